@@ -1,0 +1,39 @@
+version: "2"
+run:
+  build-tags: [outside]
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, depguard, errorlint, forbidigo, funlen, gocritic, misspell, nolintlint, unconvert, unparam, usestdlibvars]
+  settings:
+    funlen: {lines: 70, statements: 50}
+    misspell: {mode: restricted}
+    nolintlint: {require-explanation: true, require-specific: true}
+    forbidigo:
+      forbid:
+        - pattern: ^any$
+          msg: use a precise type
+        - pattern: ^fmt\.Print(f|ln)?$
+          msg: write to the command's own output, so that --json stays one document
+    depguard:
+      rules:
+        go-git:
+          files: ["!**/state/git/**"]
+          deny:
+            - {pkg: github.com/go-git/go-git, desc: use state/git}
+        lower-layers:
+          files: ["**/state/**", "**/templates/**"]
+          deny:
+            - {pkg: github.com/autosure/autosure/harness, desc: "imports point down: cmd, harness, then state and templates"}
+        product:
+          files: ["**/cmd/**", "**/harness/**", "**/state/**", "!$test"]
+          deny:
+            - {pkg: github.com/autosure/autosure/internal, desc: internal holds helpers for tests only}
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - {path: _test\.go, linters: [funlen]}
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

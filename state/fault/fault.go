@@ -1,0 +1,26 @@
+// Package fault marks the errors that a person must fix before trying again,
+// so that one switch can turn them into an exit code.
+package fault
+
+import "errors"
+
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+// Usage reports bad usage or configuration. The message names the cause and the next step.
+func Usage(message string) error { return usageError{errors.New(message)} }
+
+// AsUsage marks err as bad usage or configuration. A nil error stays nil.
+func AsUsage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return usageError{err}
+}
+
+// IsUsage reports whether err, or an error that it wraps, is bad usage or configuration.
+func IsUsage(err error) bool {
+	var usage usageError
+	return errors.As(err, &usage)
+}
