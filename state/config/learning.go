@@ -1,0 +1,40 @@
+package config
+
+// SkillGeneration is the section [skill_generation]: who writes skills. Keys come only from the environment.
+type SkillGeneration struct {
+	// RequireLLM refuses to fall back on a plain template when no model is usable.
+	RequireLLM bool `toml:"require_llm_implementation"`
+	// Provider is compatible, deepseek, openai, openclaw or agent. When empty, the environment decides.
+	Provider string `toml:"provider"`
+	Model    string `toml:"model"`
+	BaseURL  string `toml:"base_url" trust:"true"`
+	// MaxRepairs bounds how often a failed skill goes back to its author.
+	MaxRepairs int `toml:"max_repairs"`
+}
+
+// Privacy is the section [privacy].
+type Privacy struct {
+	// AllowNetworkExport lets redacted history go to a model that is not on loopback.
+	AllowNetworkExport bool `toml:"allow_network_export" trust:"true"`
+}
+
+// Propose is the section [propose]: what is read, and where results are published.
+type Propose struct {
+	// Weekly has the watcher make proposals once a week. It never approves them.
+	Weekly  bool     `toml:"weekly"`
+	Hours   int      `toml:"hours"`
+	Sources []string `toml:"sources"`
+	// SkillsDirs each get a copy of a skill. Like DocumentsDir, they lie inside the repository.
+	SkillsDirs   []string `toml:"skills_dirs"`
+	DocumentsDir string   `toml:"documents_dir"`
+}
+
+// DefaultSkillGeneration gives the section as it is when no file sets it.
+func DefaultSkillGeneration() SkillGeneration {
+	return SkillGeneration{RequireLLM: true, MaxRepairs: 2}
+}
+
+// DefaultPropose gives the section as it is when no file sets it.
+func DefaultPropose() Propose {
+	return Propose{Hours: 168, SkillsDirs: []string{".agents/skills", ".claude/skills"}, DocumentsDir: "."}
+}

@@ -1,0 +1,125 @@
+package state
+
+import "time"
+
+// ProposalKind says what a proposal would change.
+type ProposalKind string
+
+// The kinds of proposal.
+const (
+	ProposalSkill     ProposalKind = "skill"
+	ProposalCognition ProposalKind = "cognition"
+)
+
+// ProposalState says what a person has decided.
+type ProposalState string
+
+// The states of a proposal.
+const (
+	ProposalPending  ProposalState = "pending"
+	ProposalApplied  ProposalState = "applied"
+	ProposalRejected ProposalState = "rejected"
+)
+
+// ProposalBranch gives the short name of the branch that holds a proposal's one commit.
+func ProposalBranch(id string) string { return "autosure/proposal/" + id }
+
+// Proposal is everything that a review shows. The journal can be shared, so this record holds no
+// quote from private history: Evidence names telemetry records, and only this clone can read them.
+type Proposal struct {
+	ID      string        `toml:"id" json:"id"`
+	Kind    ProposalKind  `toml:"kind" json:"kind"`
+	State   ProposalState `toml:"state" json:"state"`
+	Branch  string        `toml:"branch" json:"branch"`
+	Commit  string        `toml:"commit" json:"commit"`
+	RunID   string        `toml:"run_id" json:"run_id"`
+	Created time.Time     `toml:"created" json:"created"`
+	// Name is what rollback takes: the skill's name, or the id of a cognition proposal.
+	Name    string `toml:"name" json:"name"`
+	Problem string `toml:"problem" json:"problem"`
+	// Reason is why it was proposed.
+	Reason   string   `toml:"reason" json:"reason"`
+	Evidence []string `toml:"evidence" json:"evidence"`
+	// Fingerprint identifies the workflow or statement, so that it is not proposed twice.
+	Fingerprint string `toml:"fingerprint" json:"fingerprint"`
+
+	// Hash is the content hash of the skill package that was tested.
+	Hash string `toml:"hash,omitempty" json:"hash,omitempty"`
+	// Replaces is the hash of the version that was active during the tests, and empty for a new skill.
+	Replaces string `toml:"replaces,omitempty" json:"replaces,omitempty"`
+	// Folders are where the package is published, relative to the repository.
+	Folders []string `toml:"folders,omitempty" json:"folders,omitempty"`
+	// Author is the provider and model that wrote the skill, or "template".
+	Author             string       `toml:"author,omitempty" json:"author,omitempty"`
+	Evaluation         *Evaluation  `toml:"evaluation,omitempty" json:"evaluation_summary,omitempty"`
+	Shadow             *Shadow      `toml:"shadow,omitempty" json:"shadow_summary,omitempty"`
+	EvaluationAttempts []Evaluation `toml:"evaluation_attempts,omitempty" json:"evaluation_attempts,omitempty"`
+	ShadowAttempts     []Shadow     `toml:"shadow_attempts,omitempty" json:"shadow_attempts,omitempty"`
+	Replay             *Replay      `toml:"replay,omitempty" json:"replay,omitempty"`
+
+	// Document is the path of a cognition document, relative to the repository.
+	Document   string  `toml:"document,omitempty" json:"document,omitempty"`
+	Text       string  `toml:"text,omitempty" json:"text,omitempty"`
+	Confidence float64 `toml:"confidence,omitempty" json:"confidence,omitempty"`
+
+	PullRequest string `toml:"pull_request,omitempty" json:"pull_request,omitempty"`
+	// Decided is set once the state is no longer pending.
+	Decided *Decided `toml:"decided,omitempty" json:"decided,omitempty"`
+	// RolledBack is set when an applied proposal was taken back.
+	RolledBack *Decided `toml:"rolled_back,omitempty" json:"rolled_back,omitempty"`
+}
+
+// Decided records a person's decision about a proposal.
+type Decided struct {
+	By     string    `toml:"by" json:"by"`
+	At     time.Time `toml:"at" json:"at"`
+	Reason string    `toml:"reason,omitempty" json:"reason,omitempty"`
+	// Commit is the commit on the user's branch that carried the decision out, if it took one.
+	Commit string `toml:"commit,omitempty" json:"commit,omitempty"`
+}
+
+// Evaluation is the verdict of the static checks on a skill package.
+type Evaluation struct {
+	Attempt int `toml:"attempt,omitempty" json:"attempt,omitempty"`
+	// Score is the share of checks that passed, from 0 to 1.
+	Score     float64 `toml:"score" json:"score"`
+	MayShadow bool    `toml:"may_shadow" json:"may_shadow"`
+	// Failures forbid Shadow. Warnings only lower the score.
+	Failures []string `toml:"failures,omitempty" json:"failures,omitempty"`
+	Warnings []string `toml:"warnings,omitempty" json:"warnings,omitempty"`
+}
+
+// Shadow is the outcome of running a skill on cases from history.
+type Shadow struct {
+	Attempt int          `toml:"attempt,omitempty" json:"attempt,omitempty"`
+	Passed  int          `toml:"passed" json:"passed"`
+	Total   int          `toml:"total" json:"total"`
+	Cases   []ShadowCase `toml:"cases,omitempty" json:"cases,omitempty"`
+}
+
+// Clean reports whether cases ran and all of them passed.
+func (s Shadow) Clean() bool { return s.Total > 0 && s.Passed == s.Total }
+
+// ShadowCase is one case's outcome. Failure says what kind of thing went wrong, and quotes nothing.
+type ShadowCase struct {
+	ID       string `toml:"id" json:"id"`
+	HeldBack bool   `toml:"held_back,omitempty" json:"held_back"`
+	// Inherited marks a case that the active version passes.
+	Inherited bool   `toml:"inherited,omitempty" json:"inherited,omitempty"`
+	Passed    bool   `toml:"passed" json:"passed"`
+	Failure   string `toml:"failure,omitempty" json:"failure,omitempty"`
+}
+
+// Replay compares the agent on recorded rounds with and without a skill.
+type Replay struct {
+	Rounds  int       `toml:"rounds" json:"rounds"`
+	With    ReplayArm `toml:"with" json:"with"`
+	Without ReplayArm `toml:"without" json:"without"`
+}
+
+// ReplayArm is one side of a Replay.
+type ReplayArm struct {
+	Succeeded   int     `toml:"succeeded" json:"succeeded"`
+	SuccessRate float64 `toml:"success_rate" json:"success_rate"`
+	Tokens      int64   `toml:"tokens" json:"tokens"`
+}
