@@ -1,0 +1,77 @@
+// Package redact removes secrets from text before it is stored or sent anywhere.
+//
+// Three things count as a secret: what gitleaks' rules match, passwords and tokens that give
+// themselves away by where they stand (in a command, an address or an assignment), and the values of
+// this process's secret-looking environment variables. Nothing in the text can switch a rule off.
+package redact
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Mark stands where a secret was.
+const Mark = "[REDACTED]"
+
+// maxPasses bounds the search for secrets that only show once a neighbour is gone.
+const maxPasses = 8
+
+// Finding says where a secret is, and never what it is.
+type Finding struct {
+	Rule string
+	Line int // from 1
+}
+
+// span is the place of one secret.
+type span struct {
+	start, end int
+	rule       string
+}
+
+// Text gives s with every secret replaced by Mark. Applying it again changes nothing. Quotes around
+// a secret stay, so JSON and TOML strings remain well formed.
+func Text(s string) string {
+	for range maxPasses {
+		spans := scan(s)
+		if len(spans) == 0 {
+			break
+		}
+		var out strings.Builder
+		done := 0
+		for _, sp := range spans {
+			out.WriteString(s[done:sp.start])
+			out.WriteString(Mark)
+			done = sp.end
+		}
+		s = out.String() + s[done:]
+	}
+	return s
+}
+
+// Find lists the secrets in s, in order.
+func Find(s string) []Finding {
+	var found []Finding
+	line, done := 1, 0
+	for _, sp := range scan(s) {
+		line += strings.Count(s[done:sp.start], "\n")
+		done = sp.start
+		found = append(found, Finding{Rule: sp.rule, Line: line})
+	}
+	return found
+}
+
+// scan gives the secrets in s, sorted, with overlapping ones joined.
+func scan(s string) []span {
+	spans := slices.Concat(knownSecrets(s), placedSecrets(s), environmentSecrets(s))
+	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	var joined []span
+	for _, sp := range spans {
+		if last := len(joined) - 1; last >= 0 && sp.start <= joined[last].end {
+			joined[last].end = max(joined[last].end, sp.end)
+			continue
+		}
+		joined = append(joined, sp)
+	}
+	return joined
+}
