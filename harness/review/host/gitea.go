@@ -1,0 +1,81 @@
+package host
+
+import (
+	"context"
+	"net/http"
+
+	sdk "code.gitea.io/sdk/gitea"
+)
+
+type gitea struct {
+	client      *sdk.Client
+	owner, name string
+}
+
+func newGitea(p project, web *http.Client) (api, error) {
+	// Forgejo numbers its versions in its own way, so the library must not compare them.
+	client, err := sdk.NewClient(p.site.String(), sdk.SetHTTPClient(web), sdk.SetGiteaVersion(""))
+	owner, name := p.ownerAndName()
+	return gitea{client, owner, name}, err
+}
+
+// with hands the library a context, which it takes per client and not per call.
+func (g gitea) with(ctx context.Context) *sdk.Client {
+	g.client.SetContext(ctx)
+	return g.client
+}
+
+func (g gitea) defaultBranch(ctx context.Context) (string, error) {
+	repo, _, err := g.with(ctx).GetRepo(g.owner, g.name)
+	if err != nil {
+		return "", err
+	}
+	return repo.DefaultBranch, nil
+}
+
+func (g gitea) list(ctx context.Context, head string, page int) ([]Pull, int, error) {
+	all, resp, err := g.with(ctx).ListRepoPullRequests(g.owner, g.name, sdk.ListPullRequestsOptions{
+		State: sdk.StateOpen, ListOptions: sdk.ListOptions{Page: page, PageSize: pageSize},
+	})
+	if err != nil {
+		return nil, 0, err
+	}
+	var pulls []Pull
+	for _, p := range all {
+		if p != nil && p.Head != nil && p.Base != nil && p.Head.Ref == head && p.Head.RepoID == p.Base.RepoID {
+			pulls = append(pulls, giteaPull(p))
+		}
+	}
+	return pulls, resp.NextPage, nil
+}
+
+func (g gitea) get(ctx context.Context, number int64) (Pull, error) {
+	return giteaAnswer(g.with(ctx).GetPullRequest(g.owner, g.name, number))
+}
+
+func (g gitea) create(ctx context.Context, r Request) (Pull, error) {
+	return giteaAnswer(g.with(ctx).CreatePullRequest(g.owner, g.name, sdk.CreatePullRequestOption{Head: r.Head, Base: r.Base, Title: r.Title, Body: r.Body}))
+}
+
+func (g gitea) describe(ctx context.Context, number int64, body string) (Pull, error) {
+	return giteaAnswer(g.with(ctx).EditPullRequest(g.owner, g.name, number, sdk.EditPullRequestOption{Body: &body}))
+}
+
+func giteaAnswer(p *sdk.PullRequest, _ *sdk.Response, err error) (Pull, error) {
+	if err != nil {
+		return Pull{}, err
+	}
+	return giteaPull(p), nil
+}
+
+func giteaPull(p *sdk.PullRequest) Pull {
+	pull := Pull{Number: p.Index, URL: p.HTMLURL, State: Open}
+	if p.HasMerged {
+		if pull.State = Merged; p.MergedBy != nil {
+			pull.By = p.MergedBy.UserName
+		}
+	} else if p.State == sdk.StateClosed {
+		pull.State = Closed
+	}
+	return pull
+}
