@@ -32,6 +32,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - {path: _test\.go, linters: [funlen]}
+      - {source: "\\[[A-Z]\\w* any\\]", linters: [forbidigo]} # a type parameter keeps its precise type
 formatters:
   enable: [gofmt]
 issues:

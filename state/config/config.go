@@ -1,0 +1,176 @@
+// Package config reads settings from the user's file, the repository's file, command files and flags.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/text"
+)
+
+// RepoFile is the repository's own configuration, relative to the checkout.
+const RepoFile = ".autosure/config.toml"
+
+const maxFileSize = 1 << 20
+
+// Config is everything that can be set in a configuration file.
+type Config struct {
+	Mode      Mode      `toml:"mode"`
+	Run       Options   `toml:"run"`
+	Recovery  Recovery  `toml:"recovery"`
+	Notify    Notify    `toml:"notify"`
+	Workspace Workspace `toml:"workspace"`
+
+	// Ignored names the trust settings that the repository's file tried to set.
+	Ignored []string `toml:"-"`
+}
+
+// Recovery says how failed turns are resumed.
+type Recovery struct {
+	Enabled          bool     `toml:"enabled"`
+	Cooldown         Duration `toml:"cooldown"`
+	MinCooldown      Duration `toml:"min_cooldown"`
+	MaxCooldown      Duration `toml:"max_cooldown"`
+	CompressionWait  Duration `toml:"compression_wait"`
+	MaxResumes       int      `toml:"max_resumes"`
+	CircuitThreshold int      `toml:"circuit_threshold"`
+	CircuitOpen      Duration `toml:"circuit_open"`
+	HalfOpenProbes   int      `toml:"half_open_probes"`
+	MaxOpens         int      `toml:"max_opens"`
+	DedupeTTL        Duration `toml:"dedupe_ttl"`
+	MaxLimitWait     Duration `toml:"max_limit_wait"`
+	ResumeNonAction  bool     `toml:"resume_non_action"`
+}
+
+// Notify says where notifications go.
+type Notify struct {
+	Command string `toml:"command" trust:"true"`
+	Webhook string `toml:"webhook" trust:"true"`
+	// Language is "en", "zh", or empty for the language of the instruction.
+	Language string `toml:"language"`
+}
+
+// Workspace says where agents work, and how many at once.
+type Workspace struct {
+	Dir       string `toml:"dir" trust:"true"`
+	MaxAgents int    `toml:"max_agents"`
+}
+
+// Default gives the settings that hold when no file changes them.
+func Default() Config {
+	return Config{
+		Mode: Full,
+		Run: Options{
+			MaxSamples: 12, Parallel: 1,
+			RoundTimeout: Duration(time.Hour), StallTimeout: Duration(10 * time.Minute), CheckTimeout: Duration(30 * time.Minute),
+		},
+		Recovery: Recovery{
+			Enabled: true, Cooldown: Duration(15 * time.Second), MinCooldown: Duration(5 * time.Second), MaxCooldown: Duration(2 * time.Minute),
+			CompressionWait: Duration(time.Minute), MaxResumes: 2,
+			CircuitThreshold: 3, CircuitOpen: Duration(2 * time.Minute), HalfOpenProbes: 1, MaxOpens: 5,
+			DedupeTTL: Duration(2 * time.Minute), MaxLimitWait: Duration(24 * time.Hour),
+		},
+		Workspace: Workspace{MaxAgents: 8},
+	}
+}
+
+// UserFile is the path of the user's own configuration.
+func UserFile() string {
+	return filepath.Join(XDG("XDG_CONFIG_HOME", ".config"), "autosure", "config.toml")
+}
+
+// XDG gives the base folder that variable names, or else its usual place below the home folder.
+func XDG(variable, usual string) string {
+	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+		return dir
+	}
+	return filepath.Join(os.Getenv("HOME"), usual)
+}
+
+// Load reads the user's configuration, then that of the checkout at root. Either may be absent.
+func Load(root string) (Config, error) {
+	cfg, trusted := Default(), Default()
+	// The user's file is read into two values, so that the second shares no slice with the first.
+	if err := cfg.read(UserFile(), UserFile()); err != nil {
+		return cfg, err
+	}
+	if err := trusted.read(UserFile(), UserFile()); err != nil {
+		return cfg, err
+	}
+	if err := cfg.read(RepoFile, filepath.Join(root, RepoFile)); err != nil {
+		return cfg, err
+	}
+	cfg.Ignored = restoreTrust(reflect.ValueOf(&cfg).Elem(), reflect.ValueOf(trusted), "")
+	return cfg, cfg.validate()
+}
+
+// Notice tells which settings of the repository's file did not count. It is empty when all did.
+func (c Config) Notice() string {
+	if len(c.Ignored) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Ignored %s in %s: a repository cannot grant itself trust. Use a flag, or set it in %s.",
+		strings.Join(c.Ignored, ", "), RepoFile, UserFile())
+}
+
+func (c *Config) read(source, path string) error {
+	data, err := ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var alone Config
+	if err := DecodeTOML(source, data, &alone); err != nil {
+		return err
+	}
+	c.Run.yieldTo(alone.Run)
+	err = DecodeTOML(source, data, c)
+	c.Mode, c.Notify.Language = Mode(text.Fold(string(c.Mode))), text.Fold(c.Notify.Language)
+	return err
+}
+
+// ReadFile reads a file that a person edits. It refuses one that is over 1 MiB or is no regular file.
+func ReadFile(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxFileSize) {
+		return nil, fault.Usage(path + " must be a regular file of at most 1 MiB; replace or remove it")
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fault.AsUsage(err)
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, maxFileSize))
+}
+
+// restoreTrust sets every trust setting in got back to its value in trusted, and names those that differed.
+func restoreTrust(got, trusted reflect.Value, prefix string) (changed []string) {
+	for i := range got.NumField() {
+		field := got.Type().Field(i)
+		switch {
+		case field.Tag.Get("trust") != "":
+			if digest(got.Field(i)) != digest(trusted.Field(i)) {
+				changed = append(changed, prefix+keyOf(field))
+			}
+			got.Field(i).Set(trusted.Field(i))
+		case field.Anonymous:
+			changed = append(changed, restoreTrust(got.Field(i), trusted.Field(i), prefix)...)
+		case field.Type.Kind() == reflect.Struct:
+			changed = append(changed, restoreTrust(got.Field(i), trusted.Field(i), prefix+keyOf(field)+".")...)
+		}
+	}
+	return changed
+}
+
+func keyOf(field reflect.StructField) string {
+	key, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
+	return key
+}

@@ -1,0 +1,122 @@
+package config
+
+import (
+	"cmp"
+	"time"
+)
+
+// Options are the settings of one run. Each is a flag, a key in a command file, and a key under [run].
+//
+// A field tagged trust widens what a run may do, so it never counts from the repository's own
+// configuration or from the journal. One tagged private is only kept out of the journal.
+type Options struct {
+	Agent         string   `toml:"agent,omitempty" help:"the agent's <NAME>: claude, codex, openclaw, opencode, gemini or acp:COMMAND (default: the first installed)"`
+	AgentCmd      string   `toml:"agent_cmd,omitempty" help:"any shell <CMD> as the agent; the prompt is on its stdin"`
+	Model         string   `toml:"model,omitempty" help:"the <MODEL> that the agent uses"`
+	AgentArg      []string `toml:"agent_arg,omitempty" trust:"true" help:"an <ARG> to pass on to the agent (repeats)"`
+	FallbackAgent string   `toml:"fallback_agent,omitempty" help:"the <NAME> of an agent to use while the first is rate-limited"`
+	Name          string   `toml:"name,omitempty" help:"the run's <ID> (default: from the goal)"`
+	Rounds        Rounds   `toml:"rounds,omitempty" help:"stop after <N> rounds, or \"unlimited\" (default 50; no limit in a batch)"`
+
+	Verify     string   `toml:"verify,omitempty" help:"a <CMD> that must exit 0 for a round to be kept"`
+	Until      string   `toml:"until,omitempty" help:"succeed when this <CMD> exits 0 on kept work"`
+	Metric     string   `toml:"metric,omitempty" help:"a <CMD> that prints a number; a round is kept only if it is really better"`
+	Minimize   bool     `toml:"minimize,omitempty" help:"a lower metric is better"`
+	Maximize   bool     `toml:"maximize,omitempty" help:"a higher metric is better"`
+	MetricName string   `toml:"metric_name,omitempty" help:"the <NAME> of the number to read, when several are printed"`
+	Target     *float64 `toml:"target,omitempty" help:"succeed when the metric reaches <X>"`
+	MinGain    float64  `toml:"min_gain,omitempty" help:"the smallest gain <X> worth keeping, in the metric's unit"`
+	MaxSamples int      `toml:"max_samples,omitempty" help:"at most <N> metric samples a side"`
+	Holdout    string   `toml:"holdout,omitempty" private:"true" help:"a check whose <CMD> and output the agent is never shown"`
+	Scope      []string `toml:"scope,omitempty" help:"the agent may change only files that match a <GLOB> (repeats)"`
+	Protect    []string `toml:"protect,omitempty" help:"also protect files that match a <GLOB> (repeats)"`
+	Unprotect  []string `toml:"unprotect,omitempty" help:"let the agent change protected files that match a <GLOB> (repeats)"`
+
+	Patience     *int      `toml:"patience,omitempty" help:"stop after <N> judged rounds in a row with no progress; 0 never does (default 3; 15 with a metric)"`
+	Converge     int       `toml:"converge,omitempty" help:"succeed after <N> kept rounds in a row"`
+	NoRevert     bool      `toml:"no_revert,omitempty" help:"leave a rejected attempt in the workspace for the next round"`
+	MaxCost      float64   `toml:"max_cost,omitempty" help:"stop once this many <USD> are spent"`
+	MaxTokens    int64     `toml:"max_tokens,omitempty" help:"stop once <N> tokens are spent"`
+	MaxTime      Duration  `toml:"max_time,omitempty" help:"stop after this <DURATION> of running"`
+	RoundTimeout Duration  `toml:"round_timeout" help:"the longest <DURATION> of one agent turn"`
+	StallTimeout Duration  `toml:"stall_timeout" help:"end a turn after this <DURATION> with no output and no CPU use"`
+	CheckTimeout Duration  `toml:"check_timeout" help:"the longest <DURATION> of one check"`
+	IdleGrace    *Duration `toml:"idle_grace,omitempty" help:"the <DURATION> to pause between rounds (default 15s after /autosure, else 0)"`
+
+	From    string   `toml:"from,omitempty" help:"start from this <REF> (default: the checkout as it stands)"`
+	Setup   *string  `toml:"setup,omitempty" help:"a <CMD> that prepares a workspace (default: the lock file's usual install)"`
+	Copy    []string `toml:"copy,omitempty" help:"copy ignored files that match a <GLOB> into the workspace (repeats)"`
+	InPlace bool     `toml:"in_place,omitempty" trust:"true" help:"let the agent edit the checkout itself; nothing is reverted"`
+	Session string   `toml:"session,omitempty" help:"with --in-place, continue the agent's conversation of this <ID>"`
+	Plan    string   `toml:"plan,omitempty" help:"one task per unticked checkbox of this Markdown <FILE>"`
+	Each    []string `toml:"each,omitempty" help:"one task per file that matches a <GLOB> (repeats)"`
+
+	Parallel   int      `toml:"parallel,omitempty" help:"<N> agents at once"`
+	Launcher   string   `toml:"launcher,omitempty" trust:"true" help:"a <CMD> prefix for checks, such as \"srun --gres=gpu:1\""`
+	AllowWrite []string `toml:"allow_write,omitempty" trust:"true" help:"let agents and checks also write to this <DIR> (repeats)"`
+	NoSandbox  bool     `toml:"no_sandbox,omitempty" trust:"true" help:"drop the write fence"`
+}
+
+// Checks lists the commands that judge a round.
+func (o Options) Checks() []string {
+	var checks []string
+	for _, command := range []string{o.Verify, o.Until, o.Metric, o.Holdout} {
+		if command != "" {
+			checks = append(checks, command)
+		}
+	}
+	return checks
+}
+
+// Batch reports whether the run works through a list of items.
+func (o Options) Batch() bool { return o.Plan != "" || len(o.Each) > 0 }
+
+// RoundLimit is the limit that was given, or else the default.
+func (o Options) RoundLimit() Rounds {
+	if o.Batch() {
+		return cmp.Or(o.Rounds, Unlimited)
+	}
+	return cmp.Or(o.Rounds, 50)
+}
+
+// PatienceLimit is how many judged rounds in a row may bring no progress. Zero means any number.
+func (o Options) PatienceLimit() int {
+	switch {
+	case o.Patience != nil:
+		return *o.Patience
+	case o.Metric != "":
+		return 15
+	}
+	return 3
+}
+
+// Grace is the pause between rounds. A loop that a person started by typing /autosure leaves them time to step in.
+func (o Options) Grace(typed bool) time.Duration {
+	switch {
+	case o.IdleGrace != nil:
+		return o.IdleGrace.D()
+	case typed:
+		return 15 * time.Second
+	}
+	return 0
+}
+
+// Apply lays the options of one source, given as TOML, over o.
+func (o *Options) Apply(source string, layer []byte) error {
+	var alone Options
+	if err := DecodeTOML(source, layer, &alone); err != nil {
+		return err
+	}
+	o.yieldTo(alone)
+	return DecodeTOML(source, layer, o)
+}
+
+// yieldTo drops the choices that exclude those of a higher layer.
+func (o *Options) yieldTo(higher Options) {
+	if higher.Agent != "" || higher.AgentCmd != "" {
+		o.Agent, o.AgentCmd = "", ""
+	}
+	if higher.Minimize || higher.Maximize {
+		o.Minimize, o.Maximize = false, false
+	}
+}
