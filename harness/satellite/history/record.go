@@ -1,0 +1,68 @@
+// Package history imports what people and agents did, redacted, into a ref that stays on this
+// machine, and reads it back for mining.
+package history
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+	"time"
+)
+
+// Source is a kind of history.
+type Source string
+
+// The sources.
+const (
+	Journal  Source = "journal"
+	Markdown Source = "markdown"
+	Claude   Source = "claude"
+	Codex    Source = "codex"
+	OpenClaw Source = "openclaw"
+)
+
+// Sources lists every source.
+func Sources() []Source { return []Source{Journal, Markdown, Claude, Codex, OpenClaw} }
+
+// Kind says what a record holds.
+type Kind string
+
+// The kinds of record.
+const (
+	Said    Kind = "said"    // Text is a message that the person typed
+	Noted   Kind = "noted"   // Text is one item of a daily note
+	Ran     Kind = "ran"     // Text is a shell command, Body its output
+	Wrote   Kind = "wrote"   // Text is a path, Body the whole file
+	Changed Kind = "changed" // Text is the path of a file whose new content is not known
+)
+
+// Record is one redacted fact. Paths in it are relative to the repository.
+type Record struct {
+	// ID is opaque and the same on every import, so it can stand in the journal as evidence.
+	ID           string    `json:"id"`
+	Source       Source    `json:"-"`
+	Conversation string    `json:"conversation"`
+	When         time.Time `json:"when"`
+	// Place orders the records of a conversation that share a time.
+	Place int64  `json:"place"`
+	Kind  Kind   `json:"kind"`
+	Text  string `json:"text"`
+	// Topic is the heading above a note, or the agent's description of a command.
+	Topic string `json:"topic,omitempty"`
+	// Dir is where a command ran; empty is the repository's root.
+	Dir    string `json:"dir,omitempty"`
+	Exit   int    `json:"exit,omitempty"`
+	Commit string `json:"commit,omitempty"`
+	// Cut says that Body is only a part of the output, or that the output was not recorded.
+	Cut bool `json:"cut,omitempty"`
+	// Body is set while importing. After Load, ask Log.Body: bodies stay on disk until needed.
+	Body string `json:"-"`
+
+	bodies string // the stored file that holds Body
+}
+
+// Digest gives a short opaque name for its parts.
+func Digest(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:6])
+}
