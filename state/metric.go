@@ -1,0 +1,57 @@
+package state
+
+import "math"
+
+// MetricForm says which number of a command's output is the metric, and how it is written.
+// The first reading fixes it, so that later readings can be compared with that one.
+type MetricForm struct {
+	Name  string `toml:"name"`
+	Unit  string `toml:"unit,omitempty"`  // every value, target and gain is in this unit
+	Comma string `toml:"comma,omitempty"` // "thousands" or "decimal", once one has been seen
+}
+
+// Metric is all that a run knows about its metric. Its size does not grow with the rounds.
+type Metric struct {
+	MetricForm
+	Baseline float64 `toml:"baseline"`
+	// Best estimates the kept tree's value. Fresh samples refine it, so it moves a little between keeps.
+	Best float64 `toml:"best"`
+	// Samples counts the samples behind Best. It is 0 while Best rests on those that won, which may be lucky.
+	Samples int `toml:"samples"`
+	// Stale counts the rounds since the kept tree was last measured.
+	Stale int   `toml:"stale,omitempty"`
+	Noise Noise `toml:"noise"`
+}
+
+// Sigma is the standard deviation of one sample, and 0 for a deterministic metric.
+func (m Metric) Sigma() float64 { return math.Sqrt(m.Noise.Variance) }
+
+// Noise is the variance of one sample, pooled over the run.
+type Noise struct {
+	Variance float64 `toml:"variance"`
+	Freedom  float64 `toml:"freedom"` // the degrees of freedom behind Variance
+	Level    float64 `toml:"level"`   // the metric's value when the pool was begun
+}
+
+// Gain compares a run's result with its base, on samples that took no part in any verdict.
+type Gain struct {
+	Base   float64 `toml:"base" json:"base"`
+	Result float64 `toml:"result" json:"result"`
+	// Gain is positive when the result is better, whichever way the metric points.
+	// Low and High bound its 95% confidence interval.
+	Gain    float64 `toml:"gain" json:"gain"`
+	Low     float64 `toml:"low" json:"low"`
+	High    float64 `toml:"high" json:"high"`
+	Samples int     `toml:"samples" json:"samples"` // a side
+}
+
+// Confirmed reports whether the whole interval lies on the better side.
+func (g Gain) Confirmed() bool { return g.Low > 0 }
+
+// Percent gives the gain as a share of the base. There is none when the base is 0.
+func (g Gain) Percent() (percent float64, ok bool) {
+	if g.Base == 0 {
+		return 0, false
+	}
+	return 100 * g.Gain / math.Abs(g.Base), true
+}
