@@ -1,0 +1,111 @@
+package transcript
+
+import (
+	"cmp"
+	"strings"
+)
+
+type claudeLine struct {
+	Type, UUID, Timestamp, Cwd, SessionID string
+	IsSidechain, IsMeta, IsCompactSummary bool
+	Origin                                struct{ Kind string }
+	Message                               struct {
+		Content    content
+		StopReason string `json:"stop_reason"`
+	}
+	Attachment struct {
+		Type, CommandMode string
+		Prompt            content
+	}
+	ToolUseResult struct {
+		Interrupted      bool
+		BackgroundTaskID string
+	}
+
+	IsAPIErrorMessage bool
+	APIError, Error   string
+	APIErrorStatus    int
+	QuotaLimits       struct{ ResetsAt int64 }
+}
+
+func parseClaude(data []byte, at *Cursor) ([]Entry, bool) {
+	line, ok := decode[claudeLine](data)
+	if !ok {
+		return nil, false
+	}
+	at.Conversation, at.Dir = cmp.Or(line.SessionID, at.Conversation), cmp.Or(line.Cwd, at.Dir)
+	var entries []Entry
+	switch line.Type {
+	case "user":
+		entries = line.userEntries()
+	case "assistant":
+		entries = line.assistantEntries()
+	case "attachment":
+		// A message typed while the agent works arrives in this form.
+		if a := line.Attachment; a.Type == "queued_command" && cmp.Or(a.CommandMode, "prompt") == "prompt" && line.byPerson() {
+			entries = a.Prompt.personEntries()
+		}
+	case "system", "summary", "progress", "queue-operation", "last-prompt", "cost-state", "file-history-snapshot",
+		"custom-title", "ai-title", "agent-name", "permission-mode", "mode", "pr-link", "tag":
+	default:
+		return nil, strings.HasPrefix(line.Type, "api-request")
+	}
+	return stamp(entries, line.UUID, line.Timestamp), true
+}
+
+func (l claudeLine) byPerson() bool {
+	return !l.IsSidechain && !l.IsMeta && !l.IsCompactSummary && cmp.Or(l.Origin.Kind, "human") == "human"
+}
+
+func (l claudeLine) userEntries() []Entry {
+	var entries []Entry
+	for _, b := range l.Message.Content {
+		if b.Type == "tool_result" {
+			entries = append(entries, l.result(b))
+		}
+	}
+	if !l.byPerson() {
+		return entries
+	}
+	text := l.Message.Content.text()
+	switch {
+	case strings.HasPrefix(text, "[Request interrupted"):
+		return append(entries, Entry{Kind: TurnInterrupted})
+	case len(entries) > 0:
+		return entries
+	case strings.HasPrefix(text, "<command-"):
+		typed := strings.TrimSpace(element(text, "command-name") + " " + element(text, "command-args"))
+		return content{{Text: typed}}.personEntries()
+	}
+	return l.Message.Content.personEntries("This session is being continued", "Caveat:", "Stop hook feedback")
+}
+
+func (l claudeLine) result(b block) Entry {
+	e := Entry{Kind: ToolResult, Call: b.ToolUseID, Running: l.ToolUseResult.BackgroundTaskID != ""}
+	e.Text = strings.TrimSuffix(withoutElement(b.Content.text(), "system-reminder"), "(Bash completed with no output)")
+	if b.IsError || l.ToolUseResult.Interrupted {
+		e.Exit = 1
+		first, rest, _ := strings.Cut(e.Text, "\n")
+		if code, ok := numberAfter(first, "Exit code "); ok && code != 0 {
+			e.Exit, e.Text = code, rest
+		}
+	}
+	return e
+}
+
+func (l claudeLine) assistantEntries() []Entry {
+	if l.IsAPIErrorMessage || l.APIError != "" {
+		if l.IsSidechain {
+			return nil
+		}
+		return []Entry{{Kind: TurnFailed, Text: l.Message.Content.text(), Code: cmp.Or(l.APIError, l.Error),
+			Status: l.APIErrorStatus, ResetAt: resetTime(l.QuotaLimits.ResetsAt)}}
+	}
+	entries := l.Message.Content.agentEntries()
+	// Each block of a message has a line of its own with the same stop reason, so thinking alone ends nothing.
+	onlyThinking := len(entries) == 0 && len(l.Message.Content) > 0
+	if stop := l.Message.StopReason; (stop == "end_turn" || stop == "stop_sequence" || stop == "refusal") && !l.IsSidechain && !onlyThinking {
+		entries = append(entries, Entry{Kind: TurnEnded})
+	}
+	return entries
+}

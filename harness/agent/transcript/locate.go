@@ -1,0 +1,138 @@
+package transcript
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// Listed is a conversation found on disk.
+type Listed struct {
+	Source
+	// End is the offset of its present end.
+	End      int64
+	Modified time.Time
+}
+
+// Folders gives the places where a CLI keeps its transcripts.
+func Folders(format Format) []string {
+	state := func(variable, name string) string {
+		home, _ := os.UserHomeDir() // without a home there is nothing to find
+		return cmp.Or(os.Getenv(variable), filepath.Join("/", home, name))
+	}
+	switch format {
+	case Claude:
+		return []string{filepath.Join(state("CLAUDE_CONFIG_DIR", ".claude"), "projects")}
+	case Codex:
+		dir := state("CODEX_HOME", ".codex")
+		return []string{filepath.Join(dir, "sessions"), filepath.Join(dir, "archived_sessions")}
+	case OpenClaw:
+		dir := filepath.Join(state("OPENCLAW_STATE_DIR", ".openclaw"), "agents")
+		agents, _ := os.ReadDir(dir) // a missing folder has no agents
+		var places []string
+		for _, a := range agents {
+			places = append(places, filepath.Join(dir, a.Name(), "agent", "openclaw-agent.sqlite"), filepath.Join(dir, a.Name(), "sessions"))
+		}
+		return places
+	}
+	return nil
+}
+
+// List gives the conversations in a file, or anywhere below a folder. A missing place has none.
+// With an error it still gives what it could find.
+func List(ctx context.Context, format Format, place string) ([]Listed, error) {
+	place, err := filepath.EvalSymlinks(place)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var found []Listed
+	var problems []error
+	err = filepath.WalkDir(place, func(path string, d fs.DirEntry, err error) error {
+		if err == nil && d.Type().IsRegular() && (path == place || isTranscriptName(format, d.Name())) {
+			var inFile []Listed
+			inFile, err = listFile(ctx, format, path, d)
+			found = append(found, inFile...)
+		}
+		problems = append(problems, err)
+		return ctx.Err()
+	})
+	return found, errors.Join(append(problems, err)...)
+}
+
+func isTranscriptName(format Format, name string) bool {
+	// OpenClaw renames a conversation's file to *.jsonl.reset.<time> when a new one begins.
+	return strings.HasSuffix(strings.ToLower(name), ".jsonl") ||
+		format == OpenClaw && (name == "openclaw-agent.sqlite" || strings.Contains(name, ".jsonl.reset."))
+}
+
+func listFile(ctx context.Context, format Format, path string, d fs.DirEntry) ([]Listed, error) {
+	info, err := d.Info()
+	if err != nil {
+		return nil, err
+	}
+	if format != OpenClaw || !isDatabase(path) {
+		return []Listed{{Source: Source{Format: format, Path: path}, End: info.Size(), Modified: info.ModTime()}}, nil
+	}
+	modified := info.ModTime()
+	if log, err := os.Stat(path + "-wal"); err == nil && log.ModTime().After(modified) {
+		modified = log.ModTime()
+	}
+	return sessions(ctx, path, modified)
+}
+
+func isDatabase(path string) bool {
+	const magic = "SQLite format 3\x00"
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, _ := bufio.NewReader(file).Peek(len(magic)) // a shorter file is no database
+	return string(start) == magic
+}
+
+// Find gives the transcript of the conversation with that id, or an error that wraps fs.ErrNotExist.
+func Find(ctx context.Context, format Format, id string) (Listed, error) {
+	problems := []error{fmt.Errorf("%s has no saved conversation %q: %w", format, id, fs.ErrNotExist)}
+	for _, place := range Folders(format) {
+		found, err := List(ctx, format, place)
+		problems = append(problems, err)
+		for _, l := range found {
+			name := filepath.Base(l.Path)
+			if id != "" && (l.Session == id || name == id+".jsonl" || format == Codex && strings.HasSuffix(name, "-"+id+".jsonl")) {
+				return l, nil
+			}
+		}
+	}
+	return Listed{}, errors.Join(problems...)
+}
+
+// Detect tells from its first lines which CLI wrote a file. It reports false if none did.
+func Detect(ctx context.Context, path string) (Format, bool) {
+	if isDatabase(path) {
+		return OpenClaw, true
+	}
+	found := errors.New("found")
+	for _, format := range []Format{Claude, Codex, OpenClaw} {
+		file, err := os.Open(path)
+		if err != nil {
+			break
+		}
+		err = newReader(format, Cursor{}, func(Entry) error { return found }).readLines(ctx, io.LimitReader(file, 4<<20))
+		file.Close()
+		if errors.Is(err, found) {
+			return format, true
+		}
+	}
+	return "", false
+}

@@ -1,0 +1,71 @@
+package transcript
+
+import (
+	"cmp"
+	"strings"
+)
+
+type openClawLine struct {
+	Type, ID, Timestamp, Cwd string
+	Message                  openClawMessage
+}
+
+type openClawMessage struct {
+	Role, StopReason, ErrorMessage, ToolCallID string
+	Content                                    content
+	IsError                                    bool
+	Details                                    struct {
+		Status   string
+		ExitCode int
+	}
+	Provenance struct{ Kind string }
+	Own        struct{ SenderIsOwner *bool } `json:"__openclaw"`
+}
+
+func parseOpenClaw(data []byte, at *Cursor) ([]Entry, bool) {
+	line, ok := decode[openClawLine](data)
+	if !ok {
+		return nil, false
+	}
+	switch line.Type {
+	case "session":
+		at.Conversation, at.Dir = line.ID, line.Cwd
+	case "message":
+		return stamp(line.Message.entries(), line.ID, line.Timestamp), true
+	case "model_change", "thinking_level_change", "custom", "custom_message", "compaction", "branch_summary", "label", "session_info", "reset", "leaf":
+	default:
+		return nil, false
+	}
+	return nil, true
+}
+
+func (m openClawMessage) entries() []Entry {
+	switch m.Role {
+	case "user":
+		// Other members of a group chat, other sessions and timers all speak in the user's role.
+		if owner := m.Own.SenderIsOwner; owner != nil && !*owner || cmp.Or(m.Provenance.Kind, "external_user") != "external_user" {
+			return nil
+		}
+		return m.Content.personEntries("Read HEARTBEAT.md", "[OpenClaw heartbeat", "[cron:", "System:", "[System Message]", "[Subagent",
+			"Pre-compaction memory flush", "A new session was started")
+	case "assistant":
+		entries := m.Content.agentEntries()
+		switch m.StopReason {
+		case "stop", "length":
+			return append(entries, Entry{Kind: TurnEnded})
+		case "error":
+			return append(entries, Entry{Kind: TurnFailed, Text: m.ErrorMessage})
+		case "aborted":
+			return append(entries, Entry{Kind: TurnInterrupted, Text: m.ErrorMessage})
+		}
+		return entries
+	case "toolResult":
+		e := Entry{Kind: ToolResult, Call: m.ToolCallID, Exit: m.Details.ExitCode, Text: strings.TrimSuffix(m.Content.text(), "(no output)")}
+		e.Running = m.Details.Status == "running" || m.Details.Status == "approval-pending"
+		if e.Exit == 0 && (m.IsError || m.Details.Status == "failed" || m.Details.Status == "error") {
+			e.Exit = 1
+		}
+		return []Entry{e}
+	}
+	return nil
+}
