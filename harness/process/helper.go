@@ -1,0 +1,64 @@
+package process
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// The first argument of a copy of this binary that serves as a helper.
+const (
+	guardRole  = "__process-guard"
+	keeperRole = "__process-keeper"
+)
+
+// socketFD is where guard and keeper find the supervisor's socket.
+const socketFD = 3
+
+// Main must be the first call in main and in TestMain. It returns at once,
+// except in a helper process, where it does the helper's job and exits.
+func Main() {
+	if len(os.Args) < 2 {
+		return
+	}
+	// syscall.Exit skips the exit hooks, which in a build with -race sleep for a second.
+	switch os.Args[1] {
+	case guardRole:
+		syscall.Exit(guard())
+	case keeperRole:
+		syscall.Exit(keep())
+	}
+}
+
+// helperArgv leaves our name out, so that killing autosure by name spares those who clean up after it.
+func helperArgv(role string) []string { return []string{"supervisor", role} }
+
+// guard starts the keeper and, however that ends, clears away whatever it leaves.
+func guard() int {
+	// Caught, not ignored: commands would inherit an ignored signal.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	self, err := selfPath()
+	if err != nil || adoptOrphans() != nil {
+		return 1
+	}
+	keeper, err := syscall.ForkExec(self, helperArgv(keeperRole), &syscall.ProcAttr{
+		Env:   os.Environ(),
+		Files: []uintptr{0, 1, 2, socketFD},
+	})
+	_ = syscall.Close(socketFD)
+	if err != nil {
+		return 1
+	}
+	// A stopped keeper would never answer, so it counts as dead.
+	var status syscall.WaitStatus
+	for {
+		if _, err := syscall.Wait4(keeper, &status, syscall.WUNTRACED, nil); err != syscall.EINTR {
+			break
+		}
+	}
+	if status.Stopped() {
+		_ = syscall.Kill(keeper, syscall.SIGKILL)
+	}
+	reap(0).end(leftoverGrace)
+	return 0
+}

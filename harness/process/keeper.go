@@ -1,0 +1,106 @@
+package process
+
+import (
+	"errors"
+	"os"
+	"syscall"
+)
+
+// delivery is an order with the descriptors that came with it.
+type delivery struct {
+	order
+	fds []int
+}
+
+// keep runs the supervisor's commands, one at a time, until its socket closes.
+func keep() int {
+	w, err := newWire(os.NewFile(socketFD, "supervisor"))
+	if err != nil {
+		return 1
+	}
+	orders := receiveOrders(w)
+	if err := prepare((<-orders).Policy); err != nil {
+		_ = w.encoder.Encode(report{Problem: err.Error()})
+		return 1
+	}
+	// A report that cannot be sent means a closed socket, which also ends the orders.
+	_ = w.encoder.Encode(report{Pid: os.Getpid()})
+	for next := range orders {
+		if next.Start == nil {
+			continue // a stop that crossed with the command's own end
+		}
+		pid, errno := spawn(next.Start, next.fds)
+		_ = w.encoder.Encode(report{Pid: pid, Errno: errno})
+		if errno != 0 {
+			continue
+		}
+		code, cleared := attend(pid, next.Start, orders)
+		if !cleared {
+			_ = w.encoder.Encode(report{ExitCode: code, Problem: "a process cannot be killed"})
+			return 1
+		}
+		_ = w.encoder.Encode(report{ExitCode: code})
+	}
+	return 0
+}
+
+func prepare(p *policy) error {
+	if err := adoptOrphans(); err != nil || p == nil {
+		return err
+	}
+	return p.enter()
+}
+
+func receiveOrders(w *wire) <-chan delivery {
+	orders := make(chan delivery)
+	go func() {
+		defer close(orders)
+		for {
+			var next delivery
+			if w.decoder.Decode(&next.order) != nil {
+				return
+			}
+			if next.Start != nil {
+				next.fds, w.incoming = w.incoming, nil
+			}
+			orders <- next
+		}
+	}()
+	return orders
+}
+
+// spawn starts c in a session of its own, which has no terminal, and closes fds.
+func spawn(c *command, fds []int) (int, syscall.Errno) {
+	attr := &syscall.ProcAttr{Dir: c.Dir, Env: c.Env, Sys: commandAttr()}
+	for _, fd := range fds {
+		attr.Files = append(attr.Files, uintptr(fd))
+		defer syscall.Close(fd) //nolint:errcheck // the command has its own copies
+	}
+	pid, err := syscall.ForkExec(c.Path, c.Argv, attr)
+	if err == nil {
+		return pid, 0
+	}
+	errno := syscall.EINVAL
+	errors.As(err, &errno)
+	return 0, errno
+}
+
+// attend waits for the command to end or be stopped, and then for all its descendants to go.
+func attend(pid int, c *command, orders <-chan delivery) (code int, cleared bool) {
+	f := reap(pid)
+	grace := leftoverGrace
+	select {
+	case <-f.leaderDone:
+	case _, open := <-orders:
+		if grace = c.Grace; !open {
+			grace = c.LastGrace
+		}
+	}
+	cleared = f.end(grace)
+	select {
+	case <-f.leaderDone:
+		return f.leaderCode, cleared
+	default:
+		return killedCode, cleared
+	}
+}
