@@ -28,6 +28,7 @@ type Config struct {
 	Recovery  Recovery  `toml:"recovery"`
 	Notify    Notify    `toml:"notify"`
 	Workspace Workspace `toml:"workspace"`
+	Learning
 
 	// Ignored names the trust settings that the repository's file tried to set.
 	Ignored []string `toml:"-"`
@@ -79,6 +80,7 @@ func Default() Config {
 			DedupeTTL: Duration(2 * time.Minute), MaxLimitWait: Duration(24 * time.Hour),
 		},
 		Workspace: Workspace{MaxAgents: 8},
+		Learning:  defaultLearning(),
 	}
 }
 

@@ -1,5 +1,15 @@
 package config
 
+// MaxHours is how far back history can be asked for.
+const MaxHours = 1_000_000
+
+// Learning holds the sections that govern proposals.
+type Learning struct {
+	SkillGeneration SkillGeneration `toml:"skill_generation"`
+	Privacy         Privacy         `toml:"privacy"`
+	Propose         Propose         `toml:"propose"`
+}
+
 // SkillGeneration is the section [skill_generation]: who writes skills. Keys come only from the environment.
 type SkillGeneration struct {
 	// RequireLLM refuses to fall back on a plain template when no model is usable.
@@ -29,12 +39,17 @@ type Propose struct {
 	DocumentsDir string   `toml:"documents_dir"`
 }
 
-// DefaultSkillGeneration gives the section as it is when no file sets it.
-func DefaultSkillGeneration() SkillGeneration {
-	return SkillGeneration{RequireLLM: true, MaxRepairs: 2}
+func defaultLearning() Learning {
+	return Learning{
+		SkillGeneration: SkillGeneration{RequireLLM: true, MaxRepairs: 2},
+		Propose:         Propose{Hours: 168, SkillsDirs: []string{".agents/skills", ".claude/skills"}, DocumentsDir: "."},
+	}
 }
 
-// DefaultPropose gives the section as it is when no file sets it.
-func DefaultPropose() Propose {
-	return Propose{Hours: 168, SkillsDirs: []string{".agents/skills", ".claude/skills"}, DocumentsDir: "."}
+func (l Learning) rules() []rule {
+	return []rule{
+		{l.SkillGeneration.MaxRepairs < 0 || l.SkillGeneration.MaxRepairs > 10, "skill_generation.max_repairs must be from 0 to 10"},
+		{l.Propose.Hours < 1 || l.Propose.Hours > MaxHours, "propose.hours must be from 1 to 1000000"},
+		{len(l.Propose.SkillsDirs) == 0, `propose.skills_dirs needs a folder, like [".agents/skills"]`},
+	}
 }

@@ -56,12 +56,12 @@ func (o Options) Validate() error {
 
 func (c Config) validate() error {
 	r := c.Recovery
-	return firstBroken([]rule{
+	return firstBroken(append([]rule{
 		{c.Mode != Full && c.Mode != Lite, `mode must be "full" or "lite"`},
 		{!slices.Contains([]string{"", "en", "zh"}, c.Notify.Language), `notify.language must be "en" or "zh"`},
 		{r.MinCooldown > r.MaxCooldown, "recovery.min_cooldown is longer than recovery.max_cooldown; lower it"},
 		{r.MaxResumes < 0, "recovery.max_resumes must be 0 or more"},
 		{min(r.CircuitThreshold, r.HalfOpenProbes, r.MaxOpens) < 1, "recovery.circuit_threshold, half_open_probes and max_opens must be 1 or more"},
 		{c.Workspace.MaxAgents < 1, "workspace.max_agents must be 1 or more"},
-	})
+	}, c.rules()...))
 }
