@@ -1,0 +1,145 @@
+package git
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"github.com/autosure/autosure/state/fault"
+)
+
+const signerLimit = 10 * time.Second
+
+// Commit is a commit's content. Author and committer are the user, or autosure if git knows no name.
+type Commit struct {
+	Tree    Hash
+	Parents []Hash
+	Message string
+	When    time.Time // now, if zero
+	Sign    bool      // sign it if commit.gpgsign is on; when read, whether it has a signature
+}
+
+// ReadCommit decodes a commit.
+func (r *Repo) ReadCommit(h Hash) (Commit, error) {
+	data, err := r.read(plumbing.CommitObject, h)
+	if err != nil {
+		return Commit{}, err
+	}
+	return decodeCommit(data)
+}
+
+// TreeOf gives a commit's tree, and the empty tree for no commit.
+func (r *Repo) TreeOf(commit Hash) (Hash, error) {
+	if commit == "" {
+		return EmptyTree, nil
+	}
+	c, err := r.ReadCommit(commit)
+	return c.Tree, err
+}
+
+func decodeCommit(data []byte) (Commit, error) {
+	var encoded plumbing.MemoryObject
+	encoded.SetType(plumbing.CommitObject)
+	_, _ = encoded.Write(data)
+	var decoded object.Commit
+	if err := decoded.Decode(&encoded); err != nil {
+		return Commit{}, fmt.Errorf("a commit is damaged; run `git fsck`: %w", err)
+	}
+	c := Commit{Tree: Hash(decoded.TreeHash.String()), Message: decoded.Message, When: decoded.Committer.When, Sign: decoded.PGPSignature != ""}
+	for _, parent := range decoded.ParentHashes {
+		c.Parents = append(c.Parents, Hash(parent.String()))
+	}
+	return c, nil
+}
+
+// WriteCommit makes a commit. Other processes see it once UpdateRefs makes a ref reach it.
+func (r *Repo) WriteCommit(c Commit) (Hash, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 6*signerLimit)
+	defer cancel()
+	return r.writeCommit(ctx, c)
+}
+
+func (r *Repo) writeCommit(ctx context.Context, c Commit) (Hash, error) {
+	if c.When.IsZero() {
+		c.When = time.Now()
+	}
+	if c.Tree == "" || c.Tree == EmptyTree {
+		c.Tree = r.writeTree(nil)
+	}
+	c.Message = strings.TrimSuffix(strings.ToValidUTF8(strings.ReplaceAll(c.Message, "\x00", ""), "\uFFFD"), "\n") + "\n"
+	links := append([]Hash{c.Tree}, c.Parents...)
+	commit := object.Commit{TreeHash: c.Tree.raw(), Message: c.Message, Author: r.identity("author", c.When), Committer: r.identity("committer", c.When)}
+	for i, link := range links {
+		if !link.Valid() {
+			return "", fmt.Errorf("cannot write a commit on %q: not a hash", link)
+		}
+		if i > 0 {
+			commit.ParentHashes = append(commit.ParentHashes, link.raw())
+		}
+	}
+	if c.Sign && r.Enabled("commit.gpgsign", false) {
+		return r.signCommit(ctx, commit, links)
+	}
+	var encoded plumbing.MemoryObject
+	if err := commit.Encode(&encoded); err != nil {
+		return "", err
+	}
+	content, _ := encoded.Reader()
+	data, err := io.ReadAll(content)
+	return r.stage(plumbing.CommitObject, data, links), err
+}
+
+func (r *Repo) identity(role string, when time.Time) object.Signature {
+	find := func(field, fallback string) string {
+		value := cmp.Or(os.Getenv(strings.ToUpper("GIT_"+role+"_"+field)), r.config[role+"."+field], r.config["user."+field])
+		return cmp.Or(strings.TrimSpace(strings.NewReplacer("<", "", ">", "", "\n", "").Replace(value)), fallback)
+	}
+	return object.Signature{Name: find("name", "autosure"), Email: find("email", "autosure@localhost"), When: when}
+}
+
+func identityEnv(role string, who object.Signature) []string {
+	return []string{"GIT_" + role + "_NAME=" + who.Name, "GIT_" + role + "_EMAIL=" + who.Email,
+		fmt.Sprintf("GIT_%s_DATE=@%d %s", role, who.When.Unix(), who.When.Format("-0700"))}
+}
+
+func (r *Repo) signCommit(ctx context.Context, commit object.Commit, links []Hash) (h Hash, err error) {
+	args := []string{"commit-tree", "-S", string(links[0])}
+	for _, parent := range links[1:] {
+		args = append(args, "-p", string(parent))
+	}
+	err = r.quarantine(links, func(env []string, made *Repo) error {
+		// Without a display, a pinentry fails at once instead of waiting for someone who is not there.
+		env = append(append(env, "DISPLAY=", "WAYLAND_DISPLAY="), append(identityEnv("AUTHOR", commit.Author), identityEnv("COMMITTER", commit.Committer)...)...)
+		out, err := r.exec(ctx, call{env: env, stdin: strings.NewReader(commit.Message)}, args...)
+		if err != nil {
+			return fmt.Errorf("commit.gpgsign is on, but the signer failed or waited for input; "+
+				"unlock the key in its agent, or run `git config commit.gpgsign false`: %w", err)
+		}
+		data, err := made.read(plumbing.CommitObject, Hash(bytes.TrimSpace(out)))
+		if err == nil {
+			h = r.stage(plumbing.CommitObject, data, links)
+		}
+		return err
+	})
+	return h, err
+}
+
+// CheckSigner signs a trial commit if commit.gpgsign is on, so that a signer that would prompt is found early.
+func (r *Repo) CheckSigner(ctx context.Context) error {
+	if !r.Enabled("commit.gpgsign", false) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, signerLimit)
+	defer cancel()
+	trial, err := r.writeCommit(ctx, Commit{Message: "Try the signer", Sign: true})
+	r.staging.drop([]*staged{{hash: trial}})
+	return fault.AsUsage(err)
+}

@@ -1,0 +1,188 @@
+package git
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
+	"github.com/gofrs/flock"
+)
+
+const (
+	mergeAt     = 32      // small packs; git starts a gc of its own at 50
+	overdueAt   = 44      // UpdateRefs merges them itself, for processes that run no rounds
+	settledSize = 4 << 20 // a pack this large is left to git, so a merge never grows with history
+)
+
+type packFile struct {
+	base string // the path without its extension
+	size int64
+}
+
+// Maintain merges the small packs that UpdateRefs leaves, when there are enough of them.
+// Otherwise it costs one folder listing.
+func (r *Repo) Maintain(ctx context.Context) error { return r.maintain(ctx, mergeAt) }
+
+func (r *Repo) maintain(ctx context.Context, due int) error {
+	names := listNames(r.packDir())
+	if len(names) < 2*due || len(r.smallPacks(names)) < due || r.collecting() {
+		return nil
+	}
+	lock := flock.New(filepath.Join(r.CommonDir, "autosure-packs.flock"))
+	if held, err := lock.TryLock(); !held {
+		return err
+	}
+	defer lock.Close()
+	r.clearLeftovers(names)
+	packs := pickMerge(r.smallPacks(listNames(r.packDir())))
+	if len(packs) < 2 {
+		return nil
+	}
+	if err := r.merge(ctx, packs); err != nil && !r.collecting() && !slices.ContainsFunc(packs, packFile.gone) {
+		return fmt.Errorf("cannot merge small packs; `git gc` does the same job: %w", err)
+	}
+	r.reader.stop()
+	r.updater.stop()
+	if unclaimed := r.staging.olderThan(time.Minute); len(unclaimed) > 1000 {
+		return r.unload(unclaimed)
+	}
+	return nil
+}
+
+func listNames(dir string) []string {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	names, _ := folder.Readdirnames(-1)
+	return names
+}
+
+func (p packFile) gone() bool {
+	_, err := os.Stat(p.base + ".pack")
+	return err != nil
+}
+
+// collecting reports whether `git gc` seems to run. It would fail if packs vanished under it.
+func (r *Repo) collecting() bool {
+	info, err := os.Stat(filepath.Join(r.CommonDir, "gc.pid"))
+	return err == nil && time.Since(info.ModTime()) < time.Hour
+}
+
+// smallPacks lists the small packs that have no special role and are in no multi-pack index.
+func (r *Repo) smallPacks(names []string) (packs []packFile) {
+	var indexed time.Time
+	special := map[string]bool{}
+	for _, name := range names {
+		if ext := filepath.Ext(name); ext != ".pack" && ext != ".idx" && ext != ".rev" {
+			special[strings.TrimSuffix(name, ext)] = true
+		}
+		if strings.HasPrefix(name, "multi-pack-index") {
+			if info, err := os.Stat(filepath.Join(r.packDir(), name)); err == nil && info.ModTime().After(indexed) {
+				indexed = info.ModTime()
+			}
+		}
+	}
+	for _, name := range names {
+		if name, ok := strings.CutSuffix(name, ".idx"); ok && strings.HasPrefix(name, "pack-") && !special[name] {
+			base := filepath.Join(r.packDir(), name)
+			if info, err := os.Stat(base + ".pack"); err == nil && info.Size() < settledSize && info.ModTime().After(indexed) {
+				packs = append(packs, packFile{base, info.Size()})
+			}
+		}
+	}
+	return packs
+}
+
+// pickMerge takes the smallest packs up to the first that outweighs all before it,
+// so that each object is rewritten only a few times.
+func pickMerge(packs []packFile) []packFile {
+	slices.SortFunc(packs, func(a, b packFile) int { return cmp.Compare(a.size, b.size) })
+	var total int64
+	for i, pack := range packs {
+		if i >= len(packs)/2 && (pack.size > total/4 || total > 8*settledSize) {
+			return packs[:i]
+		}
+		total += pack.size
+	}
+	return packs
+}
+
+func (r *Repo) merge(ctx context.Context, packs []packFile) error {
+	var objects bytes.Buffer
+	for _, pack := range packs {
+		if err := listObjects(&objects, pack); err != nil {
+			return err
+		}
+	}
+	// New packs are not compressed, so their bytes must not be reused. Reusing no object also drops old deltas.
+	settings := []string{"core.fsync=pack,pack-metadata", "pack.writeReverseIndex=false", "pack.packSizeLimit=0"}
+	out, err := r.exec(ctx, call{stdin: &objects, config: settings}, "pack-objects", "-q", "--delta-base-offset",
+		"--no-reuse-object", "--threads=1", "--window=10", filepath.Join(r.packDir(), "pack"))
+	if err != nil || r.collecting() {
+		return err
+	}
+	for _, pack := range packs {
+		if _, err := os.Stat(pack.base + ".keep"); err != nil && !bytes.Contains(out, []byte(strings.TrimPrefix(filepath.Base(pack.base), "pack-"))) {
+			for _, ext := range []string{".idx", ".pack", ".rev"} {
+				os.Remove(pack.base + ext)
+			}
+		}
+	}
+	return nil
+}
+
+func listObjects(w io.Writer, pack packFile) error {
+	file, err := os.Open(pack.base + ".idx")
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	index := idxfile.NewMemoryIndex()
+	if err := idxfile.NewDecoder(file).Decode(index); err != nil {
+		return err
+	}
+	entries, err := index.EntriesByOffset()
+	for err == nil {
+		var entry *idxfile.Entry
+		if entry, err = entries.Next(); err == nil {
+			fmt.Fprintln(w, entry.Hash)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+// clearLeftovers removes the temporary files and guards of an autosure that was killed.
+func (r *Repo) clearLeftovers(names []string) {
+	for _, name := range names {
+		path, temporary := filepath.Join(r.packDir(), name), strings.HasPrefix(name, tempPrefix)
+		if !temporary && !strings.HasSuffix(name, ".keep") {
+			continue
+		}
+		if info, err := os.Stat(path); err != nil || time.Since(info.ModTime()) < time.Hour {
+			continue
+		}
+		if temporary || readText(path) == guardNote {
+			os.Remove(path)
+		}
+	}
+}
+
+// readText gives a small file's content, or "" if it cannot be read.
+func readText(path string) string {
+	data, _ := os.ReadFile(path)
+	return string(data)
+}

@@ -1,0 +1,111 @@
+// Package git reads and writes a repository without touching its checkout.
+// It is the only package that imports go-git or runs git.
+//
+// New objects wait in memory until a ref needs them. UpdateRefs then stores them as one pack, guards
+// that pack with a .keep file, moves the refs, and lifts the guard. Loose objects cannot be guarded:
+// `git gc --prune=now` deletes them even when a ref began to reach them while it ran.
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/cache"
+
+	"github.com/autosure/autosure/state/fault"
+)
+
+// Repo is an open repository. It is safe for concurrent use.
+type Repo struct {
+	Root      string // the top of the checkout
+	GitDir    string // this checkout's own git folder
+	CommonDir string // the git folder that linked worktrees share
+
+	config  map[string]string
+	env     []string // for every git process
+	cache   *cache.ObjectLRU
+	staging staging
+	reader  helper
+	updater helper
+}
+
+// Open finds the repository that holds dir. What autosure cannot work in is a usage error.
+func Open(dir string) (*Repo, error) {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, fault.Usage(fmt.Sprintf("%s is not a folder; name a folder inside a git checkout", dir))
+	}
+	settings := make(chan map[string]string, 1)
+	go func() { settings <- readConfig(dir) }()
+	out, err := (&Repo{}).exec(context.Background(), call{dir: dir}, "rev-parse", "--is-bare-repository",
+		"--show-object-format", "--path-format=absolute", "--git-dir", "--git-common-dir", "--show-toplevel")
+	config, lines := <-settings, strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
+	if err := refusal(dir, lines, err); err != nil {
+		return nil, fault.AsUsage(err)
+	}
+	return &Repo{GitDir: lines[2], CommonDir: lines[3], Root: lines[4], config: config, cache: cache.NewObjectLRU(4 * cache.MiByte)}, nil
+}
+
+func refusal(dir string, lines []string, err error) error {
+	if abs, err := filepath.Abs(dir); err == nil {
+		dir = abs
+	}
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
+		return errors.New("git is not on PATH; install git 2.39 or newer")
+	case lines[0] == "true":
+		return fmt.Errorf("%s is a bare repository; clone it and run autosure in the clone", dir)
+	case err != nil && strings.Contains(err.Error(), "not a git repository"):
+		return fmt.Errorf("%s is not a git repository; run `git init` there, or name a checkout with -C", dir)
+	case err != nil:
+		return fmt.Errorf("cannot open a git checkout at %s; run autosure where `git status` works: %w", dir, err)
+	case len(lines) != 5:
+		return fmt.Errorf("cannot read git's description of %s; use git 2.39 or newer, and a path without line breaks", dir)
+	case lines[1] != "sha1":
+		return fmt.Errorf("%s is a SHA-256 repository, which autosure does not support; use a SHA-1 repository (`git init --object-format=sha1`)", dir)
+	}
+	return nil
+}
+
+// Close ends the helper processes, and stores the objects that no ref took.
+func (r *Repo) Close() error {
+	r.reader.stop()
+	r.updater.stop()
+	return r.unload(r.staging.olderThan(0))
+}
+
+func (r *Repo) objectsDir() string { return filepath.Join(r.CommonDir, "objects") }
+
+func readConfig(dir string) map[string]string {
+	// A broken configuration fails the rev-parse beside this call too, with the better message.
+	out, _ := (&Repo{}).exec(context.Background(), call{dir: dir}, "config", "-z", "--list")
+	config := map[string]string{}
+	for _, record := range splitZ(out) {
+		key, value, hasValue := strings.Cut(record, "\n")
+		if !hasValue {
+			value = "true"
+		}
+		config[key] = value
+	}
+	return config
+}
+
+// Config gives a git setting as it was at Open. Section and name are in lower case.
+func (r *Repo) Config(key string) string { return r.config[key] }
+
+// Enabled reads a boolean git setting.
+func (r *Repo) Enabled(key string, unset bool) bool {
+	value, ok := r.config[key]
+	if !ok {
+		return unset
+	}
+	switch strings.ToLower(value) {
+	case "", "false", "no", "off", "0":
+		return false
+	}
+	return true
+}

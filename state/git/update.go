@@ -1,0 +1,205 @@
+package git
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// RefUpdate moves a ref from Old to New. An empty Old creates the ref, and an empty New deletes it.
+type RefUpdate struct {
+	Name     string
+	Old, New Hash
+}
+
+var (
+	// ErrRefMoved reports that a ref was not at its expected value. Nothing was changed.
+	ErrRefMoved = errors.New("the ref has moved")
+	// ErrCheckedOut reports that a person has the branch checked out. Nothing was changed.
+	ErrCheckedOut = errors.New("the branch is checked out")
+)
+
+const (
+	noObject = "0000000000000000000000000000000000000000"
+	// staleLock is far longer than git holds a ref's lock.
+	staleLock = 2 * time.Second
+)
+
+// UpdateRefs makes the new objects durable, then moves all the refs or none, in the order given.
+func (r *Repo) UpdateRefs(updates ...RefUpdate) error {
+	if err := r.refuseCheckedOut(updates); err != nil {
+		return err
+	}
+	if err := r.updateRefs(updates, &r.updater, "--no-deref", "core.logAllRefUpdates=false"); err != nil {
+		return err
+	}
+	_ = r.maintain(context.Background(), overdueAt) // the refs have moved; Maintain reports trouble with packs
+	return nil
+}
+
+func (r *Repo) updateRefs(updates []RefUpdate, updater *helper, flag, setting string) error {
+	request, tips, err := transaction(updates)
+	if err != nil {
+		return err
+	}
+	launch := func() *exec.Cmd {
+		settings := []string{"core.fsync=reference", "core.filesRefLockTimeout=500", "reftable.lockTimeout=500", setting}
+		return r.command(context.Background(), call{config: settings}, "update-ref", flag, "--stdin")
+	}
+	turn, err := r.takeTurn()
+	if err != nil {
+		return fmt.Errorf("cannot lock the repository's refs; check that %s is writable: %w", r.CommonDir, err)
+	}
+	defer turn.end()
+	if err := r.checkOld(updates); err != nil {
+		return err
+	}
+	return r.store(tips, func() (err error) {
+		turn.begin()
+		for range 8 + len(updates) {
+			if err = updater.ask("update-ref", launch, request, awaitCommit); err == nil {
+				turn.crashed = false
+				return nil
+			}
+			if r.arrived(updates) {
+				return nil
+			}
+			if moved := r.checkOld(updates); moved != nil {
+				return moved
+			}
+			r.clearStaleLocks(updates, turn.crashed)
+		}
+		return fmt.Errorf("cannot move %s; fix what git reports and try again: %w", updates[0].Name, err)
+	})
+}
+
+func transaction(updates []RefUpdate) (request string, tips []Hash, err error) {
+	for _, u := range updates {
+		from, to := cmp.Or(u.Old, noObject), cmp.Or(u.New, noObject)
+		if err := checkRefName(u.Name); err != nil {
+			return "", nil, err
+		}
+		if !from.Valid() || !to.Valid() {
+			return "", nil, fmt.Errorf("cannot move %s from %q to %q: not a hash", u.Name, u.Old, u.New)
+		}
+		request += fmt.Sprintf("update %s %s %s\n", u.Name, to, from)
+		tips = append(tips, u.New)
+	}
+	return "start\n" + request + "commit\n", tips, nil
+}
+
+func awaitCommit(out *bufio.Reader) error {
+	for {
+		if line, err := out.ReadString('\n'); err != nil || line == "commit: ok\n" {
+			return err
+		}
+	}
+}
+
+func (r *Repo) checkOld(updates []RefUpdate) error {
+	for _, u := range updates {
+		now, err := r.Ref(u.Name)
+		if err != nil {
+			return err
+		}
+		if now != u.Old {
+			return fmt.Errorf("%s is at %q, not %q: %w", u.Name, now.Short(), u.Old.Short(), ErrRefMoved)
+		}
+	}
+	return nil
+}
+
+// arrived tells whether a helper that died had finished its transaction.
+func (r *Repo) arrived(updates []RefUpdate) bool {
+	return !slices.ContainsFunc(updates, func(u RefUpdate) bool {
+		now, err := r.Ref(u.Name)
+		return err != nil || now != u.New
+	})
+}
+
+// turn is the right, among all autosure processes, to move refs. Its file is not empty during a
+// transaction, so the next holder can tell that one was cut short.
+type turn struct {
+	file    *os.File
+	crashed bool
+}
+
+func (r *Repo) takeTurn() (*turn, error) {
+	file, err := os.OpenFile(filepath.Join(r.CommonDir, "autosure-refs.flock"), os.O_RDWR|os.O_CREATE, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
+		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX)
+	}
+	// Where the file system has no locks, git's own still keep the refs right.
+	info, err := file.Stat()
+	return &turn{file, err == nil && info.Size() > 0}, nil
+}
+
+func (t *turn) begin() { _ = t.file.Truncate(1) }
+
+func (t *turn) end() {
+	if !t.crashed {
+		_ = t.file.Truncate(0)
+	}
+	_ = syscall.Flock(int(t.file.Fd()), syscall.LOCK_UN) // a child between fork and exec shares the descriptor
+	t.file.Close()
+}
+
+// clearStaleLocks removes old locks on autosure's own refs. Locks that cover every ref
+// are removed only after an autosure died in a transaction.
+func (r *Repo) clearStaleLocks(updates []RefUpdate, crashed bool) {
+	var locked []string
+	if crashed {
+		locked = []string{"reftable/tables.list", "packed-refs"}
+	}
+	for _, u := range updates {
+		if strings.HasPrefix(u.Name, "refs/heads/autosure/") || strings.HasPrefix(u.Name, "refs/autosure/") {
+			locked = append(locked, u.Name)
+		}
+	}
+	for _, name := range locked {
+		path := filepath.Join(r.CommonDir, name+".lock")
+		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()).Abs() > staleLock {
+			os.Remove(path)
+		}
+	}
+}
+
+// refuseCheckedOut keeps a branch from moving under a person: their next commit would undo the move.
+func (r *Repo) refuseCheckedOut(updates []RefUpdate) error {
+	var heads strings.Builder
+	dirs := []string{r.CommonDir}
+	for _, name := range listNames(filepath.Join(r.CommonDir, "worktrees")) {
+		dirs = append(dirs, filepath.Join(r.CommonDir, "worktrees", name))
+	}
+	for _, dir := range dirs {
+		for _, name := range []string{"HEAD", "rebase-merge/head-name", "rebase-apply/head-name"} {
+			heads.WriteString(" " + readText(filepath.Join(dir, name)))
+		}
+	}
+	if r.config["extensions.refstorage"] == "reftable" {
+		out, err := r.run(context.Background(), "worktree", "list", "--porcelain")
+		if err != nil {
+			return err
+		}
+		heads.Write(out)
+	}
+	for _, u := range updates {
+		if u.Old != u.New && strings.Contains(heads.String(), " "+u.Name+"\n") {
+			return fmt.Errorf("cannot move %s: %w; run `git switch --detach` where it is, then try again",
+				strings.TrimPrefix(u.Name, "refs/heads/"), ErrCheckedOut)
+		}
+	}
+	return nil
+}
