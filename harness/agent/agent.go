@@ -1,0 +1,142 @@
+// Package agent runs one turn of a coding agent and reports it in the same few events and one
+// outcome, whichever program did the work.
+package agent
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/autosure/autosure/harness/process"
+	"github.com/autosure/autosure/state"
+)
+
+// Agent is a program that edits files when prompted.
+type Agent interface {
+	Info() Info
+	// Turn blocks until the program has ended. Every kind of failure is in the outcome.
+	Turn(context.Context, Turn) Outcome
+}
+
+// Options choose an agent and say how to start it.
+type Options struct {
+	// Name is one of Names, or "acp:COMMAND". Empty means the first one installed.
+	Name string
+	// Command is a shell command to use as the agent, in place of Name.
+	Command string
+	Model   string
+	Args    []string
+	// Writable lists folders outside the workspace that the user lets the agent write.
+	Writable []string
+	// Fenced says that autosure's write fence is on. The CLIs' own sandboxes cannot start inside it.
+	Fenced  bool
+	InPlace bool
+}
+
+// Info is what is known about an agent before its first turn.
+type Info struct {
+	// Name is "command" for a shell command.
+	Name string
+	// Credential names the kind of credential that the agent will use, or is empty if that is unknown.
+	Credential string
+	// StateDirs are the folders and files that the fence must let the agent write.
+	StateDirs                  []string
+	ReportsTokens, ReportsCost bool
+	// Converses says that a later turn can continue the conversation of an earlier one.
+	Converses bool
+}
+
+// Turn is one prompt for the agent.
+type Turn struct {
+	Supervisor *process.Supervisor
+	Dir        string
+	Prompt     string
+	// FreshPrompt, if set, replaces Prompt when Conversation cannot be continued. A prompt written
+	// for a resume lacks the goal.
+	FreshPrompt string
+	// PromptFile is where Turn writes the prompt for programs that read it from a file. Empty
+	// means a temporary file.
+	PromptFile string
+	// Env is the whole environment of the agent.
+	Env []string
+	// Conversation is continued if it has an id and belongs to this agent.
+	Conversation   state.Conversation
+	Timeout, Stall time.Duration
+	Pulse          *process.Pulse
+	// MaxCost is what this turn may spend, for the agents that can stop themselves. Zero is no limit.
+	MaxCost float64
+	// Log gets the program's raw output.
+	Log io.Writer
+	// OnEvent is called for one event at a time, and never after Turn returns.
+	OnEvent func(Event)
+}
+
+// Kind says which fields of an Event are set.
+type Kind int
+
+// The kinds of event.
+const (
+	// Started gives Conversation, as soon as its id is known.
+	Started Kind = iota + 1
+	// Text gives Text, something that the agent said.
+	Text
+	// ToolStart gives Tool, and Command or Path.
+	ToolStart
+	// ToolEnd gives the same, with Failed and the end of the tool's output in Text.
+	ToolEnd
+	// Denied takes the place of ToolEnd when the CLI's own policy refused the call. Text says why.
+	Denied
+	// Usage gives Usage, the spend of this turn so far.
+	Usage
+	// Retry gives Cause and Text, when the CLI repeats a failed request by itself.
+	Retry
+)
+
+// Event is one thing that happened during a turn.
+type Event struct {
+	Kind                Kind
+	Conversation        state.Conversation
+	Text                string
+	Tool, Command, Path string
+	// Edits says that the tool exists to change files. A shell command may change them too.
+	Edits  bool
+	Failed bool
+	Usage  state.Usage
+	Cause  state.Cause
+}
+
+// Operation names a tool call in a line: its command, or the tool and its path.
+func (e Event) Operation() string {
+	switch {
+	case e.Command != "":
+		return e.Command
+	case e.Path != "":
+		return e.Tool + " " + e.Path
+	}
+	return e.Tool
+}
+
+// Outcome is how a turn ended.
+type Outcome struct {
+	// Cause is empty when the turn ended normally. Error then is too.
+	Cause state.Cause
+	Error string
+	// Summary is the agent's last message, without the line that claims completion.
+	Summary string
+	// Done is the agent's claim that the goal is reached.
+	Done bool
+	// Question says that the agent used no editing tool and ended by asking something. A shell
+	// command may still have changed files.
+	Question bool
+	// SawOutput says that the model answered at all. A stall without it may be a silent rate limit.
+	SawOutput bool
+	// Restarted says that the agent did not know the conversation, so the turn began a new one.
+	Restarted bool
+	// ResetAt is when a rate limit ends, and zero if the agent did not say.
+	ResetAt      time.Time
+	Conversation state.Conversation
+	// Usage is the spend of this turn alone, also of one that was cut off.
+	Usage state.Usage
+	// Tools lists the last tool calls, a line each.
+	Tools []string
+}

@@ -1,0 +1,189 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/autosure/autosure/harness/process"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/text"
+)
+
+const (
+	maxMessage   = 16 << 10
+	maxTools     = 100
+	maxOpenCalls = 256
+	// longWait is the longest back-off that a CLI may sleep through. autosure takes a longer one
+	// over, because its own waits show in the status and survive a restart.
+	longWait = time.Minute
+)
+
+// attempt is one start of an agent's program. It turns what an adapter reads into events, and
+// gathers the outcome in bounded memory.
+type attempt struct {
+	Turn
+	agent   string
+	cancel  context.CancelFunc
+	reading sync.Mutex // held while output is read
+
+	out                 Outcome
+	calls               map[string]Event // tool calls that have not ended
+	message             string           // the end of the latest message
+	partial             string           // the end of a message that is still arriving
+	announced, edited   bool
+	over                bool // the turn has ended, although the program still runs
+	cut                 bool // the cause is final
+	unknownConversation bool
+}
+
+// events reads one JSON value of type T from each line. A field that has changed its type costs
+// only that field; a line that is not JSON is ignored.
+func events[T any](handle func(T)) io.Writer { //nolint:forbidigo // a type parameter, precise at each use
+	return process.Lines(maxLine, func(line []byte) {
+		var event T
+		if len(line) > 0 && line[0] == '{' && readable(json.Unmarshal(line, &event)) {
+			handle(event)
+		}
+	})
+}
+
+func readable(err error) bool {
+	var mismatch *json.UnmarshalTypeError
+	return err == nil || errors.As(err, &mismatch)
+}
+
+func (a *attempt) emit(event Event) {
+	if a.OnEvent != nil {
+		a.OnEvent(event)
+	}
+}
+
+func (a *attempt) started(id string) {
+	if id == "" || a.announced && id == a.out.Conversation.ID {
+		return
+	}
+	if id != a.out.Conversation.ID {
+		a.out.Conversation = state.Conversation{ID: id}
+	}
+	a.out.Conversation.Agent, a.announced = a.agent, true
+	a.emit(Event{Kind: Started, Conversation: a.out.Conversation})
+}
+
+// said records a whole message.
+func (a *attempt) said(message string) {
+	if strings.TrimSpace(message) == "" {
+		return
+	}
+	a.out.SawOutput, a.message = true, text.Tail(message, maxMessage)
+	a.emit(Event{Kind: Text, Text: a.message})
+}
+
+// saying records a piece of a message, which the next tool call or flush completes.
+func (a *attempt) saying(piece string) {
+	a.out.SawOutput, a.partial = true, text.Tail(a.partial+piece, maxMessage)
+}
+
+func (a *attempt) flush() {
+	a.said(a.partial)
+	a.partial = ""
+}
+
+// toolStarted reports a call once, however often the CLI mentions it.
+func (a *attempt) toolStarted(id string, call Event) {
+	if _, open := a.calls[id]; open || len(id) > maxTail {
+		return
+	}
+	a.flush()
+	short := func(s string) string { return strings.Clone(text.Head(s, maxTail)) } // lets go of the rest
+	call.Kind, call.Command = ToolStart, short(call.Command)
+	call.Tool, call.Path = short(call.Tool), short(strings.TrimPrefix(call.Path, a.Dir+"/"))
+	if len(a.calls) >= maxOpenCalls {
+		clear(a.calls)
+	}
+	a.calls[id], a.out.SawOutput = call, true
+	a.out.Tools = append(a.out.Tools[max(0, len(a.out.Tools)+1-maxTools):], text.Line(call.Operation(), 200))
+	a.emit(call)
+}
+
+func (a *attempt) toolEnded(id string, failed bool, output string) {
+	a.closeCall(id, ToolEnd, failed, strings.Clone(text.Tail(output, maxTail)))
+}
+
+func (a *attempt) toolDenied(id, reason string) {
+	a.closeCall(id, Denied, true, text.Head(reason, maxTail))
+}
+
+// closeCall reports the end of a call once, although some CLIs report a denial twice.
+func (a *attempt) closeCall(id string, kind Kind, failed bool, output string) {
+	call, open := a.calls[id]
+	if !open {
+		return
+	}
+	delete(a.calls, id)
+	call.Kind, call.Failed, call.Text = kind, failed, output
+	a.edited = a.edited || call.Edits && !failed
+	a.emit(call)
+}
+
+// spent records the usage of the turn so far.
+func (a *attempt) spent(usage state.Usage) {
+	a.out.Usage = usage
+	a.emit(Event{Kind: Usage, Usage: usage})
+}
+
+// retrying records that the CLI will repeat a failed request after the delay.
+func (a *attempt) retrying(cause state.Cause, message string, delay time.Duration) {
+	a.emit(Event{Kind: Retry, Cause: cause, Text: text.Head(message, maxTail)})
+	if cause == state.CauseRateLimit && delay > longWait {
+		a.out.ResetAt = time.Now().Add(delay)
+		a.cutOff(cause, message)
+	}
+}
+
+// fail records why the turn failed.
+func (a *attempt) fail(cause state.Cause, message string) {
+	if !a.cut {
+		a.out.Cause, a.out.Error = cause, text.Tail(strings.TrimSpace(text.Plain(message)), maxTail)
+	}
+}
+
+// cutOff ends the turn now, for a cause that nothing later replaces.
+func (a *attempt) cutOff(cause state.Cause, message string) {
+	a.fail(cause, message)
+	a.cut = true
+	a.cancel()
+}
+
+// died explains a program that ended without giving a cause in its events.
+func (a *attempt) died(end exit) {
+	message := cmp.Or(lastLines(end.stderr, 5), fmt.Sprintf("%s ended with exit code %d and no result", a.agent, end.code))
+	cause := Classify(message)
+	if (end.code == 126 || end.code == 127) && !a.out.SawOutput {
+		cause = state.CauseMissing
+	}
+	a.fail(cause, message)
+}
+
+func (a *attempt) outcome() Outcome {
+	out := a.out
+	summary, claimed := splitClaim(text.Plain(a.message), a.Prompt)
+	out.Summary = summary
+	if out.Cause == "" {
+		out.Done = claimed
+		out.Question = !claimed && !a.edited && asks(summary, a.Prompt)
+	}
+	switch {
+	case out.Cause != state.CauseRateLimit:
+		out.ResetAt = time.Time{}
+	case out.ResetAt.IsZero():
+		out.ResetAt = resetTime(out.Error, time.Now())
+	}
+	return out
+}

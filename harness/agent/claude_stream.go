@@ -1,0 +1,210 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/text"
+)
+
+// claudeEvent holds the fields of every event that autosure reads.
+type claudeEvent struct {
+	Type, Subtype string
+	SessionID     string          `json:"session_id"`
+	Parent        string          `json:"parent_tool_use_id"` // set inside a subagent
+	Message       json.RawMessage // text in a system event, else a claudeMessage
+	ToolUseID     string          `json:"tool_use_id"`
+	Error         string
+	Attempt       int
+	DelayMS       float64 `json:"retry_delay_ms"`
+	ErrorStatus   int     `json:"error_status"`
+	Limit         struct {
+		Status   string
+		ResetsAt int64
+	} `json:"rate_limit_info"`
+
+	IsError    bool `json:"is_error"`
+	Result     string
+	Errors     []string
+	Reason     string `json:"terminal_reason"`
+	Status     int    `json:"api_error_status"`
+	Usage      claudeTokens
+	TotalCost  *float64     `json:"total_cost_usd"`
+	TotalUsage claudeModels `json:"modelUsage"`
+	TurnUsage  claudeModels `json:"model_usage_since_last_result"`
+}
+
+type claudeMessage struct {
+	ID      string
+	Usage   claudeTokens
+	Content []struct {
+		Type, Text, ID, Name string
+		Input                toolInput
+		ToolUseID            string `json:"tool_use_id"`
+		IsError              bool   `json:"is_error"`
+		Content              prose
+	}
+}
+
+type claudeTokens struct {
+	Input      int64 `json:"input_tokens"`
+	Output     int64 `json:"output_tokens"`
+	CacheRead  int64 `json:"cache_read_input_tokens"`
+	CacheWrite int64 `json:"cache_creation_input_tokens"`
+}
+
+func (t claudeTokens) sum() int64 { return t.Input + t.Output + t.CacheRead + t.CacheWrite }
+
+type claudeModels map[string]struct {
+	InputTokens, OutputTokens, CacheReadInputTokens, CacheCreationInputTokens int64
+	CostUSD                                                                   *float64
+}
+
+func (models claudeModels) sum() (usage state.Usage) {
+	for _, m := range models {
+		tokens := m.InputTokens + m.OutputTokens + m.CacheReadInputTokens + m.CacheCreationInputTokens
+		usage = usage.Plus(state.Usage{Tokens: tokens, Cost: m.CostUSD})
+	}
+	return usage
+}
+
+type claudeStream struct {
+	*attempt
+	// shared says that a person may take turns in this conversation too.
+	shared    bool
+	settled   state.Usage      // what result events have reported
+	pending   map[string]int64 // tokens of each model call since the last result
+	lastError string
+	finished  bool
+}
+
+func (s *claudeStream) read(e claudeEvent) {
+	switch e.Type {
+	case "system":
+		s.system(e)
+	case "assistant", "user":
+		s.lastError = e.Error
+		var message claudeMessage
+		if e.Error == "" && readable(json.Unmarshal(e.Message, &message)) {
+			s.content(message, e.Type == "assistant" && e.Parent == "")
+			s.count(message)
+		}
+	case "rate_limit_event":
+		if e.Limit.Status == "rejected" && e.Limit.ResetsAt > 0 {
+			s.out.ResetAt = time.Unix(e.Limit.ResetsAt, 0)
+		}
+	case "result":
+		s.settle(e)
+		s.result(e)
+	}
+}
+
+func (s *claudeStream) system(e claudeEvent) {
+	switch e.Subtype {
+	case "init":
+		s.started(e.SessionID)
+	case "permission_denied":
+		var reason prose
+		_ = json.Unmarshal(e.Message, &reason) // a denial stands without its reason
+		// What follows the first sentence invites the model to try another way.
+		first, _, _ := strings.Cut(string(reason), " IMPORTANT:")
+		s.toolDenied(e.ToolUseID, first)
+	case "api_retry":
+		cause, message := claudeCause(e.Error, e.ErrorStatus, ""), fmt.Sprintf("API error %d: %s", e.ErrorStatus, e.Error)
+		s.retrying(cause, message, time.Duration(e.DelayMS)*time.Millisecond)
+		// The first retries may renew a login. The rest would take minutes to fail the same way.
+		if cause == state.CauseAuth && e.Attempt >= 3 {
+			s.cutOff(cause, message)
+		}
+	}
+}
+
+func (s *claudeStream) content(message claudeMessage, spoken bool) {
+	for _, block := range message.Content {
+		switch {
+		case block.Type == "text" && spoken:
+			s.said(block.Text)
+		case block.Type == "thinking":
+			s.out.SawOutput = true
+		case block.Type == "tool_use":
+			s.toolStarted(block.ID, block.Input.call(block.Name))
+		case block.Type == "tool_result":
+			s.toolEnded(block.ToolUseID, block.IsError, string(block.Content))
+		}
+	}
+}
+
+// count reports tokens as each model call arrives. One call comes as several events with one id.
+func (s *claudeStream) count(message claudeMessage) {
+	more := message.Usage.sum() - s.pending[message.ID]
+	if more <= 0 {
+		return
+	}
+	if s.pending == nil || len(s.pending) >= maxOpenCalls {
+		s.pending = map[string]int64{}
+	}
+	s.pending[message.ID] = message.Usage.sum()
+	s.spent(s.out.Usage.Plus(state.Usage{Tokens: more}))
+}
+
+// settle replaces the running count with the result's figures. Its totals cover the whole
+// conversation, which may have begun long before autosure joined it.
+func (s *claudeStream) settle(e claudeEvent) {
+	before, total := s.out.Conversation.Total, state.Usage{Tokens: e.TotalUsage.sum().Tokens, Cost: e.TotalCost}
+	turn := e.TurnUsage.sum()
+	turn.Tokens = max(turn.Tokens, e.Usage.sum())
+	switch {
+	case total.Cost == nil:
+	case before.Cost != nil && *total.Cost >= *before.Cost && total.Tokens >= before.Tokens+turn.Tokens && !s.shared:
+		// The difference also recovers the cost of a turn that was cut off before its result.
+		turn.Cost = new(*total.Cost - *before.Cost)
+	case turn.Cost != nil:
+	case s.Conversation.ID == "" || total.Tokens <= turn.Tokens:
+		turn.Cost = total.Cost
+	default: // older versions give no cost for the turn alone: take its share by tokens
+		turn.Cost = new(*total.Cost * float64(turn.Tokens) / float64(total.Tokens))
+	}
+	s.out.Conversation.Total = total
+	s.settled = s.settled.Plus(turn)
+	s.settled.Tokens = max(s.settled.Tokens, s.out.Usage.Tokens)
+	s.spent(s.settled)
+}
+
+// result reads is_error, because API failures carry the subtype "success".
+func (s *claudeStream) result(e claudeEvent) {
+	s.finished = true
+	message := cmp.Or(e.Result, strings.Join(e.Errors, "\n"), e.Subtype)
+	switch {
+	case !e.IsError:
+		s.message = cmp.Or(text.Tail(e.Result, maxMessage), s.message)
+		s.fail("", "")
+	case e.Reason == "prompt_too_long":
+		s.fail(state.CauseContext, message)
+	case e.Subtype == "error_max_budget_usd":
+		s.fail(state.CauseBudget, message)
+	default:
+		s.fail(claudeCause(s.lastError, e.Status, message), message)
+	}
+}
+
+// claudeCause reads the error code that Claude Code gives in its events and its transcripts.
+func claudeCause(code string, status int, message string) state.Cause {
+	switch code {
+	case "authentication_failed":
+		return state.CauseAuth
+	case "billing_error":
+		return state.CauseBilling
+	case "rate_limit":
+		return state.CauseRateLimit
+	}
+	cause := classifyStatus(status, message)
+	if cause == state.CauseAgent && slices.Contains([]string{"server_error", "overloaded"}, code) {
+		return state.CauseOverload
+	}
+	return cause
+}

@@ -1,0 +1,111 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/autosure/autosure/harness/process"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/text"
+)
+
+// command is any program as the agent: the prompt on stdin, the summary on stdout, and after a
+// non-zero exit the cause on stderr.
+type command struct {
+	script, model string
+}
+
+func newCommand(options Options) (Agent, error) {
+	script, err := shellScript("--agent-cmd", options.Command, options.Args)
+	if err != nil {
+		return nil, err
+	}
+	return runner{command{script, options.Model}}, nil
+}
+
+func (command) Info() Info { return Info{Name: "command"} }
+
+func (c command) play(ctx context.Context, a *attempt) {
+	path, remove, err := a.promptFile()
+	defer remove()
+	if err != nil {
+		a.fail(state.CauseAgent, "write the prompt: "+err.Error())
+		return
+	}
+	env := []string{"AUTOSURE_PROMPT_FILE=" + path}
+	if c.model != "" {
+		env = append(env, "AUTOSURE_MODEL="+c.model)
+	}
+	stdout := &narrator{attempt: a, tail: process.NewTail(maxMessage)}
+	end := a.run(ctx, launch{argv: process.Shell(c.script), env: env, stdout: stdout})
+	a.message = stdout.tail.String()
+	if end.code != 0 {
+		a.died(end)
+	}
+	a.out.SawOutput = a.out.SawOutput || end.stderr != ""
+}
+
+// narrator keeps the end of a program's output, and reports the last line of each write.
+type narrator struct {
+	attempt *attempt
+	tail    *process.Tail
+}
+
+func (n *narrator) Write(p []byte) (int, error) {
+	n.attempt.said(lastLines(string(p[max(0, len(p)-256):]), 1))
+	return n.tail.Write(p)
+}
+
+// shellScript appends args to a user's command, and refuses one whose program is plainly missing.
+func shellScript(flag, script string, args []string) (string, error) {
+	script = strings.TrimSpace(script)
+	if script == "" {
+		return "", fault.Usage(flag + " is empty: give the command that starts the agent")
+	}
+	if program := firstProgram(script); program != "" {
+		if _, err := exec.LookPath(program); err != nil {
+			return "", fault.Usage(fmt.Sprintf("%s starts %q, which is not installed or not executable: install it, or correct the command",
+				flag, text.Line(program, 200)))
+		}
+	}
+	for _, arg := range args {
+		script += " '" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+	}
+	return script, nil
+}
+
+// firstProgram gives the program that a script must start first. It is empty where only the shell
+// can tell: for a builtin, an expansion, a path inside the workspace, or anything with a fallback.
+func firstProgram(script string) string {
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if err != nil || len(file.Stmts) != 1 {
+		return ""
+	}
+	first := file.Stmts[0].Cmd
+	for {
+		chain, ok := first.(*syntax.BinaryCmd)
+		if !ok || chain.Op == syntax.OrStmt {
+			break
+		}
+		first = chain.X.Cmd
+	}
+	call, ok := first.(*syntax.CallExpr)
+	if !ok || len(call.Args) == 0 || slices.ContainsFunc(call.Assigns, func(a *syntax.Assign) bool { return a.Name.Value == "PATH" }) {
+		return ""
+	}
+	const builtins = ". : [ alias break cd command continue echo eval exec exit export false getopts hash kill printf pwd read " +
+		"return set shift source test times trap true type ulimit umask unalias unset wait"
+	program := call.Args[0].Lit()
+	if slices.Contains(strings.Fields(builtins), program) || strings.ContainsAny(program, `~*?[\`) ||
+		strings.Contains(program, "/") && !filepath.IsAbs(program) {
+		return ""
+	}
+	return program
+}

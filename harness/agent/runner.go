@@ -1,0 +1,157 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/autosure/autosure/harness/process"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/text"
+)
+
+const (
+	// maxLine bounds one event of a CLI. A longer one is ignored, like any that cannot be read.
+	maxLine = 4 << 20
+	// maxTail is how much is kept of the end of stderr, of a tool's output and of an error.
+	maxTail = 4 << 10
+)
+
+// adapter is what differs between agents. Its play starts the program through the attempt and
+// tells the attempt what the output means.
+type adapter interface {
+	Info() Info
+	play(context.Context, *attempt)
+}
+
+// runner is the part that all agents share.
+type runner struct{ adapter }
+
+func (r runner) Turn(ctx context.Context, turn Turn) Outcome {
+	info, began := r.Info(), time.Now()
+	if owner := turn.Conversation.Agent; !info.Converses || owner != "" && owner != info.Name {
+		turn = turn.afresh()
+	}
+	first := r.try(ctx, turn)
+	if !first.unknownConversation || turn.Conversation.ID == "" {
+		return first.outcome()
+	}
+	if turn.Timeout > 0 {
+		turn.Timeout = max(turn.Timeout-time.Since(began), time.Second)
+	}
+	outcome := r.try(ctx, turn.afresh()).outcome()
+	outcome.Restarted = true
+	return outcome
+}
+
+func (t Turn) afresh() Turn {
+	if t.FreshPrompt != "" {
+		t.Prompt = t.FreshPrompt
+	}
+	t.Conversation = state.Conversation{}
+	return t
+}
+
+func (r runner) try(ctx context.Context, turn Turn) *attempt {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	a := &attempt{Turn: turn, agent: r.Info().Name, cancel: cancel, calls: map[string]Event{}}
+	a.out.Conversation = turn.Conversation
+	r.play(ctx, a)
+	return a
+}
+
+// launch says how to start a program and who reads its output.
+type launch struct {
+	argv, env []string
+	// stdin is the prompt when nil.
+	stdin          io.Reader
+	stdout, stderr io.Writer
+}
+
+// exit is how a program ended.
+type exit struct {
+	code   int
+	stderr string
+}
+
+// run starts the program and waits for it. An end that the program did not choose, such as a
+// timeout, is recorded here and outranks whatever the adapter concludes from the output.
+func (a *attempt) run(ctx context.Context, l launch) exit {
+	if l.stdin == nil {
+		l.stdin = strings.NewReader(a.Prompt)
+	}
+	env := a.Env
+	if env == nil {
+		env = process.Environ()
+	}
+	tail := process.NewTail(maxTail)
+	result, err := a.Supervisor.Run(ctx, process.Spec{
+		Argv: l.argv, Dir: a.Dir, Env: slices.Concat(env, l.env), Stdin: l.stdin,
+		Stdout:  tee{&a.reading, []io.Writer{a.Log, l.stdout}},
+		Stderr:  tee{&a.reading, []io.Writer{a.Log, l.stderr, tail}},
+		Timeout: a.Timeout, Stall: a.Stall, Pulse: a.Pulse,
+	})
+	a.reading.Lock()
+	defer a.reading.Unlock()
+	for _, w := range []io.Writer{l.stdout, l.stderr} {
+		if closer, ok := w.(io.Closer); ok {
+			closer.Close() // delivers a last line that has no line end
+		}
+	}
+	switch {
+	case a.over:
+	case result.End == process.Canceled, err != nil && ctx.Err() != nil:
+		a.cutOff(state.CauseCanceled, "the turn was stopped")
+	case errors.Is(err, process.ErrNotFound):
+		a.cutOff(state.CauseMissing, err.Error())
+	case err != nil:
+		a.cutOff(state.CauseAgent, err.Error())
+	case result.End == process.TimedOut:
+		a.cutOff(state.CauseTimeout, fmt.Sprintf("the turn took longer than %s", a.Timeout))
+	case result.End == process.Stalled:
+		a.cutOff(state.CauseStalled, fmt.Sprintf("no output and no CPU use for %s", a.Stall))
+	}
+	return exit{result.ExitCode, strings.TrimSpace(text.Plain(tail.String()))}
+}
+
+// tee copies a program's output to its readers, one write at a time. A full disk under the log
+// must not end the turn, so their errors are dropped.
+type tee struct {
+	mu      *sync.Mutex
+	readers []io.Writer
+}
+
+func (t tee) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, reader := range t.readers {
+		if reader != nil {
+			_, _ = reader.Write(p)
+		}
+	}
+	return len(p), nil
+}
+
+// promptFile writes the prompt to a file, and gives its path and a function that tidies up.
+func (a *attempt) promptFile() (path string, remove func(), err error) {
+	if a.PromptFile != "" {
+		return a.PromptFile, func() {}, os.WriteFile(a.PromptFile, []byte(a.Prompt), 0o600)
+	}
+	return tempFile("autosure-prompt-*.md", a.Prompt)
+}
+
+func tempFile(pattern, content string) (path string, remove func(), err error) {
+	file, err := os.CreateTemp("", pattern)
+	if err != nil {
+		return "", func() {}, err
+	}
+	_, err = file.WriteString(content)
+	return file.Name(), func() { os.Remove(file.Name()) }, errors.Join(err, file.Close())
+}
