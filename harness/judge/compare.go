@@ -11,7 +11,7 @@ import (
 
 const (
 	// fewestPairs must agree before a noisy candidate is kept, so that one outlier cannot win.
-	fewestPairs = 3
+	fewestPairs = 4
 	// falseKeeps is the share of changes without effect that the test is built to let through.
 	falseKeeps = 0.01
 	// staleRounds is how long a single sample may be turned down against a remembered value.
@@ -54,7 +54,7 @@ func Compare(ctx context.Context, goal Goal, m state.Metric, candidate, incumben
 	decision.Why = d.explain(found, m)
 	if decision.Keep && goal.limit() > 1 && outgrown(learnt) {
 		fresh := side{sample: candidate, candidate: true}
-		if learnt, err = measure(ctx, &fresh, learnt); err != nil {
+		if learnt, err = measure(ctx, goal, &fresh, learnt); err != nil {
 			return Decision{}, m, err
 		}
 		decision.Runs += len(fresh.values)
@@ -110,10 +110,10 @@ func (d *duel) test(past state.Noise) finding {
 	gain, stderr := mean(d.gains), math.Sqrt(2*noise.Variance/pairs)
 	first := min(fewestPairs, limit)
 	// Looks at growing samples overlap, so their chances add up with the logarithm of their number.
-	significant := gain > stderr*critical(falseKeeps/(1+1.2*math.Log(limit/first)), noise.Freedom)
+	significant := gain > 2*stderr && gain > stderr*critical(falseKeeps/(1+1.7*math.Log(limit/first)), noise.Freedom)
 	// Wald's lower boundary, stretched so that a higher limit waits for smaller gains.
 	progress := pairs / limit
-	hopeless := gain/stderr*math.Sqrt(progress) < 1.9*progress-0.6-1/noise.Freedom
+	hopeless := gain/stderr*math.Sqrt(progress) < 2.2*progress-0.6-1/noise.Freedom
 	switch {
 	case significant && pairs >= first && d.goal.worthwhile(gain):
 		return better

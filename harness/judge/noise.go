@@ -12,6 +12,7 @@ import (
 
 const (
 	calibrationSamples = 5
+	steadySamples      = 8
 	// noiseMemory caps the weight of the past, in degrees of freedom, so that the pool follows a
 	// machine that grows busier or calmer.
 	noiseMemory = 60
@@ -20,14 +21,14 @@ const (
 )
 
 // Calibrate measures the base and its noise. The caller fills in the Metric's form.
-func Calibrate(ctx context.Context, _ Goal, base Sampler) (state.Metric, error) {
-	m, err := measure(ctx, &side{sample: base}, state.Metric{})
+func Calibrate(ctx context.Context, goal Goal, base Sampler) (state.Metric, error) {
+	m, err := measure(ctx, goal, &side{sample: base}, state.Metric{})
 	m.Baseline = m.Best
 	return m, err
 }
 
 // measure replaces what m knows of the kept tree and the noise with fresh samples.
-func measure(ctx context.Context, s *side, m state.Metric) (state.Metric, error) {
+func measure(ctx context.Context, goal Goal, s *side, m state.Metric) (state.Metric, error) {
 	if err := s.fill(ctx, calibrationSamples); err != nil {
 		return m, err
 	}
@@ -35,6 +36,12 @@ func measure(ctx context.Context, s *side, m state.Metric) (state.Metric, error)
 	if rest := spread(s.values[1:]); rest.Variance > 0 && math.Abs(s.values[0]-rest.Level) > 12*math.Sqrt(rest.Variance) {
 		s.values = s.values[1:]
 		if err := s.fill(ctx, calibrationSamples); err != nil {
+			return m, err
+		}
+	}
+	// Coarse rounding can hide noise for a while, and a deterministic metric is trusted on far fewer runs.
+	if spread(s.values).Variance == 0 && goal.limit() > 1 {
+		if err := s.fill(ctx, steadySamples); err != nil {
 			return m, err
 		}
 	}
@@ -54,6 +61,9 @@ func mean(values []float64) float64 {
 
 // spread is the noise that samples of one tree show.
 func spread(values []float64) state.Noise {
+	if len(values) == 0 {
+		return state.Noise{}
+	}
 	noise := state.Noise{Level: mean(values), Freedom: float64(len(values) - 1)}
 	if noise.Freedom == 0 {
 		return noise
@@ -73,7 +83,7 @@ func (d *duel) noise() state.Noise {
 
 func pool(past, fresh state.Noise) state.Noise {
 	if past.Variance == 0 && fresh.Variance > 0 {
-		past.Freedom = min(past.Freedom, calibrationSamples-1)
+		past.Freedom = min(past.Freedom, calibrationSamples-1) // the metric only looked deterministic
 	}
 	total := past.Freedom + fresh.Freedom
 	if total == 0 {

@@ -59,6 +59,10 @@ func scanLine(line string) []reading {
 		for i := range found {
 			found[i].rank = declared
 		}
+		// An unset shell variable must not let an earlier line stand in for this one.
+		if name, empty := strings.CutSuffix(rest[strings.LastIndex(rest, " ")+1:], "="); empty {
+			found = append(found, reading{name, declared, quantity{word: true}})
+		}
 	}
 	return found
 }

@@ -63,6 +63,9 @@ func seconds(unit string) float64 {
 }
 
 func bytesIn(unit string) float64 {
+	if unit == "Mb" || unit == "Gb" || unit == "Kb" {
+		return bytesIn(strings.ToUpper(unit)) / 8
+	}
 	unit = strings.ToLower(unit)
 	for _, word := range []string{"bytes", "byte", "b"} {
 		prefix, ok := strings.CutSuffix(unit, word)
