@@ -51,7 +51,7 @@ type Turn struct {
 	Supervisor *process.Supervisor
 	Dir        string
 	Prompt     string
-	// FreshPrompt, if set, replaces Prompt when Conversation cannot be continued. A prompt written
+	// FreshPrompt, if set, replaces Prompt when there is no conversation to continue. A prompt written
 	// for a resume lacks the goal.
 	FreshPrompt string
 	// PromptFile is where Turn writes the prompt for programs that read it from a file. Empty
@@ -60,7 +60,9 @@ type Turn struct {
 	// Env is the whole environment of the agent.
 	Env []string
 	// Conversation is continued if it has an id and belongs to this agent.
-	Conversation   state.Conversation
+	Conversation state.Conversation
+	// Follower is set when a person has the conversation open too.
+	Follower       *Follower
 	Timeout, Stall time.Duration
 	Pulse          *process.Pulse
 	// MaxCost is what this turn may spend, for the agents that can stop themselves. Zero is no limit.

@@ -59,6 +59,13 @@ func readable(err error) bool {
 	return err == nil || errors.As(err, &mismatch)
 }
 
+// locked is for an adapter that reports from a goroutine of its own.
+func (a *attempt) locked(change func()) {
+	a.reading.Lock()
+	defer a.reading.Unlock()
+	change()
+}
+
 func (a *attempt) emit(event Event) {
 	if a.OnEvent != nil {
 		a.OnEvent(event)

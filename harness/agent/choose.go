@@ -22,6 +22,10 @@ type product struct {
 func products() []product {
 	return []product{
 		{"claude", "@anthropic-ai/claude-code", newClaude},
+		{"codex", "@openai/codex", newCodex},
+		{"openclaw", "openclaw", newOpenClaw},
+		{"opencode", "opencode-ai", newOpenCode},
+		{"gemini", "@google/gemini-cli", newGemini},
 	}
 }
 
@@ -48,6 +52,8 @@ func New(options Options) (Agent, error) {
 	switch {
 	case options.Command != "":
 		return newCommand(options)
+	case strings.HasPrefix(strings.ToLower(name), acpPrefix):
+		return newACP(name[len(acpPrefix):], options)
 	case name == "":
 		installed := Installed()
 		if len(installed) == 0 {

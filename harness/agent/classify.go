@@ -31,9 +31,9 @@ var wordings = sync.OnceValue(func() []wording {
 		rule(state.CauseRateLimit, `rate[ _-]?limit`, `too many requests`, `quota (exceeded|exhausted)`, `限流|速率限制|请求过于频繁`),
 		rule(state.CauseAuth, `unauthori[sz]ed`, `unauthenticated`, `authentication[ _]?(failed|error|required)`, `not (logged|signed) in`, `please (run /|log ?|sign )(log)?in`,
 			`(invalid|incorrect|missing|no|expired)[ _](x-)?(api[ _-]?key|authentication|credentials?)`, `api[ _-]?key (is )?(not valid|invalid|missing|not set|expired)`,
-			`(missing environment variable|must specify).*api_key`, `token (has )?(expired|been revoked)`, `set an auth method`, `认证失败|鉴权失败|未登录`),
+			`(missing environment variable|must specify).*(key|token)`, `token (has )?(expired|been revoked)`, `set an auth method`, `认证失败|鉴权失败|未登录`),
 		rule(state.CauseOverload, `overloaded`, `at capacity`, `high demand`, `(service|temporarily) unavailable`, `internal (server )?error`, `bad gateway`,
-			`connection (refused|reset|dropped|error)`, `econn(refused|reset)`, `stream disconnected`, `waiting for network`, `fetch failed`, `过载|服务繁忙`),
+			`connection (refused|reset|dropped|error)`, `econn(refused|reset)`, `stream disconnected before completion: (transport|stream|error)`, `waiting for network`, `fetch failed`, `过载|服务繁忙`),
 		rule(state.CausePermission, `permission denied`, `\b(eacces|eperm|erofs)\b`, `operation not permitted`, `access is denied`, `read-only file system`,
 			`\[sudo\] password`, `sudo: .*(password|terminal) is required`, `权限不够|权限不足|没有权限|权限被拒绝|拒绝访问|不允许的操作|只读文件系统`),
 		rule(state.CauseTimeout, `timed[ _]out`, `\btimeout\b`, `deadline exceeded`, `etimedout`, `超时`),
@@ -63,6 +63,25 @@ func Classify(message string) state.Cause {
 		}
 	}
 	return state.CauseAgent
+}
+
+// classifyCode is Classify for an error that came with the CLI's own name for it.
+func classifyCode(code string, status int, message string) state.Cause {
+	switch code {
+	case "authentication_failed", "no_credential", "unauthorized":
+		return state.CauseAuth
+	case "billing_error":
+		return state.CauseBilling
+	case "rate_limit", "usage_limit_reached":
+		return state.CauseRateLimit
+	case "prompt_too_long", "context_window_exceeded", "context_overflow":
+		return state.CauseContext
+	}
+	cause := classifyStatus(status, message)
+	if cause == state.CauseAgent && slices.Contains([]string{"server_error", "overloaded", "server_overloaded", "connection_failed"}, code) {
+		return state.CauseOverload
+	}
+	return cause
 }
 
 // classifyStatus is Classify for an error that came with an HTTP status. The words outrank the

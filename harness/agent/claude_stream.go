@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -115,7 +114,7 @@ func (s *claudeStream) system(e claudeEvent) {
 		first, _, _ := strings.Cut(string(reason), " IMPORTANT:")
 		s.toolDenied(e.ToolUseID, first)
 	case "api_retry":
-		cause, message := claudeCause(e.Error, e.ErrorStatus, ""), fmt.Sprintf("API error %d: %s", e.ErrorStatus, e.Error)
+		cause, message := classifyCode(e.Error, e.ErrorStatus, ""), fmt.Sprintf("API error %d: %s", e.ErrorStatus, e.Error)
 		s.retrying(cause, message, time.Duration(e.DelayMS)*time.Millisecond)
 		// The first retries may renew a login. The rest would take minutes to fail the same way.
 		if cause == state.CauseAuth && e.Attempt >= 3 {
@@ -188,23 +187,6 @@ func (s *claudeStream) result(e claudeEvent) {
 	case e.Subtype == "error_max_budget_usd":
 		s.fail(state.CauseBudget, message)
 	default:
-		s.fail(claudeCause(s.lastError, e.Status, message), message)
+		s.fail(classifyCode(s.lastError, e.Status, message), message)
 	}
-}
-
-// claudeCause reads the error code that Claude Code gives in its events and its transcripts.
-func claudeCause(code string, status int, message string) state.Cause {
-	switch code {
-	case "authentication_failed":
-		return state.CauseAuth
-	case "billing_error":
-		return state.CauseBilling
-	case "rate_limit":
-		return state.CauseRateLimit
-	}
-	cause := classifyStatus(status, message)
-	if cause == state.CauseAgent && slices.Contains([]string{"server_error", "overloaded"}, code) {
-		return state.CauseOverload
-	}
-	return cause
 }

@@ -35,7 +35,7 @@ type runner struct{ adapter }
 
 func (r runner) Turn(ctx context.Context, turn Turn) Outcome {
 	info, began := r.Info(), time.Now()
-	if owner := turn.Conversation.Agent; !info.Converses || owner != "" && owner != info.Name {
+	if owner := turn.Conversation.Agent; !info.Converses || turn.Conversation.ID == "" || owner != "" && owner != info.Name {
 		turn = turn.afresh()
 	}
 	first := r.try(ctx, turn)
@@ -63,7 +63,9 @@ func (r runner) try(ctx context.Context, turn Turn) *attempt {
 	defer cancel()
 	a := &attempt{Turn: turn, agent: r.Info().Name, cancel: cancel, calls: map[string]Event{}}
 	a.out.Conversation = turn.Conversation
+	turn.Follower.ours(ctx, turn.Prompt)
 	r.play(ctx, a)
+	turn.Follower.ours(ctx, "")
 	return a
 }
 
@@ -144,11 +146,21 @@ func (a *attempt) promptFile() (path string, remove func(), err error) {
 	if a.PromptFile != "" {
 		return a.PromptFile, func() {}, os.WriteFile(a.PromptFile, []byte(a.Prompt), 0o600)
 	}
-	return tempFile("autosure-prompt-*.md", a.Prompt)
+	return a.tempFile("autosure-prompt-*.md", a.Prompt)
 }
 
-func tempFile(pattern, content string) (path string, remove func(), err error) {
-	file, err := os.CreateTemp("", pattern)
+// tempDir is the agent's own temporary folder, which it can reach from inside the fence.
+func (a *attempt) tempDir() string {
+	for _, entry := range slices.Backward(a.Env) {
+		if dir, found := strings.CutPrefix(entry, "TMPDIR="); found {
+			return dir
+		}
+	}
+	return os.TempDir()
+}
+
+func (a *attempt) tempFile(pattern, content string) (path string, remove func(), err error) {
+	file, err := os.CreateTemp(a.tempDir(), pattern)
 	if err != nil {
 		return "", func() {}, err
 	}

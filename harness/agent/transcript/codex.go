@@ -24,6 +24,9 @@ type codexPayload struct {
 		Commit string `json:"commit_hash"`
 	}
 	Item  codexItem
+	Usage struct {
+		Total int64 `json:"total_tokens"`
+	}
 	Error struct {
 		Message string
 		Info    json.RawMessage `json:"codex_error_info"`
@@ -67,7 +70,9 @@ func (c *codexParser) parse(data []byte, at *Cursor) ([]Entry, bool) {
 		entries = c.response(p, at.Delegated)
 	case "event_msg":
 		entries = c.event(p)
-	case "compacted", "token_usage_record", "world_state":
+	case "token_usage_record":
+		entries = []Entry{{Kind: spent, tokens: p.Usage.Total}}
+	case "compacted", "world_state":
 	default:
 		return nil, false
 	}

@@ -28,6 +28,8 @@ const (
 	TurnEnded
 	TurnFailed
 	TurnInterrupted
+	// spent is one model call. It is added to Progress and never visited.
+	spent
 )
 
 // Entry is one thing that happened in a conversation.
@@ -54,6 +56,9 @@ type Entry struct {
 	Status int
 	// ResetAt is when the usage limit that failed a turn ends.
 	ResetAt time.Time
+
+	tokens int64
+	cost   float64
 }
 
 // Tool is what a call asked for.

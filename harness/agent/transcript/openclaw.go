@@ -18,6 +18,10 @@ type openClawMessage struct {
 		Status   string
 		ExitCode int
 	}
+	Usage struct {
+		TotalTokens int64
+		Cost        struct{ Total float64 }
+	}
 	Provenance struct{ Kind string }
 	Own        struct{ SenderIsOwner *bool } `json:"__openclaw"`
 }
@@ -49,7 +53,7 @@ func (m openClawMessage) entries() []Entry {
 		return m.Content.personEntries("Read HEARTBEAT.md", "[OpenClaw heartbeat", "[cron:", "System:", "[System Message]", "[Subagent",
 			"Pre-compaction memory flush", "A new session was started")
 	case "assistant":
-		entries := m.Content.agentEntries()
+		entries := append(m.Content.agentEntries(), Entry{Kind: spent, tokens: m.Usage.TotalTokens, cost: m.Usage.Cost.Total})
 		switch m.StopReason {
 		case "stop", "length":
 			return append(entries, Entry{Kind: TurnEnded})

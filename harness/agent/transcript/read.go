@@ -31,6 +31,9 @@ type Progress struct {
 	Skipped int
 	// Unfinished says that the file ends in part of a line. Next is before it, as it may still be being written.
 	Unfinished bool
+	// Tokens and Cost add up the model calls that were read, for Codex (no cost) and OpenClaw.
+	Tokens int64
+	Cost   float64
 }
 
 // Read calls visit for each entry after from, and returns at the present end of the transcript or
@@ -122,6 +125,10 @@ func (r *reader) take(line []byte, next int64) error {
 			r.Skipped++
 		}
 		for _, e := range entries {
+			if e.Kind == spent {
+				r.Tokens, r.Cost = r.Tokens+e.tokens, r.Cost+e.cost
+				continue
+			}
 			e.From = r.Next
 			if err := r.visit(e); err != nil {
 				return err
