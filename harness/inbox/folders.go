@@ -1,0 +1,101 @@
+package inbox
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/text"
+)
+
+const (
+	homeDir    = ".autosure"
+	inboxDir   = ".autosure/inbox"
+	outboxDir  = ".autosure/outbox"
+	refusedDir = ".autosure/outbox/refused"
+)
+
+// ignoreFile lists itself, so that a checkout that was never set up shows nothing new.
+const ignoreFile = `# Written by autosure: these belong to this machine.
+/.gitignore
+/inbox/
+/outbox/
+/status.json*
+/recovery.log*
+/*.tmp
+`
+
+// Prepare makes .autosure in the checkout at root, and has git ignore what autosure writes there.
+func Prepare(root string) error {
+	if err := makeFolder(root, homeDir, 0o755); err != nil {
+		return err
+	}
+	return createOnce(filepath.Join(root, homeDir, ".gitignore"), ignoreFile)
+}
+
+func (b *Box) makeFolders() error {
+	if err := Prepare(b.root); err != nil {
+		return err
+	}
+	var rules []string
+	if info, err := os.Lstat(b.path(homeDir, ".gitignore")); err == nil && info.Mode().IsRegular() {
+		data, _ := os.ReadFile(b.path(homeDir, ".gitignore"))
+		rules = strings.Split(text.Decode(data), "\n")
+	}
+	for _, dir := range []string{inboxDir, outboxDir} {
+		if err := makeFolder(b.root, dir, 0o700); err != nil {
+			return err
+		}
+		// The project's own .gitignore is never edited, so a folder that it leaves out ignores itself.
+		if !slices.Contains(rules, "/"+filepath.Base(dir)+"/") {
+			if err := createOnce(b.path(dir, ".gitignore"), "*\n"); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func makeFolder(root, dir string, mode fs.FileMode) error {
+	if err := os.Mkdir(filepath.Join(root, dir), mode); err != nil && !errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("cannot make %s; check that the checkout is writable: %w", dir, err)
+	}
+	return realFolder(root, dir)
+}
+
+// realFolder refuses a link, through which a clone could point reads and writes anywhere.
+func realFolder(root, dir string) error {
+	info, err := os.Lstat(filepath.Join(root, dir))
+	if err == nil && !info.IsDir() {
+		return fault.Usage(dir + " is a link or a file, and autosure uses only a real folder there; remove it and try again")
+	}
+	return err
+}
+
+func createOnce(path, content string) error {
+	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return writeWhole(path, []byte(content))
+}
+
+// writeWhole makes path appear complete or not at all. It replaces a link and never follows one.
+func writeWhole(path string, data []byte) error {
+	temp, err := os.CreateTemp(filepath.Dir(path), ".*.tmp")
+	if err != nil {
+		return err
+	}
+	_, err = temp.Write(data)
+	if err = errors.Join(err, temp.Close()); err == nil {
+		err = os.Rename(temp.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(temp.Name())
+	}
+	return err
+}

@@ -1,0 +1,151 @@
+package inbox
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+
+	"github.com/autosure/autosure/state/text"
+)
+
+const maxRounds = 1_000_000
+
+func keywords() []string {
+	return []string{"status", "stop", "pause", "resume", "steer", "propose", "approve", "reject", "continue", "demo", "unlimited"}
+}
+
+// parseSlash reads what follows a leading slash, which is empty if the text had none.
+func parseSlash(slash, s string) (command Command, found bool, err error) {
+	gap, s := take(s, func(r rune) bool { return r == ' ' })
+	head, rest := take(s, func(r rune) bool { return letter(r) || r == '-' || r == '_' })
+	if path, _ := take(rest, func(r rune) bool { return r > ' ' && r < unicode.MaxASCII }); strings.Contains(path, "/") ||
+		strings.ContainsFunc(path, letter) && path[0] == '.' {
+		return Command{}, false, nil
+	}
+	if slash == "/" && gap == "" {
+		switch head {
+		case "autosure":
+			command, err = parseArguments(rest)
+			return command, true, err
+		case "autosure-demo":
+			command, err = withID(Demo, rest)
+			return command, true, err
+		}
+	}
+	meant := misspelt(slash, head, rest)
+	if meant == "" {
+		return Command{}, false, nil
+	}
+	return Command{}, true, fmt.Errorf("%q is not a command; did you mean %q?", text.Line(slash+gap+head, 40), meant)
+}
+
+// misspelt gives the command that head was probably meant to be, or nothing if it is ordinary text.
+func misspelt(slash, head, rest string) string {
+	if slash == "" {
+		word := text.Fold(argument(strings.TrimRightFunc(rest, filler)))
+		_, err := strconv.Atoi(word)
+		if head == "autosure" && (err == nil || slices.Contains(keywords(), word)) {
+			return "/autosure " + word
+		}
+		return ""
+	}
+	if len(slash) > 1 && strings.HasPrefix(rest, " ") && head != "autosure" || len(slash) > 2 {
+		return ""
+	}
+	heads := []string{"autosure", "autosure-demo"}
+	for _, word := range keywords() {
+		heads = append(heads, "autosure "+word)
+	}
+	if nearest, edits := text.Nearest(head, heads); edits <= 2 || strings.HasPrefix(head, "autosure") {
+		return "/" + nearest
+	}
+	return ""
+}
+
+func parseArguments(s string) (Command, error) {
+	line, below, _ := strings.Cut(s, "\n")
+	if argument(line) == "" {
+		return Command{Verb: Continue, Rounds: Unlimited, Text: trim(below)}, nil
+	}
+	word, rest := take(argument(s), func(r rune) bool { return letter(r) || r == '-' || r == '+' })
+	switch verb := Verb(word); verb {
+	case "", "-", "+":
+		return parseRounds(argument(s))
+	case "unlimited":
+		return withGoal(Unlimited, rest), nil
+	case Continue:
+		if number, _ := take(argument(rest), digit); number == "" && argument(rest) != "" {
+			return Command{}, errors.New(`continue takes only a number of rounds, as in "/autosure 5"`)
+		}
+		return parseArguments(argument(rest))
+	case Steer:
+		if argument(rest) == "" {
+			return Command{}, errors.New(`steer needs the guidance, as in "/autosure steer keep the public API"`)
+		}
+		return Command{Verb: Steer, Text: argument(rest)}, nil
+	case "pause":
+		return withID(Stop, rest)
+	case Status, Stop, Resume, Propose, Approve, Reject, Demo:
+		return withID(verb, rest)
+	}
+	return Command{}, unknownWord(s)
+}
+
+func unknownWord(s string) error {
+	word, _ := take(argument(s), func(r rune) bool { return !filler(r) })
+	nearest, _ := text.Nearest(word, keywords())
+	return fmt.Errorf(`/autosure has no command %q; the nearest is %q. To start a run, put a number of rounds first: "/autosure 10 GOAL"`,
+		text.Line(word, 40), nearest)
+}
+
+func parseRounds(s string) (Command, error) {
+	number, rest := take(s, func(r rune) bool { return r > ' ' && r < unicode.MaxASCII && r != ':' })
+	if !strings.ContainsFunc(number, digit) {
+		return Command{}, unknownWord(s)
+	}
+	if digits, after := take(s, digit); digits != "" && strings.HasPrefix(after, "，") {
+		number, rest = digits, after
+	}
+	rounds, err := strconv.Atoi(strings.TrimRightFunc(number, punctuation))
+	if err != nil || rounds < 1 || rounds > maxRounds {
+		return Command{}, fmt.Errorf(`%q is not a number of rounds; write a whole number from 1 to %d, or "/autosure" alone for no limit`,
+			text.Line(number, 40), maxRounds)
+	}
+	units := []string{"round", "rounds", "more", "more rounds", "times", "轮", "次"}
+	if slices.Contains(units, text.Fold(strings.TrimFunc(rest, filler))) {
+		rest = ""
+	}
+	return withGoal(rounds, rest), nil
+}
+
+func withGoal(rounds int, rest string) Command {
+	if goal := argument(rest); goal != "" {
+		return Command{Verb: Run, Rounds: rounds, Goal: goal}
+	}
+	return Command{Verb: Continue, Rounds: rounds}
+}
+
+// withID reads the id that may follow verb on its line. Any further lines are a message.
+func withID(verb Verb, rest string) (Command, error) {
+	line, below, _ := strings.Cut(rest, "\n")
+	id := width.Fold.String(strings.TrimFunc(line, filler))
+	command := Command{Verb: verb, Text: trim(below)}
+	switch {
+	case id != "" && (verb == Propose || verb == Demo):
+		return Command{}, fmt.Errorf("%s takes nothing after it; remove %q", verb, text.Line(id, 40))
+	case strings.ContainsFunc(id, blank):
+		return Command{}, fmt.Errorf("%s takes one id, not %q; put a message on a line of its own", verb, text.Line(id, 40))
+	case verb != Approve && verb != Reject:
+		command.Run = id
+	case id == "":
+		return Command{}, fmt.Errorf(`%s needs a proposal's id; "autosure proposals" lists them`, verb)
+	default:
+		command.Proposal = id
+	}
+	return command, nil
+}

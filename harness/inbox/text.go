@@ -1,0 +1,82 @@
+package inbox
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// parseText finds a command at the start of the text or on its last line. Anything else is a message.
+func parseText(content string) (Command, error) {
+	body := trim(content)
+	firstLine := 1 + strings.Count(content[:len(content)-len(strings.TrimLeftFunc(content, blank))], "\n")
+	command, found, err := parseCommand(body)
+	if err != nil {
+		return Command{}, fmt.Errorf("line %d: %w", firstLine, err)
+	}
+	cut := strings.LastIndexByte(body, '\n')
+	if cut >= 0 {
+		lastLine := firstLine + strings.Count(body, "\n")
+		last, isCommand, err := parseCommand(trim(body[cut:]))
+		switch {
+		case isCommand && found:
+			return Command{}, fmt.Errorf("line %d: a file holds one command; send this one in a file of its own", lastLine)
+		case err != nil:
+			return Command{}, fmt.Errorf("line %d: %w", lastLine, err)
+		case isCommand:
+			last.Text = trim(trim(body[:cut]) + "\n" + last.Text)
+			return last, nil
+		}
+	}
+	if found {
+		return command, nil
+	}
+	return Command{Verb: Message, Text: body}, nil
+}
+
+// parseCommand reads text that may start with a command. A misspelt command is found, with an error.
+func parseCommand(s string) (command Command, found bool, err error) {
+	slash, s := take(s, func(r rune) bool { return r == '/' || r == '\\' })
+	word, rest := take(s, func(r rune) bool { return unicode.IsLetter(r) || r == '_' })
+	switch {
+	case word == "停止迭代":
+		line, _, _ := strings.Cut(rest, "\n")
+		if id := argument(line); strings.ContainsFunc(id, func(r rune) bool { return blank(r) || unicode.Is(unicode.Han, r) }) {
+			return Command{}, false, nil
+		}
+		command, err = withID(Stop, rest)
+		return command, true, err
+	case slices.Contains([]string{"autoresearch", "自动迭代", "自动循环", "跑起来别停"}, word) && endsWord(rest):
+		command, err = verifiedRun(word, argument(rest))
+		return command, true, err
+	}
+	return parseSlash(slash, s)
+}
+
+// endsWord reports whether rest leaves the keyword before it standing alone, and not as the start
+// of a sentence or a file name.
+func endsWord(rest string) bool {
+	next := []rune(rest[:min(len(rest), 4)])
+	return argument(rest) == "" || blank(next[0]) || fold(next[0]) == ':' || strings.ContainsRune("\"“「『＂", next[0])
+}
+
+func verifiedRun(keyword, s string) (Command, error) {
+	example := fmt.Sprintf(`write %s "make the parser faster" go test ./...`, keyword)
+	goal, verify, ok := quoted(s)
+	if !ok {
+		return Command{}, errors.New("the goal's quotation never ends; " + example)
+	}
+	// An ASCII full stop may belong to the command, as in ./... or "pytest .", so it stays.
+	verify = trim(strings.TrimRight(strings.TrimLeft(verify, ",，、"), "。！？，"))
+	if inner, after, ok := quoted(verify); ok && verify != "" && closer([]rune(verify)[0]) != 0 && argument(after) == "" {
+		verify = inner
+	} else if strings.Contains(verify, "\n") {
+		return Command{}, errors.New("the command that verifies the work must fit on one line; " + example)
+	}
+	if goal == "" || verify == "" {
+		return Command{}, errors.New(keyword + " needs a goal and a command that verifies the work; " + example)
+	}
+	return Command{Verb: Run, Goal: goal, Verify: verify}, nil
+}

@@ -1,0 +1,161 @@
+package inbox
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/text"
+)
+
+// commandFile is a .toml command: a verb, its arguments and any run option.
+type commandFile struct {
+	Command  string `toml:"command"`
+	Goal     string `toml:"goal"`
+	Run      string `toml:"run"`
+	Text     string `toml:"text"`
+	Proposal string `toml:"proposal"`
+	// ID stands for whichever of Run and Proposal the verb takes.
+	ID string `toml:"id"`
+	config.Options
+}
+
+// option stands for any run option in the lists of arguments.
+const option = "run options"
+
+// arguments lists the keys that each verb takes. The first is required if needed is set.
+func arguments(verb Verb) (keys []string, needed bool) {
+	switch verb {
+	case Run:
+		return []string{"goal", option}, false
+	case Continue, Resume:
+		return []string{"run", "id", "text", option}, false
+	case Message:
+		return []string{"text", "run", "id", option}, true
+	case Steer:
+		return []string{"text", "run", "id"}, true
+	case Status, Stop:
+		return []string{"run", "id"}, false
+	case Approve, Reject:
+		return []string{"proposal", "id"}, true
+	case Demo:
+		return []string{option}, false
+	}
+	return nil, false
+}
+
+func parseTOML(name, content string) (Command, error) {
+	name, data := text.Line(name, 80), []byte(content)
+	entries := topLevel(data)
+	// People copy the [run] section of their configuration. Its keys mean the same here.
+	for _, e := range entries {
+		if e.header {
+			e.erase(data)
+		}
+	}
+	var file commandFile
+	if err := config.DecodeTOML(name, data, &file); err != nil {
+		return Command{}, err
+	}
+	verb, err := file.verb()
+	if err != nil {
+		i := slices.IndexFunc(entries, func(e entry) bool { return e.key == "command" })
+		return Command{}, fmt.Errorf("%s, line %d: %w", name, entries[i].line, err)
+	}
+	command := file.command(verb)
+	keys, needed := arguments(verb)
+	for _, e := range entries {
+		kind := option
+		if slices.Contains([]string{"command", "goal", "run", "text", "proposal", "id"}, e.key) {
+			kind = e.key
+			e.erase(data)
+		}
+		if !e.header && kind != "command" && !slices.Contains(keys, kind) {
+			return Command{}, fmt.Errorf("%s, line %d: %s does not take %q; it takes %s",
+				name, e.line, verb, e.key, cmp.Or(strings.Join(keys, ", "), "no arguments"))
+		}
+		if kind == option {
+			command.Options = data
+		}
+	}
+	switch {
+	case needed && command.Text+command.Proposal == "":
+		return Command{}, fmt.Errorf(`%s: %s needs a line %s = "..."`, name, verb, keys[0])
+	case verb == Run && command.Goal == "" && file.Plan == "":
+		return Command{}, fmt.Errorf(`%s: a run needs a line goal = "..."`, name)
+	}
+	return command, nil
+}
+
+func (f commandFile) verb() (Verb, error) {
+	word := cmp.Or(text.Fold(trim(f.Command)), string(Run))
+	words := []string{"run", "continue", "message", "steer", "status", "stop", "pause", "resume", "propose", "approve", "reject", "demo"}
+	if nearest, edits := text.Nearest(word, words); edits > 0 {
+		return "", fmt.Errorf("there is no command %q; did you mean %q?", text.Line(word, 40), nearest)
+	}
+	if word == "pause" {
+		return Stop, nil
+	}
+	return Verb(word), nil
+}
+
+func (f commandFile) command(verb Verb) Command {
+	command := Command{Verb: verb, Goal: trim(f.Goal), Text: trim(f.Text), Verify: f.Verify, Rounds: int(f.Rounds)}
+	if verb == Approve || verb == Reject {
+		command.Proposal = trim(cmp.Or(f.Proposal, f.ID))
+	} else {
+		command.Run = trim(cmp.Or(f.Run, f.ID))
+	}
+	if verb == Continue {
+		command.Rounds = cmp.Or(command.Rounds, Unlimited)
+	}
+	return command
+}
+
+// entry is a key, or a [run] header, with the lines from its own up to the next entry's.
+type entry struct {
+	key              string
+	header           bool
+	line, start, end int
+}
+
+// erase blanks the entry, so that what remains keeps its line numbers.
+func (e entry) erase(data []byte) {
+	for i := e.start; i < e.end; i++ {
+		if data[i] != '\n' {
+			data[i] = ' '
+		}
+	}
+}
+
+// topLevel lists the entries up to the first mistake, which is left for the decoder to describe.
+func topLevel(data []byte) (entries []entry) {
+	var parser unstable.Parser
+	parser.Reset(data)
+	last := entry{line: 1}
+	for parser.NextExpression() {
+		node := parser.Expression()
+		key := node.Key()
+		key.Next()
+		start := bytes.LastIndexByte(data[:key.Node().Raw.Offset], '\n') + 1
+		last = entry{
+			key:  strings.ToLower(string(key.Node().Data)),
+			line: last.line + bytes.Count(data[last.start:start], []byte("\n")), start: start, end: len(data),
+		}
+		last.header = node.Kind == unstable.Table && last.key == "run" && key.IsLast()
+		if last.header {
+			line, _, _ := bytes.Cut(data[start:], []byte("\n"))
+			last.end = start + len(line)
+		}
+		if n := len(entries); n > 0 {
+			entries[n-1].end = start
+		}
+		entries = append(entries, last)
+	}
+	return entries
+}
