@@ -1,0 +1,115 @@
+package recovery
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/redact"
+	"github.com/autosure/autosure/state/text"
+	"github.com/autosure/autosure/templates"
+)
+
+// Language gives the configured language, or else that of the instruction: "en" or "zh".
+func Language(configured, instruction string) string {
+	if configured == "" && text.Chinese(instruction) {
+		return "zh"
+	}
+	return cmp.Or(configured, "en")
+}
+
+var (
+	// folders matches a path up to its last part.
+	folders   = pattern(`(?:[A-Za-z]:)?[^\s'"=<>]*[/\\]([^\s'"/\\]+)[/\\]?`)
+	errorCode = pattern(`(?i)\b(EACCES|EPERM|EROFS|errno \d+)\b`)
+)
+
+// Notice tells a person about a denial in three lines: what failed, why, and the smallest grant.
+// It holds no stack, error code or full path.
+func Notice(language string, d state.Denial) string {
+	operation := d.Operation
+	if words := strings.Fields(operation); len(words) > 2 && call(words[:3]).is("sh bash zsh") && strings.HasPrefix(words[1], "-") {
+		operation = strings.Trim(strings.Join(words[2:], " "), `'"`)
+	}
+	short := func(s string) string {
+		line, _, _ := strings.Cut(redact.Text(s), "\n")
+		return text.Line(errorCode().ReplaceAllString(folders().ReplaceAllString(line, "$1"), ""), 60)
+	}
+	name := templates.Message(language, "denied_something")
+	if d.Path != "" {
+		name = `"` + short(path.Base(d.Path)) + `"`
+	}
+	what := "denied_operation"
+	if operation == "" {
+		what = "denied_use"
+	}
+	kind := "denied_" + string(cmp.Or(d.Kind, state.DeniedAccess))
+	return templates.Message(language, what, "{operation}", short(operation), "{name}", name) + "\n" +
+		templates.Message(language, kind, "{name}", name)
+}
+
+// ResumePrompt asks the agent to go on after a failure of this cause.
+func ResumePrompt(language string, cause state.Cause) string {
+	return cmp.Or(templates.Message(language, "resume_"+string(cause)), templates.Message(language, "resume")) + " " +
+		templates.Message(language, "resume_rules")
+}
+
+// Explain says in a line or two why a run waits, has failed or is blocked, and what to do. detail
+// is the turn's error. For a denial, use Notice.
+func Explain(language string, a Action, detail string) string {
+	key := "blocked_" + string(a.Cause)
+	switch a.Kind {
+	case Wait:
+		key = "wait_" + string(a.Reason)
+	case FailRun:
+		key = "failed_" + cmp.Or(string(a.Reason), "streak")
+	case FailRound, SkipItem:
+		key = "failed_round"
+	}
+	cause := cmp.Or(templates.Message(language, "cause_"+string(a.Cause)), templates.Message(language, "cause_agent_error"))
+	message := templates.Message(language, key, "{cause}", cause, "{until}", a.Until.Local().Format(time.DateTime+" MST"))
+	if a.Kind == FailRun && !a.Until.IsZero() {
+		message += " " + templates.Message(language, "limit_resets", "{until}", a.Until.Local().Format(time.DateTime+" MST"))
+	}
+	if detail != "" {
+		message += "\n" + text.Line(redact.Text(detail), 300)
+	}
+	return message
+}
+
+// PauseAfter is how many instructions in a row a denial may block before the watcher pauses.
+const PauseAfter = 3
+
+// PauseNotice tells that the watcher has paused, and how to go on.
+func PauseNotice(language string) string { return templates.Message(language, "paused") }
+
+// Preflight refuses a check or set-up command that needs sudo. option is its flag, such as "--verify".
+func Preflight(option, command string) error {
+	calls, _ := parseScript(command)
+	if i := slices.IndexFunc(calls, call.elevates); i >= 0 {
+		return fault.Usage(fmt.Sprintf("%s needs %s, and an unattended run never asks for more rights. "+
+			"Run that step yourself beforehand, or grant your own account the access that it needs, and take %[2]s out", option, calls[i].program()))
+	}
+	return nil
+}
+
+// Usable refuses a run that cannot read, or write, a file or folder that it needs. One that does
+// not exist yet passes.
+func Usable(name string, write bool) error {
+	mode, access := uint32(unix.R_OK), "read"
+	if write {
+		mode, access = unix.R_OK|unix.W_OK, "read and write"
+	}
+	if err := unix.Access(name, mode); err != nil && !os.IsNotExist(err) {
+		return fault.Usage(fmt.Sprintf("the run must %s %s and cannot (%v); grant your account that access and start again", access, name, err))
+	}
+	return nil
+}
