@@ -176,3 +176,11 @@ func keyOf(field reflect.StructField) string {
 	key, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
 	return key
 }
+
+// ExpandHome replaces a leading ~, which a shell would have done for a flag but nobody does for a file.
+func ExpandHome(path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return os.Getenv("HOME") + path[1:]
+	}
+	return path
+}

@@ -1,0 +1,115 @@
+package state
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/git"
+	"github.com/autosure/autosure/state/text"
+)
+
+// Home is a repository's private folder on this machine. It holds only logs, things that can be
+// rebuilt, and private settings.
+type Home struct {
+	// Root holds the private folders of all repositories, and Dir is this one's.
+	Root, Dir string
+	// Machine stands for this checkout on this host.
+	Machine string
+}
+
+// HomeOf gives the private folder of repo. Linked worktrees share one, as they share the journal.
+func HomeOf(repo *git.Repo) Home {
+	root := filepath.Join(config.XDG("XDG_STATE_HOME", ".local/state"), "autosure")
+	name := IDFor(filepath.Base(filepath.Dir(repo.CommonDir)))
+	host, _ := os.Hostname() // without a name, the checkout's path still tells machines apart
+	return Home{Root: root, Dir: filepath.Join(root, string(name)+"-"+shortSum(repo.CommonDir)), Machine: shortSum(host + "\x00" + repo.Root)}
+}
+
+func shortSum(s string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(s)))[:12] }
+
+// Make creates a folder below Dir that only this user can read, and gives its path.
+func (h Home) Make(parts ...string) (string, error) {
+	dir := filepath.Join(append([]string{h.Dir}, parts...)...)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", fault.AsUsage(fmt.Errorf("cannot make autosure's private folder: %w; set XDG_STATE_HOME to a folder that you can write", err))
+	}
+	return dir, nil
+}
+
+// Pool is the folder of the repository's workspaces.
+func (h Home) Pool(settings config.Workspace) string {
+	if settings.Dir != "" {
+		return filepath.Join(config.ExpandHome(settings.Dir), filepath.Base(h.Dir))
+	}
+	return filepath.Join(h.Dir, "workspaces")
+}
+
+// Logs is the folder of a run's log files, or of all runs for the zero Run.
+func (h Home) Logs(run Run) string {
+	if run.ID == "" {
+		return filepath.Join(h.Dir, "logs")
+	}
+	return filepath.Join(h.Dir, "logs", run.Key())
+}
+
+// Local is what only the machine that runs a run knows of it.
+type Local struct {
+	// Checkout is where the run was started. Its inbox serves the run.
+	Checkout string         `toml:"checkout"`
+	Options  config.Options `toml:"options"`
+}
+
+func (h Home) localFile(run Run) string { return filepath.Join(h.Dir, "settings", run.Key()+".toml") }
+
+// Local gives a run's private settings. ok is false for a run that no person has started here.
+func (h Home) Local(run Run) (local Local, ok bool, err error) {
+	data, err := os.ReadFile(h.localFile(run))
+	if errors.Is(err, fs.ErrNotExist) {
+		return local, false, nil
+	} else if err == nil {
+		err = toml.Unmarshal([]byte(text.Decode(data)), &local)
+	}
+	if err != nil {
+		return local, false, fmt.Errorf("reading the private settings of %s: %w; remove %s and give them again to autosure resume", run.ID, err, h.localFile(run))
+	}
+	return local, true, nil
+}
+
+// SaveLocal stores a run's private settings.
+func (h Home) SaveLocal(run Run, local Local) error {
+	data, err := toml.Marshal(local)
+	if err != nil {
+		return err
+	}
+	if _, err := h.Make("settings"); err != nil {
+		return err
+	}
+	return WriteFile(h.localFile(run), data, true)
+}
+
+// WriteFile replaces a file in one step, readable only by this user. A durable one also survives a power cut.
+func WriteFile(path string, data []byte, durable bool) error {
+	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*.tmp")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err == nil && durable {
+		err = file.Sync()
+	}
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(file.Name())
+	}
+	return err
+}

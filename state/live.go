@@ -1,0 +1,33 @@
+package state
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// Live is what a hosted run is doing at this moment. It is a private file, not part of the journal.
+type Live struct {
+	Slots []Activity `json:"slots"`
+	// Usage includes the turns in flight.
+	Usage Usage `json:"usage"`
+}
+
+// Activity is what one of a run's agents, or its checks, are doing. Round is zero outside a round.
+type Activity struct {
+	Round int       `json:"round"`
+	Doing string    `json:"doing"`
+	Since time.Time `json:"since"`
+}
+
+// LiveFile is where a run's host keeps its Live, as JSON.
+func (h Home) LiveFile(id ID) string { return filepath.Join(h.Dir, "hosts", string(id)+".live") }
+
+// Live gives what a run is doing. It is empty when no process hosts the run.
+func (h Home) Live(id ID) (live Live) {
+	if data, err := os.ReadFile(h.LiveFile(id)); err == nil && h.RunSeat(id).Occupied() {
+		_ = json.Unmarshal(data, &live) // it is replaced in one step, and only ever shown
+	}
+	return live
+}

@@ -1,0 +1,38 @@
+package state
+
+import (
+	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/git"
+)
+
+// Project is a checkout with its journal and its private folder.
+type Project struct {
+	Repo    *git.Repo
+	Journal *Journal
+	Home    Home
+}
+
+// OpenProject opens the checkout that dir lies in. It writes nothing.
+func OpenProject(dir string) (*Project, error) {
+	repo, err := git.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Project{Repo: repo, Journal: Open(repo), Home: HomeOf(repo)}, nil
+}
+
+// Config reads the configuration as it stands now.
+func (p *Project) Config() (config.Config, error) { return config.Load(p.Repo.Root) }
+
+// Find gives the journal as it stands, and the run that a person named: the latest when typed is empty.
+func (p *Project) Find(typed string) (View, Run, error) {
+	view, err := p.Journal.View()
+	if err != nil {
+		return view, Run{}, err
+	}
+	run, err := view.Find(typed)
+	return view, run, err
+}
+
+// Close ends the git processes that the project started.
+func (p *Project) Close() error { return p.Repo.Close() }

@@ -1,0 +1,143 @@
+package state
+
+import (
+	"time"
+
+	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/git"
+)
+
+// Verdict is what became of a round.
+type Verdict string
+
+// The verdicts.
+const (
+	Kept             Verdict = "kept"
+	Reverted         Verdict = "reverted"
+	Carried          Verdict = "carried"
+	Unchanged        Verdict = "unchanged"
+	RoundFailed      Verdict = "failed"
+	RoundInterrupted Verdict = "interrupted"
+)
+
+// Reason says why a round got its verdict, or why a run ended. A failed turn's reason is its Cause.
+type Reason string
+
+// The reasons of rounds.
+const (
+	VerifyFailed  Reason = "verify_failed"
+	HoldoutFailed Reason = "holdout_failed"
+	NotBetter     Reason = "not_better"
+	NoMetric      Reason = "no_metric"
+	OutOfScope    Reason = "out_of_scope"
+	Protected     Reason = "protected"
+	Conflict      Reason = "conflict"
+	Crashed       Reason = "crashed"
+)
+
+// The reasons of runs.
+const (
+	Repaired       Reason = "repaired"
+	UntilPassed    Reason = "until_passed"
+	TargetReached  Reason = "target_reached"
+	Converged      Reason = "converged"
+	AgentDone      Reason = "agent_done"
+	BatchDone      Reason = "batch_done"
+	Answered       Reason = "answered"
+	RoundLimit     Reason = "rounds"
+	NoProgress     Reason = "patience"
+	MaxTime        Reason = "max_time"
+	MaxCost        Reason = "max_cost"
+	MaxTokens      Reason = "max_tokens"
+	ItemsLeft      Reason = "items_left"
+	RoundsFailed   Reason = "rounds_failed"
+	CircuitGaveUp  Reason = "circuit"
+	RecheckFailed  Reason = "recheck_failed"
+	Misconfigured  Reason = "configuration"
+	HarnessError   Reason = "error"
+	IdleGrace      Reason = "idle_grace"
+	TimeSlice      Reason = "time_slice"
+	Question       Reason = "question"
+	StopRequested  Reason = "stop"
+	PersonsMessage Reason = "message"
+)
+
+// Round is the digest of one attempt. The full output is in a log file outside git.
+type Round struct {
+	N       int     `toml:"n"`
+	Verdict Verdict `toml:"verdict"`
+	Reason  Reason  `toml:"reason,omitempty"`
+	// Detail is the reason in words.
+	Detail  string          `toml:"detail,omitempty"`
+	Started time.Time       `toml:"started"`
+	Took    config.Duration `toml:"took"`
+
+	// The round's change is the difference between the commits From and Attempt.
+	From    git.Hash `toml:"from"`
+	Attempt git.Hash `toml:"attempt,omitempty"`
+	// Commit is what a kept round added to the run's branch.
+	Commit git.Hash `toml:"commit,omitempty"`
+	// Files names the first of the changed files, and Changed counts them all.
+	Files   []string `toml:"files,omitempty"`
+	Changed int      `toml:"changed,omitempty"`
+	Metric  *float64 `toml:"metric,omitempty"`
+
+	// Item names the batch's task, and Asked is the start of the person's message that this turn answered.
+	Item  string `toml:"item,omitempty"`
+	Asked string `toml:"asked,omitempty"`
+
+	Summary string   `toml:"summary,multiline,omitempty"`
+	Tools   []string `toml:"tools,omitempty"`
+	// Denied lists operations that were refused in a turn that went on.
+	Denied []string `toml:"denied,omitempty"`
+	// Output is the end of what the failing check or turn printed.
+	Output string `toml:"output,multiline,omitempty"`
+	Usage  Usage  `toml:"usage,omitempty"`
+}
+
+// Note records a failed turn, a wait or a denial, and what was done about it.
+type Note struct {
+	N     int       `toml:"n"`
+	When  time.Time `toml:"when"`
+	Round int       `toml:"round,omitempty"`
+	Cause Cause     `toml:"cause"`
+	Error string    `toml:"error,omitempty"`
+	// Action says in words what autosure did next.
+	Action string    `toml:"action"`
+	Until  time.Time `toml:"until,omitempty"`
+	// Operation and Instruction are set for a denial.
+	Operation   string `toml:"operation,omitempty"`
+	Instruction string `toml:"instruction,multiline,omitempty"`
+}
+
+// Batch counts a run's items.
+type Batch struct {
+	Total int `toml:"total,omitempty"`
+	Done  int `toml:"done,omitempty"`
+	// Left counts the items that were skipped or failed.
+	Left int `toml:"left,omitempty"`
+}
+
+// ItemStatus is where a batch's task stands.
+type ItemStatus string
+
+// The statuses of an item.
+const (
+	ItemPending ItemStatus = "pending"
+	ItemDone    ItemStatus = "done"
+	ItemSkipped ItemStatus = "skipped"
+	ItemFailed  ItemStatus = "failed"
+)
+
+// Item is one task of a batch.
+type Item struct {
+	N      int        `toml:"n" json:"-"`
+	Name   string     `toml:"name" json:"name"`
+	Status ItemStatus `toml:"status" json:"status"`
+	Reason Reason     `toml:"reason,omitempty" json:"reason"`
+	// Tries counts its judged rounds.
+	Tries int `toml:"tries,omitempty" json:"-"`
+	// Work is its carried attempt, which was made on From.
+	From git.Hash `toml:"from,omitempty" json:"-"`
+	Work git.Hash `toml:"work,omitempty" json:"-"`
+}

@@ -1,0 +1,182 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/redact"
+	"github.com/autosure/autosure/state/text"
+)
+
+const (
+	// RecentFile lists the newest runs, so that finding them costs the same however many there are.
+	RecentFile = "runs/recent.toml"
+	// RecentLimit is how many it lists.
+	RecentLimit = 100
+)
+
+// Recent is the record in RecentFile: the runs most lately started or continued, newest first.
+type Recent struct {
+	Runs []ID `toml:"runs,multiline"`
+}
+
+// Run gives a run's record, or fs.ErrNotExist.
+func (v View) Run(id ID) (Run, error) {
+	run, err := Load[Run](v, id.Dir()+"/run.toml")
+	// The id becomes part of paths and refs, and a fetched journal can say anything.
+	if parsed, bad := ParseID(string(run.ID)); err == nil && (bad != nil || parsed != id) {
+		return Run{}, fmt.Errorf("the journal's record of %q names another run; check it with: autosure audit", id)
+	}
+	return run, err
+}
+
+// Recent gives the ids in RecentFile.
+func (v View) Recent() ([]ID, error) {
+	recent, err := loadOrZero[Recent](v, RecentFile)
+	return recent.Runs, err
+}
+
+// Find gives the run that a person named, or the latest when typed is empty.
+func (v View) Find(typed string) (Run, error) {
+	recent, err := v.Recent()
+	if err != nil {
+		return Run{}, err
+	}
+	if len(recent) == 0 {
+		return Run{}, fault.Usage(`there is no run yet; start one with: autosure run "GOAL" --verify "CMD"`)
+	}
+	if typed == "" {
+		return v.Run(recent[0])
+	}
+	if id, err := ParseID(typed); err == nil {
+		if run, err := v.Run(id); !errors.Is(err, fs.ErrNotExist) {
+			return run, err
+		}
+	}
+	names := make([]string, len(recent))
+	for i, id := range recent {
+		names[i] = string(id)
+	}
+	nearest, _ := text.Nearest(typed, names)
+	return Run{}, fault.Usage(fmt.Sprintf("there is no run %q; did you mean %q? autosure status lists them", Brief(typed, 60), nearest))
+}
+
+// Runs gives the recent runs, newest first, and with all set the older ones after them.
+func (v View) Runs(all bool) ([]Run, error) {
+	ids, err := v.Recent()
+	if err != nil {
+		return nil, err
+	}
+	recent := len(ids)
+	if all {
+		older, err := v.runsBeyond(ids)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, older...)
+	}
+	runs := make([]Run, len(ids))
+	for i, id := range ids {
+		if runs[i], err = v.Run(id); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(runs[recent:], func(a, b Run) int { return b.Updated.Compare(a.Updated) })
+	return runs, nil
+}
+
+func (v View) runsBeyond(known []ID) (ids []ID, err error) {
+	shards, err := v.List("runs")
+	if err != nil {
+		return nil, err
+	}
+	for _, shard := range shards {
+		if "runs/"+shard.Name == RecentFile {
+			continue
+		}
+		entries, err := v.List("runs/" + shard.Name)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if !slices.Contains(known, ID(entry.Name)) {
+				ids = append(ids, ID(entry.Name))
+			}
+		}
+	}
+	return ids, nil
+}
+
+// Goal gives a run's whole goal.
+func (v View) Goal(id ID) (string, error) {
+	data, err := v.Read(id.Dir() + "/goal.md")
+	return string(data), err
+}
+
+// Options gives a run's options, less those that stay on the machine.
+func (v View) Options(id ID) (config.Public, error) {
+	return Load[config.Public](v, id.Dir()+"/options.toml")
+}
+
+// Round gives one round, or fs.ErrNotExist.
+func (v View) Round(id ID, n int) (Round, error) {
+	return Load[Round](v, numbered(id.Dir()+"/rounds", n))
+}
+
+// Rounds gives the recorded rounds numbered first to last. A number may be missing while its
+// round is still in flight, or when its process died before the agent began.
+func (v View) Rounds(id ID, first, last int) ([]Round, error) {
+	return loadRange[Round](v, id.Dir()+"/rounds", first, last)
+}
+
+// Items gives a batch's tasks in order.
+func (v View) Items(run Run) ([]Item, error) {
+	return loadRange[Item](v, run.ID.Dir()+"/items", 1, run.Batch.Total)
+}
+
+// Notes gives a run's last recovery notes, at most limit, oldest first.
+func (v View) Notes(run Run, limit int) ([]Note, error) {
+	return loadRange[Note](v, run.ID.NotesDir(), run.Notes-limit+1, run.Notes)
+}
+
+// NotesDir is the folder of the run's recovery notes.
+func (id ID) NotesDir() string { return "recovery/" + Shard(string(id)) + "/" + string(id) }
+
+// PutRun writes a run's record.
+func (tx *Tx) PutRun(run Run) { Store(tx, run.ID.Dir()+"/run.toml", run) }
+
+// PutGoal writes a run's goal.
+func (tx *Tx) PutGoal(id ID, goal string) { tx.Put(id.Dir()+"/goal.md", goal) }
+
+// PutOptions writes the public part of a run's options.
+func (tx *Tx) PutOptions(id ID, options config.Options) {
+	Store(tx, id.Dir()+"/options.toml", options.Public(redact.Text))
+}
+
+// PutRound writes a round's record.
+func (tx *Tx) PutRound(id ID, round Round) { Store(tx, numbered(id.Dir()+"/rounds", round.N), round) }
+
+// PutItem writes a batch item's record.
+func (tx *Tx) PutItem(id ID, item Item) { Store(tx, numbered(id.Dir()+"/items", item.N), item) }
+
+// AddNote writes a recovery note and counts it in run, which the caller then writes.
+func (tx *Tx) AddNote(run *Run, note Note) {
+	run.Notes++
+	note.N = run.Notes
+	Store(tx, numbered(run.ID.NotesDir(), note.N), note)
+}
+
+// MakeLatest moves a run to the front of the recent ones.
+func (tx *Tx) MakeLatest(id ID) error {
+	ids, err := tx.Recent()
+	if err != nil {
+		return err
+	}
+	ids = slices.Insert(slices.DeleteFunc(ids, func(other ID) bool { return other == id }), 0, id)
+	Store(tx, RecentFile, Recent{ids[:min(len(ids), RecentLimit)]})
+	return nil
+}

@@ -1,0 +1,192 @@
+package state
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/git"
+)
+
+// Overview is what `status --json` prints and .autosure/status.json holds.
+type Overview struct {
+	Watcher bool        `json:"watcher"`
+	Paused  bool        `json:"paused"`
+	Runs    []RunStatus `json:"runs"`
+}
+
+// RunStatus is a run as scripts read it.
+type RunStatus struct {
+	Run     ID         `json:"run"`
+	Goal    string     `json:"goal"`
+	Status  Status     `json:"status"`
+	Reason  Reason     `json:"reason"`
+	Message string     `json:"message"`
+	Base    git.Hash   `json:"base"`
+	Branch  string     `json:"branch"`
+	Loop    LoopStatus `json:"loop"`
+	Circuit Circuit    `json:"circuit"`
+	// WaitUntil is set while the status is Waiting.
+	WaitUntil time.Time     `json:"wait_until,omitzero"`
+	Kept      int           `json:"kept"`
+	Reverted  int           `json:"reverted"`
+	Verified  bool          `json:"verified"`
+	Metric    *MetricStatus `json:"metric"`
+	Usage     Usage         `json:"usage"`
+	Started   time.Time     `json:"started"`
+	Updated   time.Time     `json:"updated"`
+	Items     []Item        `json:"items"`
+	Rounds    []RoundStatus `json:"rounds,omitzero"`
+}
+
+// LoopStatus counts the rounds of the run's latest loop. With no round limit, target and remaining are null.
+type LoopStatus struct {
+	Active    bool   `json:"active"`
+	Target    *int   `json:"target_rounds"`
+	Completed int    `json:"completed_rounds"`
+	Remaining *int   `json:"remaining_rounds"`
+	Command   string `json:"last_command"`
+	Resuming  bool   `json:"inflight_resume"`
+}
+
+// MetricStatus is a run's metric. Gain is set once the result has been measured afresh.
+type MetricStatus struct {
+	Name     string  `json:"name"`
+	Baseline float64 `json:"baseline"`
+	Best     float64 `json:"best"`
+	Gain     *Gain   `json:"gain,omitempty"`
+}
+
+// RoundStatus is a round as scripts read it.
+type RoundStatus struct {
+	N       int      `json:"n"`
+	Verdict Verdict  `json:"verdict"`
+	Reason  Reason   `json:"reason"`
+	Detail  string   `json:"detail,omitempty"`
+	Attempt git.Hash `json:"attempt"`
+	Metric  *float64 `json:"metric"`
+	Summary string   `json:"summary"`
+	Item    string   `json:"item,omitempty"`
+}
+
+// Standing gives a run's status now, and for a waiting run the end of the wait.
+func (h Home) Standing(run Run, now time.Time) (Ending, time.Time) {
+	if !run.Active() {
+		return run.Ending, time.Time{}
+	}
+	if !h.RunSeat(run.ID).Occupied() {
+		return Ending{Interrupted, Crashed, "No process on this machine is running it. Go on with: autosure resume " + string(run.ID)}, time.Time{}
+	}
+	reason, until := run.Wait.Reason, run.Wait.Until
+	if !until.After(now) && run.Loop.Active && len(run.Messages) == 0 {
+		reason, until = IdleGrace, run.Loop.Next
+	}
+	if until.After(now) {
+		return Ending{Waiting, reason, fmt.Sprintf("Waiting until %s (%s).", Clock(until, now), reason)}, until
+	}
+	return Ending{Status: Running}, time.Time{}
+}
+
+// Status gives a run without its rounds.
+func (p *Project) Status(view View, run Run) (RunStatus, error) {
+	ending, until := p.Home.Standing(run, time.Now())
+	live := ending.Status == Running || ending.Status == Waiting
+	status := RunStatus{
+		Run: run.ID, Status: ending.Status, Reason: ending.Reason, Message: ending.Message, Base: run.Base, Branch: run.ID.Branch(),
+		Circuit: run.Recovery.Circuit(), WaitUntil: until, Kept: run.Kept, Reverted: run.Reverted, Verified: run.Checked,
+		Usage: run.Usage, Started: run.Started, Updated: run.Updated,
+		Loop: LoopStatus{
+			Active: live && run.Loop.Active, Target: count(run.Loop.Target), Completed: run.Loop.Completed,
+			Remaining: count(run.Loop.Remaining()), Command: run.Loop.Command, Resuming: live && run.Recovery.Resuming(),
+		},
+	}
+	if over := ending.Status == Succeeded || ending.Status == Exhausted || run.Halt.Reason == PersonsMessage || ending.Reason == PersonsMessage; over {
+		status.Loop.Remaining = count(0)
+	}
+	if m := run.Metric; m != nil {
+		status.Metric = &MetricStatus{Name: m.Name, Baseline: m.Baseline, Best: m.Best, Gain: run.Gain}
+	}
+	var err error
+	if status.Goal, err = view.Goal(run.ID); err != nil {
+		return status, err
+	}
+	items, err := view.Items(run)
+	status.Items = append([]Item{}, items...)
+	return status, err
+}
+
+// StatusWithRounds gives a run whole.
+func (p *Project) StatusWithRounds(view View, run Run) (RunStatus, error) {
+	status, err := p.Status(view, run)
+	if err != nil {
+		return status, err
+	}
+	rounds, err := view.Rounds(run.ID, 1, run.Last)
+	status.Rounds = make([]RoundStatus, len(rounds))
+	for i, r := range rounds {
+		status.Rounds[i] = RoundStatus{r.N, r.Verdict, r.Reason, r.Detail, r.Attempt, r.Metric, r.Summary, r.Item}
+	}
+	return status, err
+}
+
+// Overview gives the watcher's state and the recent runs, or with all set every run.
+func (p *Project) Overview(all bool) (Overview, error) {
+	overview := Overview{Watcher: p.Home.WatcherSeat().Occupied(), Runs: []RunStatus{}}
+	view, err := p.Journal.View()
+	if err != nil {
+		return overview, err
+	}
+	watcher, err := view.Watcher(p.Home)
+	if err != nil {
+		return overview, err
+	}
+	overview.Paused = watcher.Paused()
+	runs, err := view.Runs(all)
+	for _, run := range runs {
+		status, err := p.Status(view, run)
+		if err != nil {
+			return overview, err
+		}
+		overview.Runs = append(overview.Runs, status)
+	}
+	return overview, err
+}
+
+// Line gives the run's standing in one line.
+func (s RunStatus) Line() string {
+	rounds := Count(s.Loop.Completed, "round")
+	if s.Loop.Target != nil && *s.Loop.Target > 0 {
+		rounds = fmt.Sprintf("%d of %s", s.Loop.Completed, Count(*s.Loop.Target, "round"))
+	}
+	line := fmt.Sprintf("%s: %s; %s, %d kept, %d reverted", s.Run, s.Status, rounds, s.Kept, s.Reverted)
+	if s.Circuit != CircuitClosed {
+		line += "; circuit " + string(s.Circuit)
+	}
+	if s.Message != "" {
+		line += ". " + Brief(s.Message, 400)
+	}
+	return line
+}
+
+func count(rounds config.Rounds) *int {
+	if rounds == config.Unlimited {
+		return nil
+	}
+	return new(int(rounds))
+}
+
+// Count writes n with its noun: "1 round", "2 rounds".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// Clock writes a local time, with the date unless it is today's.
+func Clock(t, now time.Time) string {
+	if t = t.Local(); t.Format(time.DateOnly) == now.Local().Format(time.DateOnly) {
+		return t.Format(time.TimeOnly)
+	}
+	return t.Format(time.DateTime)
+}
