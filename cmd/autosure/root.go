@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/autosure/autosure/state/fault"
+)
+
+// version is set by the release build.
+var version string
+
+func rootCommand(e *env) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "autosure",
+		Short: "Run coding agents unattended, and keep or revert each change on evidence",
+		Example: `  autosure demo
+  autosure run "fix the failing tests" --verify "go test ./..."`,
+		Version:       buildVersion(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.PersistentFlags().StringVarP(&e.dir, "directory", "C", "", "work as if started in `DIR`")
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Run", append(demoCommands(e), runCommands(e)...)},
+		{"Look", lookCommands(e)},
+		{"Share", shareCommands(e)},
+		{"Learn from history", learnCommands(e)},
+		{"Set up and look after", careCommands(e)},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
+		for _, command := range group.commands {
+			command.GroupID = group.title
+			root.AddCommand(command)
+		}
+	}
+	return root
+}
+
+// execute runs one command line. Whatever fails before a command starts is bad usage.
+func execute(ctx context.Context, e *env, args []string) error {
+	root := rootCommand(e)
+	root.SetArgs(args)
+	root.SetIn(e.in)
+	root.SetOut(e.out)
+	root.SetErr(e.err)
+	started := false
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
+		err := command.ValidateFlagGroups()
+		started = err == nil
+		return err
+	}
+	command, err := root.ExecuteContextC(ctx)
+	if err != nil && !started {
+		return fault.AsUsage(fmt.Errorf("%w\nSee: %s --help", err, command.CommandPath()))
+	}
+	return err
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok {
+		return info.Main.Version
+	}
+	return version
+}
