@@ -1,6 +1,10 @@
 package state
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+)
 
 // ProposalKind says what a proposal would change.
 type ProposalKind string
@@ -123,3 +127,37 @@ type ReplayArm struct {
 	SuccessRate float64 `toml:"success_rate" json:"success_rate"`
 	Tokens      int64   `toml:"tokens" json:"tokens"`
 }
+
+const proposalsDir = "proposals"
+
+func proposalFile(id string) string { return proposalsDir + "/" + Shard(id) + "/" + id + ".toml" }
+
+// Proposal gives one proposal, or fs.ErrNotExist.
+func (v View) Proposal(id string) (Proposal, error) { return Load[Proposal](v, proposalFile(id)) }
+
+// Proposals gives every proposal, newest first.
+func (v View) Proposals() ([]Proposal, error) {
+	shards, err := v.List(proposalsDir)
+	if err != nil {
+		return nil, err
+	}
+	proposals := []Proposal{}
+	for _, shard := range shards {
+		files, err := v.List(proposalsDir + "/" + shard.Name)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			p, err := Load[Proposal](v, proposalsDir+"/"+shard.Name+"/"+file.Name)
+			if err != nil {
+				return nil, err
+			}
+			proposals = append(proposals, p)
+		}
+	}
+	slices.SortFunc(proposals, func(a, b Proposal) int { return cmp.Or(b.Created.Compare(a.Created), cmp.Compare(a.ID, b.ID)) })
+	return proposals, nil
+}
+
+// PutProposal writes a proposal in the next commit.
+func (tx *Tx) PutProposal(p Proposal) { Store(tx, proposalFile(p.ID), p) }

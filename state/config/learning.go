@@ -15,7 +15,7 @@ type SkillGeneration struct {
 	// RequireLLM refuses to fall back on a plain template when no model is usable.
 	RequireLLM bool `toml:"require_llm_implementation"`
 	// Provider is compatible, deepseek, openai, openclaw or agent. When empty, the environment decides.
-	Provider string `toml:"provider"`
+	Provider string `toml:"provider" trust:"true"`
 	Model    string `toml:"model"`
 	BaseURL  string `toml:"base_url" trust:"true"`
 	// MaxRepairs bounds how often a failed skill goes back to its author.
@@ -31,7 +31,7 @@ type Privacy struct {
 // Propose is the section [propose]: what is read, and where results are published.
 type Propose struct {
 	// Weekly has the watcher make proposals once a week. It never approves them.
-	Weekly  bool     `toml:"weekly"`
+	Weekly  bool     `toml:"weekly" trust:"true"`
 	Hours   int      `toml:"hours"`
 	Sources []string `toml:"sources"`
 	// SkillsDirs each get a copy of a skill. Like DocumentsDir, they lie inside the repository.

@@ -1,0 +1,43 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// CommitAt gives the commit that tip's line of history had reached at a time, and "" if it began later.
+func (r *Repo) CommitAt(ctx context.Context, tip Hash, when time.Time) (Hash, error) {
+	out, err := r.run(ctx, "rev-list", "-1", "--first-parent", fmt.Sprintf("--min-age=%d", when.Unix()), string(tip), "--")
+	return Hash(strings.TrimSpace(string(out))), err
+}
+
+// ExportFiles writes a commit's files into the empty folder dir.
+func (r *Repo) ExportFiles(ctx context.Context, commit Hash, dir string) error {
+	index := filepath.Join(dir, ".git") // the one name that no tree can hold
+	private := call{env: []string{"GIT_INDEX_FILE=" + index, "GIT_WORK_TREE=" + dir}, config: []string{"core.sparseCheckout=false", "core.splitIndex=false"}}
+	if _, err := r.exec(ctx, private, "read-tree", "--no-recurse-submodules", "--reset", "-u", string(commit)); err != nil {
+		return err
+	}
+	return os.Remove(index)
+}
+
+// ExportHistory makes the empty folder dir a checkout of a commit that needs nothing outside itself.
+// It has that commit's history and tags, and no other branch, no remote and no telemetry.
+func (r *Repo) ExportHistory(ctx context.Context, commit Hash, dir string) error {
+	for _, args := range [][]string{
+		{"init", "-q", "--template=", "-b", "main"},
+		{"config", "user.name", "autosure"},
+		{"config", "user.email", "autosure@localhost"},
+		{"fetch", "-q", "--update-head-ok", "--update-shallow", "--no-write-fetch-head", "--no-recurse-submodules", r.CommonDir, string(commit) + ":refs/heads/main"},
+		{"read-tree", "--no-recurse-submodules", "--reset", "-u", "HEAD"},
+	} {
+		if _, err := r.exec(ctx, call{dir: dir, config: []string{"protocol.version=2", "protocol.file.allow=always"}}, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
