@@ -86,4 +86,4 @@ func findProgram(name, dir string, env []string) (string, error) {
 	return "", fmt.Errorf("%s: %w; install it, or check PATH and its mode", name, ErrNotFound)
 }
 
-const systemPath = "/usr/local/bin:/usr/bin:/bin"
+const systemPath = "/usr/local/bin:/usr/bin:/bin:/opt/homebrew/bin"

@@ -1,6 +1,7 @@
 package process
 
 import (
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -10,6 +11,7 @@ import (
 const (
 	guardRole  = "__process-guard"
 	keeperRole = "__process-keeper"
+	nodeRole   = "__process-node"
 )
 
 // socketFD is where guard and keeper find the supervisor's socket.
@@ -27,6 +29,11 @@ func Main() {
 		syscall.Exit(guard())
 	case keeperRole:
 		syscall.Exit(keep())
+	case nodeRole:
+		if len(os.Args) > 3 {
+			fmt.Fprintln(os.Stderr, "autosure:", fenceNode(os.Args[2], os.Args[3:]))
+			syscall.Exit(1)
+		}
 	}
 }
 

@@ -16,9 +16,9 @@ type Options struct {
 
 // Supervisor runs commands, one at a time, and leaves none of their processes behind.
 type Supervisor struct {
-	open    func() (*link, error) // starts a keeper, the first or a replacement
-	fence   *Fence                // repeated on the node of a launched job
-	baseEnv func() []string
+	open     func() (*link, error) // starts a keeper, the first or a replacement
+	fence    *Fence                // repeated on the node of a launched job
+	defaults func(*Spec)           // fills in what a caller left out
 
 	turn    chan struct{}   // held by the Run in progress; it guards link
 	link    *link           // nil after a keeper was lost
@@ -29,7 +29,12 @@ type Supervisor struct {
 
 // Start returns a Supervisor. If the fence cannot prove itself, the error is a fault.Usage.
 func Start(options Options) (*Supervisor, error) {
-	s := &Supervisor{fence: options.Fence, baseEnv: func() []string { return Environ() }}
+	s := &Supervisor{fence: options.Fence.absolute()}
+	s.defaults = func(spec *Spec) {
+		if spec.Env == nil {
+			spec.Env = Environ()
+		}
+	}
 	s.open = func() (*link, error) {
 		if s.fence != nil {
 			return s.fence.connect()
@@ -93,15 +98,13 @@ func (s *Supervisor) complete(spec Spec) (Spec, error) {
 	if len(spec.Argv) == 0 {
 		return spec, errors.New("there is no command to run")
 	}
+	s.defaults(&spec)
 	var err error
 	if spec.Dir, err = filepath.Abs(spec.Dir); err == nil {
 		_, err = os.Stat(spec.Dir + "/.")
 	}
 	if err != nil {
 		return spec, fmt.Errorf("no folder to run %s in: %w", spec.Argv[0], err)
-	}
-	if spec.Env == nil {
-		spec.Env = s.baseEnv()
 	}
 	spec.Env = lastOfEach(spec.Env)
 	if spec.Pulse == nil {

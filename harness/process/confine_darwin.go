@@ -1,0 +1,23 @@
+package process
+
+import (
+	"os"
+	"os/exec"
+)
+
+const sandboxExec = "/usr/bin/sandbox-exec"
+
+func startGuard(p *policy, socket *os.File) (*exec.Cmd, error) {
+	guard, err := guardCommand(socket)
+	if err != nil {
+		return nil, err
+	}
+	if p != nil {
+		guard.Args = []string{sandboxExec, "-p", p.seatbeltProfile(realPath(guard.Path)), guard.Path, guardRole}
+		guard.Path = sandboxExec
+	}
+	return guard, guard.Start()
+}
+
+// confine has nothing to do: sandbox-exec confined an ancestor, as the proof goes on to check.
+func (*policy) confine() error { return nil }

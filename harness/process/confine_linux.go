@@ -1,0 +1,129 @@
+package process
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/landlock-lsm/go-landlock/landlock"
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+)
+
+const (
+	readRights   = ll.AccessFSReadFile | ll.AccessFSReadDir | ll.AccessFSExecute
+	fileRights   = ll.AccessFSReadFile | ll.AccessFSExecute | ll.AccessFSWriteFile | ll.AccessFSTruncate // the rest are for folders
+	changeRights = ll.AccessFSWriteFile | ll.AccessFSTruncate
+	writeRights  = changeRights | ll.AccessFSRefer | ll.AccessFSRemoveDir | ll.AccessFSRemoveFile |
+		ll.AccessFSMakeDir | ll.AccessFSMakeReg | ll.AccessFSMakeSock | ll.AccessFSMakeFifo | ll.AccessFSMakeSym
+	// Nobody gets these: a node for the disk would lead round every rule.
+	nodeRights = ll.AccessFSMakeChar | ll.AccessFSMakeBlock
+)
+
+func startGuard(p *policy, socket *os.File) (*exec.Cmd, error) {
+	if p != nil && p.Isolated {
+		return startInNamespaces(socket)
+	}
+	guard, err := guardCommand(socket)
+	if err != nil {
+		return nil, err
+	}
+	return guard, guard.Start()
+}
+
+func (p *policy) confine() error {
+	abi, err := ll.LandlockGetABIVersion()
+	if err != nil {
+		return errors.New("this kernel offers no Landlock (it needs Linux 5.13 or later, with landlock among its security modules)")
+	}
+	if p.Isolated {
+		return p.isolate(abi)
+	}
+	r := newRuleset(abi, writeRights|nodeRights)
+	r.grant(writeRights, p.Write, p.Never)
+	r.grant(changeRights, devices(), p.Never)
+	return r.enforce(0)
+}
+
+// devices is /dev without disks and memory, which root could otherwise write to.
+func devices() []string {
+	var paths []string
+	entries, _ := os.ReadDir("/dev")
+	for _, entry := range entries {
+		raw := slices.Contains([]string{"mem", "kmem", "port", "mapper", "shm"}, entry.Name())
+		if !raw && (entry.IsDir() || entry.Type()&fs.ModeCharDevice != 0) {
+			paths = append(paths, filepath.Join("/dev", entry.Name()))
+		}
+	}
+	// CUDA does not start unless it can name its threads in /proc. For root, that also opens kernel settings.
+	if os.Geteuid() != 0 || slices.Contains(paths, "/dev/nvidiactl") {
+		paths = append(paths, "/proc")
+	}
+	return paths
+}
+
+// ruleset gathers Landlock rules, within what this kernel can enforce.
+type ruleset struct {
+	handled landlock.AccessFSSet
+	rules   []landlock.Rule
+}
+
+func newRuleset(abi int, handled landlock.AccessFSSet) *ruleset {
+	if abi < 2 {
+		handled &^= ll.AccessFSRefer
+	}
+	if abi < 3 {
+		handled &^= ll.AccessFSTruncate
+	}
+	return &ruleset{handled: handled}
+}
+
+// grant gives rights below each path, except below never. Landlock can only
+// allow, so a folder that holds a never path is replaced by its other entries.
+func (r *ruleset) grant(rights landlock.AccessFSSet, paths, never []string) {
+	for _, path := range paths {
+		inner := slices.DeleteFunc(slices.Clone(never), func(n string) bool { return n == path || !within(n, path) })
+		if len(inner) > 0 {
+			r.grant(rights, harmlessEntries(path, inner), inner)
+			continue
+		}
+		info, err := os.Lstat(path)
+		if err != nil {
+			continue
+		}
+		allowed := rights & r.handled
+		if !info.IsDir() {
+			allowed &= fileRights
+		}
+		r.rules = append(r.rules, landlock.PathAccess(allowed, path).IgnoreIfMissing())
+	}
+}
+
+// harmlessEntries leaves out links, soft or hard: a rule on one would land on what it points to.
+func harmlessEntries(folder string, never []string) []string {
+	var paths []string
+	entries, _ := os.ReadDir(folder) // what cannot be listed is not granted
+	for _, entry := range entries {
+		path := filepath.Join(folder, entry.Name())
+		if !slices.Contains(never, path) && (entry.IsDir() || isLoneFile(path)) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func isLoneFile(path string) bool {
+	var stat syscall.Stat_t
+	return syscall.Lstat(path, &stat) == nil && stat.Mode&syscall.S_IFMT != syscall.S_IFLNK && stat.Nlink == 1
+}
+
+func (r *ruleset) enforce(scoped landlock.ScopedSet) error {
+	if err := (landlock.Config{HandledAccessFS: r.handled, Scoped: scoped}).Restrict(r.rules...); err != nil {
+		return fmt.Errorf("setting up Landlock failed (%w)", err)
+	}
+	return nil
+}

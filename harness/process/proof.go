@@ -1,0 +1,125 @@
+package process
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
+
+// chooseProbes picks writes that would succeed without the fence and that leave a checkout as it is.
+func (p *policy) chooseProbes() error {
+	for _, path := range p.Write {
+		_, err := os.Lstat(filepath.Join(path, ".git"))
+		holdsNever := slices.ContainsFunc(p.Never, func(never string) bool { return within(never, path) })
+		if errors.Is(err, fs.ErrNotExist) && !holdsNever && writable(path) {
+			p.Allowed = path
+			break
+		}
+	}
+	if p.Allowed == "" {
+		p.Allowed = os.DevNull
+	}
+	for _, never := range p.Never {
+		if target := p.targetIn(never); target != "" {
+			p.Forbidden = append(p.Forbidden, target)
+		}
+	}
+	if len(p.Forbidden) > 0 {
+		return nil
+	}
+	home, _ := os.UserHomeDir()
+	for _, folder := range outside(slices.Concat(p.Write, p.Never), realPaths([]string{home, "/var"})) {
+		if writable(folder) {
+			p.Forbidden = []string{folder}
+			return nil
+		}
+	}
+	return errors.New("there is nothing outside it to try a write on")
+}
+
+// targetIn finds a file to open for writing. Only a folder with no files, which
+// is therefore no checkout, is tried by making one.
+func (p *policy) targetIn(never string) string {
+	target, budget := never, 500
+	_ = filepath.WalkDir(never, func(path string, entry fs.DirEntry, err error) error {
+		switch budget--; {
+		case budget == 0:
+			target = ""
+			return fs.SkipAll
+		case err != nil:
+			return nil
+		case slices.Contains(p.Write, path) && entry.IsDir():
+			return fs.SkipDir
+		case !entry.Type().IsRegular() || slices.Contains(p.Write, path):
+			return nil
+		case writable(path):
+			target = path
+			return fs.SkipAll
+		}
+		target = ""
+		return nil
+	})
+	if target == "" || slices.Contains(p.Write, target) || !writable(target) {
+		return ""
+	}
+	return target
+}
+
+func writable(path string) bool { return unix.Access(path, unix.W_OK) == nil }
+
+// prove runs inside the confinement.
+func (p *policy) prove() error {
+	if err := tryWrite(p.Allowed); err != nil {
+		return fmt.Errorf("a write that it should allow failed (%w)", err)
+	}
+	if p.Isolated {
+		return proveIsolation()
+	}
+	denied := false
+	for _, path := range p.Forbidden {
+		err := tryWrite(path)
+		if err == nil {
+			return fmt.Errorf("it left %s writable", path)
+		}
+		denied = denied || errors.Is(err, fs.ErrPermission) // one that has just been removed shows nothing
+	}
+	if !denied {
+		return errors.New("it denied no write")
+	}
+	return nil
+}
+
+// tryWrite opens a file for writing without changing it, or makes and removes one in a folder.
+func tryWrite(path string) error {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		file, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		return file.Close()
+	}
+	file, err := os.CreateTemp(path, ".autosure-probe-")
+	if err != nil {
+		return err
+	}
+	file.Close()
+	_ = os.Remove(file.Name()) // the write is what counts
+	return nil
+}
+
+func proveIsolation() error {
+	if _, err := os.ReadDir("/tmp"); err == nil {
+		return errors.New("/tmp is still readable")
+	}
+	if socket, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)}); err == nil {
+		socket.Close()
+		return errors.New("the network is still open")
+	}
+	return nil
+}
