@@ -23,16 +23,17 @@ var (
 // scan finds every number in the output, in order.
 func scan(output string) []reading {
 	var all []reading
-	// Text that only looks like JSON is read twice, so the tries are limited to keep the time linear.
-	for tries := 200; output != ""; {
+	// Text that only looks like JSON is read twice, so long tries are limited to keep the time linear.
+	for tries := 20; output != ""; {
 		line, rest, _ := strings.Cut(output, "\n")
 		line = strings.TrimSpace(line)
 		if tries > 0 && (strings.HasPrefix(line, "{") || strings.HasPrefix(line, "[")) {
-			if found, after, ok := scanJSON(output); ok {
+			source := strings.NewReader(output)
+			if found, after, ok := scanJSON(source, output); ok {
 				all, output = append(all, found...), after
 				continue
 			}
-			if len(line) < 3 || line[0] == '{' && !strings.HasSuffix(line, "}") {
+			if len(output)-source.Len() > 2*len(line)+4096 {
 				tries--
 			}
 		}
@@ -111,9 +112,9 @@ func startsNumber(previous, r rune) bool {
 }
 
 // scanJSON reads the document that output starts with, and names each number by its path.
-func scanJSON(output string) (found []reading, rest string, ok bool) {
+func scanJSON(source *strings.Reader, output string) (found []reading, rest string, ok bool) {
 	var document json.RawMessage
-	decoder := json.NewDecoder(strings.NewReader(output))
+	decoder := json.NewDecoder(source)
 	if decoder.Decode(&document) != nil {
 		return nil, "", false
 	}
