@@ -2,4 +2,6 @@ package main
 
 import "github.com/spf13/cobra"
 
-func shareCommands(*env) []*cobra.Command { return nil }
+func shareCommands(e *env) []*cobra.Command {
+	return []*cobra.Command{reportCommand(e)}
+}

@@ -1,0 +1,94 @@
+package report
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/autosure/autosure/state/text"
+)
+
+// Inert gives foreign text as one line of Markdown that shows as it was written. It cannot make
+// markup or a link, mention a person, close an issue, or be read as a slash command.
+func Inert(s string) string {
+	s = text.Defuse(strings.Join(strings.Fields(text.Plain(s)), " "), text.Joiner)
+	var out strings.Builder
+	for i, r := range s {
+		switch rest := s[i:]; {
+		case strings.ContainsRune("\\`*_[]|~${}&", r):
+			out.WriteByte('\\')
+		case r == '<':
+			out.WriteString("&lt;")
+			continue
+		case i == 0 && (r < 'A' && r != '(' && r != '"'):
+			out.WriteString(text.Joiner) // A heading, list, quote or command must begin its line.
+		case strings.HasPrefix(rest, "//"), r == '@', r == '.' && strings.HasSuffix(strings.ToLower(s[max(0, i-3):i]), "www"):
+			out.WriteString(text.Joiner) // Addresses become links by themselves.
+		}
+		out.WriteRune(r)
+	}
+	return out.String()
+}
+
+// Markdown renders the summary as the body of a pull request.
+func (s Summary) Markdown() string {
+	var out strings.Builder
+	section := func(title string, lines ...string) {
+		if len(lines) > 0 {
+			fmt.Fprintf(&out, "## %s\n\n%s\n\n", title, strings.Join(lines, "\n"))
+		}
+	}
+	var goal []string
+	for line := range strings.SplitSeq(s.Goal, "\n") {
+		goal = append(goal, strings.TrimSpace("> "+Inert(line)))
+	}
+	section("Goal", goal...)
+	section("Result", s.facts()...)
+	section("Needs attention", each(s.Needs, func(n Need) string {
+		if n.Command == "" {
+			return "- " + Inert(n.Text)
+		}
+		return "- " + Inert(n.Text) + ": `" + text.Defuse(n.Command, "''") + "`"
+	})...)
+	section(s.keptHeading(), s.table(s.Kept.Shown, "Files", Change.files)...)
+	if s.Rejected.Total > 0 {
+		section(heading("Rejected ideas", "latest", s.Rejected), append([]string{"In all: " + Inert(s.reasons()) + ".", ""}, s.table(s.Rejected.Shown, "Why", Change.why)...)...)
+	}
+	section(heading("Blockers", "commonest", s.Blockers), each(s.Blockers.Shown, func(b Blocker) string { return "- " + Inert(b.String()) })...)
+	section("Reproduce", "```sh", s.Reproduce, "```", "", Inert(s.leftOut()))
+	return strings.TrimSpace(out.String()) + "\n"
+}
+
+func (s Summary) facts() []string {
+	facts := []string{"- **Outcome:** " + Inert(s.Outcome())}
+	if result := s.Result(); result != "" {
+		facts = append(facts, "- **Gain:** "+Inert(result))
+	}
+	checks := "none"
+	if len(s.Checks) > 0 {
+		checks = strings.Join(each(s.Checks, Check.String), "; ")
+		if s.Rechecked && s.Kept.Total > 0 {
+			checks += " (the result passed again from a clean set-up)"
+		}
+	}
+	return append(facts, "- **Checks:** "+Inert(checks), "- **Cost:** "+Inert(s.Cost()))
+}
+
+func (s Summary) table(changes []Change, last string, note func(Change) string) []string {
+	if len(changes) == 0 {
+		return nil
+	}
+	row := func(round, commit, what, value, note string) string {
+		if s.Metric != nil {
+			what += " | " + value
+		}
+		return "| " + strings.Join([]string{round, commit, what, note}, " | ") + " |"
+	}
+	return append([]string{row("Round", "Commit", "In the agent's words", "Metric", last), row("--:", "---", "---", "--:", "---")},
+		each(changes, func(c Change) string {
+			return row(strconv.Itoa(c.Round), cell(c.Commit.Short()), cell(c.what()), cell(s.value(c)), cell(note(c)))
+		})...)
+}
+
+// cell is Inert for text that does not begin a line.
+func cell(s string) string { return strings.TrimPrefix(Inert(s), text.Joiner) }

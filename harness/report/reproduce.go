@@ -1,0 +1,69 @@
+package report
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/text"
+)
+
+const maxCommand = 4000
+
+// reproduce gives the command that starts a run again from its base, with the options that differ
+// from the defaults. A long goal is read from the journal.
+func reproduce(run state.Run, goal string, options config.Options) string {
+	folder := "autosure/state:" + state.Folder + run.ID.Dir()
+	command := "autosure run " + quote(goal)
+	if len(goal) > 300 || strings.HasPrefix(goal, "-") || strings.Contains(goal, "\n") {
+		command = "git show " + quote(folder+"/goal.md") + " | autosure run -"
+	}
+	options = config.Public{Options: options}.Restore(config.Options{}) // A fetched journal may not suggest trust settings.
+	options.Name, options.From = "", run.Base.Short()
+	if command += flags(options); len(command) > maxCommand {
+		return "git show " + quote(folder+"/options.toml") + " # the options are too long to repeat here"
+	}
+	return command
+}
+
+func flags(options config.Options) string {
+	var out strings.Builder
+	defaults := reflect.ValueOf(config.Default().Run)
+	for field, value := range reflect.ValueOf(options).Fields() {
+		if value.IsZero() || reflect.DeepEqual(value.Interface(), defaults.FieldByIndex(field.Index).Interface()) {
+			continue
+		}
+		key, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
+		flag := " " + config.FlagName(key)
+		switch typed := reflect.Indirect(value).Interface().(type) {
+		case bool:
+			out.WriteString(flag)
+		case []string:
+			for _, item := range typed {
+				out.WriteString(flag + " " + quote(item))
+			}
+		case config.Rounds:
+			rounds, _ := typed.MarshalText()
+			out.WriteString(flag + " " + string(rounds))
+		default:
+			out.WriteString(flag + " " + quote(fmt.Sprint(typed)))
+		}
+	}
+	return out.String()
+}
+
+// quote gives one shell word. Where a code host would act on the text, it closes the quotes and
+// opens them again: the shell reads the same word, and the host finds nothing.
+func quote(s string) string {
+	safe := func(r rune) bool {
+		return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || slices.Contains([]rune("-_./:+,"), r)
+	}
+	if s != "" && !strings.ContainsFunc(s, func(r rune) bool { return !safe(r) }) && text.Defuse(s, " ") == s {
+		return s
+	}
+	s = strings.ReplaceAll(text.Plain(s), "'", `'\''`)
+	return "'" + strings.NewReplacer("``", "`''`''", "\n/", "\n''/").Replace(text.Defuse(s, "''")) + "'"
+}
