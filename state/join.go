@@ -1,0 +1,186 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/autosure/autosure/state/git"
+)
+
+// EventSync is the kind of the events that joining two journals adds.
+const EventSync EventKind = "sync"
+
+// ErrHostedHere says that another clone changed a run on which a process of this machine is working.
+var ErrHostedHere = errors.New("is running here, and another clone has changed it too")
+
+// Joined says what Join did.
+type Joined struct {
+	// Gained counts the events that were new here.
+	Gained int
+	// Forks lists the runs that both sides wrote to.
+	Forks []Fork
+	// Contested names the other records on which the two sides differ. Both versions are in the history.
+	Contested []string
+}
+
+// Fork says that ID now names the other clone's run, and that this clone's goes on as As.
+type Fork struct{ ID, As ID }
+
+// Join makes the journal a single line that holds every event of this clone and of theirs, a
+// journal commit from another clone. Their line stays as it is, so the result can be pushed without
+// force, and the events that only this clone has are made again on top of it.
+//
+// The branches of the runs that changed, and of those in shared, follow their records wherever this
+// repository has the commits. Nothing is started, and this machine's watcher keeps its own record.
+func (j *Journal) Join(ctx context.Context, home Home, theirs git.Hash, shared []ID) (joined Joined, err error) {
+	their, err := j.At(theirs)
+	if err != nil {
+		return Joined{}, err
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for range 20 {
+		attempt := &join{journal: j, home: home, theirs: their, holds: map[ID]*Hold{}, begun: map[ID]bool{}}
+		err = attempt.run(ctx, shared)
+		for id, hold := range attempt.holds {
+			// A watcher resumes what was left unfinished, and must not do so with another clone's orders.
+			hold.Leave(err == nil || !slices.Contains(attempt.unfinished, id))
+		}
+		if !errors.Is(err, git.ErrRefMoved) {
+			return attempt.Joined, err
+		}
+	}
+	return Joined{}, fmt.Errorf("the journal keeps changing while it is joined: %w; try again between rounds", err)
+}
+
+// join is one attempt, which fails as a whole if another process appends meanwhile.
+type join struct {
+	Joined
+	journal      *Journal
+	home         Home
+	ours, theirs View
+	tx           *Tx
+	unfinished   []ID
+	holds        map[ID]*Hold
+	behind       bool        // their tip is not on our line
+	begun        map[ID]bool // the forks that have their first commit
+}
+
+func (j *join) run(ctx context.Context, shared []ID) error {
+	ours, local, err := j.journal.tip()
+	if err != nil {
+		return err
+	}
+	j.ours, j.tx, j.unfinished = ours, &Tx{View: ours}, j.home.Unfinished()
+	mine, yours, err := j.unshared(ctx)
+	if err != nil {
+		return err
+	}
+	changed := runsIn(yours)
+	if j.Gained = len(yours); j.behind {
+		if err := j.rebuild(mine, changed); err != nil {
+			return err
+		}
+	}
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(append(changed, shared...)))) {
+		if err := j.moveBranches(id); err != nil {
+			return err
+		}
+	}
+	j.tx.Move(git.RefUpdate{Name: Branch, Old: local, New: j.tx.Commit})
+	if len(j.tx.moves) == 0 {
+		return nil
+	}
+	return j.journal.repo.UpdateRefs(j.tx.moves...)
+}
+
+// rebuild puts mine on top of their journal.
+func (j *join) rebuild(mine []entry, changed []ID) error {
+	ownRuns := runsIn(mine)
+	for _, id := range changed {
+		if err := j.hold(id); err != nil {
+			return err
+		}
+		if slices.Contains(ownRuns, id) {
+			j.Forks = append(j.Forks, Fork{id, j.freeID(id)})
+		}
+	}
+	j.tx.View = j.theirs
+	for _, e := range mine {
+		if err := j.replay(e); err != nil {
+			return err
+		}
+	}
+	for _, fork := range j.Forks {
+		if err := j.settle(fork); err != nil {
+			return err
+		}
+	}
+	return j.keepWatcher()
+}
+
+// hold keeps this machine's processes off a run while its record is replaced.
+func (j *join) hold(id ID) error {
+	if _, err := j.ours.Run(id); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	hold, err := j.home.RunSeat(id).Take("autosure sync")
+	if err != nil {
+		return err
+	}
+	if hold == nil {
+		return fmt.Errorf("run %s %w; wait for it or use autosure stop %[1]s, then sync again, which keeps both", id, ErrHostedHere)
+	}
+	j.holds[id] = hold
+	return nil
+}
+
+// keepWatcher undoes what the other journal says of this machine, which it can only be when two
+// machines have the same name and path.
+func (j *join) keepWatcher() error {
+	before, err := j.ours.Watcher(j.home)
+	if err != nil {
+		return err
+	}
+	if after, err := j.tx.Watcher(j.home); err == nil && after == before {
+		return nil
+	}
+	j.tx.PutWatcher(j.home, before)
+	return j.tx.Record(Event{Kind: EventSync, Subject: "Keep this machine's own watcher state"})
+}
+
+// moveBranches brings a run's branches to its record. It never drops a commit that only a branch holds.
+func (j *join) moveBranches(id ID) error {
+	run, err := j.tx.Run(id)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	repo := j.journal.repo
+	before, _ := j.ours.Run(id) // a run that is new here has no earlier tips
+	_, forked := j.forkOf(id)
+	for ref, tips := range map[string][2]git.Hash{id.Ref(): {before.Head, run.Head}, id.AttemptsRef(): {before.Attempts, run.Attempts}} {
+		at, err := repo.Ref(ref)
+		if err != nil {
+			return err
+		}
+		target := tips[1]
+		if !repo.HasCommit(target) {
+			target = ""
+		}
+		move := forked || target != "" && (at == "" || at == tips[0])
+		if !move && target != "" && at != target {
+			if move, err = repo.IsAncestor(at, target); err != nil {
+				return err
+			}
+		}
+		if move {
+			j.tx.Move(git.RefUpdate{Name: ref, Old: at, New: target})
+		}
+	}
+	return nil
+}
