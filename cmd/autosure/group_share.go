@@ -1,7 +1,22 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/autosure/autosure/harness/review"
+)
 
 func shareCommands(e *env) []*cobra.Command {
-	return []*cobra.Command{reportCommand(e)}
+	return []*cobra.Command{reportCommand(e), prCommand(e), syncCommand(e)}
+}
+
+// bindShareFlags adds the flags of every command that talks to a remote.
+func bindShareFlags(command *cobra.Command, e *env) *review.Options {
+	options := &review.Options{Out: e.out}
+	flags := command.Flags()
+	flags.StringVar(&options.Remote, "remote", "", "the remote's `NAME` (default: origin)")
+	flags.StringVar(&options.Base, "base", "", "the `BRANCH` that pull requests go to (default: the remote's default branch)")
+	flags.BoolVar(&options.IncludeUncommitted, "include-uncommitted", false, "also publish a base that was made of your uncommitted changes")
+	flags.StringArrayVar(&options.AllowSecrets, "allow-secret", nil, "a file `GLOB` or commit in which what looks like a secret is none (repeats)")
+	return options
 }

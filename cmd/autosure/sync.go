@@ -1,0 +1,31 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/autosure/autosure/harness/review"
+	"github.com/autosure/autosure/state/fault"
+)
+
+func syncCommand(e *env) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "sync [--push [RUN]]",
+		Short: "Fetch the remote's journal and learn what became of proposals; --push also sends",
+		Args:  cobra.MaximumNArgs(1),
+	}
+	options := bindShareFlags(command, e)
+	push := command.Flags().Bool("push", false, "also send the journal and the branches of RUN (default: the latest)")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		project, err := e.open()
+		switch {
+		case err != nil:
+			return err
+		case *push:
+			return review.Push(command.Context(), project, first(args), *options)
+		case len(args) > 0:
+			return fault.Usage("sync fetches every shared run, so it takes no RUN; to send one, use: autosure sync --push RUN")
+		}
+		return review.Sync(command.Context(), project, *options)
+	}
+	return command
+}

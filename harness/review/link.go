@@ -1,0 +1,186 @@
+// Package review brings runs and proposals to a remote, as pull requests and as a shared journal.
+// Everything that leaves the machine passes the same guards.
+package review
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/autosure/autosure/harness/review/host"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/git"
+	"github.com/autosure/autosure/state/redact"
+	"github.com/autosure/autosure/state/text"
+)
+
+// Options are a person's choices about what goes where. The zero value is the safe default.
+type Options struct {
+	// Remote defaults to origin, and Base, the branch that pull requests go to, to its default branch.
+	Remote, Base string
+	// Squash publishes a run as one commit.
+	Squash bool
+	// IncludeUncommitted allows publishing a base that was made of uncommitted changes.
+	IncludeUncommitted bool
+	// AllowSecrets lists globs of files, or commits, in which what looks like a secret is none.
+	AllowSecrets []string
+	// Out is told what is being done. It may be nil.
+	Out io.Writer
+}
+
+const (
+	branchPrefix = "refs/heads/"
+	// sharedPrefix holds the refs of a remote that are no branches: claims, and heads of runs.
+	sharedPrefix = "refs/autosure/shared/"
+	// maxRaces bounds how often a push starts again after another clone was faster.
+	maxRaces = 8
+	// maxBody is within the 65,536 characters that GitHub allows a pull request.
+	maxBody = 60_000
+)
+
+// link is a project together with one remote.
+type link struct {
+	*state.Project
+	Options
+	remote git.Remote
+	// refs is the remote as last fetched. Base and near are among them if they exist there.
+	refs map[string]git.Hash
+	// near is the checkout's own branch, which may suit a run better than the default one.
+	near string
+}
+
+func connect(ctx context.Context, project *state.Project, options Options) (*link, error) {
+	for _, glob := range options.AllowSecrets {
+		if !doublestar.ValidatePattern(glob) {
+			return nil, fault.Usage(fmt.Sprintf("--allow-secret %q is not a glob; give a path such as testdata/**, or a commit", glob))
+		}
+	}
+	remote, err := project.Repo.Remote(ctx, options.Remote)
+	if err != nil {
+		return nil, err
+	}
+	l := &link{Project: project, Options: options, remote: remote}
+	branches, head, err := remote.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if l.Base != "" && branches[l.Base] == "" {
+		return nil, fault.Usage(fmt.Sprintf("%s has no branch %q; push it first, or choose another with --base", remote.Name, l.Base))
+	}
+	if l.Base == "" {
+		current, err := project.Repo.Branch(ctx)
+		if err != nil {
+			return nil, err
+		}
+		usable := func(names ...string) string {
+			return cmp.Or(slices.DeleteFunc(names, func(name string) bool { return branches[name] == "" || strings.HasPrefix(name, "autosure/") })...)
+		}
+		l.near = usable(strings.TrimPrefix(current, branchPrefix))
+		l.Base = usable(head, "main", "master", l.near)
+	}
+	return l, l.fetch(ctx)
+}
+
+func (l *link) fetch(ctx context.Context) (err error) {
+	patterns := []string{branchPrefix + "autosure/*", sharedPrefix + "*"}
+	for _, branch := range slices.Compact([]string{l.Base, l.near}) {
+		if branch != "" && !strings.HasPrefix(branch, "autosure/") {
+			patterns = append(patterns, branchPrefix+branch)
+		}
+	}
+	refs, err := l.remote.Fetch(ctx, patterns...)
+	if err == nil {
+		l.refs = refs
+	}
+	return err
+}
+
+// update describes moving a remote ref from where it was last seen.
+func (l *link) update(ref string, to git.Hash) git.RefUpdate {
+	return git.RefUpdate{Name: ref, Old: l.refs[ref], New: to}
+}
+
+// push plans on the remote as last fetched, guards the plan and carries it out. It plans again
+// whenever another clone got there first.
+func (l *link) push(ctx context.Context, plan func() ([]git.RefUpdate, error)) error {
+	for race := 1; ; race++ {
+		updates, err := plan()
+		if err != nil {
+			return err
+		}
+		if err := l.guard(ctx, updates); err != nil {
+			return err
+		}
+		if err = l.remote.Push(ctx, updates...); err == nil {
+			for _, u := range updates {
+				l.refs[u.Name] = u.New
+			}
+			return nil
+		}
+		if !errors.Is(err, git.ErrRemoteMoved) || race == maxRaces {
+			return err
+		}
+		if err := l.fetch(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// hostOf connects to a remote's API, and proves its token. A plain git remote gives nil.
+func hostOf(ctx context.Context, remote git.Remote) (*host.Host, error) {
+	h, err := host.Connect(ctx, remote.URL, os.Getenv)
+	if errors.Is(err, host.ErrNoAPI) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	_, err = h.DefaultBranch(ctx)
+	return h, err
+}
+
+// needBase fails if there is no branch for a pull request to go to.
+func (l *link) needBase() error {
+	if l.Base == "" {
+		return fault.Usage(fmt.Sprintf("%s has no default branch to merge into; push yours first, or name one with --base", l.remote.Name))
+	}
+	return nil
+}
+
+// open opens or updates the pull request of a pushed branch, and gives its address.
+func (l *link) open(ctx context.Context, h *host.Host, request host.Request) (string, error) {
+	if h == nil {
+		l.say(fmt.Sprintf("Pushed %s to %s, which has no pull request API that autosure knows. Review it there and merge it into %s.", request.Head, l.remote.Name, request.Base))
+		return "", nil
+	}
+	request.Title = text.Defuse(state.Brief(request.Title, 100), text.Joiner)
+	request.Body = text.Head(redact.Text(request.Body), maxBody)
+	pull, created, err := h.Publish(ctx, request)
+	if err != nil {
+		return "", fmt.Errorf("pushed %s, but %w", request.Head, err)
+	}
+	l.say(map[bool]string{true: "Opened ", false: "Updated "}[created] + pull.URL)
+	return pull.URL, nil
+}
+
+func (l *link) say(line string) {
+	if l.Out != nil {
+		fmt.Fprintln(l.Out, text.Plain(redact.Text(line)))
+	}
+}
+
+// within reports whether b's history holds a. It is false if either is missing.
+func (l *link) within(a, b git.Hash) bool {
+	if a == "" || b == "" {
+		return false
+	}
+	found, err := l.Repo.IsAncestor(a, b)
+	return found && err == nil
+}

@@ -1,0 +1,134 @@
+package review
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/autosure/autosure/harness/review/host"
+	"github.com/autosure/autosure/harness/satellite/registry"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/git"
+	"github.com/autosure/autosure/state/text"
+)
+
+// Offer is a proposal with its review, in Markdown.
+type Offer struct {
+	Proposal state.Proposal
+	Body     string
+}
+
+// PublishProposals opens or updates one pull request for each offer that is still pending. It gives
+// the proposals as they stand afterwards, also when some could not be published.
+func PublishProposals(ctx context.Context, project *state.Project, offers []Offer, options Options) ([]state.Proposal, error) {
+	proposals := make([]state.Proposal, len(offers))
+	for i, offer := range offers {
+		proposals[i] = offer.Proposal
+	}
+	if len(offers) == 0 {
+		return proposals, nil
+	}
+	l, err := connect(ctx, project, options)
+	if err == nil {
+		err = l.needBase()
+	}
+	if err != nil {
+		return proposals, err
+	}
+	h, err := hostOf(ctx, l.remote)
+	if err != nil {
+		return proposals, err
+	}
+	// A pull request that a person has closed must not be opened again.
+	if _, err := l.learn(ctx, func(state.Proposal) bool { return true }); err != nil {
+		return proposals, err
+	}
+	var failures []error
+	for i, offer := range offers {
+		if proposals[i], err = l.publishProposal(ctx, h, offer); err != nil {
+			failures = append(failures, fmt.Errorf("proposal %s: %w", offer.Proposal.ID, err))
+		}
+	}
+	return proposals, errors.Join(failures...)
+}
+
+func (l *link) publishProposal(ctx context.Context, h *host.Host, offer Offer) (state.Proposal, error) {
+	view, err := l.Journal.View()
+	if err != nil {
+		return offer.Proposal, err
+	}
+	p, err := view.Proposal(offer.Proposal.ID)
+	if err != nil {
+		return offer.Proposal, err
+	} else if p.State != state.ProposalPending {
+		return p, nil
+	}
+	original, err := l.Repo.ReadCommit(git.Hash(p.Commit))
+	if err != nil {
+		return p, fmt.Errorf("this clone lacks its commit; open its pull request where it was proposed: %w", err)
+	}
+	branch := state.ProposalBranch(p.ID)
+	err = l.push(ctx, func() ([]git.RefUpdate, error) {
+		tip, err := l.proposalTip(ctx, p, original)
+		return []git.RefUpdate{l.update(branchPrefix+branch, tip)}, err
+	})
+	if err == nil {
+		err = remember(l.Home, p.ID, awaited{Remote: l.remote.Name, Base: l.Base})
+	}
+	if err != nil {
+		return p, err
+	}
+	address, err := l.open(ctx, h, host.Request{
+		Head: branch, Base: l.Base, Title: state.ParseEvent(original.Message).Subject, Body: text.Defuse(offer.Body, text.Joiner),
+	})
+	if err != nil || address == "" || address == p.PullRequest {
+		return p, err
+	}
+	p.PullRequest = address
+	return p, l.Journal.Append(func(tx *state.Tx) error {
+		latest, err := tx.Proposal(p.ID)
+		if err != nil {
+			return err
+		}
+		latest.PullRequest = address
+		tx.PutProposal(latest)
+		return tx.Record(state.Event{Kind: state.EventProposal, Subject: "Open a pull request for " + p.ID, Body: address})
+	})
+}
+
+// proposalTip gives the commit that the remote's copy of a proposal's branch should be at. The change
+// is made again on the remote's base, so that none of the user's unpushed commits go with it.
+func (l *link) proposalTip(ctx context.Context, p state.Proposal, original git.Commit) (git.Hash, error) {
+	base, there := l.refs[branchPrefix+l.Base], l.refs[branchPrefix+state.ProposalBranch(p.ID)]
+	if there != "" {
+		found, err := l.Repo.ReadCommit(there)
+		if err != nil {
+			return "", err
+		}
+		parent := append(found.Parents, "")[0]
+		if made, err := l.stage(p, original, parent); err != nil || !sameContent(found, made) {
+			l.say(fmt.Sprintf("A person has changed %s on %s, so it stays as it is.", state.ProposalBranch(p.ID), l.remote.Name))
+			return there, nil
+		}
+		// A push can dismiss approvals, so a branch that still merges is left alone.
+		if merged, _, err := l.merge(ctx, parent, base, there); merged != "" || err != nil {
+			return there, err
+		}
+	}
+	made, err := l.stage(p, original, base)
+	if err != nil {
+		return "", fmt.Errorf("it does not fit %s on %s: %w", l.Base, l.remote.Name, err)
+	}
+	if sameContent(made, original) {
+		return git.Hash(p.Commit), nil
+	}
+	return l.Repo.WriteCommit(made)
+}
+
+func (l *link) stage(p state.Proposal, original git.Commit, parent git.Hash) (git.Commit, error) {
+	tree, err := l.Repo.TreeOf(parent)
+	if err == nil {
+		tree, err = registry.Stage(l.Repo, tree, p)
+	}
+	return git.Commit{Tree: tree, Parents: []git.Hash{parent}, Message: original.Message, Sign: true}, err
+}

@@ -1,0 +1,160 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/autosure/autosure/harness/review/host"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/git"
+	"github.com/autosure/autosure/state/text"
+)
+
+// Shift is one CI job's turn at a run.
+type Shift struct {
+	Options
+	// Lease is how long a claim outlives the job. Work is pushed, and the claim renewed, four times as often.
+	Lease time.Duration
+	// PullRequest opens or updates the run's pull request at the end.
+	PullRequest bool
+	// Revive also continues a run that a person stopped, or that has ended.
+	Revive bool
+	// Work continues the run for a bounded time. It must stop cleanly when its context ends.
+	Work func(context.Context, state.ID) error
+}
+
+// Run fetches, claims the run, works on it, pushes, and gives the claim up. It gives Work's error
+// when nothing else failed. Finding the run claimed or ended is no error.
+func (s Shift) Run(ctx context.Context, project *state.Project, typed string) error {
+	l, err := connect(ctx, project, s.Options)
+	if err != nil {
+		return err
+	}
+	var h *host.Host
+	if s.PullRequest { // A refused token should not show only after a night's work.
+		if h, err = hostOf(ctx, l.remote); err != nil {
+			return err
+		}
+	}
+	id, err := s.due(ctx, l, typed)
+	if id == "" {
+		return err
+	}
+	mine, err := l.take(ctx, id, jobName(), s.Lease)
+	if errors.Is(err, errClaimed) {
+		l.say("Nothing to do: " + err.Error() + ".")
+		return nil
+	} else if err != nil {
+		return err
+	}
+	// What was done is pushed also after the job was told to end.
+	always := context.WithoutCancel(ctx)
+	release := func(plan func() ([]git.RefUpdate, error)) error {
+		return l.extend(always, id, claim{job: mine.job}, plan)
+	}
+
+	// Another job may have come and gone between the first fetch and the claim.
+	var still state.ID
+	if err = l.fetch(ctx); err == nil {
+		still, err = s.due(ctx, l, string(id))
+	}
+	if still == "" {
+		return errors.Join(err, release(nil))
+	}
+	l.say(fmt.Sprintf("Run %s is %s.", id, mine))
+	outcome := s.work(ctx, l, id, mine)
+
+	pushed := id
+	if err := release(func() ([]git.RefUpdate, error) { return l.planShare(always, &pushed) }); err != nil {
+		_ = release(nil) // Otherwise it expires.
+		return fmt.Errorf("%w\nThe latest rounds are only in this clone; keep them with: autosure sync --push %s", err, id)
+	}
+	l.say(fmt.Sprintf("Pushed the journal and run %s to %s.", pushed, l.remote.Name))
+	view, run, err := project.Find(string(id))
+	if err == nil && s.PullRequest && pushed == id && run.Head != run.Base {
+		err = l.publishRun(always, h, view, run)
+	}
+	return cmp.Or(err, outcome)
+}
+
+// due joins the fetched journal, and gives the run's id if it should be worked on.
+func (s Shift) due(ctx context.Context, l *link, typed string) (state.ID, error) {
+	if _, err := l.join(ctx); err != nil {
+		return "", err
+	}
+	_, run, err := l.Find(typed)
+	if err != nil {
+		return "", err
+	}
+	if !s.Revive && !run.Active() && run.Reason != state.TimeSlice {
+		l.say(fmt.Sprintf("Nothing to do: run %s is %s. %s\nTo go on all the same, add --revive.", run.ID, run.Status, run.Message))
+		return "", nil
+	}
+	if err := l.needCommits(run.ID, run.Head, run.Attempts); err != nil {
+		return "", err
+	}
+	return run.ID, nil
+}
+
+// work calls Work, and meanwhile pushes its rounds and renews the claim. It ends Work early when
+// the claim is about to lapse, or when the rounds cannot be saved.
+func (s Shift) work(ctx context.Context, l *link, id state.ID, mine claim) error {
+	working, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	margin := s.Lease / 8 // for clocks that differ, and for Work to end
+	lapse := time.AfterFunc(time.Until(mine.expires)-margin, func() { stop(errors.New("the claim could not be renewed in time")) })
+	defer lapse.Stop()
+	done := make(chan error, 1)
+	go func() { done <- s.Work(working, id) }()
+
+	for unsaved := 0; ; {
+		select {
+		case err := <-done:
+			if ctx.Err() == nil && working.Err() != nil {
+				return fmt.Errorf("work ended early: %w", context.Cause(working))
+			}
+			return err
+		case <-time.After(s.Lease / 4):
+		}
+		mine.expires = time.Now().Add(s.Lease)
+		saved, renewed := l.checkpoint(context.WithoutCancel(ctx), id, mine)
+		if renewed == nil {
+			lapse.Reset(time.Until(mine.expires) - margin)
+		}
+		if saved == nil {
+			unsaved = 0
+			continue
+		}
+		if renewed == nil {
+			unsaved++
+		}
+		if errors.Is(saved, errClaimed) || errors.Is(saved, state.ErrHostedHere) || unsaved == 2 {
+			stop(saved)
+		} else {
+			l.say("The latest rounds are not pushed yet: " + saved.Error())
+		}
+	}
+}
+
+// checkpoint pushes the rounds so far with the renewed claim, or failing that the claim alone.
+func (l *link) checkpoint(ctx context.Context, id state.ID, mine claim) (saved, renewed error) {
+	ctx, cancel := context.WithDeadline(ctx, mine.expires)
+	defer cancel()
+	run := id
+	if saved = l.extend(ctx, id, mine, func() ([]git.RefUpdate, error) { return l.planShare(ctx, &run) }); saved == nil {
+		return nil, nil
+	}
+	return saved, l.extend(ctx, id, mine, nil)
+}
+
+// jobName tells this job from every other, also from an earlier one on the same machine.
+func jobName() string {
+	number := strings.Join(strings.Fields(text.Line(cmp.Or(os.Getenv("GITHUB_RUN_ID"), os.Getenv("CI_JOB_ID")), 30)), "")
+	return strings.TrimPrefix(number+"-", "-") + "job-" + strings.ToLower(rand.Text()[:10])
+}

@@ -1,0 +1,151 @@
+package review
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/git"
+)
+
+// Sync fetches the remote's journal and runs, joins them with this clone's, and learns what became
+// of proposals. It sends nothing and starts nothing.
+func Sync(ctx context.Context, project *state.Project, options Options) error {
+	l, err := connect(ctx, project, options)
+	if err != nil {
+		return err
+	}
+	joined, err := l.sync(ctx)
+	if err == nil && joined.Gained == 0 {
+		l.say(fmt.Sprintf("The journal on %s has nothing new.", l.remote.Name))
+	}
+	l.sayClaims()
+	return err
+}
+
+// Push syncs, and then sends the journal and the branches of one run: the latest if typed is empty.
+func Push(ctx context.Context, project *state.Project, typed string, options Options) error {
+	view, err := project.Journal.View()
+	if err != nil {
+		return err
+	}
+	var id state.ID
+	// The run is chosen before the join, which can make another clone's run the latest.
+	if recent, _ := view.Recent(); typed != "" || len(recent) > 0 || view.Commit == "" {
+		run, err := view.Find(typed)
+		if err != nil {
+			return err
+		}
+		id = run.ID
+	}
+	l, err := connect(ctx, project, options)
+	if err != nil {
+		return err
+	}
+	joined, err := l.sync(ctx)
+	if err != nil {
+		return err
+	}
+	id = renamed(id, joined)
+	if err := l.push(ctx, func() ([]git.RefUpdate, error) { return l.planShare(ctx, &id) }); err != nil {
+		return err
+	}
+	if id == "" {
+		l.say(fmt.Sprintf("Pushed the journal to %s.", l.remote.Name))
+	} else {
+		l.say(fmt.Sprintf("Pushed the journal and run %s to %s.", id, l.remote.Name))
+	}
+	return nil
+}
+
+func (l *link) sync(ctx context.Context) (state.Joined, error) {
+	joined, err := l.join(ctx)
+	if err != nil {
+		return joined, err
+	}
+	_, err = l.learn(ctx, func(state.Proposal) bool { return true })
+	return joined, err
+}
+
+func (l *link) join(ctx context.Context) (state.Joined, error) {
+	var shared []state.ID
+	for ref := range l.refs {
+		if name, ok := strings.CutPrefix(ref, state.ID("").AttemptsRef()); ok {
+			if id, err := state.ParseID(name); err == nil {
+				shared = append(shared, id)
+			}
+		}
+	}
+	joined, err := l.Journal.Join(ctx, l.Home, l.refs[state.Branch], shared)
+	if err != nil {
+		return joined, err
+	}
+	if joined.Gained > 0 {
+		l.say(fmt.Sprintf("Fetched %s from %s.", state.Count(joined.Gained, "event"), l.remote.Name))
+	}
+	for _, fork := range joined.Forks {
+		l.say(fmt.Sprintf("Another clone also wrote to run %s. That name is now theirs, and this clone's side goes on as %s.", fork.ID, fork.As))
+	}
+	for _, name := range joined.Contested {
+		l.say(fmt.Sprintf("Two clones differ on %s. See both with: git log -p autosure/state -- %s%[1]s", name, state.Folder))
+	}
+	return joined, nil
+}
+
+func renamed(id state.ID, joined state.Joined) state.ID {
+	for _, fork := range joined.Forks {
+		if fork.ID == id {
+			return fork.As
+		}
+	}
+	return id
+}
+
+// planShare gives the updates that send the journal and, unless id is empty, one run. It follows
+// the run if the join renames it. All values come from one commit of the journal, so they agree
+// even while the run goes on.
+func (l *link) planShare(ctx context.Context, id *state.ID) ([]git.RefUpdate, error) {
+	joined, err := l.join(ctx)
+	if err != nil {
+		return nil, err
+	}
+	view, err := l.Journal.View()
+	if err != nil {
+		return nil, err
+	}
+	updates := []git.RefUpdate{l.update(state.Branch, view.Commit)}
+	if *id = renamed(*id, joined); *id == "" {
+		return updates, nil
+	}
+	run, err := view.Run(*id)
+	if err != nil {
+		return nil, err
+	}
+	branches, err := l.planRun(run)
+	return append(branches, updates...), err
+}
+
+func (l *link) planRun(run state.Run) ([]git.RefUpdate, error) {
+	if err := l.needCommits(run.ID, run.Head, run.Attempts); err != nil {
+		return nil, err
+	}
+	attempts := l.update(run.ID.AttemptsRef(), run.Attempts)
+	if attempts.Old != "" && !l.within(attempts.Old, attempts.New) {
+		return nil, fmt.Errorf("nothing was pushed: %s on %s has commits that the journal does not know; rename or delete that branch there",
+			strings.TrimPrefix(attempts.Name, branchPrefix), l.remote.Name)
+	}
+	updates := []git.RefUpdate{attempts}
+	// A branch that is squashed stays so, and one that a reviewer has changed stays as it is.
+	tip, err := l.runTip(run, l.Squash || l.squashedFrom(run, l.refs[run.ID.Ref()]) != "")
+	if tip != "" {
+		updates = append(updates, l.update(run.ID.Ref(), tip))
+	} else {
+		l.say(fmt.Sprintf("%s on %s has commits that this run did not make, so it stays as it is.", run.ID.Branch(), l.remote.Name))
+	}
+	// Other clones still need the kept commits themselves.
+	if head := sharedPrefix + "heads/" + string(run.ID); tip != run.Head || l.refs[head] != "" {
+		updates = append(updates, l.update(head, run.Head))
+	}
+	return updates, err
+}
