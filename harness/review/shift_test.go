@@ -1,0 +1,87 @@
+package review
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/git"
+)
+
+func handedOver(t *testing.T) *world {
+	w := newWorld(t, "")
+	w.must(w.keep("first"))
+	w.must(Push(t.Context(), w.Project, "x", w.options()))
+	return w
+}
+
+func (w *world) shift(lease time.Duration, work func(context.Context) error) error {
+	return Shift{Options: w.options(), Lease: lease, Work: func(ctx context.Context, _ state.ID) error { return work(ctx) }}.Run(w.t.Context(), w.Project, "x")
+}
+
+func TestOfRunnersThatStartTogetherOneWorks(t *testing.T) {
+	w := handedOver(t)
+	runners := []*world{w.clone("a"), w.clone("b"), w.clone("c")}
+	var idle, all sync.WaitGroup
+	idle.Add(len(runners)) // Each counts once: when it begins work, or when it leaves without any.
+	for _, r := range runners {
+		all.Go(func() {
+			arrive := sync.OnceFunc(idle.Done)
+			defer arrive()
+			if err := r.shift(time.Hour, func(context.Context) error { arrive(); idle.Wait(); return r.keep(r.Repo.Root) }); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	all.Wait()
+	if events, claims := w.there("rev-list", "--count", state.Branch), w.there("for-each-ref", claimPrefix); events != "2" || claims != "" {
+		t.Fatalf("%s events; claims: %q", events, claims)
+	}
+}
+
+func TestARunnerThatLostItsClaimPushesNothing(t *testing.T) {
+	w := handedOver(t)
+	runner, ref := w.clone("runner"), claimPrefix+"x"
+	var theirs git.RefUpdate
+	err := runner.shift(time.Hour, func(ctx context.Context) error {
+		l, err := connect(ctx, w.Project, Options{})
+		if err != nil {
+			return err
+		}
+		if theirs, err = l.planClaim("x", claim{"the next job", time.Now().Add(time.Hour)}); err != nil {
+			return err
+		}
+		return errors.Join(l.remote.Push(ctx, theirs), runner.keep("late"))
+	})
+	if !errors.Is(err, errClaimed) || w.there("rev-list", "--count", state.Branch) != "1" || w.there("rev-parse", ref) != string(theirs.New) {
+		t.Fatal(err)
+	}
+}
+
+func TestAPersonsChangeEndsTheShiftAndBothSidesStay(t *testing.T) {
+	w := handedOver(t)
+	runner := w.clone("runner")
+	err := runner.shift(4*time.Second, func(ctx context.Context) error {
+		hold, err := runner.Home.RunSeat("x").Take("test")
+		if err != nil {
+			return err
+		}
+		defer hold.Leave(true)
+		if err := errors.Join(w.keep("the person's"), Push(t.Context(), w.Project, "x", Options{}), runner.keep("the job's")); err != nil {
+			return err
+		}
+		<-ctx.Done()
+		return nil
+	})
+	if err == nil || !strings.Contains(err.Error(), "work ended early") {
+		t.Fatalf("%v\n%s", err, &runner.out)
+	}
+	fork := "autosure/run/x-" + runner.Home.Machine[:6]
+	if w.there("show", "autosure/run/x:work") != "the person's" || w.there("show", fork+":work") != "the job's" {
+		t.Fatal(runner.out.String())
+	}
+}
