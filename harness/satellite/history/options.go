@@ -1,6 +1,13 @@
 package history
 
-import "time"
+import (
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/autosure/autosure/state/fault"
+)
 
 // Options choose what to import and load.
 type Options struct {
@@ -10,9 +17,6 @@ type Options struct {
 	Memory string
 	// Since leaves out older history. The zero time leaves out nothing.
 	Since time.Time
-	// Workspaces are further folders whose conversations count as this repository's. Each of their
-	// subfolders is taken for a checkout.
-	Workspaces []string
 	// Progress, if set, is told now and then how many bytes have been read, and of how many.
 	Progress func(done, total int64)
 }
@@ -27,4 +31,30 @@ type Result struct {
 	Older int
 	// Warnings name the files that could not be read, and why.
 	Warnings []string
+}
+
+func (o Options) reads(source Source) bool {
+	return len(o.Sources) == 0 || slices.Contains(o.Sources, source)
+}
+
+func (o Options) validate() error {
+	for _, source := range o.Sources {
+		if !slices.Contains(Sources(), source) {
+			return fault.Usage(fmt.Sprintf("there is no history source %q; choose journal, markdown, claude, codex or openclaw", source))
+		}
+	}
+	if o.Memory == "" {
+		return nil
+	}
+	if slices.Equal(o.Sources, []Source{Journal}) {
+		return fault.Usage("the journal is read from this repository, not from a file; drop --memory or name another --source")
+	}
+	info, err := os.Stat(o.Memory)
+	if err != nil {
+		return fault.AsUsage(fmt.Errorf("--memory cannot be read: %w; give a file or folder of notes or transcripts", err))
+	}
+	if !info.IsDir() && !info.Mode().IsRegular() {
+		return fault.Usage("--memory " + o.Memory + " is not a file or folder; save the history to a file first")
+	}
+	return nil
 }

@@ -1,0 +1,118 @@
+package history
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/autosure/autosure/harness/agent/transcript"
+	"github.com/autosure/autosure/state/fault"
+)
+
+// locate lists the files of the chosen sources.
+func (im *importer) locate(ctx context.Context, root string) ([]file, error) {
+	if im.Memory != "" {
+		return im.locateNamed(ctx)
+	}
+	var files []file
+	if im.reads(Markdown) {
+		files = im.notesIn(filepath.Join(root, "memory"))
+	}
+	for _, source := range []Source{Claude, Codex, OpenClaw} {
+		if im.reads(source) {
+			for _, place := range transcript.Folders(transcript.Format(source)) {
+				files = append(files, im.transcriptsIn(ctx, source, place)...)
+			}
+		}
+	}
+	return files, ctx.Err()
+}
+
+// locateNamed lists Options.Memory. Where it may hold several kinds of history, each file says which it is.
+func (im *importer) locateNamed(ctx context.Context) ([]file, error) {
+	place, err := filepath.Abs(im.Memory)
+	if err != nil {
+		return nil, err
+	}
+	var files []file
+	if im.reads(Markdown) && (len(im.Sources) == 1 || isNotesName(place) || isFolder(place)) {
+		files = im.notesIn(place)
+	}
+	for _, source := range []Source{Claude, Codex, OpenClaw} {
+		if !im.reads(source) {
+			continue
+		}
+		for _, f := range im.transcriptsIn(ctx, source, place) {
+			format, known := f.Format, f.Session != "" || im.marks[im.key(f)].First != ""
+			if !known {
+				format, known = transcript.Detect(ctx, f.Path)
+			}
+			if known && format != f.Format && len(im.Sources) == 1 && !isFolder(place) {
+				return nil, fault.Usage(fmt.Sprintf("%s was written by %s, not %s; use --source %[2]s", im.Memory, format, source))
+			}
+			if format == f.Format || !known && len(im.Sources) == 1 {
+				files = append(files, f)
+			}
+		}
+	}
+	if len(files) == 0 {
+		im.warn(errors.New(im.Memory + " holds no notes (*.md) or transcripts (*.jsonl) of the chosen sources"))
+	}
+	return files, ctx.Err()
+}
+
+func (im *importer) transcriptsIn(ctx context.Context, source Source, place string) []file {
+	listed, err := transcript.List(ctx, transcript.Format(source), place)
+	im.warn(err)
+	files := make([]file, len(listed))
+	for i, l := range listed {
+		files[i] = file{l, source}
+	}
+	return files
+}
+
+// notesIn does not follow links below place: in a cloned repository they could lead to any private file.
+func (im *importer) notesIn(place string) []file {
+	if im.Memory != "" {
+		place = resolved(place)
+	}
+	var files []file
+	im.warn(filepath.WalkDir(place, func(path string, d fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			if !errors.Is(err, fs.ErrNotExist) {
+				im.warn(err)
+			}
+		case d.IsDir() && path != place && strings.HasPrefix(d.Name(), "."):
+			return filepath.SkipDir
+		case d.Type().IsRegular() && (isNotesName(path) || path == place && im.Memory != ""):
+			info, err := d.Info()
+			if im.warn(err); err == nil {
+				files = append(files, file{transcript.Listed{Source: transcript.Source{Path: path}, End: info.Size(), Modified: info.ModTime()}, Markdown})
+			}
+		}
+		return nil
+	}))
+	return files
+}
+
+func isNotesName(path string) bool {
+	return slices.Contains([]string{".md", ".markdown"}, strings.ToLower(filepath.Ext(path)))
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func resolved(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
+}

@@ -1,0 +1,127 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/autosure/autosure/state/redact"
+)
+
+// Needs is what a step takes beyond the repository's own files. It is read from the command line
+// alone: what a script does inside is for the sandbox to find out.
+type Needs struct {
+	Tools   []string
+	Network bool
+	// Risks finish the sentence "it ...".
+	Risks []string
+}
+
+// Needs inspects the step.
+func (s Step) Needs() Needs {
+	var n Needs
+	for _, whole := range s.Calls {
+		for call := whole; len(call) > 0; call = wrapped(call) {
+			program := path.Base(call[0])
+			if !Among(program, " cd source . ") {
+				n.Tools = append(n.Tools, call[0])
+			}
+			n.Network = n.Network || usesNetwork(program, call[1:])
+			if risk := riskOf(program, call[1:]); risk != "" {
+				n.Risks = append(n.Risks, risk)
+			}
+		}
+		if slices.ContainsFunc(whole[1:], IsOutside) || strings.HasPrefix(whole[0], "~") {
+			n.Risks = append(n.Risks, "reaches outside the repository")
+		}
+	}
+	if slices.ContainsFunc(s.Writes, func(p string) bool { return IsOutside(p) || path.IsAbs(p) && !strings.HasPrefix(p, "/tmp/") }) {
+		n.Risks = append(n.Risks, "reaches outside the repository")
+	}
+	if redact.Altered(s.String()) {
+		n.Risks = append(n.Risks, "needs a secret or an email address")
+	}
+	// From a subfolder, ".." can lead back into the repository.
+	dir := "."
+	if s.Main > 0 && s.Words[0].Text == "cd" {
+		dir = s.Words[1].Text
+	}
+	if slices.ContainsFunc(s.Words, func(w Word) bool { return w.Role > Program && strings.HasPrefix(path.Join(dir, w.Text)+"/", "../") }) {
+		n.Risks = append(n.Risks, "reaches outside the repository")
+	}
+	return n
+}
+
+// wrapped gives the command that a program such as env or xargs goes on to start.
+func wrapped(call []string) []string {
+	program := path.Base(call[0])
+	if program == "find" {
+		if i := slices.Index(call, "-exec"); i > 0 {
+			return call[i+1:]
+		}
+	}
+	if Among(program, " sh bash zsh ") && len(call) > 2 && strings.HasSuffix(call[1], "c") && call[1][0] == '-' {
+		return strings.Fields(call[2])
+	}
+	if !Among(program, " env xargs time timeout nice nohup sudo doas exec command ") {
+		return nil
+	}
+	for i, arg := range call[1:] {
+		if arg != "" && !strings.ContainsAny(arg[:1], "-0123456789{") && !strings.Contains(arg, "=") {
+			return call[i+1:]
+		}
+	}
+	return nil
+}
+
+// IsOutside reports whether a word names a place in the home folder or the machine's own folders.
+func IsOutside(word string) bool {
+	word = strings.TrimLeft(word[strings.IndexByte(word, '=')+1:], `"`)
+	top, _, _ := strings.Cut(strings.TrimPrefix(word, "/"), "/")
+	return word == "~" || strings.HasPrefix(word, "~/") || strings.HasPrefix(word, "$HOME") || strings.HasPrefix(word, "${HOME") ||
+		strings.HasPrefix(word, "/") && Among(top, " etc var usr opt srv mnt media sys proc boot run data Library System Volumes Applications ")
+}
+
+func usesNetwork(program string, args []string) bool {
+	sub, rest := Subcommand(args)
+	next, _ := Subcommand(rest)
+	switch {
+	case Among(program, " curl wget http ssh scp sftp ftp nc ncat telnet ping dig gh glab aws gcloud gsutil az kubectl helm psql mysql redis-cli mongosh twine sendmail mail "):
+		return true
+	case program == "git":
+		return Among(sub, " push pull fetch clone ls-remote ")
+	case program == "rsync":
+		return slices.ContainsFunc(args, func(a string) bool { return strings.Contains(a, ":") })
+	case program == "go":
+		return sub == "get" || sub == "mod" && next == "download"
+	case Among(program, " npm pnpm yarn bun pip pip3 uv poetry cargo gem bundle brew apt apt-get dnf apk conda "):
+		return Among(sub, " install i ci add update upgrade sync publish fetch ") && !slices.Contains(args, "--offline") && !slices.Contains(args, "--no-index")
+	}
+	return false
+}
+
+func riskOf(program string, args []string) string {
+	sub, _ := Subcommand(args)
+	line := strings.ToLower(strings.Join(args, " "))
+	switch {
+	case Among(program, " sudo doas su pkexec chown mount "), program == "chmod" && (strings.Contains(line, "+s") || strings.Contains(line, "777")):
+		return "changes privileges (" + program + ")"
+	case Among(program, " systemctl service launchctl crontab kill pkill killall reboot shutdown iptables docker podman "):
+		return "controls processes or services (" + program + ")"
+	case Among(program, " dd shred fdisk "), strings.HasPrefix(program, "mkfs"), strings.Contains(line, "drop table"), strings.Contains(line, "drop database"):
+		return "destroys data (" + program + ")"
+	case program == "rm" && HasOption(args, 'r', "--recursive") && slices.ContainsFunc(args, isBroad):
+		return "deletes folders that it does not name outright (rm -r)"
+	case program == "git" && (sub == "clean" || sub == "reset" && slices.Contains(args, "--hard")):
+		return "discards uncommitted work (git " + sub + ")"
+	case sub == "publish" && Among(program, " npm pnpm yarn cargo uv poetry "), program == "git" && sub == "push",
+		Among(program, " terraform tofu pulumi kubectl helm ") && Among(sub, " apply destroy delete up install upgrade rollout "):
+		return "publishes or deploys (" + program + " " + sub + ")"
+	}
+	return ""
+}
+
+func isBroad(target string) bool {
+	target = strings.TrimLeft(target, `"`)
+	return Among(path.Clean(target), " . .. * / .git ") || strings.HasPrefix(target, "$") || path.IsAbs(target) && !strings.HasPrefix(target, "/tmp/")
+}
