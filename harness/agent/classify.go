@@ -46,10 +46,16 @@ var statusInText = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(?:^|\b(?:http(?:/[\d.]+)?|status(?:[ _]?code)?|error(?: code)?|code)["':= ]+)([45]\d\d)\b`)
 })
 
+// A stack trace or a path can hold any word, such as billing or timeout, without meaning it.
+var sourceInText = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s+[^\s"].*|[\w.-]*(/[\w.-]+){2,}|[\w./-]+\.(go|py|m?js|ts|rb|rs|sh)\b`)
+})
+
 // Classify gives the cause that an agent's own error message names, or CauseAgent. The last line
 // that names one decides. Never pass it the text of a file or of a tool's output.
 func Classify(message string) state.Cause {
 	for _, line := range slices.Backward(strings.Split(message, "\n")) {
+		line = sourceInText().ReplaceAllString(line, "")
 		for _, w := range wordings() {
 			if w.pattern.MatchString(line) {
 				return w.cause

@@ -19,10 +19,7 @@ func newClaude(program string, options Options) adapter { return claude{program,
 func claudeHome() string { return homePath("CLAUDE_CONFIG_DIR", ".claude") }
 
 func (claude) Info() Info {
-	dirs := []string{claudeHome()}
-	if settings := homePath("", ".claude.json"); exists(settings) { // the fence would create a missing one as a folder
-		dirs = append(dirs, settings)
-	}
+	dirs := []string{claudeHome(), homePath("", ".claude.json")}
 	return Info{Name: "claude", Credential: claudeCredential(), StateDirs: dirs, ReportsTokens: true, ReportsCost: true, Converses: true}
 }
 

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -52,14 +53,18 @@ func (c command) play(ctx context.Context, a *attempt) {
 	a.out.SawOutput = a.out.SawOutput || end.stderr != ""
 }
 
-// narrator keeps the end of a program's output, and reports the last line of each write.
+// narrator keeps the end of a program's output, and reports its latest line a few times a second.
 type narrator struct {
 	attempt *attempt
 	tail    *process.Tail
+	next    time.Time
 }
 
 func (n *narrator) Write(p []byte) (int, error) {
-	n.attempt.said(lastLines(string(p[max(0, len(p)-256):]), 1))
+	if now := time.Now(); now.After(n.next) || !n.attempt.out.SawOutput {
+		n.attempt.said(lastLines(string(p[max(0, len(p)-256):]), 1))
+		n.next = now.Add(100 * time.Millisecond)
+	}
 	return n.tail.Write(p)
 }
 

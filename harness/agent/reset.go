@@ -18,7 +18,7 @@ var resetWording = sync.OnceValue(func() resetPatterns {
 	return resetPatterns{
 		stamp:  regexp.MustCompile(lead + `\D{0,12}(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d(?:\.\d+)?)(Z|[+-]\d\d:\d\d| UTC)?`),
 		epoch:  regexp.MustCompile(`(?:` + lead + `\D{0,12}|\|)(\d{10})\b`),
-		delay:  regexp.MustCompile(lead + `[ _-]?(?:in|after|delay)["':= ]+((?:` + amount + `(?:,? (?:and )?)?)+)`),
+		delay:  regexp.MustCompile(lead + `[ _-]?(?:in|after|delay)["':= ]+(?:about )?((?:` + amount + `(?:,? (?:and )?)?)+)`),
 		amount: regexp.MustCompile(`(?i)` + amount),
 		clock: regexp.MustCompile(lead + ` (?:at |on )?(?:([a-z]{3})[a-z]* (\d\d?)(?:st|nd|rd|th)?,? (?:(\d{4}),? )?(?:at )?)?` +
 			`(\d\d?)(?::(\d\d) ?([ap]m)?| ?([ap]m))(?: \(([\w/+-]+)\))?`),

@@ -1,0 +1,42 @@
+//go:build outside
+
+package agent_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/autosure/autosure/harness/agent"
+	"github.com/autosure/autosure/internal/scripted"
+	"github.com/autosure/autosure/state"
+)
+
+func TestOutsideClaude(t *testing.T) {
+	l := newLive(t, "claude", agent.Options{Name: "claude"})
+	conversation := l.works()
+	l.resumes(state.Conversation{ID: conversation.ID}) // as if it had begun before autosure came
+	l.isFollowed(conversation)
+	l.restarts()
+	l.resumes(l.stops().Conversation)
+	l.fails(scripted.RateLimit, scripted.Billing, scripted.Overloaded, scripted.ContextOverflow)
+	if out := l.play(agent.Turn{Prompt: "Spend.", MaxCost: 0.0001}, scripted.Shell("true")); out.Cause != state.CauseBudget {
+		t.Errorf("over budget: %+v", out)
+	}
+	os.Unsetenv("ANTHROPIC_API_KEY")
+	t.Setenv("CLAUDE_CODE_OAUTH_TOKEN", "dummy") // only a subscription is told when its limit ends
+	l.fails(scripted.UsageLimit)
+}
+
+func TestOutsideCodex(t *testing.T) {
+	l := newLive(t, "codex", agent.Options{Name: "codex"})
+	conversation := l.works()
+	l.resumes(state.Conversation{ID: conversation.ID}) // as if it had begun before autosure came
+	l.isFollowed(conversation)
+	l.restarts()
+	l.resumes(l.stops().Conversation)
+	l.fails(scripted.RateLimit, scripted.UsageLimit, scripted.Billing, scripted.Overloaded)
+	out := l.play(agent.Turn{Prompt: "Overflow."}, scripted.Shell("true"), scripted.Fail(scripted.ContextOverflow))
+	if out.Cause != state.CauseContext || out.Usage.Tokens != scripted.CallTokens {
+		t.Errorf("a turn that fails after one model call: %+v", out)
+	}
+}
