@@ -1,0 +1,178 @@
+package shadow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/autosure/autosure/harness/satellite/mine"
+	"github.com/autosure/autosure/harness/satellite/registry"
+	"github.com/autosure/autosure/state/git"
+)
+
+// minCases is how many cases from history a skill needs.
+const minCases = 3
+
+// ErrUncheckable marks a workflow whose history cannot show whether a skill is right.
+var ErrUncheckable = errors.New("it cannot be checked")
+
+// Prepare turns a spec's recorded cases into a suite. The control package runs the mined steps as
+// they are: a case counts only if, in the sandbox, they still print what history recorded. So no
+// expected result comes from a skill's author, and none is out of a right skill's reach.
+func (s Sandbox) Prepare(ctx context.Context, spec mine.Spec, control registry.Package) (Suite, error) {
+	suite := Suite{Spec: spec}
+	suite.Spec.Cases = nil
+	if spec.Permissions.Network {
+		return suite, fmt.Errorf("%w: it needs the network, and Shadow has none", ErrUncheckable)
+	}
+	var reasons []string
+	for _, recorded := range spec.Cases {
+		c, reason, err := s.reproduce(ctx, spec, recorded, control)
+		if err != nil {
+			return suite, err
+		} else if reason == "" {
+			suite.Cases = append(suite.Cases, c)
+		} else if !slices.Contains(reasons, reason) {
+			reasons = append(reasons, reason)
+		}
+	}
+	if len(suite.Cases) < minCases {
+		reasons = slices.Insert(reasons, 0, fmt.Sprintf("Shadow needs %d recorded cases and can reproduce %d of %d", minCases, len(suite.Cases), len(spec.Cases)))
+		return suite, fmt.Errorf("%w: %s", ErrUncheckable, strings.Join(reasons, "; "))
+	}
+	holdBack(suite.Cases)
+	return suite, nil
+}
+
+// reproduce looks for a commit on which the steps do what was recorded, or says why there is none.
+func (s Sandbox) reproduce(ctx context.Context, spec mine.Spec, recorded mine.Case, control registry.Package) (c Case, reason string, err error) {
+	c = Case{ID: recorded.ID, Files: recorded.Files, History: slices.Contains(spec.Tools, "git")}
+	for _, input := range spec.Inputs {
+		c.Args = append(c.Args, recorded.Inputs[input.Name])
+	}
+	for _, output := range spec.Outputs {
+		c.Folders = append(c.Folders, path.Dir(os.Expand(output, func(name string) string { return recorded.Inputs[name] })))
+	}
+	for _, c.Commit = range s.startingPoints(ctx, recorded) {
+		first, err := s.observe(ctx, control, c)
+		if err != nil {
+			return c, "", err
+		}
+		if first.timedOut {
+			return c, "the steps take too long", nil
+		} else if first.exit != 0 {
+			reason = "the steps fail with only tracked files, system programs and no network"
+			continue
+		}
+		second, err := s.observe(ctx, control, c)
+		if err != nil {
+			return c, "", err
+		}
+		if reason = c.expect(recorded, first, second); reason == "" {
+			break
+		}
+	}
+	return c, reason, nil
+}
+
+// startingPoints gives the commits that a case may have run on, the likeliest first.
+func (s Sandbox) startingPoints(ctx context.Context, recorded mine.Case) []git.Hash {
+	var commits []git.Hash
+	add := func(commit git.Hash, err error) {
+		if err == nil && commit != "" && !slices.Contains(commits, commit) {
+			commits = append(commits, commit)
+		}
+	}
+	if recorded.Commit != "" && strings.Trim(recorded.Commit, "0123456789abcdef") == "" {
+		add(s.Repo.Resolve(recorded.Commit))
+	}
+	add(s.Repo.CommitAt(ctx, s.Head, recorded.When))
+	add(s.Head, nil)
+	return commits
+}
+
+// expect fills in what the record and two control runs agree on, or says why they do not.
+func (c *Case) expect(recorded mine.Case, first, second observation) (reason string) {
+	exact, roughly, cut := map[string]bool{}, map[string]bool{}, false
+	for _, command := range recorded.Commands {
+		cut = cut || command.Cut
+		for _, line := range lines(command.Output) {
+			exact[line], roughly[rough(line)] = true, true
+		}
+	}
+	c.Lines, c.Changes, c.Open = nil, map[string]string{}, false
+	rest := second.lines
+	for _, line := range first.lines {
+		again := slices.Index(rest, line)
+		switch {
+		case again < 0:
+		case exact[line]:
+			c.Lines, rest = append(c.Lines, line), rest[again+1:]
+		case !cut && !roughly[rough(line)]:
+			return "the steps no longer print what was recorded"
+		}
+	}
+	for path, digest := range first.changes {
+		if again, changed := second.changes[path]; !changed {
+			c.Open = true
+		} else if c.Changes[path] = digest; again != digest {
+			c.Changes[path] = anyContent
+		}
+	}
+	if failure, _ := c.compare(second); failure != "" {
+		return "the steps do not give the same result twice in the sandbox"
+	}
+	if len(c.Lines) == 0 && len(c.Changes) == 0 {
+		return "the steps leave no recorded output and no file to compare"
+	}
+	return ""
+}
+
+// holdBack hides about a third of the cases, from the oldest on. Twins are hidden together, since
+// one would give the other away.
+func holdBack(cases []Case) {
+	hidden := 0
+	for i := len(cases) - 1; i >= 0 && hidden < len(cases)/3; i-- {
+		var twins []int
+		for j, other := range cases {
+			if !other.HeldBack && slices.Equal(other.Args, cases[i].Args) && slices.Equal(other.Lines, cases[i].Lines) && maps.Equal(other.Changes, cases[i].Changes) {
+				twins = append(twins, j)
+			}
+		}
+		if hidden+len(twins) < len(cases) {
+			for _, j := range twins {
+				cases[j].HeldBack = true
+			}
+			hidden += len(twins)
+		}
+	}
+	if hidden == 0 {
+		cases[len(cases)-1].HeldBack = true
+	}
+}
+
+// Inherit adds to a suite the earlier cases that the active version still passes. An upgrade may
+// do more in them, but not less.
+func (s Sandbox) Inherit(ctx context.Context, suite Suite, active registry.Package, earlier []Case) (Suite, error) {
+	outcome, err := s.Run(ctx, active, earlier)
+	if err != nil {
+		return suite, err
+	}
+	for i, c := range earlier {
+		if !outcome.Cases[i].Passed {
+			continue
+		}
+		// What is held back now must not show through its earlier self.
+		c.HeldBack = c.HeldBack || slices.ContainsFunc(suite.Cases, func(own Case) bool {
+			return own.HeldBack && slices.Equal(own.Args[:min(len(own.Args), len(c.Args))], c.Args)
+		})
+		c.Inherited, c.Open = true, true
+		suite.Cases = append(suite.Cases, c)
+	}
+	return suite, nil
+}

@@ -1,0 +1,139 @@
+package shadow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/autosure/autosure/harness/process"
+	"github.com/autosure/autosure/harness/satellite/registry"
+	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/git"
+)
+
+const (
+	caseTimeout    = 2 * time.Minute
+	maxOutputBytes = 64 << 10
+)
+
+// Sandbox runs packages on a repository's commits.
+type Sandbox struct {
+	Repo *git.Repo
+	// Head is where a case starts if history gives no better commit.
+	Head git.Hash
+	// Scratch holds the throwaway workspaces.
+	Scratch string
+	// Never lists folders that stay unreadable even if they lie in a system folder.
+	Never []string
+}
+
+// observe runs a package's executor on one case.
+func (s Sandbox) observe(ctx context.Context, pkg registry.Package, c Case) (observation, error) {
+	dir, err := os.MkdirTemp(s.Scratch, "case-")
+	if err != nil {
+		return observation{}, err
+	}
+	defer Discard(dir)
+	work, err := s.lay(ctx, dir, pkg, c)
+	if err != nil {
+		return observation{}, fmt.Errorf("making a workspace for Shadow: %w", err)
+	}
+	defer work.Close()
+	before, err := survey(work)
+	if err != nil {
+		return observation{}, err
+	}
+	seen, err := s.execute(ctx, dir, c.Args)
+	if err != nil {
+		return seen, err
+	}
+	seen.changes, err = changes(work, before)
+	return seen, err
+}
+
+// lay fills dir with the folders work, skill and tmp, and opens the first.
+func (s Sandbox) lay(ctx context.Context, dir string, pkg registry.Package, c Case) (*os.Root, error) {
+	for _, name := range []string{"work", "skill", "tmp"} {
+		if err := os.Mkdir(filepath.Join(dir, name), 0o700); err != nil {
+			return nil, err
+		}
+	}
+	export := s.Repo.ExportFiles
+	if c.History {
+		export = s.Repo.ExportHistory
+	}
+	if err := export(ctx, c.Commit, filepath.Join(dir, "work")); err != nil {
+		return nil, err
+	}
+	skill, err := os.OpenRoot(filepath.Join(dir, "skill"))
+	if err != nil {
+		return nil, err
+	}
+	defer skill.Close()
+	for name, content := range pkg {
+		if err := put(skill, name, content); err != nil {
+			return nil, err
+		}
+	}
+	work, err := os.OpenRoot(filepath.Join(dir, "work"))
+	if err != nil {
+		return nil, err
+	}
+	// These paths come from history. One that leads out of the workspace is left out, and the
+	// control run then shows whether the case can do without it.
+	for name, content := range c.Files {
+		_ = put(work, name, []byte(content))
+	}
+	for _, name := range c.Folders {
+		_ = work.MkdirAll(name, 0o755)
+	}
+	return work, nil
+}
+
+func put(root *os.Root, name string, content []byte) error {
+	if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
+		return err
+	}
+	return root.WriteFile(name, content, 0o755)
+}
+
+func (s Sandbox) execute(ctx context.Context, dir string, args []string) (observation, error) {
+	work, skill := filepath.Join(dir, "work"), filepath.Join(dir, "skill")
+	supervisor, err := process.Isolated(process.Isolation{Dir: work, Tmp: filepath.Join(dir, "tmp"), Read: []string{skill}, Never: s.Never})
+	if errors.Is(err, process.ErrNoIsolation) {
+		return observation{}, fault.AsUsage(fmt.Errorf("no skill can be tested on this machine, so none is proposed: %w", err))
+	} else if err != nil {
+		return observation{}, err
+	}
+	defer supervisor.Close()
+	output := process.NewTail(maxOutputBytes)
+	// Through a shell, a missing interpreter is the skill's failure and not Shadow's.
+	argv := append(process.Shell(`exec "$0" "$@"`), filepath.Join(skill, registry.Executor))
+	result, err := supervisor.Run(ctx, process.Spec{Argv: append(argv, args...), Stdout: output, Stderr: output, Timeout: caseTimeout})
+	printed := output.String()
+	if output.Cut() {
+		_, printed, _ = strings.Cut(printed, "\n")
+	}
+	printed = strings.NewReplacer(work+"/", "", work, ".", skill+"/", "").Replace(printed)
+	return observation{exit: result.ExitCode, timedOut: result.End != process.Exited, lines: lines(printed)}, errors.Join(err, ctx.Err())
+}
+
+// Discard removes a scratch folder, also where a program has made parts of it read-only.
+func Discard(dir string) {
+	if os.RemoveAll(dir) == nil {
+		return
+	}
+	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(name, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(dir)
+}
