@@ -2,4 +2,6 @@ package main
 
 import "github.com/spf13/cobra"
 
-func learnCommands(*env) []*cobra.Command { return nil }
+func learnCommands(e *env) []*cobra.Command {
+	return []*cobra.Command{proposeCommand(e), proposalsCommand(e), approveCommand(e), rejectCommand(e), rollbackCommand(e), validateCommand(e)}
+}

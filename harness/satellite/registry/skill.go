@@ -13,7 +13,7 @@ import (
 // Why a skill is not published.
 var (
 	ErrOvertaken = errors.New("overtaken")
-	ErrEdited    = errors.New("a person's work would be overwritten")
+	ErrEdited    = errors.New("a person's work is never overwritten")
 	ErrUntested  = errors.New("not what was tested")
 )
 

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/autosure/autosure/harness/satellite"
+	"github.com/autosure/autosure/state"
+)
+
+func approveCommand(e *env) *cobra.Command {
+	return decision(e, "approve ID", "Publish a proposal as one commit on your branch", satellite.Approve)
+}
+
+func rollbackCommand(e *env) *cobra.Command {
+	return decision(e, "rollback NAME", "Restore a skill's previous version, or take back a cognition proposal", satellite.Rollback)
+}
+
+func validateCommand(e *env) *cobra.Command {
+	return decision(e, "validate NAME", "Test your edit of a learned skill, and make it the active version", satellite.Validate)
+}
+
+func rejectCommand(e *env) *cobra.Command {
+	var reason string
+	command := &cobra.Command{
+		Use:   "reject ID [REASON...]",
+		Short: "Turn a proposal down",
+		Args:  cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			return e.decide(func(project *state.Project) (string, error) {
+				return satellite.Reject(command.Context(), project, args[0], cmp.Or(reason, strings.Join(args[1:], " ")))
+			})
+		},
+	}
+	command.Flags().StringVar(&reason, "reason", "", "the `TEXT` to record with the rejection")
+	return command
+}
+
+func decision(e *env, use, short string, act func(context.Context, *state.Project, string) (string, error)) *cobra.Command {
+	return &cobra.Command{
+		Use:   use,
+		Short: short,
+		Args:  cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			return e.decide(func(project *state.Project) (string, error) { return act(command.Context(), project, args[0]) })
+		},
+	}
+}
+
+func (e *env) decide(act func(*state.Project) (string, error)) error {
+	project, err := e.open()
+	if err != nil {
+		return err
+	}
+	done, err := act(project)
+	if err == nil {
+		e.say(done)
+	}
+	return err
+}

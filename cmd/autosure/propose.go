@@ -1,0 +1,165 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/autosure/autosure/harness/review"
+	"github.com/autosure/autosure/harness/satellite"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/text"
+)
+
+type proposeFlags struct {
+	satellite.Options
+	proposalOnly, pr bool
+	resultFile       string
+	share            *review.Options
+}
+
+func proposeCommand(e *env) *cobra.Command {
+	var f proposeFlags
+	command := &cobra.Command{
+		Use:   "propose",
+		Short: "Find work that repeats in history, prove a skill for it, and ask whether to publish",
+		RunE: func(command *cobra.Command, args []string) error {
+			switch {
+			case len(args) > 0:
+				return f.refuse(e, fmt.Errorf("propose takes no arguments; to name a workflow, use --ask %q", text.Line(args[0], 60)))
+			case f.Hours == 0 && command.Flags().Changed("hours"):
+				return f.refuse(e, errors.New("--hours must be 1 or more"))
+			}
+			result, err := f.run(command.Context(), e)
+			return errors.Join(err, f.save(e, result))
+		},
+	}
+	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return f.refuse(e, err) })
+	f.share = bindShareFlags(command, e)
+	flags := command.Flags()
+	flags.IntVar(&f.Hours, "hours", 0, "read the last `N` hours of history (default 168)")
+	flags.StringSliceVar(&f.Sources, "source", nil, "read only this `KIND` of history: journal, markdown, claude, codex or openclaw (repeats)")
+	flags.StringVar(&f.Memory, "memory", "", "the file or folder at `PATH` to read for the named source")
+	flags.StringVar(&f.Ask, "ask", "", "`TEXT` that names a workflow outright")
+	flags.StringArrayVar(&f.SkillsDirs, "skills-dir", nil, "publish skills in this `DIR` of the repository (repeats; default .agents/skills and .claude/skills)")
+	flags.StringVar(&f.Provider, "provider", "", "the `NAME` of who writes skills: compatible, deepseek, openai, openclaw or agent")
+	flags.StringVar(&f.Model, "model", "", "the provider's model `NAME`")
+	flags.StringVar(&f.RunID, "run-id", "", "the `ID` to record in the result and the proposals")
+	flags.BoolVar(&f.proposalOnly, "proposal-only", false, "make proposals and ask nothing")
+	flags.BoolVar(&f.pr, "pr", false, "open a pull request for each proposal instead of asking")
+	flags.StringVar(&f.resultFile, "result-file", "", "write the outcome to `FILE` as JSON, whatever it is")
+	return command
+}
+
+// refuse reports bad usage, in the result file too.
+func (f *proposeFlags) refuse(e *env, err error) error {
+	result := satellite.NewResult(f.RunID)
+	err = fault.AsUsage(err)
+	result.Fail(err)
+	return errors.Join(err, f.save(e, result))
+}
+
+func (f *proposeFlags) run(ctx context.Context, e *env) (satellite.Result, error) {
+	result := satellite.NewResult(f.RunID)
+	// If this process is killed, no earlier run's result is left to be taken for this one's.
+	result.Fail(errors.New("propose has not finished"))
+	err := f.save(e, result)
+	var project *state.Project
+	if err == nil {
+		project, err = e.open()
+	}
+	if err == nil {
+		err = satellite.Recover(ctx, project)
+	}
+	if err != nil {
+		result.Fail(err)
+		return result, err
+	}
+	bar := &progressBar{out: e.err, width: terminalWidth(e.err)}
+	f.Progress, f.Memory = bar.show, typedPath(e, f.Memory)
+	result = satellite.Propose(ctx, project, f.Options)
+	bar.clear()
+	e.tellFindings(result)
+	switch {
+	case ctx.Err() != nil:
+		return result, ctx.Err()
+	case result.Status == satellite.ConfigurationError:
+		return result, fault.Usage(result.Error)
+	case result.Status == satellite.Failed:
+		return result, errors.New(result.Error)
+	case result.Status == satellite.NoAction:
+		e.say("Nothing to propose.")
+		return result, nil
+	}
+	if err = f.save(e, result); err == nil {
+		err = f.present(ctx, e, project, result.Proposals)
+	}
+	result.Settle()
+	if ctx.Err() == nil {
+		result.Fail(err)
+	}
+	return result, err
+}
+
+// present puts the proposals before a person, and updates them with what comes of that.
+func (f *proposeFlags) present(ctx context.Context, e *env, project *state.Project, proposals []state.Proposal) error {
+	switch {
+	case f.pr:
+		return openProposalRequests(ctx, project, proposals, *f.share)
+	case f.proposalOnly:
+		e.showProposals(project, proposals, true)
+		return nil
+	}
+	return e.askAbout(ctx, project, proposals)
+}
+
+func (e *env) tellFindings(result satellite.Result) {
+	for _, warning := range result.Warnings {
+		e.warn(warning)
+	}
+	if result.Imported > 0 || result.Error == "" {
+		e.say(fmt.Sprintf("New records: %d. Lines skipped: %d.", result.Imported, result.Skipped))
+	}
+	for _, decision := range result.Decisions {
+		e.say(text.Line(fmt.Sprintf("%s %s: %s", decision.Kind, decision.Name, decision.Reason), 1000))
+	}
+	for i, failure := range result.Failures {
+		if i > 0 || result.Status == satellite.ProposalReady { // otherwise the first is the command's own error
+			e.warn("Not proposed: " + failure.Name + ": " + failure.Error)
+		}
+	}
+}
+
+// typedPath reads a path from the command line as if the command had been started in the folder of -C.
+func typedPath(e *env, typed string) string {
+	if typed = config.ExpandHome(typed); typed == "" || filepath.IsAbs(typed) {
+		return typed
+	}
+	return filepath.Join(e.dir, typed)
+}
+
+func (f *proposeFlags) save(e *env, result satellite.Result) error {
+	if f.resultFile == "" {
+		return nil
+	}
+	var document bytes.Buffer
+	file := typedPath(e, f.resultFile)
+	err := errors.Join(printJSON(&document, result), os.MkdirAll(filepath.Dir(file), 0o755))
+	if info, missing := os.Lstat(file); err == nil && missing == nil && !info.Mode().IsRegular() {
+		err = os.WriteFile(file, document.Bytes(), 0o600) // a link or a device is written through, not replaced
+	} else if err == nil {
+		err = state.WriteFile(file, document.Bytes(), false)
+	}
+	if err != nil {
+		f.resultFile = "" // said once is enough
+		return fault.AsUsage(fmt.Errorf("cannot write the result file: %w; give --result-file a place that you can write", err))
+	}
+	return nil
+}

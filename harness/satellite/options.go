@@ -1,0 +1,106 @@
+package satellite
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/autosure/autosure/harness/satellite/forge"
+	"github.com/autosure/autosure/harness/satellite/history"
+	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/git"
+	"github.com/autosure/autosure/state/text"
+)
+
+const maxReplays = 50
+
+// Options say what to learn from. Whatever is left out comes from the configuration.
+type Options struct {
+	Hours   int
+	Sources []string
+	// Memory is a file or folder to read instead of the usual places.
+	Memory string
+	Ask    string
+	// SkillsDirs are absolute, or relative to the repository.
+	SkillsDirs      []string
+	Provider, Model string
+	RunID           string
+	// Replay is how many recorded rounds to run with and without each skill.
+	Replay int
+	// Progress, if set, is told what is going on. Total is 0 for work that has no measure.
+	Progress func(stage string, done, total int64)
+}
+
+// apply lays the options over the configuration, and resolves its folders.
+func (o Options) apply(cfg config.Config, root string) (_ config.Config, err error) {
+	settings, generation := &cfg.Propose, &cfg.SkillGeneration
+	settings.Hours = cmp.Or(o.Hours, settings.Hours)
+	generation.Provider = cmp.Or(o.Provider, generation.Provider)
+	generation.Model = cmp.Or(o.Model, os.Getenv("SATELLITE_LLM_MODEL"), generation.Model)
+	if len(o.Sources) > 0 {
+		settings.Sources = o.Sources
+	}
+	switch {
+	case settings.Hours < 1 || settings.Hours > config.MaxHours:
+		return cfg, fault.Usage(fmt.Sprintf("--hours must be from 1 to %d", config.MaxHours))
+	case o.Replay < 0 || o.Replay > maxReplays:
+		return cfg, fault.Usage(fmt.Sprintf("--replay must be from 0 to %d", maxReplays))
+	case len(o.RunID) > 100 || text.Line(o.RunID, 100) != o.RunID:
+		return cfg, fault.Usage("--run-id must be one plain line of at most 100 bytes")
+	}
+	folders := settings.SkillsDirs
+	if len(o.SkillsDirs) > 0 {
+		folders = o.SkillsDirs
+	}
+	settings.SkillsDirs = nil
+	for _, folder := range folders {
+		if folder, err = inside(root, folder); err != nil {
+			return cfg, err
+		} else if folder == "." {
+			return cfg, fault.Usage("skills need a folder of their own; name one such as .agents/skills")
+		} else if !slices.Contains(settings.SkillsDirs, folder) {
+			settings.SkillsDirs = append(settings.SkillsDirs, folder)
+		}
+	}
+	if settings.DocumentsDir, err = inside(root, settings.DocumentsDir); err != nil {
+		return cfg, err
+	}
+	return cfg, forge.CheckProvider(generation.Provider)
+}
+
+// inside gives a folder's real path within the checkout. Links count for where they lead, so a
+// .claude/skills that points at .agents/skills is the same folder.
+func inside(root, folder string) (string, error) {
+	existing, rest := config.ExpandHome(folder), ""
+	if !filepath.IsAbs(existing) {
+		existing = filepath.Join(root, existing)
+	}
+	for range 256 {
+		if resolved, err := filepath.EvalSymlinks(existing); err == nil {
+			relative, err := filepath.Rel(root, filepath.Join(resolved, rest))
+			if info, _ := os.Stat(resolved); err == nil && info != nil && info.IsDir() && (relative == "." || git.ValidPath(relative)) {
+				return relative, nil
+			}
+			break
+		} else if target, err := os.Readlink(existing); err != nil {
+			existing, rest = filepath.Dir(existing), filepath.Join(filepath.Base(existing), rest)
+		} else if filepath.IsAbs(target) {
+			existing = target
+		} else {
+			existing = filepath.Join(filepath.Dir(existing), target)
+		}
+	}
+	return "", fault.Usage(fmt.Sprintf("%s is not a folder among this repository's files; skills and cognition documents are published by commit, so name one inside %s", folder, root))
+}
+
+func sources(names []string) []history.Source {
+	var all []history.Source
+	for _, name := range names {
+		all = append(all, history.Source(strings.TrimSpace(text.Fold(name))))
+	}
+	return all
+}
