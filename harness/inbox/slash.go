@@ -54,7 +54,7 @@ func misspelt(slash, head, rest string) string {
 		}
 		return ""
 	}
-	if len(slash) > 1 && strings.HasPrefix(rest, " ") && head != "autosure" || len(slash) > 2 {
+	if len(slash) > 1 {
 		return ""
 	}
 	heads := []string{"autosure", "autosure-demo"}

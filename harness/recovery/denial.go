@@ -24,9 +24,10 @@ var (
 	loginError    = pattern(`(?i)permission denied \((publickey|password)`)
 	// trailer matches what runtimes and build tools print after the error itself.
 	trailer = pattern(`(?i)^(\s+\S|\s*$|[})\]]$|exit (code|status):? ?\d+$|\(?(command|process) (exited|failed)\b|g?make(\[\d+\])?: (\*\*\*|leaving)|` +
-		`node\.js v|npm (error|err!)|caused by:$|(consider using|check the permissions)|(process group )?pgid:|signal:|background pids:|error: \(none\))`)
-	// assertion matches a test that talks about a denial.
-	assertion = pattern(`(?i)assert|\bexpected\b|\bwant\b|^FAILED |^--- FAIL|^not ok `)
+		`node\.js v|npm (error|err!)|caused by:$|consider using|check the permissions|` +
+		`fatal: could not read from remote|please make sure you have|and the repository exists|(process group )?pgid:|signal:|background pids:|error: \(none\))`)
+	// mention matches a test that talks about a denial, or a sentence with one in its middle.
+	mention = pattern(`(?i:assert|\bexpected\b|\bwant\b)|^FAILED |^--- FAIL|^not ok |\b[a-z]+ ["']?(?i:permission denied)["',]* [a-z]`)
 	// namedPath finds a quoted file name, or else a word with a slash in it.
 	namedPath = pattern("['‘\"“`]([^'’\"”`]+)['’\"”`]|([^\\s:：,'\"(]*/[^\\s:：,'\")]+)")
 )
@@ -46,7 +47,7 @@ func errorLines(output string) (lines []string) {
 func denialIn(operation, output string) (found state.Denial, ok bool) {
 	for _, line := range errorLines(output) {
 		denial := state.Denial{Operation: operation, Kind: kindOf(line), Path: pathIn(line)}
-		if denial.Kind != "" && !assertion().MatchString(line) && (!ok || denial.Path != "") {
+		if denial.Kind != "" && !mention().MatchString(line) && (!ok || denial.Path != "") {
 			found, ok = denial, true
 		}
 	}
