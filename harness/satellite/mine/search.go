@@ -21,7 +21,10 @@ const (
 	// for one added step and for the whole.
 	stepDoubt     = 0.1
 	workflowDoubt = 0.02
-	// exclusiveDoubt replaces them for steps that hardly occur apart, which is all that a short history can show.
+	// everydayLuck is how likely by chance a step may be that every run of a settled workflow has.
+	// Without it, a command that is common elsewhere too would be lost from a workflow seen three times.
+	everydayLuck = 0.01
+	// exclusiveDoubt replaces the two doubts for steps that hardly occur apart, which is all that a short history can show.
 	exclusiveDoubt = 1.0
 	// sharedValueChance is a generous guess at how often unrelated commands name the same thing.
 	sharedValueChance = 0.1
@@ -80,8 +83,10 @@ func (s *search) grow(anchor shape) []run {
 		if best == nil {
 			break
 		}
-		if doubt *= best.doubt; !best.exclusive {
-			allowed = workflowDoubt
+		if settled := len(runs[0]) > 1 && doubt <= allowed; !settled {
+			if doubt *= best.doubt; !best.exclusive {
+				allowed = workflowDoubt
+			}
 		}
 		runs = best.apply(runs)
 	}
@@ -193,7 +198,7 @@ func (s *search) weigh(a *addition, runs []run) bool {
 	case a.exclusive:
 		return a.doubt < exclusiveDoubt
 	case len(runs[0]) > 1:
-		return hits >= 0.7*tries && a.doubt < stepDoubt
+		return hits >= 0.7*tries && a.doubt < stepDoubt || hits == tries && luck < everydayLuck
 	}
 	// The first step may also be used outside the workflow.
 	return hits >= 0.6*tries && a.doubt < stepDoubt || hits >= 0.2*tries && a.doubt*s.rivals < 1e-3

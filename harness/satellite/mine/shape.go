@@ -32,6 +32,8 @@ func fixedWords(step shell.Step) []bool {
 		case !w.Literal || isOption(w):
 			fixed[i] = !w.Literal || !strings.Contains(w.Text, "=")
 			naming = naming && (shell.Among(program, interpreters) || program == "make" || strings.Contains(w.Text, "=") || !w.Literal)
+		case namesProgram(program, step.Words[i-1].Text):
+			fixed[i] = true
 		case naming && (shell.Among(program, interpreters) || isName(w.Text) || step.Words[i-1].Text == "run" && program != "git"):
 			fixed[i] = true
 			if naming = shell.Among(w.Text, groups) || shell.Among(w.Text, interpreters); shell.Among(w.Text, interpreters) {
@@ -42,6 +44,11 @@ func fixedWords(step shell.Step) []bool {
 		}
 	}
 	return fixed
+}
+
+// namesProgram reports whether an option's value is the program that really runs.
+func namesProgram(program, option string) bool {
+	return option == "--bin" || option == "-f" && shell.Among(program, " awk sed jq ")
 }
 
 func isOption(w shell.Word) bool {

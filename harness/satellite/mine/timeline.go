@@ -102,44 +102,6 @@ func (t *timeline) parse() []action {
 	return actions
 }
 
-// shapesOf gives each action's shape. A script's first argument is taken for a subcommand if most
-// conversations that use the script give it several, and those come back in others.
-func shapesOf(actions []action) []string {
-	type use struct{ shape, conversation, verb string }
-	shapes, verbs := make([]string, len(actions)), make([]string, len(actions))
-	counts := map[use]int{}
-	for i, a := range actions {
-		fixed := fixedWords(a.step)
-		shapes[i] = shapeOf(a.step, fixed)
-		at := scriptVerb(a.step, fixed)
-		if at < 0 {
-			continue
-		}
-		verbs[i] = a.step.Words[at].Text
-		one := use{shapes[i], a.conversation, verbs[i]}
-		if counts[one]++; counts[one] == 1 {
-			counts[use{shape: shapes[i], verb: verbs[i]}]++
-			counts[use{shape: shapes[i], conversation: a.conversation}]++
-		}
-	}
-	votes := map[string]int{}
-	for u := range counts {
-		if u.conversation == "" || u.verb == "" {
-			continue
-		}
-		if counts[use{shape: u.shape, verb: u.verb}] >= minConversations && counts[use{shape: u.shape, conversation: u.conversation}] > 1 {
-			votes[u.shape] += 2
-		}
-		votes[u.shape]--
-	}
-	for i := range shapes {
-		if votes[shapes[i]] > 0 {
-			shapes[i] += "\x00" + verbs[i]
-		}
-	}
-	return shapes
-}
-
 // isRedone reports whether the first action gives way to a later one: it failed and was tried again
 // soon, or the very same command follows at once.
 func isRedone(actions []action) bool {

@@ -2,6 +2,7 @@ package mine
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/autosure/autosure/harness/satellite/history"
@@ -30,15 +31,14 @@ func (w workflow) steps(r run) []shell.Step {
 	return steps
 }
 
-func (w workflow) shapeTexts() []string {
+// fingerprint names the workflow in a way that lasts as history grows.
+func (w workflow) fingerprint() string {
 	texts := make([]string, len(w.runs[0]))
 	for i, a := range w.runs[0] {
-		texts[i] = w.shapes[w.actions[a].shape].text
+		texts[i], _, _ = strings.Cut(w.shapes[w.actions[a].shape].text, constantMark)
 	}
-	return texts
+	return history.Digest(texts...)
 }
-
-func (w workflow) fingerprint() string { return history.Digest(w.shapeTexts()...) }
 
 // successes gives the runs in which every step succeeded, newest first.
 func (w workflow) successes() []run {
