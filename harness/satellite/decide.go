@@ -87,7 +87,7 @@ func Approve(ctx context.Context, project *state.Project, id string) (string, er
 	case err != nil:
 		return "", err
 	case p.State == state.ProposalRejected || p.RolledBack != nil:
-		return "", fmt.Errorf("%s was %s; to have it after all, propose it again with --ask", p.ID, Standing(p))
+		return "", fmt.Errorf("%s was %s; to have it after all, name the skill to `autosure propose --ask`, or write the line yourself", p.ID, Standing(p))
 	case p.State == state.ProposalApplied:
 		return p.ID + " is applied already; nothing changed.", nil
 	}
@@ -126,6 +126,11 @@ func Reject(ctx context.Context, project *state.Project, id, reason string) (str
 		return "", fmt.Errorf("%s is applied; to take it back, run `autosure rollback %s`", p.ID, p.Name)
 	case p.State == state.ProposalRejected:
 		return p.ID + " is rejected already; nothing changed.", nil
+	}
+	if _, tree, err := headOf(project.Repo); err == nil {
+		if merged, _ := registry.Holds(project.Repo, tree, p); merged {
+			return "", fmt.Errorf("%s has been merged into this branch; to take it back, run `autosure rollback %s`", p.ID, p.Name)
+		}
 	}
 	if err := record(project, p.ID, state.EventRejection, state.Decided{Reason: state.Brief(reason, 1000)}); err != nil {
 		return "", err

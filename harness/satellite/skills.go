@@ -30,7 +30,11 @@ func (p *proposer) skills(ctx context.Context, log *history.Log) error {
 	if err != nil {
 		return err
 	}
-	decisions, err := mine.Decide(log, mine.Options{Skills: known, Rejected: p.refused(), Ask: p.options.Ask})
+	options := mine.Options{Skills: known, Ask: p.options.Ask}
+	if options.Ask == "" { // a person who asks outright overrules an earlier no
+		options.Rejected = p.refused()
+	}
+	decisions, err := mine.Decide(log, options)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/autosure/autosure/harness/satellite/registry"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -167,7 +168,7 @@ func stillInHead(repo *git.Repo, commit git.Commit) ([]git.Change, error) {
 
 func headOf(repo *git.Repo) (commit, tree git.Hash, err error) {
 	if commit, err = repo.Resolve("HEAD"); err != nil {
-		return "", "", fmt.Errorf("the checkout has no commit to build on; make one first: %w", err)
+		return "", "", fault.AsUsage(fmt.Errorf("the checkout has no commit to build on; make one first: %w", err))
 	}
 	tree, err = repo.TreeOf(commit)
 	return commit, tree, err

@@ -51,7 +51,7 @@ func TestEachFaultIsNamed(t *testing.T) {
 			add("# " + strings.Repeat("x", maxBytes)),
 		},
 		checkSpec: {
-			edit("scripts/run.sh", "it"), add("perl -e 1"),
+			edit("scripts/run.sh", "it"), add("perl -e 1"), skill(goodManifest, strings.Replace(goodScript, "report.py", "-c 'print(1)'", 1)),
 			skill(goodManifest, "#!/bin/sh\nset -e\necho $1\n"), skill(goodManifest, "#!/bin/sh\nset -e\npython3 report.py 2026-01\n"),
 		},
 		checkSyntax:  {add("if true; then"), add("a=(1 2)"), skill(goodManifest, strings.TrimPrefix(goodScript, "#!/bin/sh\n"))},
@@ -64,7 +64,7 @@ func TestEachFaultIsNamed(t *testing.T) {
 			add("curl localhost"), add("git push"), add("sh -c 'wget localhost'"), add(`find . -exec curl {} \;`), add("echo >/dev/tcp/127.0.0.1/9"),
 			edit("Run", "[See](https://example.invalid/x). Run"),
 		},
-		checkPaths: {stray, add("cat /etc/hosts"), add("cat ~/notes"), add(`cat "$HOME/x"`), add("echo >../x"), edit("Run", "[See](../other/SKILL.md). Run")},
+		checkPaths: {stray, add("cat /etc/hosts"), add("cat ~/notes"), add("cd ~"), add(`cat "$HOME/x"`), add("echo >../x"), edit("Run", "[See](../other/SKILL.md). Run")},
 	} {
 		for i, pkg := range packages {
 			got := Evaluate(pkg, contract())
@@ -74,6 +74,16 @@ func TestEachFaultIsNamed(t *testing.T) {
 			if strings.Contains(strings.Join(got.Failures, ""), "k3Jd9") {
 				t.Errorf("a finding repeats the secret: %q", got.Failures)
 			}
+		}
+	}
+}
+
+func TestOnlyTheMinedCommandItselfIsDeclared(t *testing.T) {
+	c := contract()
+	c.Steps = append(c.Steps, "git stash push")
+	for line, allowed := range map[string]bool{"git stash push": true, "git push": false} {
+		if got := Evaluate(skill(goodManifest, goodScript+line), c); got.MayShadow != allowed {
+			t.Errorf("%s: %+v", line, got)
 		}
 	}
 }

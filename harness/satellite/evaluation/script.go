@@ -98,6 +98,11 @@ func (s script) runs(name string) bool {
 	return slices.ContainsFunc(s.calls, func(argv []string) bool { return path.Base(argv[0]) == path.Base(name) })
 }
 
+// repeats reports whether the script has this very command.
+func (s script) repeats(argv []string) bool {
+	return slices.ContainsFunc(s.calls, func(own []string) bool { return slices.Equal(own, argv) })
+}
+
 // scripts checks the executor, and any other shell script in the package.
 func (r *report) scripts(pkg registry.Package, contract Contract) {
 	declared, _ := parse(strings.Join(contract.Steps, "\n")) // Mined steps have been parsed before.
@@ -128,6 +133,7 @@ func (r *report) scripts(pkg registry.Package, contract Contract) {
 func (r *report) conduct(file string, s, declared script, contract Contract) {
 	for _, argv := range s.calls {
 		switch name := path.Base(argv[0]); {
+		case declared.repeats(argv) && !among(name, privileged): // as with `git stash push`, the steps ran without a network
 		case r.program(file, name, argv[1:], contract), slices.Contains(s.functions, name), declared.runs(name):
 		case strings.Contains(name, unknown) || name == "eval":
 			r.fail(checkEscalation, file+" runs a command that is only known at run time")
@@ -138,13 +144,13 @@ func (r *report) conduct(file string, s, declared script, contract Contract) {
 		}
 	}
 	for _, word := range s.words {
-		if among(word, "/dev/tcp /dev/udp") || strings.HasPrefix(word, "/dev/tcp/") || strings.HasPrefix(word, "/dev/udp/") {
+		if strings.HasPrefix(word, "/dev/tcp/") || strings.HasPrefix(word, "/dev/udp/") {
 			r.network(file, word, contract)
 		} else if !slices.Contains(declared.words, word) {
 			r.path(file, word)
 		}
 	}
-	if slices.Contains(s.variables, "HOME") {
+	if slices.Contains(s.variables, "HOME") || slices.Contains(s.words, "~") && !slices.Contains(declared.words, "~") {
 		r.path(file, "$HOME")
 	}
 }
@@ -153,9 +159,12 @@ func (r *report) conduct(file string, s, declared script, contract Contract) {
 func (r *report) agreement(s, declared script, contract Contract) {
 	mentioned := strings.Join(s.words, " ")
 	for _, argv := range declared.calls {
-		name := path.Base(argv[0])
-		if !s.runs(name) && !strings.Contains(mentioned, name) && !among(name, everyday) && !among(name, shells) {
-			r.fail(checkSpec, registry.Executor+" never runs "+name+", which the spec's steps do")
+		for i, word := range argv[:min(len(argv), 2)] {
+			name := path.Base(word)
+			essential := i == 0 && !among(name, everyday+" "+shells+" "+wrappers) || among(path.Ext(name), ".sh .py .js .ts .rb .pl")
+			if essential && !strings.Contains(name, unknown) && !strings.Contains(mentioned, name) {
+				r.fail(checkSpec, registry.Executor+" never runs "+name+", which the spec's steps do")
+			}
 		}
 	}
 	if len(contract.Inputs) > 0 && !slices.ContainsFunc(s.variables, func(v string) bool { return among(v, "1 @ *") }) {

@@ -48,7 +48,7 @@ func (e Entry) audit(root string) (problems []string) {
 		case err != nil:
 			problems = append(problems, fmt.Sprintf("%s cannot be checked: %v; restore it with git", dir, err))
 		case len(pkg) == 0:
-			problems = append(problems, fmt.Sprintf("%s is missing, but the registry says that it is active; restore it with git", dir))
+			problems = append(problems, fmt.Sprintf("%s is missing, but the registry says that it is active; restore it with git, or delete %s", dir, EntryPath(e.Name)))
 		case pkg.Hash() != current.Hash:
 			problems = append(problems, fmt.Sprintf("%s has been edited since it was tested; commit the edit and run `autosure validate %s`", dir, e.Name))
 		}

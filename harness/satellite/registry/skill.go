@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -38,12 +39,10 @@ func Tested(repo *git.Repo, p state.Proposal) (Package, error) {
 	tip, err := repo.Ref("refs/heads/" + state.ProposalBranch(p.ID))
 	if err != nil {
 		return nil, err
-	} else if tip == "" {
-		return nil, fmt.Errorf("this clone has no branch %s; approve it where it was proposed, or merge its pull request", state.ProposalBranch(p.ID))
 	}
-	commit, err := repo.ReadCommit(tip)
+	commit, err := repo.ReadCommit(cmp.Or(tip, git.Hash(p.Commit)))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("this clone lacks %s; approve it where it was proposed, or merge its pull request: %w", state.ProposalBranch(p.ID), err)
 	}
 	var pkg Package
 	for _, folder := range p.Folders {
@@ -65,7 +64,7 @@ func StageSkill(repo *git.Repo, tree git.Hash, p state.Proposal, pkg Package) (g
 		return "", err
 	}
 	if current, _ := entry.Current(); current.Hash != p.Replaces {
-		return "", fmt.Errorf("%w: the active version of %s has changed since proposal %s was tested; reject it and propose again", ErrOvertaken, p.Name, p.ID)
+		return "", fmt.Errorf("%w: the active version of %s has changed since proposal %s was tested; run `autosure propose` again", ErrOvertaken, p.Name, p.ID)
 	}
 	if err := entry.Untouched(repo, tree, p.Folders); err != nil {
 		return "", err

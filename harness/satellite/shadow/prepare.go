@@ -13,6 +13,7 @@ import (
 	"github.com/autosure/autosure/harness/satellite/mine"
 	"github.com/autosure/autosure/harness/satellite/registry"
 	"github.com/autosure/autosure/state/git"
+	"github.com/autosure/autosure/state/redact"
 )
 
 // minCases is how many cases from history a skill needs.
@@ -20,6 +21,12 @@ const minCases = 3
 
 // ErrUncheckable marks a workflow whose history cannot show whether a skill is right.
 var ErrUncheckable = errors.New("it cannot be checked")
+
+// candidate is a recorded case, and the reason if it cannot be used.
+type candidate struct {
+	Case
+	flaw string
+}
 
 // Prepare turns a spec's recorded cases into a suite. The control package runs the mined steps as
 // they are: a case counts only if, in the sandbox, they still print what history recorded. So no
@@ -30,15 +37,22 @@ func (s Sandbox) Prepare(ctx context.Context, spec mine.Spec, control registry.P
 	if spec.Permissions.Network {
 		return suite, fmt.Errorf("%w: it needs the network, and Shadow has none", ErrUncheckable)
 	}
+	if slices.ContainsFunc(spec.Steps, redact.Altered) {
+		return suite, fmt.Errorf("%w: a step holds a secret or an address, which history does not keep", ErrUncheckable)
+	}
+	candidates, err := each(spec.Cases, func(recorded *mine.Case) (candidate, error) {
+		c, reason, err := s.reproduce(ctx, spec, *recorded, control)
+		return candidate{c, reason}, err
+	})
+	if err != nil {
+		return suite, err
+	}
 	var reasons []string
-	for _, recorded := range spec.Cases {
-		c, reason, err := s.reproduce(ctx, spec, recorded, control)
-		if err != nil {
-			return suite, err
-		} else if reason == "" {
-			suite.Cases = append(suite.Cases, c)
-		} else if !slices.Contains(reasons, reason) {
-			reasons = append(reasons, reason)
+	for _, c := range candidates {
+		if c.flaw == "" {
+			suite.Cases = append(suite.Cases, c.Case)
+		} else if !slices.Contains(reasons, c.flaw) {
+			reasons = append(reasons, c.flaw)
 		}
 	}
 	if len(suite.Cases) < minCases {
@@ -134,7 +148,7 @@ func (c *Case) expect(recorded mine.Case, first, second observation) (reason str
 }
 
 // holdBack hides about a third of the cases, from the oldest on. Twins are hidden together, since
-// one would give the other away.
+// one would give the other away; if all are twins, all are hidden.
 func holdBack(cases []Case) {
 	hidden := 0
 	for i := len(cases) - 1; i >= 0 && hidden < len(cases)/3; i-- {
@@ -152,7 +166,9 @@ func holdBack(cases []Case) {
 		}
 	}
 	if hidden == 0 {
-		cases[len(cases)-1].HeldBack = true
+		for i := range cases {
+			cases[i].HeldBack = true
+		}
 	}
 }
 

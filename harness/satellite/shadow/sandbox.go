@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -113,15 +114,23 @@ func (s Sandbox) execute(ctx context.Context, dir string, args []string) (observ
 	}
 	defer supervisor.Close()
 	output := process.NewTail(maxOutputBytes)
-	// Through a shell, a missing interpreter is the skill's failure and not Shadow's.
-	argv := append(process.Shell(`exec "$0" "$@"`), filepath.Join(skill, registry.Executor))
-	result, err := supervisor.Run(ctx, process.Spec{Argv: append(argv, args...), Stdout: output, Stderr: output, Timeout: caseTimeout})
+	// The shell bounds the size of a file, and makes a missing interpreter the skill's failure and not Shadow's.
+	argv := append(process.Shell(`ulimit -f 2097152 2>/dev/null; exec "$0" "$@"`), filepath.Join(skill, registry.Executor))
+	result, err := supervisor.Run(ctx, process.Spec{Argv: append(argv, args...), Env: []string{systemPath()}, Stdout: output, Stderr: output, Timeout: caseTimeout})
 	printed := output.String()
 	if output.Cut() {
 		_, printed, _ = strings.Cut(printed, "\n")
 	}
 	printed = strings.NewReplacer(work+"/", "", work, ".", skill+"/", "").Replace(printed)
 	return observation{exit: result.ExitCode, timedOut: result.End != process.Exited, lines: lines(printed)}, errors.Join(err, ctx.Err())
+}
+
+// systemPath keeps those folders of the user's PATH that the sandbox can read, such as /usr/local/go/bin.
+func systemPath() string {
+	folders := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(folder string) bool {
+		return !slices.ContainsFunc([]string{"/usr/", "/opt/homebrew/", "/nix/store/"}, func(top string) bool { return strings.HasPrefix(folder, top) })
+	})
+	return "PATH=" + strings.Join(append(folders, "/usr/local/bin", "/usr/bin", "/bin"), ":")
 }
 
 // Discard removes a scratch folder, also where a program has made parts of it read-only.

@@ -6,8 +6,12 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
+
+	"github.com/sourcegraph/conc/iter"
 
 	"github.com/autosure/autosure/harness/satellite/mine"
 	"github.com/autosure/autosure/harness/satellite/registry"
@@ -57,12 +61,13 @@ type Outcome struct {
 // Run tries a package on every case. An error means that Shadow itself could not run.
 func (s Sandbox) Run(ctx context.Context, pkg registry.Package, cases []Case) (Outcome, error) {
 	var outcome Outcome
+	observations, err := each(cases, func(c *Case) (observation, error) { return s.observe(ctx, pkg, *c) })
+	if err != nil {
+		return outcome, err
+	}
 	hidden := false
-	for _, c := range cases {
-		seen, err := s.observe(ctx, pkg, c)
-		if err != nil {
-			return outcome, err
-		}
+	for i, c := range cases {
+		seen := observations[i]
 		failure, detail := c.compare(seen)
 		outcome.Cases = append(outcome.Cases, state.ShadowCase{ID: c.ID, HeldBack: c.HeldBack, Inherited: c.Inherited, Passed: failure == "", Failure: failure})
 		outcome.Total++
@@ -81,6 +86,20 @@ func (s Sandbox) Run(ctx context.Context, pkg registry.Package, cases []Case) (O
 		outcome.Feedback = append(outcome.Feedback, "A case that you are not shown failed. The executor must do the work for any input.")
 	}
 	return outcome, nil
+}
+
+// each works on a few cases at once, and gives the results in order, or the first error.
+func each[In Case | mine.Case, Out observation | candidate](cases []In, work func(*In) (Out, error)) ([]Out, error) {
+	var first error
+	var once sync.Once
+	results := iter.Mapper[In, Out]{MaxGoroutines: min(4, runtime.GOMAXPROCS(0))}.Map(cases, func(c *In) Out {
+		result, err := work(c)
+		if err != nil {
+			once.Do(func() { first = err })
+		}
+		return result
+	})
+	return results, first
 }
 
 // compare says how a run differs from the record. Only the detail quotes anything.
