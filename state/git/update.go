@@ -46,6 +46,14 @@ func (r *Repo) UpdateRefs(updates ...RefUpdate) error {
 	return nil
 }
 
+// MoveHead moves the checkout's branch, or its detached HEAD, and notes why in the reflog.
+// The caller brings the index and the files along.
+func (r *Repo) MoveHead(from, to Hash, why string) error {
+	var updater helper
+	defer updater.stop()
+	return r.updateRefs([]RefUpdate{{"HEAD", from, to}}, &updater, "-m"+why, "core.logAllRefUpdates=true")
+}
+
 func (r *Repo) updateRefs(updates []RefUpdate, updater *helper, flag, setting string) error {
 	request, tips, err := transaction(updates)
 	if err != nil {

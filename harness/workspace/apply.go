@@ -1,0 +1,183 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/autosure/autosure/state/git"
+)
+
+// ApplyOptions names a run's kept work.
+type ApplyOptions struct {
+	Base, Head      git.Hash
+	BaseUncommitted bool // Base is the commit that Base made of the checkout's uncommitted changes
+	Squash          bool
+	Message         string // for a squash or merge commit
+}
+
+// How says in which way Apply brought the work in.
+type How string
+
+// The ways of applying.
+const (
+	AlreadyApplied How = "already_applied"
+	FastForward    How = "fast_forward"
+	Merged         How = "merged"
+	Replayed       How = "replayed" // as new commits, because the branch does not hold the run's base
+	Squashed       How = "squashed"
+	FilesOnly      How = "files_only" // left uncommitted, because the work cannot be told apart from the user's own edits
+)
+
+// Applied says what Apply did.
+type Applied struct {
+	How     How
+	Branch  string   // "" with a detached HEAD
+	Commit  git.Hash // HEAD afterwards
+	Commits int      // the kept commits brought in
+	Files   []string // the files changed in the checkout
+}
+
+// String says it in a sentence.
+func (a Applied) String() string {
+	branch, commits, files := cmp.Or(a.Branch, "HEAD"), count(a.Commits, "commit"), count(len(a.Files), "file")
+	switch a.How {
+	case FastForward:
+		return fmt.Sprintf("Fast-forwarded %s by %s to %s; %s changed.", branch, commits, a.Commit.Short(), files)
+	case Merged:
+		return fmt.Sprintf("Merged %s into %s as %s; %s changed.", commits, branch, a.Commit.Short(), files)
+	case Replayed:
+		return fmt.Sprintf("Replayed %s onto %s, now at %s; %s changed.", commits, branch, a.Commit.Short(), files)
+	case Squashed:
+		return fmt.Sprintf("Committed the work to %s as %s; %s changed.", branch, a.Commit.Short(), files)
+	case FilesOnly:
+		return fmt.Sprintf("Changed %s and committed nothing, because the work builds on your uncommitted changes. Review it with `git diff`.", files)
+	}
+	return "The checkout already has this work; nothing changed."
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// ConflictError reports paths where the work and the checkout disagree. Nothing was changed.
+type ConflictError struct {
+	Paths []string
+	next  string
+}
+
+func (e *ConflictError) Error() string {
+	shown := fmt.Sprintf("%q", e.Paths[:min(len(e.Paths), 10)])
+	if len(e.Paths) > 10 {
+		shown += fmt.Sprintf(" and %d more", len(e.Paths)-10)
+	}
+	return fmt.Sprintf("nothing was changed: the work conflicts with the checkout in %s; %s", strings.NewReplacer("[", "", "]", "").Replace(shown), e.next)
+}
+
+// Apply brings kept work into the checkout. It works out the commits, index and files in memory
+// first, so that a conflict changes nothing. Uncommitted changes stay uncommitted.
+func Apply(ctx context.Context, repo *git.Repo, o ApplyOptions) (Applied, error) {
+	if operation := repo.Unfinished(); operation != "" {
+		return Applied{}, fmt.Errorf("nothing was changed: the checkout is in the middle of a %s; finish or abort it, then apply again", operation)
+	}
+	branch, err := repo.Branch(ctx)
+	if err != nil {
+		return Applied{}, err
+	}
+	a := &applier{ctx: ctx, repo: repo, ApplyOptions: o}
+	if a.now.head, a.now.committed, err = headAndTree(repo); err != nil {
+		return Applied{}, err
+	}
+	shadow, done, err := scratchShadow(repo, "", a.now.committed)
+	if err != nil {
+		return Applied{}, err
+	}
+	defer done()
+	if a.now.staged, err = shadow.Staged(ctx); err != nil {
+		return Applied{}, fmt.Errorf("nothing was changed: cannot read the index; resolve what `git status` shows, then apply again: %w", err)
+	}
+	if a.now.files, err = shadow.Files(ctx); err != nil {
+		return Applied{}, err
+	}
+	next, how, err := a.plan()
+	if err != nil {
+		return Applied{}, err
+	}
+	applied := Applied{How: AlreadyApplied, Branch: strings.TrimPrefix(branch, "refs/heads/"), Commit: next.head}
+	if next == a.now {
+		return applied, nil
+	}
+	if strings.HasPrefix(applied.Branch, "autosure/") {
+		return Applied{}, fmt.Errorf("nothing was changed: %s is autosure's own branch; switch to one of yours, then apply again", applied.Branch)
+	}
+	applied.How, applied.Commits = how, cmp.Or(a.replayed, len(a.kept))
+	if applied.Files, err = a.clearWay(next.files); err == nil {
+		err = a.move(shadow, next)
+	}
+	return applied, err
+}
+
+// clearWay gives the files that will change. It refuses if one would replace something that
+// no tree holds, such as an ignored file, which git would overwrite without a word.
+func (a *applier) clearWay(files git.Hash) (paths []string, err error) {
+	changes, err := a.repo.DiffTrees(a.now.files, files)
+	known := pathSet{}
+	for _, c := range changes {
+		paths, known[c.Path] = append(paths, c.Path), known[c.Path] || c.Old != ""
+	}
+	blocked := pathSet{}
+	for _, c := range changes {
+		if c.Old != "" || c.NewMode == git.ModeSubmodule {
+			continue
+		}
+		top := c.Path
+		for dir := path.Dir(c.Path); dir != "."; dir = path.Dir(dir) {
+			if info, err := os.Lstat(filepath.Join(a.repo.Root, dir)); err == nil && !info.IsDir() {
+				top = dir
+			}
+		}
+		_ = filepath.WalkDir(filepath.Join(a.repo.Root, top), func(found string, entry os.DirEntry, err error) error {
+			if name, _ := filepath.Rel(a.repo.Root, found); err == nil && !entry.IsDir() && !known[name] {
+				blocked[name] = true
+			}
+			return nil
+		})
+	}
+	if len(blocked) > 0 {
+		return nil, &ConflictError{blocked.sorted(), "git ignores these files and has no copy of them, so move them away and apply again"}
+	}
+	return paths, err
+}
+
+// move changes the index, the files and last the branch, and undoes the earlier steps if one fails.
+// After a crash between them, applying again finishes the job.
+func (a *applier) move(shadow *git.Shadow, next position) error {
+	refused := func(err, undo error) error {
+		if undo != nil {
+			return fmt.Errorf("the work was only partly applied; see `git status`, then apply again: %w", errors.Join(err, undo))
+		}
+		return fmt.Errorf("the work was not applied; fix what git reports, then apply again: %w", err)
+	}
+	if err := a.repo.SwitchIndex(a.ctx, a.now.staged, next.staged); err != nil {
+		return refused(err, nil)
+	}
+	defer a.repo.RefreshIndex(context.WithoutCancel(a.ctx))
+	if err := shadow.Switch(a.ctx, a.now.files, next.files); err != nil {
+		return refused(err, a.repo.SwitchIndex(a.ctx, next.staged, a.now.staged))
+	}
+	if next.head == a.now.head {
+		return nil
+	}
+	if err := a.repo.MoveHead(a.now.head, next.head, "autosure apply"); err != nil {
+		return refused(err, errors.Join(shadow.Switch(a.ctx, next.files, a.now.files), a.repo.SwitchIndex(a.ctx, next.staged, a.now.staged)))
+	}
+	return nil
+}
