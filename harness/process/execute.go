@@ -53,11 +53,11 @@ func (s *Supervisor) spawn(c *command, streams *streams) (int, error) {
 	if err := s.ensureLink(); err != nil {
 		return 0, err
 	}
-	if err := s.link.wire.send(order{Start: c}, streams.theirs[:]...); err != nil {
+	if err := s.link.wire.send(order{Start: c}, streams.forKeeper()...); err != nil {
 		s.dropLink()
 		return 0, fmt.Errorf("run %s: the helper process is gone: %w", c.Argv[0], err)
 	}
-	started := <-s.link.reports
+	started, _ := s.link.answer()
 	switch started.Errno {
 	case 0:
 		return started.Pid, nil
@@ -77,7 +77,7 @@ func (s *Supervisor) await(ctx context.Context, w *watch) Result {
 	s.freezer.release()
 	if result.End = end; end != Exited {
 		_ = s.link.wire.send(order{Stop: true}) // if this fails, the reports end too
-		last, alive = <-s.link.reports
+		last, alive = s.link.answer()
 	}
 	result.ExitCode, result.Wall = last.ExitCode, w.elapsed()
 	if !alive || last.Problem != "" {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strconv"
 	"syscall"
 )
 
@@ -48,6 +49,7 @@ func guard() int {
 	if err != nil || adoptOrphans() != nil {
 		return 1
 	}
+	closeInherited()
 	keeper, err := syscall.ForkExec(self, helperArgv(keeperRole), &syscall.ProcAttr{
 		Env:   os.Environ(),
 		Files: []uintptr{0, 1, 2, socketFD},
@@ -68,4 +70,20 @@ func guard() int {
 	}
 	reap(0).end(leftoverGrace)
 	return 0
+}
+
+// closeInherited keeps from commands whatever autosure's caller left open, such
+// as a terminal, a lock, or a file that the fence would not let them open.
+func closeInherited() {
+	folder, err := os.Open("/dev/fd")
+	if err != nil {
+		return
+	}
+	defer folder.Close()
+	names, _ := folder.Readdirnames(0)
+	for _, name := range names {
+		if fd, err := strconv.Atoi(name); err == nil && fd > socketFD {
+			syscall.CloseOnExec(fd)
+		}
+	}
 }

@@ -2,6 +2,7 @@ package process
 
 import (
 	"errors"
+	"io"
 	"os"
 	"syscall"
 )
@@ -29,19 +30,33 @@ func keep() int {
 		if next.Start == nil {
 			continue // a stop that crossed with the command's own end
 		}
-		pid, errno := spawn(next.Start, next.fds)
-		_ = w.encoder.Encode(report{Pid: pid, Errno: errno})
-		if errno != 0 {
-			continue
-		}
-		code, cleared := attend(pid, next.Start, orders)
-		if !cleared {
-			_ = w.encoder.Encode(report{ExitCode: code, Problem: "a process cannot be killed"})
+		if !serve(w, next, orders) {
 			return 1
 		}
-		_ = w.encoder.Encode(report{ExitCode: code})
 	}
 	return 0
+}
+
+// serve runs one command and reports whether the keeper is fit for another.
+func serve(w *wire, d delivery, orders <-chan delivery) bool {
+	const streamCount = 3
+	if len(d.fds) <= streamCount {
+		return false
+	}
+	var outputs []*os.File
+	for _, fd := range d.fds[streamCount:] {
+		output := os.NewFile(uintptr(fd), "output")
+		defer output.Close()
+		outputs = append(outputs, output)
+	}
+	pid, errno := spawn(d.Start, d.fds[:streamCount])
+	_ = w.encoder.Encode(report{Pid: pid, Errno: errno})
+	if errno != 0 {
+		return true
+	}
+	last := attend(pid, d.Start, outputs, orders)
+	_ = w.encoder.Encode(last)
+	return last.Problem == ""
 }
 
 func prepare(p *policy) error {
@@ -73,6 +88,7 @@ func receiveOrders(w *wire) <-chan delivery {
 func spawn(c *command, fds []int) (int, syscall.Errno) {
 	attr := &syscall.ProcAttr{Dir: c.Dir, Env: c.Env, Sys: commandAttr()}
 	for _, fd := range fds {
+		_ = syscall.SetNonblock(fd, false) // as programs expect of their standard streams
 		attr.Files = append(attr.Files, uintptr(fd))
 		defer syscall.Close(fd) //nolint:errcheck // the command has its own copies
 	}
@@ -86,7 +102,7 @@ func spawn(c *command, fds []int) (int, syscall.Errno) {
 }
 
 // attend waits for the command to end or be stopped, and then for all its descendants to go.
-func attend(pid int, c *command, orders <-chan delivery) (code int, cleared bool) {
+func attend(pid int, c *command, outputs []*os.File, orders <-chan delivery) report {
 	f := reap(pid)
 	grace := leftoverGrace
 	select {
@@ -94,13 +110,19 @@ func attend(pid int, c *command, orders <-chan delivery) (code int, cleared bool
 	case _, open := <-orders:
 		if grace = c.Grace; !open {
 			grace = c.LastGrace
+			for _, output := range outputs {
+				go io.Copy(io.Discard, output) //nolint:errcheck // nobody is left to read it
+			}
 		}
 	}
-	cleared = f.end(grace)
+	last := report{ExitCode: killedCode}
+	if !f.end(grace) {
+		last.Problem = "a process cannot be killed"
+	}
 	select {
 	case <-f.leaderDone:
-		return f.leaderCode, cleared
+		last.ExitCode = f.leaderCode
 	default:
-		return killedCode, cleared
 	}
+	return last
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// helperPatience bounds the wait for a helper to get ready, or to exit.
+// helperPatience bounds the wait for a helper to answer, or to exit.
 const helperPatience = 30 * time.Second
 
 // link is the supervisor's end of one guard and keeper.
@@ -73,10 +73,19 @@ func (l *link) receive() {
 	}
 }
 
+// answer waits for a report that is due. A keeper that does not give it is given up.
+func (l *link) answer() (next report, alive bool) {
+	select {
+	case next, alive = <-l.reports:
+	case <-time.After(helperPatience):
+		l.wire.conn.Close()
+	}
+	return next, alive
+}
+
 func (l *link) greet() error {
-	_ = l.wire.conn.SetDeadline(time.Now().Add(helperPatience))
 	_ = l.wire.send(order{Policy: l.policy}) // if this fails, no report comes
-	ready, alive := <-l.reports
+	ready, alive := l.answer()
 	switch {
 	case !alive:
 		l.close()
@@ -85,7 +94,7 @@ func (l *link) greet() error {
 		return errors.New(ready.Problem)
 	}
 	l.keeper = ready.Pid
-	return l.wire.conn.SetDeadline(time.Time{})
+	return nil
 }
 
 // usable reports whether the next command may go to this keeper.

@@ -1,6 +1,7 @@
 package process
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -43,6 +44,12 @@ func openStreams(spec Spec) (*streams, error) {
 
 func sameWriter(a, b io.Writer) bool {
 	return (a == nil || reflect.ValueOf(a).Comparable()) && a == b
+}
+
+// forKeeper adds our ends of the output, which the keeper drains if we die. A
+// launcher would otherwise die of a broken pipe before it has canceled its job.
+func (s *streams) forKeeper() []*os.File {
+	return []*os.File{s.theirs[0], s.theirs[1], s.theirs[2], s.ours[1], cmp.Or(s.ours[2], s.ours[1])}
 }
 
 // start begins to copy, once the command has its own ends of the pipes.

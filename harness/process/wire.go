@@ -12,7 +12,7 @@ import (
 // order goes from supervisor to keeper. The first one carries the policy, if there is one.
 type order struct {
 	Policy *policy
-	Start  *command // comes with three descriptors: stdin, stdout and stderr
+	Start  *command // comes with stdin, stdout, stderr, and then our ends of the last two
 	Stop   bool
 }
 
@@ -71,7 +71,11 @@ func socketPair() (ours, theirs *os.File, err error) {
 
 func (w *wire) send(o order, files ...*os.File) error {
 	for _, file := range files {
-		w.outgoing = append(w.outgoing, int(file.Fd()))
+		raw, err := file.SyscallConn() // Fd would put an end to the file's deadlines
+		if err != nil {
+			return err
+		}
+		_ = raw.Control(func(fd uintptr) { w.outgoing = append(w.outgoing, int(fd)) })
 	}
 	return w.encoder.Encode(o)
 }
