@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/autosure/autosure/state/git"
 )
 
 // ProposalKind says what a proposal would change.
@@ -62,8 +64,10 @@ type Proposal struct {
 	Replay             *Replay      `toml:"replay,omitempty" json:"replay,omitempty"`
 
 	// Document is the path of a cognition document, relative to the repository.
-	Document   string  `toml:"document,omitempty" json:"document,omitempty"`
-	Text       string  `toml:"text,omitempty" json:"text,omitempty"`
+	Document string `toml:"document,omitempty" json:"document,omitempty"`
+	// Text is close to the person's own words, so it is not in the journal. A View fills it in from
+	// the proposal's commit, and it is empty in a clone that lacks that.
+	Text       string  `toml:"-" json:"text,omitempty"`
 	Confidence float64 `toml:"confidence,omitempty" json:"confidence,omitempty"`
 
 	PullRequest string `toml:"pull_request,omitempty" json:"pull_request,omitempty"`
@@ -133,7 +137,32 @@ const proposalsDir = "proposals"
 func proposalFile(id string) string { return proposalsDir + "/" + Shard(id) + "/" + id + ".toml" }
 
 // Proposal gives one proposal, or fs.ErrNotExist.
-func (v View) Proposal(id string) (Proposal, error) { return Load[Proposal](v, proposalFile(id)) }
+func (v View) Proposal(id string) (Proposal, error) { return v.loadProposal(proposalFile(id)) }
+
+// StatementFile is the registry entry of a cognition proposal, in its commit and once it is applied.
+// Each has its own file, so that two pull requests never meet in the registry.
+func StatementFile(id string) string { return ".autosure/registry/cognition/" + id + ".toml" }
+
+func (v View) loadProposal(name string) (Proposal, error) {
+	p, err := Load[Proposal](v, name)
+	if err != nil || p.Kind != ProposalCognition {
+		return p, err
+	}
+	if p.Text = v.statementIn(p.Commit, p.ID); p.Text == "" && p.Decided != nil {
+		p.Text = v.statementIn(p.Decided.Commit, p.ID)
+	}
+	return p, nil
+}
+
+func (v View) statementIn(commit, id string) string {
+	tree, err := v.repo.TreeOf(git.Hash(commit))
+	if err != nil {
+		return ""
+	}
+	data, _ := v.repo.ReadFile(tree, StatementFile(id)) // with no such file there is no text either
+	entry, _ := decode[struct{ Text string }](id, data)
+	return entry.Text
+}
 
 // Proposals gives every proposal, newest first.
 func (v View) Proposals() ([]Proposal, error) {
@@ -148,7 +177,7 @@ func (v View) Proposals() ([]Proposal, error) {
 			return nil, err
 		}
 		for _, file := range files {
-			p, err := Load[Proposal](v, proposalsDir+"/"+shard.Name+"/"+file.Name)
+			p, err := v.loadProposal(proposalsDir + "/" + shard.Name + "/" + file.Name)
 			if err != nil {
 				return nil, err
 			}

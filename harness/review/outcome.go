@@ -96,7 +96,7 @@ func (l *link) landed(ctx context.Context, p state.Proposal, decision *state.Dec
 	}
 	entry := registry.EntryPath(p.Name)
 	if p.Kind == state.ProposalCognition {
-		entry = registry.StatementPath(p.ID)
+		entry = state.StatementFile(p.ID)
 	}
 	var commit git.Hash
 	commit, decision.By, err = l.Repo.Arrival(ctx, tip, entry, p.ID)

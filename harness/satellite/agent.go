@@ -12,6 +12,7 @@ import (
 	"github.com/autosure/autosure/harness/agent"
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/harness/satellite/forge"
+	"github.com/autosure/autosure/harness/satellite/shadow"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fault"
@@ -64,7 +65,7 @@ func unusable(outcome agent.Outcome) error {
 // agentModel is the provider "agent": one turn in an empty folder for each prompt.
 type agentModel struct {
 	worker
-	scratch string
+	sandbox shadow.Sandbox
 }
 
 func (p *proposer) agentModel(model string) (forge.Model, error) {
@@ -73,13 +74,16 @@ func (p *proposer) agentModel(model string) (forge.Model, error) {
 		options.Model = model
 	}
 	w, err := p.newWorker(options)
-	return agentModel{w, p.sandbox.Scratch}, err
+	return agentModel{w, p.sandbox}, err
 }
 
 func (m agentModel) Name() string { return "agent/" + m.Info().Name }
 
 func (m agentModel) Complete(ctx context.Context, prompt string) (string, error) {
-	dir, err := os.MkdirTemp(m.scratch, "forge-")
+	dir, err := os.MkdirTemp(m.sandbox.Scratch, "forge-")
+	if err == nil {
+		err = m.sandbox.Repo.InitScratch(ctx, dir) // Codex works only in a repository
+	}
 	if err != nil {
 		return "", err
 	}

@@ -33,7 +33,7 @@ type ledger struct {
 func newLedger(t *testing.T) ledger {
 	t.Helper()
 	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); name != "PATH" && name != "TMPDIR" && !strings.HasPrefix(name, "GO") {
+		if name, _, _ := strings.Cut(entry, "="); name != "PATH" && name != "TMPDIR" && name != "TOOLS" && !strings.HasPrefix(name, "GO") {
 			t.Setenv(name, "")
 			os.Unsetenv(name)
 		}

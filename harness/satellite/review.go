@@ -1,6 +1,7 @@
 package satellite
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"strings"
@@ -33,7 +34,7 @@ func Standing(p state.Proposal) string {
 }
 
 // Review gives a proposal's whole review as Markdown in which no foreign text can format, link,
-// mention or close anything. It quotes no private history, so it can be published.
+// mention or close anything. Beyond the proposed text it quotes no history, so it can be published.
 func Review(p state.Proposal) string { return review(p, report.Inert) }
 
 func oneLine(s string) string { return text.Line(s, 2000) }
@@ -78,7 +79,7 @@ func review(p state.Proposal, safe func(string) string) string {
 	s.item("Why", p.Reason)
 	if p.Kind == state.ProposalCognition {
 		s.item("Document", p.Document)
-		s.item("Text", p.Text)
+		s.item("Text", cmp.Or(p.Text, "(only in the clone that proposed it)"))
 		s.item("Confidence", fmt.Sprintf("%.2f", p.Confidence))
 	}
 	s.item("Evidence", fmt.Sprintf("%d from history (%s)", len(p.Evidence), text.Line(strings.Join(p.Evidence, ", "), 112)))

@@ -25,11 +25,19 @@ func (r *Repo) ExportFiles(ctx context.Context, commit Hash, dir string) error {
 	return os.Remove(index)
 }
 
+// InitScratch makes dir an empty repository, unrelated to this one and with no hooks.
+func (r *Repo) InitScratch(ctx context.Context, dir string) error {
+	_, err := r.exec(ctx, call{dir: dir}, "init", "-q", "--template=", "-b", "main")
+	return err
+}
+
 // ExportHistory makes the empty folder dir a checkout of a commit that needs nothing outside itself.
 // It has that commit's history and tags, and no other branch, no remote and no telemetry.
 func (r *Repo) ExportHistory(ctx context.Context, commit Hash, dir string) error {
+	if err := r.InitScratch(ctx, dir); err != nil {
+		return err
+	}
 	for _, args := range [][]string{
-		{"init", "-q", "--template=", "-b", "main"},
 		{"config", "user.name", "autosure"},
 		{"config", "user.email", "autosure@localhost"},
 		{"fetch", "-q", "--update-head-ok", "--update-shallow", "--no-write-fetch-head", "--no-recurse-submodules", r.CommonDir, string(commit) + ":refs/heads/main"},

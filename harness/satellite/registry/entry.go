@@ -14,10 +14,6 @@ const Dir = ".autosure/registry"
 // EntryPath gives the path of a skill's entry.
 func EntryPath(name string) string { return Dir + "/" + name + ".toml" }
 
-// StatementPath gives the path of a cognition proposal's entry. Each has its own file, so that
-// two pull requests never meet in the registry.
-func StatementPath(id string) string { return Dir + "/cognition/" + id + ".toml" }
-
 // Entry is the record of one skill.
 type Entry struct {
 	Name string `toml:"name"`

@@ -25,6 +25,9 @@ func stageStatement(repo *git.Repo, tree git.Hash, p state.Proposal) (git.Hash, 
 	if !slices.Contains(Documents(), path.Base(p.Document)) {
 		return "", fmt.Errorf("%q is not a cognition document; reject proposal %s", p.Document, p.ID)
 	}
+	if p.Text == "" {
+		return "", fmt.Errorf("this clone lacks %s, which holds the text; approve it where it was proposed, or merge its pull request", state.ProposalBranch(p.ID))
+	}
 	file, before, err := readDocument(repo, tree, p.Document)
 	if err != nil {
 		return "", err
@@ -32,7 +35,7 @@ func stageStatement(repo *git.Repo, tree git.Hash, p state.Proposal) (git.Hash, 
 	after := addStatement(before, p.Text)
 	statement := Statement{Proposal: p.ID, Document: p.Document, Text: p.Text, Confidence: p.Confidence, Active: true, Added: after != before}
 	file.Data = []byte(after)
-	return write(repo, tree, StatementPath(p.ID), statement, file)
+	return write(repo, tree, state.StatementFile(p.ID), statement, file)
 }
 
 // RollBack gives tree without the statement's line. A line that a person has reworded is theirs, and stays.
@@ -47,7 +50,7 @@ func (s Statement) RollBack(repo *git.Repo, tree git.Hash) (_ git.Hash, removed 
 		edits = append(edits, file)
 	}
 	s.Active = false
-	tree, err = write(repo, tree, StatementPath(s.Proposal), s, edits...)
+	tree, err = write(repo, tree, state.StatementFile(s.Proposal), s, edits...)
 	return tree, len(edits) > 0, err
 }
 

@@ -47,14 +47,14 @@ func List(repo *git.Repo, tree git.Hash) ([]Entry, error) {
 // ReadStatement gives a cognition proposal's entry in a tree, which is empty if it was never applied there.
 func ReadStatement(repo *git.Repo, tree git.Hash, id string) (Statement, error) {
 	var statement Statement
-	data, err := repo.ReadFile(tree, StatementPath(id))
+	data, err := repo.ReadFile(tree, state.StatementFile(id))
 	if errors.Is(err, fs.ErrNotExist) {
 		return statement, nil
 	} else if err != nil {
 		return statement, err
 	}
 	if err := toml.Unmarshal([]byte(text.Decode(data)), &statement); err != nil {
-		return statement, damaged(StatementPath(id), err)
+		return statement, damaged(state.StatementFile(id), err)
 	}
 	return statement, checkPaths(statement.Document)
 }
