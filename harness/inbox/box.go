@@ -3,13 +3,12 @@ package inbox
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
+
+	"github.com/autosure/autosure/state/git"
 )
 
 const (
@@ -17,20 +16,9 @@ const (
 	MaxSize = 1 << 20
 	// maxHeld bounds the text that one call of Ready holds in memory.
 	maxHeld = 16 << 20
-	// trackedBatch keeps git's argument list short.
-	trackedBatch = 500
 )
 
-var (
-	errTooLarge = errors.New("the file is over 1 MiB; put long material in the project and name it in the command")
-	errTracked  = errors.New("git tracks this file, and a repository must not be able to start anything; " +
-		"remove it with git rm, or send a copy under another name")
-)
-
-// Tracker says which of some paths, relative to the checkout, git tracks.
-type Tracker interface {
-	Tracked(ctx context.Context, paths ...string) ([]string, error)
-}
+var errTooLarge = errors.New("the file is over 1 MiB; put long material in the project and name it in the command")
 
 // File is a finished file in the inbox.
 type File struct {
@@ -48,7 +36,7 @@ type File struct {
 // at a time may call Ready and Finish.
 type Box struct {
 	root string
-	repo Tracker
+	repo *git.Repo
 	wake chan struct{}
 
 	mu       sync.Mutex
@@ -56,10 +44,12 @@ type Box struct {
 	seen     map[string]time.Time // when each file was first listed, by id
 	stays    map[string]bool      // ids of answered files that could not be taken out
 	finished int
+	// clear is the state of the repository in which git last tracked nothing in the inbox.
+	clear string
 }
 
 // Open makes the folders of the checkout at root. A client that only sends may pass a nil repo.
-func Open(root string, repo Tracker) (*Box, error) {
+func Open(root string, repo *git.Repo) (*Box, error) {
 	b := &Box{root: root, repo: repo, wake: make(chan struct{}, 1), stays: map[string]bool{}}
 	return b, b.makeFolders()
 }
@@ -105,42 +95,4 @@ func (b *Box) Pending() bool {
 		file, err := b.stat(name)
 		return err == nil && !b.stays[file.ID] && (file.Refusal != nil || b.writers(name) != someWriter)
 	})
-}
-
-// refuseTracked marks the files that came with the repository, and leaves out those already told so.
-func (b *Box) refuseTracked(ctx context.Context, files []File) ([]File, error) {
-	tracked := map[string]bool{}
-	for batch := range slices.Chunk(files, trackedBatch) {
-		paths := make([]string, len(batch))
-		for i, file := range batch {
-			paths[i] = inboxDir + "/" + file.Name
-		}
-		found, err := b.repo.Tracked(ctx, paths...)
-		if err != nil {
-			return nil, fmt.Errorf("cannot tell whether git tracks the files in %s, so they wait: %w", inboxDir, err)
-		}
-		for _, path := range found {
-			name, _, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(path), inboxDir+"/"), "/")
-			tracked[name] = true
-		}
-	}
-	submodule := len(files) > 0 && (b.isRepository(homeDir) || b.isRepository(inboxDir))
-	unanswered := files[:0]
-	for _, file := range files {
-		if submodule || tracked[strings.ToLower(file.Name)] {
-			file.Data, file.Refusal = nil, errTracked
-			if reply, err := b.readReply(file.Name); err == nil && reply.File == file.ID {
-				b.stays[file.ID] = true
-				continue
-			}
-		}
-		unanswered = append(unanswered, file)
-	}
-	return unanswered, nil
-}
-
-// isRepository finds a submodule, whose files a clone brings although the checkout does not track them.
-func (b *Box) isRepository(dir string) bool {
-	_, err := os.Lstat(b.path(dir, ".git"))
-	return err == nil
 }

@@ -209,6 +209,23 @@ func TestATrackedFileIsRefusedOnceAndStays(t *testing.T) {
 	}
 }
 
+func TestAFileThatACheckoutIsBringingIsNotObeyed(t *testing.T) {
+	c := fresh(t)
+	c.write("mine", "x")
+	c.check(c.Finish(c.await(1)[0], inbox.Reply{OK: true}))
+	lock := filepath.Join(c.root, ".git/index.lock")
+	c.check(os.WriteFile(lock, nil, 0o600))
+	c.write("pulled", "/autosure 1 x")
+	if files := must(c.Ready(t.Context())); len(files) > 0 {
+		t.Errorf("read before git had written its index: %v", files)
+	}
+	c.check(os.Remove(lock))
+	testrepo.Git(t, c.root, "add", "-f", c.in("pulled"))
+	if c.await(1)[0].Refusal == nil {
+		t.Error("not refused")
+	}
+}
+
 func TestFilesOfASubmoduleAreRefused(t *testing.T) {
 	c := fresh(t)
 	c.write(".git", "gitdir: elsewhere")
