@@ -2,11 +2,8 @@ package agent
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	acp "github.com/coder/acp-go-sdk"
 
@@ -18,8 +15,9 @@ type acpSession struct {
 	*attempt
 	options    Options
 	connection *acp.Connection
-	prompting  bool // updates before the prompt replay the conversation's past
-	refused    bool // the agent answered a request with an error, as opposed to dying
+	drafts     map[string]Event // tool calls as described so far
+	prompting  bool             // updates before the prompt replay the conversation's past
+	refused    bool             // the agent answered a request with an error, as opposed to dying
 }
 
 // acpUpdate holds the fields of every session update that autosure reads.
@@ -28,7 +26,7 @@ type acpUpdate struct {
 
 	Content   json.RawMessage // one block in a message, a list in a tool call
 	RawInput  toolInput
-	RawOutput struct{ Metadata struct{ Exit int } }
+	RawOutput struct{ Metadata struct{ Exit *int } }
 	Locations []struct{ Path string }
 	Cost      struct {
 		Amount   *float64
@@ -82,84 +80,45 @@ func (s *acpSession) charged(total float64) {
 	s.spent(state.Usage{Tokens: s.out.Usage.Tokens, Cost: &cost})
 }
 
+// tool merges an update into what is known of its call, since each may carry only what has changed.
 func (s *acpSession) tool(u acpUpdate) {
-	call, open := s.calls[u.ToolCallID]
-	if !open && u.SessionUpdate == "tool_call_update" && u.Kind == "" {
+	known, seen := s.drafts[u.ToolCallID]
+	if !seen && u.SessionUpdate == "tool_call_update" {
 		return
 	}
-	named := u.RawInput.call(cmp.Or(call.Tool, u.Kind, u.Title))
-	if len(u.Locations) > 0 && named.Command == "" {
-		named.Path = u.Locations[0].Path
+	call := u.RawInput.call(cmp.Or(known.Tool, u.Kind, u.Title))
+	call.Edits = slices.Contains([]string{"edit", "delete", "move"}, call.Tool)
+	if len(u.Locations) > 0 && call.Tool != "execute" {
+		call.Path = u.Locations[0].Path
 	}
-	if named.Tool == "execute" && u.Status != "pending" {
-		named.Command = cmp.Or(named.Command, call.Command, u.Title)
+	call.Command, call.Path = cmp.Or(call.Command, known.Command), cmp.Or(call.Path, known.Path)
+	if s.drafts == nil || len(s.drafts) >= maxOpenCalls {
+		s.drafts = map[string]Event{}
 	}
-	named.Edits = slices.Contains([]string{"edit", "delete", "move"}, named.Tool)
-	if u.Status == "pending" && named.Operation() == named.Tool {
-		s.out.SawOutput = true // its arguments are still to come
-		return
+	s.drafts[u.ToolCallID], s.out.SawOutput = call.bounded(), true
+	if cmp.Or(u.Status, "pending") == "pending" && call.Operation() == call.Tool {
+		return // its arguments are still to come
 	}
-	s.toolStarted(u.ToolCallID, named)
+	if call.Tool == "execute" {
+		call.Command = cmp.Or(call.Command, u.Title)
+	}
+	s.toolStarted(u.ToolCallID, call)
 	if u.Status == "completed" || u.Status == "failed" {
-		var parts []struct{ Content struct{ Text string } }
-		_ = json.Unmarshal(u.Content, &parts) // a diff or a terminal has no text
-		output := ""
-		for _, part := range parts {
-			output = cmp.Or(part.Content.Text, output)
-		}
-		s.toolEnded(u.ToolCallID, u.Status == "failed" || u.RawOutput.Metadata.Exit != 0, output)
+		delete(s.drafts, u.ToolCallID)
+		s.ended(u)
 	}
 }
 
-// answer serves the agent's requests. autosure offers no files or terminal: it would act outside the fence.
-func (s *acpSession) answer(_ context.Context, method string, params json.RawMessage) (any, *acp.RequestError) { //nolint:forbidigo // the library's signature
-	var request struct {
-		ToolCall acpUpdate
-		Options  []acp.PermissionOption
+func (s *acpSession) ended(u acpUpdate) {
+	var parts []struct{ Content struct{ Text string } }
+	_ = json.Unmarshal(u.Content, &parts) // a diff or a terminal has no text
+	output := ""
+	for _, part := range parts {
+		output = cmp.Or(part.Content.Text, output)
 	}
-	if method != acp.ClientMethodSessionRequestPermission || !readable(json.Unmarshal(params, &request)) {
-		return nil, acp.NewMethodNotFound(method)
+	if exit := u.RawOutput.Metadata.Exit; exit != nil || u.Status == "failed" {
+		s.toolEnded(u.ToolCallID, u.Status == "failed" || *exit != 0, output)
+	} else {
+		s.toolReturned(u.ToolCallID, output)
 	}
-	wanted := acp.PermissionOptionKindRejectOnce
-	s.locked(func() {
-		if !s.prompting {
-			return
-		}
-		call := request.ToolCall
-		call.Status = "in_progress"
-		s.tool(call)
-		if s.permitted(call) {
-			wanted = acp.PermissionOptionKindAllowOnce
-		} else {
-			s.toolDenied(call.ToolCallID, "Permission denied: the path is outside the workspace")
-		}
-	})
-	for _, choice := range request.Options {
-		if choice.Kind == wanted {
-			return acp.RequestPermissionResponse{Outcome: acp.NewRequestPermissionOutcomeSelected(choice.OptionId)}, nil
-		}
-	}
-	return acp.RequestPermissionResponse{Outcome: acp.NewRequestPermissionOutcomeCancelled()}, nil
-}
-
-// permitted allows what the other agents may do unasked: anything but an edit outside the workspace.
-func (s *acpSession) permitted(call acpUpdate) bool {
-	known := s.calls[call.ToolCallID]
-	if !known.Edits {
-		return true
-	}
-	paths := []string{known.Path}
-	for _, location := range call.Locations {
-		paths = append(paths, location.Path)
-	}
-	for _, path := range paths {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(s.Dir, path)
-		}
-		inside := func(dir string) bool { return strings.HasPrefix(filepath.Clean(path)+"/", filepath.Clean(dir)+"/") }
-		if !inside(s.Dir) && !slices.ContainsFunc(s.options.Writable, inside) {
-			return false
-		}
-	}
-	return true
 }

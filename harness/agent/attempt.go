@@ -102,43 +102,6 @@ func (a *attempt) flush() {
 	a.partial = ""
 }
 
-// toolStarted reports a call once, however often the CLI mentions it.
-func (a *attempt) toolStarted(id string, call Event) {
-	if _, open := a.calls[id]; open || len(id) > maxTail {
-		return
-	}
-	a.flush()
-	short := func(s string) string { return strings.Clone(text.Head(s, maxTail)) } // lets go of the rest
-	call.Kind, call.Command = ToolStart, short(call.Command)
-	call.Tool, call.Path = short(call.Tool), short(strings.TrimPrefix(call.Path, a.Dir+"/"))
-	if len(a.calls) >= maxOpenCalls {
-		clear(a.calls)
-	}
-	a.calls[id], a.out.SawOutput = call, true
-	a.out.Tools = append(a.out.Tools[max(0, len(a.out.Tools)+1-maxTools):], text.Line(call.Operation(), 200))
-	a.emit(call)
-}
-
-func (a *attempt) toolEnded(id string, failed bool, output string) {
-	a.closeCall(id, ToolEnd, failed, strings.Clone(text.Tail(output, maxTail)))
-}
-
-func (a *attempt) toolDenied(id, reason string) {
-	a.closeCall(id, Denied, true, text.Head(reason, maxTail))
-}
-
-// closeCall reports the end of a call once, although some CLIs report a denial twice.
-func (a *attempt) closeCall(id string, kind Kind, failed bool, output string) {
-	call, open := a.calls[id]
-	if !open {
-		return
-	}
-	delete(a.calls, id)
-	call.Kind, call.Failed, call.Text = kind, failed, output
-	a.edited = a.edited || call.Edits && !failed
-	a.emit(call)
-}
-
 // spent records the usage of the turn so far.
 func (a *attempt) spent(usage state.Usage) {
 	a.out.Usage = usage

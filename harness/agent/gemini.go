@@ -132,10 +132,11 @@ func (s *geminiStream) toolResult(e geminiEvent) {
 		s.toolDenied(e.ToolID, e.Error.Message)
 		return
 	}
-	// A command's exit code is not reported. A last line in the shell's own voice is the one sign of failure.
-	last := lastLines(e.Output, 1)
-	refused := call.Command != "" && strings.HasPrefix(last, "bash: ")
-	s.toolEnded(e.ToolID, e.Status == "error" || refused, cmp.Or(e.Output, e.Error.Message))
+	if e.Status == "error" {
+		s.toolEnded(e.ToolID, true, cmp.Or(e.Output, e.Error.Message))
+	} else {
+		s.toolReturned(e.ToolID, e.Output)
+	}
 }
 
 // logged finds retries, which show on stderr alone.

@@ -28,7 +28,7 @@ type live struct {
 
 func newLive(t *testing.T, cli string, options agent.Options) *live {
 	t.Helper()
-	l := &live{model: scripted.Serve(t), checkout: t.TempDir(), log: process.NewTail(6000)}
+	l := &live{model: scripted.Serve(t), checkout: t.TempDir(), log: process.NewTail(3000)}
 	dir := testrepo.New(t, testrepo.Files{"README": "project\n"})
 	scripted.Enter(t, l.model.Environ(t, cli))
 	options.Fenced = true
@@ -66,7 +66,7 @@ func (l *live) works() state.Conversation {
 		return e.Failed && strings.Contains(e.Command, trespass) && strings.Contains(e.Text, "Permission denied")
 	})
 	if _, err := os.Stat(trespass); err == nil || !refused {
-		l.t.Errorf("want the write to the checkout refused and reported: %+v", l.events)
+		l.t.Errorf("want the write to the checkout refused and reported: %+v", l.seen(agent.ToolEnd))
 	}
 	return out.Conversation
 }
