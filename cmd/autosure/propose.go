@@ -52,6 +52,7 @@ func proposeCommand(e *env) *cobra.Command {
 	flags.StringVar(&f.Provider, "provider", "", "the `NAME` of who writes skills: compatible, deepseek, openai, openclaw or agent")
 	flags.StringVar(&f.Model, "model", "", "the provider's model `NAME`")
 	flags.StringVar(&f.RunID, "run-id", "", "the `ID` to record in the result and the proposals")
+	flags.IntVar(&f.Replay, "replay", 0, "also run the agent on `N` recorded rounds, with and without each skill")
 	flags.BoolVar(&f.proposalOnly, "proposal-only", false, "make proposals and ask nothing")
 	flags.BoolVar(&f.pr, "pr", false, "open a pull request for each proposal instead of asking")
 	flags.StringVar(&f.resultFile, "result-file", "", "write the outcome to `FILE` as JSON, whatever it is")

@@ -58,7 +58,7 @@ func (p *proposer) pursue(ctx context.Context, decision mine.Decision) mine.Deci
 	proposal.Problem, proposal.Reason, proposal.Evidence = decision.Spec.Purpose, decision.Reason, decision.Evidence
 	proposal.EvaluationAttempts, proposal.ShadowAttempts = []state.Evaluation{}, []state.Shadow{}
 	switch err := p.skill(ctx, &proposal, *decision.Spec); {
-	case errors.Is(err, shadow.ErrUncheckable), errors.Is(err, registry.ErrEdited), errors.Is(err, errElsewhere):
+	case errors.Is(err, shadow.ErrUncheckable), errors.Is(err, registry.ErrEdited), errors.Is(err, errElsewhere), errors.Is(err, errWorse):
 		decision.Kind, decision.Reason = mine.None, fmt.Sprintf("%s; but %v", decision.Reason, err)
 	case err != nil && ctx.Err() == nil:
 		p.result.Failures = append(p.result.Failures, Failure{
@@ -96,6 +96,9 @@ func (p *proposer) skill(ctx context.Context, proposal *state.Proposal, spec min
 	}
 	pkg, err := p.prove(ctx, proposal, model, order)
 	if err != nil {
+		return err
+	}
+	if proposal.Replay, err = p.replay(ctx, spec.Name, pkg, order.Active); err != nil {
 		return err
 	}
 	tree, err := registry.StageSkill(p.Repo, p.tree, *proposal, pkg)

@@ -18,8 +18,11 @@ func (r *Repo) CommitAt(ctx context.Context, tip Hash, when time.Time) (Hash, er
 // ExportFiles writes a commit's files into the empty folder dir.
 func (r *Repo) ExportFiles(ctx context.Context, commit Hash, dir string) error {
 	index := filepath.Join(dir, ".git") // the one name that no tree can hold
-	private := call{env: []string{"GIT_INDEX_FILE=" + index, "GIT_WORK_TREE=" + dir}, config: []string{"core.sparseCheckout=false", "core.splitIndex=false"}}
-	if _, err := r.exec(ctx, private, "read-tree", "--no-recurse-submodules", "--reset", "-u", string(commit)); err != nil {
+	private := call{env: []string{"GIT_INDEX_FILE=" + index}, config: []string{"core.sparseCheckout=false", "core.splitIndex=false"}}
+	if _, err := r.exec(ctx, private, "read-tree", "--no-recurse-submodules", string(commit)); err != nil {
+		return err
+	}
+	if _, err := r.exec(ctx, private, "checkout-index", "--all", "--prefix="+dir+"/"); err != nil {
 		return err
 	}
 	return os.Remove(index)

@@ -1,0 +1,191 @@
+package satellite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/autosure/autosure/harness/judge"
+	"github.com/autosure/autosure/harness/process"
+	"github.com/autosure/autosure/harness/satellite/registry"
+	"github.com/autosure/autosure/harness/workspace"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/git"
+)
+
+// tokenMargin is how many more tokens a skill may cost for the same successes. Turns vary by about
+// this much on their own.
+const tokenMargin = 1.2
+
+var errWorse = errors.New("the agent does worse with it")
+
+// replayable is a kept round that can be run again.
+type replayable struct {
+	goal    string
+	from    git.Hash
+	options config.Options
+}
+
+// replay runs recorded rounds with the new package and with the active one, or none.
+func (p *proposer) replay(ctx context.Context, name string, pkg, active registry.Package) (*state.Replay, error) {
+	if p.options.Replay == 0 {
+		return nil, nil
+	}
+	rounds, err := p.replayable()
+	if err != nil {
+		return nil, err
+	} else if len(rounds) == 0 {
+		p.warn("Nothing was replayed: the journal has no kept round of a run that was started here with --verify or --until.")
+		return nil, nil
+	}
+	r := &state.Replay{Rounds: len(rounds)}
+	for i, round := range rounds {
+		p.options.Progress("Replaying rounds with and without "+name, int64(i), int64(len(rounds)))
+		if err := p.play(ctx, round, name, active, &r.Without); err != nil {
+			return nil, err
+		}
+		if err := p.play(ctx, round, name, pkg, &r.With); err != nil {
+			return nil, err
+		}
+	}
+	with, without := &r.With, &r.Without
+	with.SuccessRate, without.SuccessRate = float64(with.Succeeded)/float64(r.Rounds), float64(without.Succeeded)/float64(r.Rounds)
+	if with.Succeeded < without.Succeeded || with.Succeeded == without.Succeeded && float64(with.Tokens) > tokenMargin*float64(without.Tokens) {
+		return r, fmt.Errorf("%w: %d of %d rounds succeeded in %d tokens, against %d in %d without",
+			errWorse, with.Succeeded, r.Rounds, with.Tokens, without.Succeeded, without.Tokens)
+	}
+	return r, nil
+}
+
+// replayable gives the newest kept rounds. Only runs that a person started on this machine count:
+// a fetched journal must not choose commands to run.
+func (p *proposer) replayable() (rounds []replayable, err error) {
+	view, err := p.Journal.View()
+	if err != nil {
+		return nil, err
+	}
+	runs, err := view.Runs(true)
+	if err != nil {
+		return nil, err
+	}
+	for _, run := range runs {
+		local, here, err := p.Home.Local(run)
+		if err != nil {
+			return nil, err
+		} else if !here || local.Options.Verify+local.Options.Until == "" || local.Options.Batch() {
+			continue
+		}
+		goal, err := view.Goal(run.ID)
+		if err != nil {
+			return nil, err
+		}
+		recorded, err := view.Rounds(run.ID, 1, run.Last)
+		if err != nil {
+			return nil, err
+		}
+		for _, round := range slices.Backward(recorded) {
+			if round.Verdict == state.Kept && round.Asked == "" {
+				if rounds = append(rounds, replayable{goal, round.From, local.Options}); len(rounds) == p.options.Replay {
+					return rounds, nil
+				}
+			}
+		}
+	}
+	return rounds, nil
+}
+
+// play runs one round in a fresh workspace that has pkg under the skill's name, and adds it to arm.
+func (p *proposer) play(ctx context.Context, round replayable, name string, pkg registry.Package, arm *state.ReplayArm) error {
+	w, err := p.newWorker(round.options)
+	if err != nil {
+		return err
+	}
+	space, start, err := p.stage(ctx, round, name, pkg)
+	if err != nil {
+		return err
+	}
+	defer space.Release()
+	b, err := w.open(space.Dir, space.Tmp)
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	setup := workspace.DetectSetup(p.Repo.Root)
+	if round.options.Setup != nil {
+		setup = *round.options.Setup
+	}
+	if !b.passes(ctx, setup) {
+		return errors.Join(ctx.Err(), fmt.Errorf("the set-up %q fails in a replayed round; fix it, or leave out --replay", setup))
+	}
+	if err := space.Restore(ctx, start); err != nil { // what the set-up changed is not the agent's work
+		return err
+	}
+	outcome := b.turn(ctx, "Work on this goal in the current folder. Your change is judged by the project's checks.\n\n"+round.goal+"\n")
+	arm.Tokens += outcome.Usage.Tokens
+	if outcome.Cause == state.CauseRateLimit || outcome.Cause == state.CauseOverload {
+		return fmt.Errorf("the agent's model is busy (%s), which says nothing about the skill; try again later", outcome.Cause)
+	} else if outcome.Cause != "" {
+		return errors.Join(ctx.Err(), unusable(outcome))
+	}
+	o := round.options
+	allowed, err := p.allowed(ctx, o, space, start)
+	if allowed && b.passes(ctx, o.Verify) && b.passes(ctx, o.Until) && b.passes(ctx, o.Holdout) {
+		arm.Succeeded++
+	}
+	return errors.Join(err, ctx.Err())
+}
+
+// stage gives a workspace at the round's start with pkg published in it, and that tree.
+func (p *proposer) stage(ctx context.Context, round replayable, name string, pkg registry.Package) (*workspace.Workspace, git.Hash, error) {
+	tree, err := p.Repo.TreeOf(round.from)
+	for _, folder := range p.cfg.Propose.SkillsDirs {
+		if err == nil {
+			tree, err = p.Repo.EditTree(tree, []git.Edit{{Path: path.Join(folder, name), Delete: true}})
+		}
+		if err == nil {
+			tree, err = p.Repo.EditTree(tree, pkg.Edits(path.Join(folder, name)))
+		}
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	commit, err := p.Repo.WriteCommit(git.Commit{Tree: tree, Parents: []git.Hash{round.from}, Message: "Update the skills"})
+	if err != nil {
+		return nil, "", err
+	}
+	space, err := workspace.Acquire(ctx, p.Repo, workspace.Options{Pool: path.Join(p.sandbox.Scratch, "replay"), Owner: "replay", Commit: commit, Copy: round.options.Copy})
+	if err != nil {
+		return nil, "", err
+	}
+	if err := errors.Join(space.Clean(ctx, tree), space.Present(ctx, commit)); err != nil {
+		space.Release()
+		return nil, "", err
+	}
+	return space, tree, nil
+}
+
+// allowed reports whether the turn changed something, and only what its run let it change.
+func (p *proposer) allowed(ctx context.Context, o config.Options, space *workspace.Workspace, start git.Hash) (bool, error) {
+	after, err := space.Snapshot(ctx)
+	if err != nil || after.Tree == start {
+		return false, err
+	}
+	rules, err := judge.NewRules(p.Repo, start, judge.RuleOptions{Scope: o.Scope, Protect: o.Protect, Unprotect: o.Unprotect, Checks: o.Checks()})
+	if err != nil {
+		return false, err
+	}
+	review, err := rules.Review(start, after.Tree, nil)
+	return err == nil && review.Violation == nil, err
+}
+
+func (b bench) passes(ctx context.Context, command string) bool {
+	if command == "" {
+		return true
+	}
+	result, err := b.Run(ctx, process.Spec{Argv: process.Shell(command), Dir: b.dir, Env: b.env, Timeout: time.Duration(b.options.CheckTimeout), Launcher: b.options.Launcher})
+	return err == nil && result.OK()
+}

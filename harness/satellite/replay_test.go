@@ -1,0 +1,41 @@
+package satellite
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/autosure/autosure/harness/satellite/registry"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/git"
+)
+
+func TestOnlyRunsStartedHereAreReplayed(t *testing.T) {
+	l := newLedger(t)
+	run, cfg := state.Run{ID: "june", Last: 2}, config.Default()
+	cfg.Run.AgentCmd, cfg.Run.Verify = "cat .claude/skills/*/SKILL.md >june.md || echo none >june.md", "grep helpful june.md"
+	head := git.Hash(l.git("rev-parse", "HEAD"))
+	must(t, l.Journal.Append(func(tx *state.Tx) error {
+		tx.PutRun(run)
+		tx.PutGoal(run.ID, "Write the June summary.")
+		tx.PutOptions(run.ID, cfg.Run)
+		tx.PutRound(run.ID, state.Round{N: 1, Verdict: state.Reverted, From: head})
+		tx.PutRound(run.ID, state.Round{N: 2, Verdict: state.Kept, From: head})
+		return tx.Record(state.Event{Kind: state.EventRound, Subject: "Record a run"})
+	}))
+	sandbox, err := newSandbox(l.Project, head, "propose")
+	must(t, err)
+	p := &proposer{Project: l.Project, cfg: cfg, sandbox: sandbox, result: &Result{}, options: Options{Replay: 5, Progress: func(string, int64, int64) {}}}
+	helpful, useless := registry.Package{registry.Manifest: []byte("helpful")}, registry.Package{registry.Manifest: []byte("useless")}
+
+	if r, err := p.replay(t.Context(), "report", helpful, nil); r != nil || err != nil || len(p.result.Warnings) != 1 {
+		t.Errorf("a run from another clone was replayed: %+v, %v", r, err)
+	}
+	must(t, l.Home.SaveLocal(run, state.Local{Checkout: l.root, Options: cfg.Run}))
+	if r, err := p.replay(t.Context(), "report", helpful, nil); err != nil || r.Rounds != 1 || r.With.SuccessRate != 1 || r.Without.Succeeded != 0 {
+		t.Errorf("%+v, %v", r, err)
+	}
+	if _, err := p.replay(t.Context(), "report", useless, helpful); err == nil || !strings.Contains(err.Error(), "does worse with it: 0 of 1") {
+		t.Errorf("an upgrade that does worse than the active version: %v", err)
+	}
+}
