@@ -10,8 +10,9 @@ type claudeLine struct {
 	IsSidechain, IsMeta, IsCompactSummary bool
 	Origin                                struct{ Kind string }
 	Message                               struct {
-		Content    content
-		StopReason string `json:"stop_reason"`
+		Blocks     blocks  `json:"content"`
+		Content    content `json:"-"`
+		StopReason string  `json:"stop_reason"`
 	}
 	Attachment struct {
 		Type, CommandMode string
@@ -37,8 +38,10 @@ func parseClaude(data []byte, at *Cursor) ([]Entry, bool) {
 	var entries []Entry
 	switch line.Type {
 	case "user":
+		line.Message.Content = line.Message.Blocks.orText(data)
 		entries = line.userEntries()
 	case "assistant":
+		line.Message.Content = line.Message.Blocks.orText(data)
 		entries = line.assistantEntries()
 	case "attachment":
 		// A message typed while the agent works arrives in this form.

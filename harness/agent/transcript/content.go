@@ -23,7 +23,11 @@ const maxBlockDepth = 16
 
 func (c *content) UnmarshalJSON(data []byte) error {
 	if data[0] == '"' {
-		text, _ := decode[string](data)
+		// Go's quoting reads nearly every JSON string, without checking it over again first.
+		text, err := strconv.Unquote(string(data))
+		if err != nil {
+			text, _ = decode[string](data)
+		}
 		*c = content{{Type: "text", Text: text}}
 	} else if !nestedDeeper(data, maxBlockDepth) {
 		*c, _ = decode[[]block](data)
@@ -47,6 +51,19 @@ func nestedDeeper(data []byte, limit int) bool {
 		}
 	}
 	return depth > limit
+}
+
+// blocks is content that is nearly always a list. It is decoded in the same pass as its line,
+// which halves the time that a long tool result takes.
+type blocks []block
+
+// orText gives the blocks of a line's message, or its text if it is a string after all.
+func (b blocks) orText(line []byte) content {
+	if b != nil {
+		return content(b)
+	}
+	again, _ := decode[struct{ Message struct{ Content content } }](line)
+	return again.Message.Content
 }
 
 func (c content) text() string {

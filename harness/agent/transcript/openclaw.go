@@ -12,7 +12,8 @@ type openClawLine struct {
 
 type openClawMessage struct {
 	Role, StopReason, ErrorMessage, ToolCallID string
-	Content                                    content
+	Blocks                                     blocks  `json:"content"`
+	Content                                    content `json:"-"`
 	IsError                                    bool
 	Details                                    struct {
 		Status   string
@@ -35,6 +36,7 @@ func parseOpenClaw(data []byte, at *Cursor) ([]Entry, bool) {
 	case "session":
 		at.Conversation, at.Dir = line.ID, line.Cwd
 	case "message":
+		line.Message.Content = line.Message.Blocks.orText(data)
 		return stamp(line.Message.entries(), line.ID, line.Timestamp), true
 	case "model_change", "thinking_level_change", "custom", "custom_message", "compaction", "branch_summary", "label", "session_info", "reset", "leaf":
 	default:

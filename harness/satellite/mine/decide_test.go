@@ -14,7 +14,7 @@ import (
 	"github.com/autosure/autosure/harness/satellite/history/shell"
 )
 
-func decide(t *testing.T, log *history.Log, opts Options) []Decision {
+func decide(t testing.TB, log *history.Log, opts Options) []Decision {
 	t.Helper()
 	decisions, err := Decide(log, opts)
 	if err != nil {

@@ -26,6 +26,8 @@ const (
 	everydayLuck = 0.01
 	// exclusiveDoubt replaces the two doubts for steps that hardly occur apart, which is all that a short history can show.
 	exclusiveDoubt = 1.0
+	// surely is the doubt below which nothing else needs to speak for a step.
+	surely = 1e-3
 	// sharedValueChance is a generous guess at how often unrelated commands name the same thing.
 	sharedValueChance = 0.1
 )
@@ -177,7 +179,11 @@ func (s *search) sharedValue(r run, i int) string {
 func (s *search) weigh(a *addition, runs []run) bool {
 	all := s.shapes[s.actions[a.matches[0].action].shape].actions
 	farthest, distances, linked, values := 0, 0, 0, map[string]bool{}
+	stray := 0 // matches that failed, or that name things the run has nothing to do with
 	for _, m := range a.matches {
+		if action := s.actions[m.action]; action.exit != 0 || m.shared == "" && action.isNovel {
+			stray++
+		}
 		farthest, distances = max(farthest, m.distance), distances+m.distance
 		if m.shared != "" {
 			linked, values[m.shared] = linked+1, true
@@ -197,11 +203,13 @@ func (s *search) weigh(a *addition, runs []run) bool {
 	switch {
 	case a.exclusive:
 		return a.doubt < exclusiveDoubt
+	case stray > 0 && len(values) < 2 && a.doubt*s.rivals >= surely:
+		return false
 	case len(runs[0]) > 1:
 		return hits >= 0.7*tries && a.doubt < stepDoubt || hits == tries && luck < everydayLuck
 	}
 	// The first step may also be used outside the workflow.
-	return hits >= 0.6*tries && a.doubt < stepDoubt || hits >= 0.2*tries && a.doubt*s.rivals < 1e-3
+	return hits >= 0.6*tries && a.doubt < stepDoubt || hits >= 0.2*tries && a.doubt*s.rivals < surely
 }
 
 // isAnotherRequest reports whether every run answers one message, and the addition always another.

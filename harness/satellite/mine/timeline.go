@@ -31,6 +31,8 @@ type action struct {
 	stumbled int
 	// values are the parts of its arguments that not every action of its shape has.
 	values []string
+	// isNovel says that one of them occurs in no other action of its shape.
+	isNovel bool
 }
 
 // timeline is all work in history, conversation by conversation.
@@ -131,6 +133,7 @@ func (t *timeline) findValues(s shape) {
 	for _, i := range s.actions {
 		a := &t.actions[i]
 		a.values = slices.DeleteFunc(a.values, func(v string) bool { return uses[v] == len(s.actions) })
+		a.isNovel = slices.ContainsFunc(a.values, func(v string) bool { return uses[v] == 1 })
 		// v1.2 and 1.2 are the same version.
 		for j, v := range a.values {
 			if len(v) > 1 && isDigit(v[1]) {
