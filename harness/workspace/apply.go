@@ -157,21 +157,24 @@ func (a *applier) clearWay(files git.Hash) (paths []string, err error) {
 	return paths, err
 }
 
-// move changes the index, the files and last the branch, and undoes the earlier steps if one fails.
+// move changes the files, the index and last the branch, and undoes the earlier steps if one fails.
 // After a crash between them, applying again finishes the job.
 func (a *applier) move(shadow *git.Shadow, next position) error {
+	if lock := filepath.Join(a.repo.GitDir, "index.lock"); exists(lock) {
+		return fmt.Errorf("nothing was changed: git is at work in the checkout; let it finish, or delete %s if it crashed, then apply again", lock)
+	}
 	refused := func(err, undo error) error {
 		if undo != nil {
 			return fmt.Errorf("the work was only partly applied; see `git status`, then apply again: %w", errors.Join(err, undo))
 		}
 		return fmt.Errorf("the work was not applied; fix what git reports, then apply again: %w", err)
 	}
-	if err := a.repo.SwitchIndex(a.ctx, a.now.staged, next.staged); err != nil {
+	if err := shadow.Switch(a.ctx, a.now.files, next.files); err != nil {
 		return refused(err, nil)
 	}
 	defer a.repo.RefreshIndex(context.WithoutCancel(a.ctx))
-	if err := shadow.Switch(a.ctx, a.now.files, next.files); err != nil {
-		return refused(err, a.repo.SwitchIndex(a.ctx, next.staged, a.now.staged))
+	if err := a.repo.SwitchIndex(a.ctx, a.now.staged, next.staged); err != nil {
+		return refused(err, shadow.Switch(a.ctx, next.files, a.now.files))
 	}
 	if next.head == a.now.head {
 		return nil

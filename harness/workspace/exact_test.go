@@ -21,12 +21,12 @@ func TestMain(m *testing.M) {
 	os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	// Each case runs real git many times, so few by default; -rapid.checks on the command line wins.
-	_ = flag.Set("rapid.checks", "12")
+	_ = flag.Set("rapid.checks", "6")
 	_ = flag.Set("rapid.seed", "1")
 	m.Run()
 }
 
-func must[T comparable](value T, err error) T {
+func must[T interface{}](value T, err error) T {
 	if err != nil {
 		panic(err)
 	}

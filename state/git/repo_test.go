@@ -37,9 +37,13 @@ func open(t testing.TB, dir string) *git.Repo {
 
 // record commits one file on the journal branch.
 func record(repo *git.Repo, path, content string) error {
+	return commitEdits(repo, git.Edit{Path: path, Data: []byte(content)})
+}
+
+func commitEdits(repo *git.Repo, edits ...git.Edit) error {
 	tip := must(repo.Ref(journal))
-	commit := git.Commit{Message: "Record " + path}
-	commit.Tree = must(repo.EditTree(must(repo.TreeOf(tip)), []git.Edit{{Path: path, Data: []byte(content)}}))
+	commit := git.Commit{Message: "Record " + edits[0].Path}
+	commit.Tree = must(repo.EditTree(must(repo.TreeOf(tip)), edits))
 	if tip != "" {
 		commit.Parents = []git.Hash{tip}
 	}

@@ -130,7 +130,7 @@ func (r *Repo) SwitchIndex(ctx context.Context, from, to Hash) error {
 // and marks new entries outside a sparse checkout as absent on purpose.
 func (r *Repo) RefreshIndex(ctx context.Context) {
 	_, _ = r.run(ctx, "update-index", "-q", "--refresh") // `git status` does the same later
-	if r.Enabled("core.sparsecheckout", false) {
+	if readText(filepath.Join(r.GitDir, "info", "sparse-checkout")) != "" {
 		_, _ = r.run(ctx, "sparse-checkout", "reapply")
 	}
 }

@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# The newest git and git-lfs. Only the name git-newest goes on PATH, so other tests keep the system's git.
+set -euo pipefail
+prefix="$TOOLS/git-new"
+if ! "$prefix/bin/git" version 2>/dev/null | grep -qF 2.56.0 || [ ! -x "$prefix/bin/git-lfs" ]; then
+  micromamba create -q -y -p "$prefix" -c conda-forge git=2.56.0 git-lfs=3.7.1
+fi
+mkdir -p "$TOOLS/bin"
+ln -sf "$prefix/bin/git" "$TOOLS/bin/git-newest"

@@ -1,0 +1,36 @@
+//go:build outside
+
+package git_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/autosure/autosure/internal/testrepo"
+)
+
+func TestOutsideNewestGit(t *testing.T) {
+	program := must(filepath.EvalSymlinks(must(exec.LookPath("git-newest"))))
+	t.Setenv("PATH", filepath.Dir(program)+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	for _, format := range []string{"files", "reftable"} {
+		t.Run(format, func(t *testing.T) {
+			t.Setenv("GIT_DEFAULT_REF_FORMAT", format)
+			t.Run("objects", TestObjectsAndRefs)
+			t.Run("kinds", TestKindsOfRepository)
+			t.Run("hooks", TestNoIdentityNoHooksNoInheritedVariables)
+			t.Run("checked out", TestCheckedOutBranchStays)
+			t.Run("gc", TestWritersAndGCLoseNothing)
+			t.Run("signer", TestSigner)
+		})
+	}
+	t.Run("killed in a reftable transaction", func(t *testing.T) {
+		t.Setenv("GIT_DEFAULT_REF_FORMAT", "reftable")
+		dir, old := testrepo.New(t, nil), time.Now().Add(-time.Minute)
+		testrepo.Write(t, dir, testrepo.Files{".git/autosure-refs.flock": "\x00", ".git/reftable/tables.list.lock": ""})
+		check(t, os.Chtimes(filepath.Join(dir, ".git/reftable/tables.list.lock"), old, old))
+		check(t, record(open(t, dir), "a", ""))
+	})
+}
