@@ -23,11 +23,11 @@ func (r *Repo) BranchToCommitOn(ctx context.Context) (string, error) {
 	if _, err := os.Lstat(lock); err == nil {
 		return "", fmt.Errorf("another git command is at work; wait for it or, if there is none, remove %s", lock)
 	}
-	out, err := r.run(ctx, "symbolic-ref", "-q", "HEAD")
-	if exitCode(err) == 1 {
-		return "", errors.New("the checkout is on no branch; switch to the one that should get the commit")
+	branch, err := r.Branch(ctx)
+	if err == nil && branch == "" {
+		err = errors.New("the checkout is on no branch; switch to the one that should get the commit")
 	}
-	return strings.TrimSpace(string(out)), err
+	return branch, err
 }
 
 // AdvanceBranch is UpdateRefs for the branch that is checked out. Follow it with CatchUp.
