@@ -90,7 +90,7 @@ func spawn(c *command, fds []int) (int, syscall.Errno) {
 	for _, fd := range fds {
 		_ = syscall.SetNonblock(fd, false) // as programs expect of their standard streams
 		attr.Files = append(attr.Files, uintptr(fd))
-		defer syscall.Close(fd) //nolint:errcheck // the command has its own copies
+		defer syscall.Close(fd)
 	}
 	pid, err := syscall.ForkExec(c.Path, c.Argv, attr)
 	if err == nil {

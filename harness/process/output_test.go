@@ -44,8 +44,10 @@ func TestLogKeepsHeadAndTail(t *testing.T) {
 		var out heldOutput
 		log := newLog(&out, 40)
 		all := feed(t, log)
-		if log.Close() != nil || log.Close() != nil {
-			t.Fatal("close failed")
+		for range 2 {
+			if err := log.Close(); err != nil {
+				t.Fatal(err)
+			}
 		}
 		got := out.String()
 		cut := len(all) > 40 && strings.HasPrefix(got, all[:20]+"\n[... ") && strings.HasSuffix(got, " left out ...]\n"+all[len(all)-20:])
