@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,7 +25,8 @@ type openclaw struct {
 func newOpenClaw(program string, options Options) adapter { return openclaw{program, options} }
 
 func (o openclaw) Info() Info {
-	return Info{Name: "openclaw", Credential: providerCredential(), StateDirs: []string{homePath("OPENCLAW_STATE_DIR", ".openclaw")},
+	locks := fmt.Sprint("/tmp/openclaw-state-locks-", os.Getuid()) // whatever TMPDIR says
+	return Info{Name: "openclaw", Credential: providerCredential(), StateDirs: []string{homePath("OPENCLAW_STATE_DIR", ".openclaw"), locks},
 		ReportsTokens: true, ReportsCost: true, Converses: o.InPlace}
 }
 
