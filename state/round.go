@@ -32,6 +32,9 @@ const (
 	OutOfScope    Reason = "out_of_scope"
 	Protected     Reason = "protected"
 	Conflict      Reason = "conflict"
+	BranchTaken   Reason = "branch_in_use"
+	JobLost       Reason = "job_lost"
+	WorkspaceGone Reason = "workspace_deleted"
 	Crashed       Reason = "crashed"
 )
 
@@ -105,9 +108,10 @@ type Note struct {
 	// Action says in words what autosure did next.
 	Action string    `toml:"action"`
 	Until  time.Time `toml:"until,omitempty"`
-	// Operation and Instruction are set for a denial.
-	Operation   string `toml:"operation,omitempty"`
-	Instruction string `toml:"instruction,multiline,omitempty"`
+	// Operation, Kind and Instruction are set for a denial.
+	Operation   string     `toml:"operation,omitempty"`
+	Kind        DenialKind `toml:"kind,omitempty"`
+	Instruction string     `toml:"instruction,multiline,omitempty"`
 }
 
 // Batch counts a run's items.
@@ -131,8 +135,10 @@ const (
 
 // Item is one task of a batch.
 type Item struct {
-	N      int        `toml:"n" json:"-"`
-	Name   string     `toml:"name" json:"name"`
+	N    int    `toml:"n" json:"-"`
+	Name string `toml:"name" json:"name"`
+	// Task is a checkbox's whole text.
+	Task   string     `toml:"task,multiline,omitempty" json:"-"`
 	Status ItemStatus `toml:"status" json:"status"`
 	Reason Reason     `toml:"reason,omitempty" json:"reason"`
 	// Tries counts its judged rounds.

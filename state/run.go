@@ -53,6 +53,12 @@ type Run struct {
 	// Rechecked is the last commit that passed its checks again from a clean set-up.
 	Rechecked git.Hash `toml:"rechecked,omitempty"`
 
+	// Measured is the commit of the metric's baseline: Base, or in a repair the first that passed.
+	Measured git.Hash `toml:"measured,omitempty"`
+
+	// Chat marks a run that a message began, and Attached one that only stands by a person's conversation.
+	Chat     bool `toml:"chat,omitempty"`
+	Attached bool `toml:"attached,omitempty"`
 	// Checked says whether any check is set. Without one, nothing that was kept is verified.
 	Checked   bool `toml:"checked"`
 	Rehearsed bool `toml:"rehearsed"`
@@ -72,7 +78,9 @@ type Run struct {
 	// Halt is how the run will end once it has nothing left to do.
 	Halt     Ending    `toml:"halt,omitempty"`
 	Messages []Message `toml:"messages,omitempty"`
-	Steer    []string  `toml:"steer,omitempty"`
+	// Asked is the latest message that was answered. Later rounds carry on from it.
+	Asked CommandID `toml:"asked,omitempty"`
+	Steer []string  `toml:"steer,omitempty"`
 
 	Loop         Loop         `toml:"loop"`
 	Batch        Batch        `toml:"batch,omitempty"`
@@ -139,6 +147,11 @@ func (r Run) Key() string { return fmt.Sprintf("%s-%x", r.ID, r.Started.UnixMill
 
 // Active reports whether the run has work to do or has yet to record its end.
 func (r Run) Active() bool { return r.Status == Running }
+
+// Busy reports whether the run has turns left to start.
+func (r Run) Busy() bool {
+	return r.Active() && !r.Recovery.Halted && (r.Loop.Active || len(r.Messages) > 0 || r.Attached)
+}
 
 // End switches the loop off, and says how the run ends once its messages are answered.
 func (r *Run) End(ending Ending) {

@@ -2,6 +2,7 @@ package state
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/autosure/autosure/state/config"
@@ -189,4 +190,16 @@ func Clock(t, now time.Time) string {
 		return t.Format(time.TimeOnly)
 	}
 	return t.Format(time.DateTime)
+}
+
+// String gives what is known of a spend, such as "1200 tokens, $0.03". It is empty when nothing is.
+func (u Usage) String() string {
+	var known []string
+	if u.Tokens > 0 {
+		known = append(known, Count(int(u.Tokens), "token"))
+	}
+	if u.Cost != nil {
+		known = append(known, fmt.Sprintf("$%.2f", *u.Cost))
+	}
+	return strings.Join(known, ", ")
 }

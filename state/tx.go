@@ -107,6 +107,11 @@ func Brief(s string, limit int) string {
 	return text.Line(redact.Text(text.Plain(text.Head(s, 8192))), limit)
 }
 
+// Opening gives the redacted start of foreign text, at most limit bytes long.
+func Opening(s string, limit int) string {
+	return strings.TrimSpace(text.Head(redact.Text(text.Plain(text.Head(s, limit+8192))), limit))
+}
+
 // Digest gives the redacted end of foreign text, at most limit bytes long.
 func Digest(s string, limit int) string {
 	return strings.TrimSpace(text.Tail(redact.Text(text.Plain(text.Tail(s, limit+8192))), limit))

@@ -1,0 +1,135 @@
+package loop
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/autosure/autosure/harness/judge"
+	"github.com/autosure/autosure/harness/process"
+	"github.com/autosure/autosure/harness/workspace"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/git"
+)
+
+// rehearsal is what the checks say of the base.
+type rehearsal struct {
+	repair  bool
+	reached state.Reason
+	metric  *state.Metric
+}
+
+// rehearse runs every check on the base, so that one which cannot run is found before a token is spent.
+func (s *slot) rehearse(ctx context.Context) error {
+	var found rehearsal
+	run, subject := s.current(), "no checks are set"
+	if run.Checked {
+		tree, err := s.repo.TreeOf(run.Head)
+		if err != nil {
+			return err
+		}
+		var at place
+		if item := s.nextItem(); item != nil {
+			at.item = item.Name
+		}
+		if found, err = s.tryChecks(ctx, tree, at); err != nil {
+			return err
+		}
+		subject = "the checks run on the base"
+	}
+	return s.note(state.EventRehearsal, subject, func(run *state.Run) {
+		run.Rehearsed, run.Repair, run.Reached, run.Metric = true, found.repair, found.reached, found.metric
+		if found.metric != nil {
+			run.Measured = run.Head
+		}
+	})
+}
+
+func (s *slot) tryChecks(ctx context.Context, tree git.Hash, at place) (found rehearsal, err error) {
+	if err := workspace.Misdirected(s.repo.Root, s.lab.Dir, s.lab.environ(at)); err != nil {
+		return found, err
+	}
+	verify, err := s.try(ctx, verifyOf(s.opts), tree, at)
+	if err != nil {
+		return found, err
+	}
+	if found.repair, s.failing = !verify.OK(), verify.output; found.repair {
+		s.host.Say("Verify fails on the base, so this is a repair: partial fixes are carried until it passes.")
+	} else if s.opts.Verify != "" {
+		s.host.Say("Verify passes on the base. A round that fails it is not kept.")
+	}
+	holdout, err := s.try(ctx, holdoutOf(s.opts), tree, at)
+	if err != nil {
+		return found, err
+	}
+	if !holdout.OK() && !found.repair {
+		s.host.Say("The holdout fails on the base. No round is kept until one passes it.")
+	}
+	until, err := s.try(ctx, untilOf(s.opts), tree, at)
+	if err != nil || found.repair {
+		return found, err
+	}
+	if s.failing = until.output; s.opts.Until != "" && until.OK() && holdout.OK() {
+		found.reached = state.UntilPassed
+	}
+	if s.opts.Metric != "" {
+		err = s.tryMetric(ctx, tree, at, &found)
+	}
+	return found, err
+}
+
+func (s *slot) tryMetric(ctx context.Context, tree git.Hash, at place, found *rehearsal) error {
+	metric, err := s.lab.calibrate(ctx, tree, at)
+	if form, reached := metric.MetricForm, false; err == nil && s.opts.Target != nil {
+		if reached, metric, err = judge.Reached(ctx, s.metricGoal(), metric, *s.opts.Target, s.lab.sampler(tree, at, &form)); reached {
+			found.reached = state.TargetReached
+		}
+	}
+	if bad, ok := errors.AsType[unreadable](err); ok {
+		return fault.Usage(strings.TrimSpace(fmt.Sprintf("--metric gives no number on the base: %s\n%s", bad.why, bad.output)))
+	} else if err != nil {
+		return err
+	}
+	found.metric = &metric
+	noise := "no noise"
+	if metric.Sigma() > 0 {
+		noise = "noise of " + judge.Format(metric.Sigma(), metric) + " a sample"
+	}
+	s.host.Say(fmt.Sprintf("The metric on the base is %s, with %s.", judge.Format(metric.Baseline, metric), noise))
+	return nil
+}
+
+// try runs a check on the base, and refuses one that fails there for a reason that no agent can fix.
+func (s *slot) try(ctx context.Context, c check, tree git.Hash, at place) (checked, error) {
+	result, err := s.lab.run(ctx, c, tree, at)
+	if err != nil || result.OK() {
+		return result, err
+	}
+	var advice string
+	switch missing := workspace.Missing(s.repo.Root, s.lab.Dir); {
+	case result.End != process.Exited:
+		advice = "Raise that limit, or give a quicker check."
+	case len(missing) > 0 && s.wants(ctx, c, at, missing, result):
+		advice = fmt.Sprintf("Your checkout has %s, which git ignores, so the workspace lacks it. Install it with --setup CMD, or bring it along with --copy %s.",
+			strings.Join(missing, ", "), missing[0])
+	case result.ExitCode == 127:
+		advice = "A program that it starts was not found. Correct the command, install the program, or have --setup install it."
+	case result.ExitCode == 126:
+		advice = "A program that it starts is not executable. Set that with chmod +x, or start it with sh."
+	case result.ExitCode == 2 && !parses(ctx, s.lab, c):
+		advice = "The shell cannot read it. Correct its quoting."
+	case !s.opts.NoSandbox && strings.Contains(result.both, s.repo.Root+"/") && strings.Contains(strings.ToLower(result.both), "permission denied"):
+		advice = "It writes to your checkout, which the fence forbids. Give it paths relative to the repository."
+	default:
+		return result, nil
+	}
+	return result, fault.Usage(strings.TrimSpace(fmt.Sprintf("%s cannot run on the base: it %s. %s\n%s", c.flag, result.ended(s.opts), advice, result.output)))
+}
+
+// parses asks the shell itself whether it can read a command.
+func parses(ctx context.Context, b *bench, c check) bool {
+	result, err := b.supervisor.Run(ctx, process.Spec{Argv: []string{"sh", "-n", "-c", c.command}, Dir: b.Dir, Timeout: b.runner.opts.CheckTimeout.D()})
+	return err != nil || result.OK()
+}
