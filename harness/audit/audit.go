@@ -1,0 +1,140 @@
+// Package audit checks that the journal agrees with the branches.
+package audit
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/git"
+)
+
+// Findings is what the audit of one run found.
+type Findings struct {
+	Problems []string
+	// Kept holds the kept rounds in the order of the run's branch.
+	Kept []state.Round
+	// Absent says that this clone has fetched the run's record but not its commits.
+	Absent bool
+}
+
+type auditor struct {
+	Findings
+	repo   *git.Repo
+	run    state.Run
+	rounds map[int]state.Round
+}
+
+// Run audits one run as of view.
+func Run(project *state.Project, view state.View, run state.Run) (Findings, error) {
+	rounds, err := view.Rounds(run.ID, 1, run.Last)
+	if err != nil {
+		return Findings{}, err
+	}
+	a := &auditor{repo: project.Repo, run: run, rounds: map[int]state.Round{}}
+	counts := map[state.Verdict]int{}
+	for _, round := range rounds {
+		a.rounds[round.N] = round
+		counts[round.Verdict]++
+	}
+	if counts[state.Kept] != run.Kept || counts[state.Reverted] != run.Reverted {
+		a.problem("its record counts %d kept and %d reverted, but its rounds are %d and %d", run.Kept, run.Reverted, counts[state.Kept], counts[state.Reverted])
+	}
+	_, local, err := project.Home.Local(run)
+	if a.Absent = !local && (!a.repo.HasCommit(run.Head) || !a.repo.HasCommit(run.Attempts)); err != nil || a.Absent {
+		return a.Findings, err
+	}
+	for _, check := range []func() error{
+		func() error { return a.branch(run.ID.Ref(), run.Head, local) },
+		func() error { return a.branch(run.ID.AttemptsRef(), run.Attempts, local) },
+		a.kept, a.attempts,
+	} {
+		if err := check(); err != nil {
+			a.problem("its history cannot be read: %v", err)
+		}
+	}
+	return a.Findings, nil
+}
+
+func (a *auditor) problem(format string, args ...any) { //nolint:forbidigo // the arguments of fmt
+	a.Problems = append(a.Problems, fmt.Sprintf(format, args...))
+}
+
+// branch checks a branch's tip. A round's refs move before the journal does, so a branch of an
+// active run may be ahead by rounds that this view does not hold yet.
+func (a *auditor) branch(ref string, want git.Hash, local bool) error {
+	at, err := a.repo.Ref(ref)
+	name := ref[len("refs/heads/"):]
+	if err != nil || at == want || at == "" && !local {
+		return err
+	}
+	if at == "" {
+		a.problem("%s is missing; put it back with: git branch %s %s", name, name, want)
+		return nil
+	}
+	for tip := at; a.run.Active(); {
+		commit, err := a.repo.ReadCommit(tip)
+		if err != nil {
+			return err
+		}
+		n := state.ParseEvent(commit.Message).Round
+		if _, recorded := a.rounds[n]; recorded || n == 0 || len(commit.Parents) != 1 {
+			break
+		}
+		if tip = commit.Parents[0]; tip == want {
+			return nil
+		}
+	}
+	a.problem("%s is at %s, but the journal says %s", name, at.Short(), want.Short())
+	return nil
+}
+
+// walk visits the commits between the base and tip, newest first.
+func (a *auditor) walk(tip git.Hash, visit func(git.Hash, git.Commit)) error {
+	for tip != a.run.Base {
+		commit, err := a.repo.ReadCommit(tip)
+		if err != nil {
+			return err
+		}
+		if len(commit.Parents) != 1 {
+			return fmt.Errorf("%s does not descend in a line from the base", tip.Short())
+		}
+		visit(tip, commit)
+		tip = commit.Parents[0]
+	}
+	return nil
+}
+
+// kept checks that the run's branch holds the kept rounds and nothing else.
+func (a *auditor) kept() error {
+	err := a.walk(a.run.Head, func(hash git.Hash, commit git.Commit) {
+		round := a.rounds[state.ParseEvent(commit.Message).Round]
+		if round.Verdict != state.Kept || round.Commit != hash {
+			a.problem("commit %s on its branch is no kept round", hash.Short())
+			return
+		}
+		a.Kept = append(a.Kept, round)
+	})
+	if slices.Reverse(a.Kept); err == nil && len(a.Kept) != a.run.Kept {
+		a.problem("its branch holds %d of its %d kept rounds", len(a.Kept), a.run.Kept)
+	}
+	return err
+}
+
+// attempts checks that every attempt is on the attempts branch, and each reverted one is followed by its revert.
+func (a *auditor) attempts() error {
+	present, reverted := map[git.Hash]bool{}, map[git.Hash]bool{}
+	err := a.walk(a.run.Attempts, func(hash git.Hash, commit git.Commit) {
+		present[hash] = true
+		reverted[commit.Parents[0]] = state.ParseEvent(commit.Message).Attempt == commit.Parents[0]
+	})
+	for n := 1; err == nil && n <= a.run.Last; n++ {
+		switch round := a.rounds[n]; {
+		case round.Attempt != "" && !present[round.Attempt]:
+			a.problem("the attempt of round %d is not on its attempts branch", n)
+		case round.Verdict == state.Reverted && round.Attempt != "" && !reverted[round.Attempt]:
+			a.problem("round %d has no revert commit", n)
+		}
+	}
+	return err
+}

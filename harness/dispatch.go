@@ -1,0 +1,162 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"strings"
+	"time"
+
+	"github.com/autosure/autosure/harness/inbox"
+	"github.com/autosure/autosure/state"
+)
+
+// Request is a command, and where it came from.
+type Request struct {
+	inbox.Command
+	// ID and File are set for a dropped file.
+	ID   state.CommandID
+	File string
+	// Dir is what relative paths in the options start from. Empty means the top of the checkout.
+	Dir string
+}
+
+// effect is what a command does to the journal. It may run more than once.
+type effect func(*state.Tx) (result, error)
+
+// result is the reply to a command, and the run that it changed, if any.
+type result struct {
+	reply string
+	run   *state.Run
+	// started marks a new run, and hosted one that now needs a host.
+	started, hosted bool
+	// then runs once the command is in the journal.
+	then func()
+}
+
+// Do carries out a command. Its effect and its record are one commit, so it happens exactly once.
+func (s *Server) Do(ctx context.Context, request Request) (state.Command, error) {
+	record := state.Command{
+		ID: cmp.Or(request.ID, state.CommandID(strings.ToLower(rand.Text()))), When: time.Now().UTC(),
+		File: request.File, Verb: string(request.Verb), Text: request.Text, OK: true,
+	}
+	var err error
+	if request.Verb == inbox.Status && request.Text == "" {
+		record.Reply, record.Run, err = s.describe(request.Run)
+		return record, err
+	}
+	request.ID = record.ID
+	apply, err := s.plan(ctx, request)
+	if err != nil {
+		return record, err
+	}
+	var done result
+	holds := map[state.ID]*state.Hold{}
+	err = s.Journal.Append(func(tx *state.Tx) (err error) {
+		if done, err = apply(tx); err != nil {
+			return err
+		}
+		record.Reply = done.reply
+		if done.run != nil {
+			record.Run = done.run.ID
+			// With the seat taken first, a crash right after the commit leaves the run for a watcher to find.
+			if done.hosted && holds[record.Run] == nil {
+				if holds[record.Run], err = s.Home.RunSeat(record.Run).Take(""); err != nil {
+					return err
+				}
+			}
+		}
+		return commit(tx, request, record, done)
+	})
+	for id, hold := range holds {
+		if hold != nil && (err != nil || id != record.Run) {
+			hold.Leave(false)
+		}
+	}
+	if err != nil {
+		return record, err
+	}
+	s.status.changed()
+	if done.then != nil {
+		done.then()
+	}
+	if done.hosted {
+		s.complain(s.host(record.Run, holds[record.Run]))
+	} else if done.run != nil {
+		s.Home.RunSeat(record.Run).Wake()
+	}
+	return record, nil
+}
+
+func commit(tx *state.Tx, request Request, record state.Command, done result) error {
+	tx.PutCommand(record)
+	if done.run != nil {
+		done.run.Updated = record.When
+		tx.PutRun(*done.run)
+	}
+	if done.hosted && request.Verb != inbox.Stop {
+		if err := tx.MakeLatest(record.Run); err != nil {
+			return err
+		}
+	}
+	if err := tx.Record(state.Event{Kind: state.EventCommand, Subject: "command: " + request.line(), Run: record.Run}); err != nil || !done.started {
+		return err
+	}
+	return tx.Record(state.Event{Kind: state.EventStart, Subject: string(record.Run) + ": start. " + done.run.Title, Run: record.Run})
+}
+
+// line gives the command as a person would type it.
+func (r Request) line() string {
+	command := r.Command
+	command.Goal, command.Text = state.Brief(command.Goal, 200), state.Brief(command.Text, 200)
+	if r.File == "" {
+		return strings.TrimSpace("autosure " + string(r.Verb) + " " + cmp.Or(command.Goal, r.Run))
+	}
+	return command.String()
+}
+
+// refuse records a dropped file that could not be carried out. Its text stays in the outbox and out
+// of the journal, because a misspelt key may hold a private setting.
+func (s *Server) refuse(file inbox.File, why error) (state.Command, error) {
+	record := state.Command{
+		ID: state.CommandID(file.ID), When: time.Now().UTC(), File: file.Name, Reply: state.Opening(why.Error(), 4096),
+	}
+	return record, s.Journal.Append(func(tx *state.Tx) error {
+		tx.PutCommand(record)
+		return tx.Record(state.Event{Kind: state.EventCommand, Subject: "refused " + state.Brief(file.Name, 40) + ": " + record.Reply})
+	})
+}
+
+// recorded gives the record of a file that took effect before its server died.
+func (s *Server) recorded(file inbox.File) (record state.Command, found bool, err error) {
+	view, err := s.Journal.View()
+	if err == nil {
+		record, err = view.Command(state.CommandID(file.ID))
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return record, false, nil
+	}
+	return record, err == nil, err
+}
+
+// describe answers a status query.
+func (s *Server) describe(typed string) (reply string, id state.ID, err error) {
+	view, err := s.Journal.View()
+	if err != nil {
+		return "", "", err
+	}
+	if s.paused() {
+		reply = "The watcher is paused; send /autosure resume. "
+	}
+	if recent, err := view.Recent(); err != nil || len(recent) == 0 && typed == "" {
+		return reply + "There is no run yet.", "", err
+	}
+	run, err := view.Find(typed)
+	if err != nil {
+		return "", "", err
+	}
+	status, err := s.Status(view, run)
+	return reply + status.Line(), run.ID, err
+}

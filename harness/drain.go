@@ -1,0 +1,160 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/autosure/autosure/harness/inbox"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fault"
+)
+
+// yieldLimit bounds how long a round waits for a file that never becomes ready.
+const yieldLimit = 10 * time.Second
+
+// Yield returns once the commands that wait in the inbox have been carried out, by this process
+// or by the watcher.
+func (s *Server) Yield(ctx context.Context) {
+	for deadline := time.Now().Add(yieldLimit); s.box != nil && ctx.Err() == nil && s.box.Pending(); time.Sleep(2 * time.Millisecond) {
+		served, err := s.drain(s.life)
+		if s.complain(err); served > 0 {
+			deadline = time.Now().Add(yieldLimit)
+		}
+		if err != nil || s.paused() || time.Now().After(deadline) {
+			return
+		}
+	}
+}
+
+// Listen serves the inbox until ctx ends, whenever no other process is its watcher.
+func (s *Server) Listen(ctx context.Context) {
+	if s.box == nil {
+		s.Screen.Say("", "Dropped commands cannot reach this run: "+s.noBox.Error())
+		return
+	}
+	var rung <-chan struct{}
+	if s.watcher != nil {
+		rung = s.watcher.Woken
+	}
+	var last string
+	for woken := s.box.Watch(ctx); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-woken:
+		case <-rung:
+		}
+		// The files stay, and are tried again at the next rescan. Saying so once is enough.
+		if _, err := s.drain(s.life); err == nil {
+			last = ""
+		} else if err.Error() != last {
+			last = err.Error()
+			s.complain(err)
+		}
+	}
+}
+
+// drain answers the files that are ready, in order, and says how many.
+func (s *Server) drain(ctx context.Context) (served int, err error) {
+	if s.watcher == nil && s.Home.WatcherSeat().Occupied() {
+		return 0, nil
+	}
+	s.draining.Lock()
+	defer s.draining.Unlock()
+	dir, err := s.Home.Make("watchers")
+	if err != nil {
+		return 0, err
+	}
+	lock := flock.New(filepath.Join(dir, s.Home.Machine+".inbox"))
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return 0, err
+	}
+	defer lock.Close()
+	for again := true; again; {
+		exposed := s.exposed()
+		files, err := s.box.Ready(ctx)
+		if err != nil {
+			return served, err
+		}
+		again, exposed = false, exposed || s.exposed()
+		passed := false
+		for _, file := range files {
+			answered, err := s.serve(ctx, file, exposed)
+			if err != nil {
+				return served, err
+			}
+			if passed = passed || !answered; !answered {
+				continue
+			}
+			served++
+			// A resume has lifted the pause, so the files that waited come first.
+			if again = passed && !s.paused(); again {
+				break
+			}
+		}
+	}
+	s.forgetExposures()
+	return served, nil
+}
+
+// serve answers one file. While the watcher is paused, one that would give an agent work waits.
+func (s *Server) serve(ctx context.Context, file inbox.File, exposed bool) (answered bool, err error) {
+	record, found, err := s.recorded(file)
+	if err != nil {
+		return false, err
+	}
+	if !found {
+		request, refusal := read(file, exposed)
+		if urgent := request.Verb == inbox.Resume || request.Verb == inbox.Stop || request.Verb == inbox.Status && request.Text == ""; refusal == nil && !urgent && s.paused() {
+			return false, nil
+		}
+		if refusal == nil {
+			record, refusal = s.Do(ctx, request)
+		}
+		if ctx.Err() != nil && refusal != nil {
+			return false, ctx.Err()
+		}
+		if refusal != nil {
+			if record, err = s.refuse(file, refusal); err != nil {
+				return false, errors.Join(refusal, err)
+			}
+		}
+	}
+	if record.Verb != string(inbox.Status) {
+		s.Screen.Say("", state.Brief(file.Name, 60)+": "+record.Reply)
+	}
+	if err := s.box.Finish(file, inbox.Reply{OK: record.OK, Message: record.Reply, Run: string(record.Run)}); err != nil {
+		return false, err
+	}
+	return true, s.Repo.Maintain(ctx)
+}
+
+// read turns a file into a request. exposed says that an agent without a fence may have written it.
+func read(file inbox.File, exposed bool) (request Request, err error) {
+	if file.Refusal != nil {
+		return request, file.Refusal
+	}
+	request = Request{ID: state.CommandID(file.ID), File: file.Name}
+	if request.Command, err = inbox.Parse(file.Name, file.Data); err != nil {
+		return request, err
+	}
+	given, err := layerOf(request)
+	if decides := request.Verb == inbox.Approve || request.Verb == inbox.Reject; err == nil && exposed && (decides || len(given.Trusted()) > 0) {
+		err = fault.Usage("an agent that can write to the inbox is at work, so no dropped file may decide a proposal or grant trust now; " +
+			"use the command line, or send it again when that turn has ended")
+	}
+	return request, err
+}
+
+func (s *Server) paused() bool {
+	view, err := s.Journal.View()
+	if err != nil {
+		return false
+	}
+	watcher, _ := view.Watcher(s.Home)
+	return watcher.Paused()
+}

@@ -1,0 +1,109 @@
+package harness
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/autosure/autosure/harness/inbox"
+	"github.com/autosure/autosure/harness/loop"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/redact"
+)
+
+// layerOf gives only the options that a request itself sets.
+func layerOf(request Request) (given config.Options, err error) {
+	err = given.Apply(cmp.Or(request.File, "the flags"), request.Options)
+	return given, err
+}
+
+// optionsFor lays a request's options over opts, which must share no memory with anything else.
+func (s *Server) optionsFor(opts config.Options, request Request) (config.Options, error) {
+	given, err := layerOf(request)
+	if err != nil {
+		return opts, err
+	}
+	// It has just decoded on its own.
+	_ = opts.Apply("", request.Options)
+	opts.Verify = cmp.Or(request.Verify, opts.Verify)
+	if request.Verb == inbox.Run && request.Rounds != 0 {
+		opts.Rounds = config.Rounds(request.Rounds)
+	}
+	absolute := func(path string, typed bool) string {
+		if path = config.ExpandHome(path); filepath.IsAbs(path) {
+			return filepath.Clean(path)
+		} else if typed {
+			return filepath.Join(cmp.Or(request.Dir, s.Repo.Root), path)
+		}
+		return filepath.Join(s.Repo.Root, path)
+	}
+	for i, dir := range opts.AllowWrite {
+		opts.AllowWrite[i] = absolute(dir, len(given.AllowWrite) > 0)
+	}
+	if opts.Plan != "" {
+		opts.Plan = absolute(opts.Plan, given.Plan != "")
+		if inside, err := filepath.Rel(s.Repo.Root, opts.Plan); err == nil && filepath.IsLocal(inside) {
+			opts.Plan = inside
+		}
+	}
+	return opts, nil
+}
+
+// OptionsOf gives a run's options as this machine knows them: its private settings, or else what the journal may say.
+func OptionsOf(project *state.Project, view state.View, run state.Run, cfg config.Config) (local state.Local, known bool, err error) {
+	if local, known, err = project.Home.Local(run); known || err != nil {
+		return local, known, err
+	}
+	public, err := view.Options(run.ID)
+	return state.Local{Options: public.Restore(cfg.Run)}, false, err
+}
+
+// reconfigure gives the options with which a run goes on, and stores them if the request changes them.
+func (s *Server) reconfigure(tx *state.Tx, run *state.Run, request Request, cfg config.Config) (config.Options, error) {
+	before, known, err := OptionsOf(s.Project, tx.View, *run, cfg)
+	if err != nil || known && len(request.Options) == 0 && before.Checkout == s.Repo.Root {
+		return before.Options, err
+	}
+	fresh, _, _ := OptionsOf(s.Project, tx.View, *run, cfg) // a copy for the layer to write over
+	opts, err := s.optionsFor(fresh.Options, request)
+	if err != nil {
+		return opts, err
+	}
+	public, err := tx.Options(run.ID)
+	if err != nil {
+		return opts, err
+	}
+	if known && before.Checkout == s.Repo.Root && reflect.DeepEqual(opts, before.Options) {
+		return opts, nil
+	}
+	switch missing := public.Missing(opts, request.Options); {
+	case !known && len(missing) > 0:
+		return opts, fault.Usage(fmt.Sprintf("%s began with settings that never leave their machine; give them again: autosure resume %[1]s %s (an empty value, or =false, goes on without one)",
+			run.ID, strings.Join(missing, " ... ")+" ..."))
+	case known && before.Options.InPlace && before.Checkout != s.Repo.Root:
+		return opts, fault.Usage(fmt.Sprintf("%s works in the checkout %s; resume it there", run.ID, before.Checkout))
+	case run.Busy() && s.Home.RunSeat(run.ID).Occupied():
+		return opts, fault.Usage(fmt.Sprintf("%s is running, so its options cannot change; stop it first", run.ID))
+	case !sameJob(public.Options, opts.Public(redact.Text).Options, run.Rehearsed) || known && opts.InPlace != before.Options.InPlace:
+		return opts, fault.Usage(fmt.Sprintf("a run keeps its base, its tasks and its checks; start another from its result: autosure run GOAL --from %s", run.ID.Branch()))
+	}
+	if _, err := loop.Vet(opts); err != nil {
+		return opts, err
+	}
+	run.Checked = len(opts.Checks()) > 0
+	tx.PutOptions(run.ID, opts)
+	return opts, s.Home.SaveLocal(*run, state.Local{Checkout: s.Repo.Root, Options: opts})
+}
+
+// sameJob reports whether two sets of options describe the same work. Once checks have judged
+// anything, they are part of it.
+func sameJob(a, b config.Options, judged bool) bool {
+	same := a.Name == b.Name && a.From == b.From && a.Plan == b.Plan && slices.Equal(a.Each, b.Each) && a.Session == b.Session
+	sameChecks := a.Verify == b.Verify && a.Until == b.Until && a.Metric == b.Metric && a.MetricName == b.MetricName && a.Minimize == b.Minimize
+	return same && (sameChecks || !judged)
+}
