@@ -2,4 +2,6 @@ package main
 
 import "github.com/spf13/cobra"
 
-func lookCommands(*env) []*cobra.Command { return nil }
+func lookCommands(e *env) []*cobra.Command {
+	return []*cobra.Command{statusCommand(e), logCommand(e), showCommand(e), auditCommand(e), pruneCommand(e)}
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/autosure/autosure/harness/judge"
+	"github.com/autosure/autosure/harness/loop"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/text"
+)
+
+const logRounds = 50
+
+func logCommand(e *env) *cobra.Command {
+	var tsv, all bool
+	command := &cobra.Command{
+		Use:   "log [RUN]",
+		Short: "List a run's rounds",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			view, run, err := e.find(args)
+			if err != nil {
+				return err
+			}
+			out := bufio.NewWriter(e.out)
+			from, write := 1, func(round state.Round) { writeRound(out, run, round) }
+			switch {
+			case tsv:
+				fmt.Fprintln(out, "round\tverdict\treason\tmetric\tattempt\tcommit\tstarted\tseconds\ttokens\tcost_usd\titem\tsummary")
+				write = func(round state.Round) { writeRow(out, round) }
+			case run.Last == 0:
+				fmt.Fprintf(out, "%s has no rounds yet.\n", run.ID)
+			case !all && run.Last > logRounds:
+				from = run.Last - logRounds + 1
+				fmt.Fprintf(out, "See the %s before these with --all.\n", state.Count(from-1, "round"))
+			}
+			for ; from <= run.Last; from += 1000 {
+				rounds, err := view.Rounds(run.ID, from, min(from+999, run.Last))
+				if err != nil {
+					return err
+				}
+				for _, round := range rounds {
+					write(round)
+				}
+			}
+			return out.Flush()
+		},
+	}
+	command.Flags().BoolVar(&tsv, "tsv", false, "export every round as tab-separated values")
+	command.Flags().BoolVar(&all, "all", false, fmt.Sprintf("list every round, not only the last %d", logRounds))
+	return command
+}
+
+func writeRound(out io.Writer, run state.Run, round state.Round) {
+	line := fmt.Sprintf("%s  %s", round.Started.Local().Format("Jan _2 15:04"), loop.Line(round))
+	if round.Metric != nil && run.Metric != nil {
+		line += "  [" + judge.Format(*round.Metric, *run.Metric) + "]"
+	}
+	fmt.Fprintln(out, strings.ReplaceAll(text.Plain(line), "\n", " "))
+}
+
+func writeRow(out io.Writer, round state.Round) {
+	number := func(x *float64) string {
+		if x == nil {
+			return ""
+		}
+		return strconv.FormatFloat(*x, 'g', -1, 64)
+	}
+	fmt.Fprintln(out, strings.Join([]string{
+		strconv.Itoa(round.N), cell(string(round.Verdict)), cell(string(round.Reason)), number(round.Metric), cell(string(round.Attempt)), cell(string(round.Commit)),
+		round.Started.Format(time.RFC3339), number(new(round.Took.D().Seconds())), strconv.FormatInt(round.Usage.Tokens, 10), number(round.Usage.Cost),
+		cell(round.Item), cell(round.Summary),
+	}, "\t"))
+}
+
+// cell keeps text from being read by a spreadsheet as a formula, or as the start of a quoted field.
+func cell(s string) string {
+	if s = text.Line(s, 300); s != "" && strings.ContainsRune(`=+-@"`, []rune(text.Fold(s))[0]) {
+		return "'" + s
+	}
+	return s
+}

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/autosure/autosure/harness/inbox"
+	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/text"
+)
+
+func runCommand(e *env) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "run GOAL",
+		Short: "Run one loop in the foreground",
+		Long: `Each round an agent edits a workspace of its own, your checks run, and the change is kept or reverted.
+Your checkout is not touched: kept work is on the branch autosure/run/ID. GOAL may be - for stdin.
+
+Exit codes: 0 succeeded, 1 exhausted or failed, 2 bad usage, 3 needs a person, 130 stopped.`,
+		Example: `  autosure run "fix the failing tests" --verify "go test ./..."
+  autosure run "make Parse faster" --verify "go test ./..." --metric "go test -bench Parse" --metric-name ns/op --minimize
+  autosure run --plan TODO.md --verify "npm test"`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 1 {
+				return fault.Usage("the goal is one argument; put it in quotes, and likewise each command and glob")
+			}
+			return nil
+		},
+	}
+	command.Flags().SortFlags = false
+	flags := config.BindFlags(command.Flags())
+	asJSON := command.Flags().Bool("json", false, "print the run as JSON when it ends")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		layer, err := flags.Layer()
+		if err != nil {
+			return err
+		}
+		goal, err := readArgument(e.in, first(args))
+		if err != nil {
+			return err
+		}
+		return foreground(command.Context(), e, inbox.Command{Verb: inbox.Run, Goal: goal, Options: layer}, 0, *asJSON)
+	}
+	return command
+}
+
+// readArgument gives an argument, or for "-" the text on stdin.
+func readArgument(in io.Reader, argument string) (string, error) {
+	if argument != "-" {
+		return argument, nil
+	}
+	data, err := io.ReadAll(io.LimitReader(in, inbox.MaxSize+1))
+	if len(data) > inbox.MaxSize {
+		return "", fault.Usage("the text on stdin is over 1 MiB; put it in a file of the repository and name that file instead")
+	}
+	return text.Decode(data), err
+}

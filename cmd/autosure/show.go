@@ -1,0 +1,71 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/autosure/autosure/harness/loop"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/text"
+)
+
+const showLimit = 1 << 20
+
+func showCommand(e *env) *cobra.Command {
+	return &cobra.Command{
+		Use:   "show [RUN] ROUND",
+		Short: "Show one round: its verdict, the agent's summary, the failing output and the diff",
+		Args:  cobra.RangeArgs(1, 2),
+		RunE: func(command *cobra.Command, args []string) error {
+			view, run, err := e.find(args[:len(args)-1])
+			if err != nil {
+				return err
+			}
+			n, _ := strconv.Atoi(text.Fold(args[len(args)-1]))
+			round, err := view.Round(run.ID, n)
+			if errors.Is(err, fs.ErrNotExist) {
+				return fault.Usage(fmt.Sprintf("%s has no round %q; list them with: autosure log %[1]s", run.ID, args[len(args)-1]))
+			} else if err != nil {
+				return err
+			}
+			describeRound(e, run, round)
+			if round.Attempt == "" {
+				return nil
+			}
+			patch, cut, err := e.project.Repo.Patch(command.Context(), round.From, round.Attempt, showLimit)
+			if e.say("\n" + strings.TrimSuffix(patch, "\n")); cut {
+				e.say(fmt.Sprintf("The diff is cut at 1 MiB. See it whole with: git diff %s %s", round.From.Short(), round.Attempt.Short()))
+			}
+			return err
+		},
+	}
+}
+
+func describeRound(e *env, run state.Run, round state.Round) {
+	e.say(loop.Line(round))
+	prefix := loop.LogPrefix(e.project.Home, run, round.N)
+	var logs []string
+	entries, _ := os.ReadDir(filepath.Dir(prefix)) // logs may have been pruned, or lie on another machine
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), filepath.Base(prefix)) {
+			logs = append(logs, filepath.Join(filepath.Dir(prefix), entry.Name()))
+		}
+	}
+	for _, part := range [][2]string{
+		{"Why", round.Detail}, {"Attempt", string(round.Attempt)}, {"Kept as", string(round.Commit)}, {"Took", round.Took.String()},
+		{"Spent", round.Usage.String()}, {"Message", round.Asked}, {"Summary", round.Summary}, {"Tools", strings.Join(round.Tools, "\n")},
+		{"Denied", strings.Join(round.Denied, "\n")}, {"Output", round.Output}, {"Logs", strings.Join(logs, "\n")},
+	} {
+		if part[1] != "" {
+			e.say(fmt.Sprintf("%-9s%s", part[0]+":", strings.ReplaceAll(part[1], "\n", "\n         ")))
+		}
+	}
+}

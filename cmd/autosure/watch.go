@@ -1,0 +1,29 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/autosure/autosure/harness"
+)
+
+func watchCommand(e *env) *cobra.Command {
+	var once bool
+	command := &cobra.Command{
+		Use:   "watch",
+		Short: "Carry out the commands that are dropped in .autosure/inbox",
+		Long: `Serves the inbox and hosts the runs that it starts. At its start it takes up the runs that were
+interrupted on this machine. Ending it saves the turns in flight and leaves their runs for the next watcher.`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			project, err := e.open()
+			if err != nil {
+				return err
+			}
+			screen := newScreen(e.out, true)
+			defer screen.close()
+			return harness.Watch(command.Context(), project, screen, once)
+		},
+	}
+	command.Flags().BoolVar(&once, "once", false, "answer what waits, finish the work, and exit")
+	return command
+}
