@@ -75,12 +75,11 @@ func (j *join) run(ctx context.Context, shared []ID) error {
 		return err
 	}
 	j.ours, j.tx, j.unfinished = ours, &Tx{View: ours}, j.home.Unfinished()
-	mine, yours, err := j.unshared(ctx)
+	mine, changed, err := j.unshared(ctx)
 	if err != nil {
 		return err
 	}
-	changed := runsIn(yours)
-	if j.Gained = len(yours); j.behind {
+	if j.behind {
 		if err := j.rebuild(mine, changed); err != nil {
 			return err
 		}

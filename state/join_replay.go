@@ -21,29 +21,39 @@ type entry struct {
 	changes      []git.Change
 }
 
-// unshared gives the events that only this clone has, and those that only they have, oldest first.
-func (j *join) unshared(ctx context.Context) (mine, yours []entry, err error) {
-	if yours, err = j.entries(ctx, j.theirs.Commit, j.ours.Commit); err != nil || len(yours) == 0 {
+// unshared gives the events that only this clone has, oldest first, and the runs that their own events
+// changed. It counts those events, and notes whether there is anything to join.
+func (j *join) unshared(ctx context.Context) (mine []entry, changed []ID, err error) {
+	repo := j.journal.repo
+	theirLine, err := repo.Line(ctx, j.theirs.Commit, j.ours.Commit)
+	if err != nil || len(theirLine) == 0 {
 		return nil, nil, err
 	}
-	j.behind = true
-	if mine, err = j.entries(ctx, j.ours.Commit, j.theirs.Commit); err != nil {
+	j.behind, j.Gained = true, len(theirLine)
+	ourLine, err := repo.Line(ctx, j.ours.Commit, j.theirs.Commit)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(ourLine) == 0 { // Only they have written, so their events need not be read one by one.
+		changes, err := repo.DiffTrees(j.ours.Tree, j.theirs.Tree)
+		return nil, runsIn([]entry{{changes: changes}}), err
+	}
+	all, err := j.entries(slices.Concat(ourLine, theirLine))
+	if err != nil {
 		return nil, nil, err
 	}
 	sides := map[git.Hash]int{}
-	for _, e := range slices.Concat(mine, yours) {
+	for _, e := range all {
 		sides[e.origin]++
 	}
 	both := func(e entry) bool { return sides[e.origin] > 1 }
-	return slices.DeleteFunc(mine, both), slices.DeleteFunc(yours, both), nil
+	yours := slices.DeleteFunc(all[len(ourLine):], both)
+	j.Gained = len(yours)
+	return slices.DeleteFunc(all[:len(ourLine)], both), runsIn(yours), nil
 }
 
-func (j *join) entries(ctx context.Context, tip, without git.Hash) ([]entry, error) {
+func (j *join) entries(hashes []git.Hash) (_ []entry, err error) {
 	repo := j.journal.repo
-	hashes, err := repo.Line(ctx, tip, without)
-	if err != nil {
-		return nil, err
-	}
 	entries := make([]entry, len(hashes))
 	for i, hash := range hashes {
 		e := entry{hash: hash, origin: hash}

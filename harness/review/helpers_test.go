@@ -20,13 +20,13 @@ import (
 // world is a checkout whose origin is a bare repository, behind a code host unless kind is empty.
 type world struct {
 	*state.Project
-	t      *testing.T
+	t      testing.TB
 	bare   string
 	server *fakehost.Server
 	out    strings.Builder
 }
 
-func newWorld(t *testing.T, kind string) *world {
+func newWorld(t testing.TB, kind string) *world {
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
 		for _, prefix := range []string{"GH_", "GL_", "GITHUB_", "GITLAB_", "GITEA_", "FORGEJO_", "CI_"} {

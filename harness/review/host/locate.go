@@ -2,13 +2,8 @@ package host
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
-	"io"
-	"net/http"
 	"net/url"
 	"strings"
-	"time"
 )
 
 // project is a repository on a site.
@@ -139,17 +134,32 @@ func locate(ctx context.Context, address string, getenv func(string) string) (pr
 	if !ok {
 		return project{}, ErrNoAPI
 	}
-	if kind, known := publicKind(r.site); known {
-		return project{kind, &url.URL{Scheme: "https", Host: r.site.Host}, r.path}, nil
+	if p, ok := r.known(getenv); ok {
+		return p, nil
+	}
+	if name := sshHostname(ctx, r); name != "" {
+		if aliased, ok := parseRemote("ssh://" + name + "/" + r.path); ok {
+			r = aliased
+		}
+		if p, ok := r.known(getenv); ok {
+			return p, nil
+		}
+	}
+	return probe(ctx, r)
+}
+
+func (r remote) known(getenv func(string) string) (project, bool) {
+	if kind, ok := publicKind(r.site); ok {
+		return project{kind, &url.URL{Scheme: "https", Host: r.site.Host}, r.path}, true
 	}
 	for _, kind := range []Kind{GitHub, GitLab, Gitea} {
 		for _, site := range namedSites(getenv, r.site.Scheme, siteVariables(kind, getenv)...) {
 			if r.on(site) {
-				return project{kind, site, strings.TrimPrefix("/"+r.path, site.Path+"/")}, nil
+				return project{kind, site, strings.TrimPrefix("/"+r.path, site.Path+"/")}, true
 			}
 		}
 	}
-	return probe(ctx, r)
+	return project{}, false
 }
 
 func publicKind(site *url.URL) (Kind, bool) {
@@ -158,55 +168,4 @@ func publicKind(site *url.URL) (Kind, bool) {
 	}
 	kind, ok := map[string]Kind{"gitlab.com": GitLab, "codeberg.org": Gitea, "gitea.com": Gitea}[site.Host]
 	return kind, ok
-}
-
-// probe asks the remote's own host, with no token, for a page that only one kind serves.
-func probe(ctx context.Context, r remote) (project, error) {
-	parts := strings.Split(r.path, "/")
-	cut := len(parts) - 2 // Gitea may be served below a path, and has no subgroups.
-	for _, try := range []struct {
-		project
-		page string
-	}{
-		{project{Gitea, r.site.JoinPath("/" + strings.Join(parts[:cut], "/")), strings.Join(parts[cut:], "/")}, "version"},
-		{project{GitLab, r.site, r.path}, "version"},
-		{project{GitHub, r.site, r.path}, "meta"},
-	} {
-		found, err := answers(ctx, try.kind, try.apiURL().JoinPath(try.page))
-		if err != nil && !r.ssh { // A machine that is reached by ssh need not serve the web at all.
-			return project{}, fmt.Errorf("cannot reach %s: %w; check the connection and try again", r.site.Host, err)
-		}
-		if err != nil {
-			break
-		}
-		if found {
-			try.site.Path = strings.TrimSuffix(try.site.Path, "/")
-			return try.project, nil
-		}
-	}
-	return project{}, ErrNoAPI
-}
-
-func answers(ctx context.Context, kind Kind, page *url.URL) (bool, error) {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, page.String(), nil)
-	if err != nil {
-		return false, err
-	}
-	resp, err := http.DefaultTransport.RoundTrip(req)
-	if err != nil {
-		return false, err
-	}
-	defer resp.Body.Close()
-	if resp.Header.Get("X-GitHub-Enterprise-Version")+resp.Header.Get("X-GitHub-Request-Id") != "" {
-		return kind == GitHub, nil
-	}
-	var body struct{ Version, Message string }
-	if json.NewDecoder(io.LimitReader(resp.Body, 1<<16)).Decode(&body) != nil {
-		return false, nil
-	}
-	// GitLab always wants a token for its version, and so does a Gitea that requires signing in.
-	locked := map[Kind]int{GitLab: http.StatusUnauthorized, Gitea: http.StatusForbidden}[kind]
-	return kind != GitHub && (body.Version != "" || resp.StatusCode == locked && body.Message != ""), nil
 }

@@ -67,6 +67,15 @@ func TestGhIsAskedForItsStoredTokenOnly(t *testing.T) {
 	}
 }
 
+func TestAnSSHAliasLeadsToItsHost(t *testing.T) {
+	bin := t.TempDir()
+	testrepo.Write(t, bin, testrepo.Files{"ssh": "#!/bin/sh\necho \"host $3\"; echo hostname ssh.github.com\n"})
+	t.Setenv("PATH", bin)
+	if p, err := locate(t.Context(), "git@work.invalid:o/r.git", env{}.get); err != nil || p.site.Host != "github.com" || p.path != "o/r" {
+		t.Fatalf("%+v, %v", p, err)
+	}
+}
+
 type handlerTransport http.HandlerFunc
 
 func (h handlerTransport) RoundTrip(r *http.Request) (*http.Response, error) {
