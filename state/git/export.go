@@ -34,16 +34,17 @@ func (r *Repo) InitScratch(ctx context.Context, dir string) error {
 	return err
 }
 
-// ExportHistory makes the empty folder dir a checkout of a commit that needs nothing outside itself.
-// It has that commit's history and tags, and no other branch, no remote and no telemetry.
-func (r *Repo) ExportHistory(ctx context.Context, commit Hash, dir string) error {
+// ExportHistory makes the empty folder dir a checkout of a commit on a branch, given by its full name. It
+// needs nothing outside itself, and has that commit's history and tags, and no other branch, no remote and no telemetry.
+func (r *Repo) ExportHistory(ctx context.Context, commit Hash, branch, dir string) error {
 	if err := r.InitScratch(ctx, dir); err != nil {
 		return err
 	}
 	for _, args := range [][]string{
+		{"symbolic-ref", "HEAD", branch},
 		{"config", "user.name", "autosure"},
 		{"config", "user.email", "autosure@localhost"},
-		{"fetch", "-q", "--update-head-ok", "--update-shallow", "--no-write-fetch-head", "--no-recurse-submodules", r.CommonDir, string(commit) + ":refs/heads/main"},
+		{"fetch", "-q", "--update-head-ok", "--update-shallow", "--no-write-fetch-head", "--no-recurse-submodules", r.CommonDir, string(commit) + ":" + branch},
 		{"read-tree", "--no-recurse-submodules", "--reset", "-u", "HEAD"},
 	} {
 		if _, err := r.exec(ctx, call{dir: dir, config: []string{"protocol.version=2", "protocol.file.allow=always"}}, args...); err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,7 +28,7 @@ type observation struct {
 // Digests that stand for no particular content.
 const (
 	deleted = "deleted"
-	// anyContent is for archives, other binary files and very large ones, which rarely come out the same twice.
+	// anyContent is for git's refs, binary files and very large ones, which rarely come out the same twice.
 	anyContent = "any"
 )
 
@@ -64,14 +65,22 @@ func survey(work *os.Root) (map[string]fs.FileInfo, error) {
 		switch {
 		case err != nil:
 			return nil //nolint:nilerr // what a skill has made unreadable counts as deleted
-		case entry.IsDir() && slices.Contains([]string{".git", "__pycache__", ".pytest_cache", ".cache"}, entry.Name()):
+		case entry.IsDir() && unwatched(name):
 			return fs.SkipDir
-		case !entry.IsDir():
+		case !entry.IsDir() && !unwatched(name):
 			files[name], err = work.Lstat(name)
 		}
 		return err
 	})
 	return files, err
+}
+
+// unwatched reports caches, and all of git's own files but its branches and tags.
+func unwatched(name string) bool {
+	if inGit, ok := strings.CutPrefix(name, ".git/"); ok {
+		return !strings.HasPrefix(inGit+"/", "refs/")
+	}
+	return name != ".git" && slices.Contains([]string{".git", "__pycache__", ".pytest_cache", ".cache"}, path.Base(name))
 }
 
 // changes gives the digest of every file that has been written or removed since before.
@@ -96,7 +105,7 @@ func digest(work *os.Root, name string, info fs.FileInfo) string {
 		target, _ := work.Readlink(name)
 		return "link to " + strings.ReplaceAll(target, work.Name(), ".")
 	}
-	if !info.Mode().IsRegular() || info.Size() > maxComparedBytes {
+	if !info.Mode().IsRegular() || info.Size() > maxComparedBytes || strings.HasPrefix(name, ".git/") {
 		return anyContent
 	}
 	content, err := work.ReadFile(name)

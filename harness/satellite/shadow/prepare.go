@@ -1,6 +1,7 @@
 package shadow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/autosure/autosure/harness/satellite/mine"
 	"github.com/autosure/autosure/harness/satellite/registry"
@@ -65,7 +67,13 @@ func (s Sandbox) Prepare(ctx context.Context, spec mine.Spec, control registry.P
 
 // reproduce looks for a commit on which the steps do what was recorded, or says why there is none.
 func (s Sandbox) reproduce(ctx context.Context, spec mine.Spec, recorded mine.Case, control registry.Package) (c Case, reason string, err error) {
-	c = Case{ID: recorded.ID, Files: recorded.Files, History: slices.Contains(spec.Tools, "git")}
+	c = Case{ID: recorded.ID, Files: recorded.Files}
+	if slices.Contains(spec.Tools, "git") {
+		if c.Branch, err = s.Repo.Branch(ctx); err != nil {
+			return c, "", err
+		}
+		c.Branch = cmp.Or(c.Branch, "refs/heads/main")
+	}
 	for _, input := range spec.Inputs {
 		c.Args = append(c.Args, recorded.Inputs[input.Name])
 	}
@@ -80,7 +88,7 @@ func (s Sandbox) reproduce(ctx context.Context, spec mine.Spec, recorded mine.Ca
 		if first.timedOut {
 			return c, "the steps take too long", nil
 		} else if first.exit != 0 {
-			reason = "the steps fail with only tracked files, system programs and no network"
+			reason = cmp.Or(reason, fmt.Sprintf("the steps fail (status %d) with only tracked files, system programs and no network", first.exit))
 			continue
 		}
 		second, err := s.observe(ctx, control, c)
@@ -106,6 +114,8 @@ func (s Sandbox) startingPoints(ctx context.Context, recorded mine.Case) []git.H
 		add(s.Repo.Resolve(recorded.Commit))
 	}
 	add(s.Repo.CommitAt(ctx, s.Head, recorded.When))
+	// Git's clock counts whole seconds, so that commit may be one that the steps themselves made.
+	add(s.Repo.CommitAt(ctx, s.Head, recorded.When.Add(-time.Second)))
 	add(s.Head, nil)
 	return commits
 }

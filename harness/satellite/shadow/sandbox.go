@@ -65,11 +65,7 @@ func (s Sandbox) lay(ctx context.Context, dir string, pkg registry.Package, c Ca
 			return nil, err
 		}
 	}
-	export := s.Repo.ExportFiles
-	if c.History {
-		export = s.Repo.ExportHistory
-	}
-	if err := export(ctx, c.Commit, filepath.Join(dir, "work")); err != nil {
+	if err := s.export(ctx, c, filepath.Join(dir, "work")); err != nil {
 		return nil, err
 	}
 	skill, err := os.OpenRoot(filepath.Join(dir, "skill"))
@@ -95,6 +91,13 @@ func (s Sandbox) lay(ctx context.Context, dir string, pkg registry.Package, c Ca
 		_ = work.MkdirAll(name, 0o755)
 	}
 	return work, nil
+}
+
+func (s Sandbox) export(ctx context.Context, c Case, dir string) error {
+	if c.Branch == "" {
+		return s.Repo.ExportFiles(ctx, c.Commit, dir)
+	}
+	return s.Repo.ExportHistory(ctx, c.Commit, c.Branch, dir)
 }
 
 func put(root *os.Root, name string, content []byte) error {

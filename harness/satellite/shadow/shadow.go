@@ -34,9 +34,9 @@ type Case struct {
 	Files  map[string]string `json:"files,omitempty"`
 	// Folders are made first, because git does not record empty or ignored ones.
 	Folders []string `json:"folders,omitempty"`
-	// History says that the workspace is a repository, for steps that run git.
-	History bool     `json:"history,omitempty"`
-	Args    []string `json:"args"`
+	// Branch makes the workspace a repository on a branch of that name, for steps that run git.
+	Branch string   `json:"branch,omitempty"`
+	Args   []string `json:"args"`
 	// Lines are recorded output, and must be printed in this order.
 	Lines []string `json:"lines"`
 	// Changes maps each path that the recorded steps change to its digest.

@@ -84,9 +84,15 @@ func TestACaseStartsFromItsOwnCommitAndFiles(t *testing.T) {
 		spec.Cases[i].Commit, spec.Cases[i].Files = then, map[string]string{"notes/new": "note " + c.ID, "../../escaped": "x"}
 	}
 	s := sandbox(t, root)
-	suite, err := s.Prepare(t.Context(), spec, script("cat version notes/new; echo; git describe --tags; git commit -q --allow-empty -m $1"))
+	const steps = "cat version notes/new; echo; git describe --tags; git commit -q --allow-empty -m $1; git tag $1"
+	suite, err := s.Prepare(t.Context(), spec, script(steps))
 	if err != nil || len(suite.Cases[0].Lines) != 3 || len(suite.Visible()) != 2 || suite.Spec.Cases != nil {
 		t.Fatalf("%+v, %v", suite, err)
+	}
+	for tail, passes := range map[string]bool{"": true, "-wrong": false} {
+		if outcome, err := s.Run(t.Context(), script(steps+tail), suite.Cases[:1]); err != nil || outcome.Clean() != passes {
+			t.Errorf("the tag $1%s: %+v, %v", tail, outcome, err)
+		}
 	}
 	if left, _ := os.ReadDir(s.Scratch); len(left) > 0 || testrepo.Git(t, root, "rev-list", "--count", "--all") != "2" {
 		t.Errorf("a case wrote outside its workspace: %v", left)
