@@ -7,7 +7,7 @@ import (
 )
 
 func shareCommands(e *env) []*cobra.Command {
-	return []*cobra.Command{reportCommand(e), prCommand(e), syncCommand(e)}
+	return []*cobra.Command{reportCommand(e), prCommand(e), syncCommand(e), ciCommand(e)}
 }
 
 // bindShareFlags adds the flags of every command that talks to a remote.

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/autosure/autosure/harness/review"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fault"
+)
+
+func ciCommand(e *env) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "ci RUN --for DURATION",
+		Short: "Fetch, claim a run, work on it for a time, and push: for a scheduled job",
+		Long: `Two jobs never work on one run, and the claim of a job that dies expires.
+It exits 0 when the time is up or there is nothing to do, and otherwise as resume does.`,
+		Example: "  autosure ci faster-parser --for 4h --pr",
+		Args:    cobra.ExactArgs(1),
+	}
+	var shift review.Shift
+	set := command.Flags()
+	set.SortFlags = false
+	slice := set.Duration("for", 0, "work for this `DURATION` (required)")
+	set.BoolVar(&shift.PullRequest, "pr", false, "open or update the run's pull request")
+	set.BoolVar(&shift.Revive, "revive", false, "also go on with a run that a person stopped, or that is blocked or has ended")
+	set.DurationVar(&shift.Lease, "lease", 10*time.Minute, "the `DURATION` for which the claim outlives a job that dies")
+	options := bindShareFlags(command, e)
+	set.BoolVar(&options.Squash, "squash", false, "publish the run as one commit")
+	flags := config.BindFlags(set)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		switch {
+		case args[0] == "":
+			return fault.Usage("the run's id is empty; give one that autosure status lists")
+		case *slice <= 0:
+			return fault.Usage("say how long to work, as in --for 4h; keep it well below the job's own time limit")
+		case shift.Lease < time.Second:
+			return fault.Usage("--lease is too short to renew; give at least 1s, and minutes over a network")
+		}
+		layer, err := flags.Layer()
+		if err != nil {
+			return err
+		}
+		project, err := e.open()
+		if err != nil {
+			return err
+		}
+		shift.Options = *options
+		shift.Work = func(ctx context.Context, id state.ID) error {
+			err := resumeRun(ctx, e, string(id), layer, *slice, false)
+			if _, run, _ := project.Find(string(id)); errors.Is(err, ended(state.Succeeded)) || errors.Is(err, ended(state.Stopped)) && run.Reason == state.TimeSlice {
+				return nil
+			}
+			return err
+		}
+		return shift.Run(command.Context(), project, args[0])
+	}
+	return command
+}

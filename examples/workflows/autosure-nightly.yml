@@ -1,0 +1,40 @@
+# Continues one autosure run each night, and opens or updates its pull request.
+# Copy it to .github/workflows/ (or .gitea/workflows/), and see docs/ci-runners.md for the set-up.
+name: autosure nightly
+
+on:
+  schedule:
+    - cron: "17 1 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: write
+  pull-requests: write
+
+jobs:
+  continue:
+    runs-on: ubuntu-latest
+    if: vars.AUTOSURE_RUN != ''
+    # Longer than --for below, so that the last round, the final measurement and the push fit.
+    timeout-minutes: 350
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-go@v5
+        with:
+          go-version: stable
+          cache: false
+      - name: Install autosure and the agent
+        run: |
+          go install github.com/autosure/autosure/cmd/autosure@latest
+          npm install --global @anthropic-ai/claude-code
+      # Install here whatever else the run's checks need.
+      - name: Work on the run
+        env:
+          RUN: ${{ vars.AUTOSURE_RUN }}
+          # Only a person who starts the job by hand revives a run that was stopped or has ended.
+          REVIVE: ${{ github.event_name == 'workflow_dispatch' }}
+          GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+        run: exec autosure ci "$RUN" --for 4h --pr --revive="$REVIVE"
