@@ -186,19 +186,20 @@ func TestCodexSleepingOnALimitIsNoStall(t *testing.T) {
 }
 
 func TestUnknownConversationStartsAfresh(t *testing.T) {
+	const gone = "11111111-2222-4333-8444-555555555555"
 	for _, cli := range []string{"claude", "codex", "opencode", "gemini"} {
 		t.Run(cli, func(t *testing.T) {
 			_, play := replay(t, agent.Options{Name: cli})
-			turn := agent.Turn{Prompt: "go on", FreshPrompt: "the goal", Conversation: state.Conversation{Agent: cli, ID: "gone"}}
+			turn := agent.Turn{Prompt: "go on", FreshPrompt: "the goal", Conversation: state.Conversation{Agent: cli, ID: gone}}
 			out := play(turn, "resume-unknown", "success")
-			if !out.Restarted || out.Cause != "" || out.Conversation.ID == "gone" || out.Usage.Tokens != 360 {
+			if !out.Restarted || out.Cause != "" || out.Conversation.ID == gone || out.Usage.Tokens != 360 {
 				t.Errorf("outcome %+v", out)
 			}
-			if received(t, "stdin") != "the goal" || strings.Contains(received(t, "args"), "gone") {
+			if received(t, "stdin") != "the goal" || strings.Contains(received(t, "args"), gone) {
 				t.Errorf("second start: %s with %q", received(t, "args"), received(t, "stdin"))
 			}
 			turn.Conversation.Agent = "another"
-			if play(turn, "success"); received(t, "stdin") != "the goal" || strings.Contains(received(t, "args"), "gone") {
+			if play(turn, "success"); received(t, "stdin") != "the goal" || strings.Contains(received(t, "args"), gone) {
 				t.Error("another agent's conversation was continued")
 			}
 		})

@@ -6,6 +6,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"github.com/autosure/autosure/harness/agent/transcript"
+	"github.com/autosure/autosure/state"
 )
 
 // claude drives Claude Code through `claude -p` and its stream of JSON events.
@@ -61,11 +65,38 @@ func (c claude) argv(turn Turn) []string {
 }
 
 func (c claude) play(ctx context.Context, a *attempt) {
-	stream := &claudeStream{attempt: a, shared: c.InPlace}
+	stream, began := &claudeStream{attempt: a, shared: c.InPlace}, time.Now()
 	end := a.run(ctx, launch{argv: c.argv(a.Turn), stdout: events(stream.read)})
 	a.unknownConversation = !a.out.SawOutput &&
 		(strings.Contains(end.stderr, "No conversation found") || strings.Contains(end.stderr, "--resume requires a valid session"))
 	if !stream.finished {
 		a.died(end)
+		stream.salvage(context.WithoutCancel(ctx), began)
+	}
+}
+
+// salvage finds the usage of a turn that ended without a result. The events give no cost and too
+// few output tokens, but Claude Code saves its totals even when it is told to stop.
+func (s *claudeStream) salvage(ctx context.Context, began time.Time) {
+	var saved tail
+	if s.out.Usage.Tokens == 0 || saved.attach(ctx, transcript.Claude, s.out.Conversation.ID) != nil {
+		return
+	}
+	saved.at.Offset = 0
+	var before, after transcript.Entry
+	ours := false
+	err := saved.read(ctx, func(entry transcript.Entry) {
+		switch {
+		case entry.Kind != transcript.Totals:
+			ours = ours || entry.When.After(began)
+		case ours:
+			after = entry
+		default:
+			before = entry
+		}
+	})
+	if tokens := after.Tokens - before.Tokens; err == nil && tokens >= s.out.Usage.Tokens {
+		s.out.Conversation.Total = state.Usage{Tokens: after.Tokens, Cost: &after.Cost}
+		s.spent(state.Usage{Tokens: tokens, Cost: priced(new(after.Cost - before.Cost))})
 	}
 }

@@ -55,6 +55,12 @@ func (c codex) argv(turn Turn) []string {
 }
 
 func (c codex) play(ctx context.Context, a *attempt) {
+	// Codex takes anything but a UUID for a name, and silently starts afresh if it has none like it.
+	const uuidLength = 36
+	if id := a.Conversation.ID; id != "" && len(id) != uuidLength {
+		a.unknownConversation = true
+		return
+	}
 	stream, lasting := &codexStream{attempt: a}, context.WithoutCancel(ctx)
 	_ = stream.tail.attach(ctx, transcript.Codex, a.Conversation.ID) // a new conversation has no transcript yet
 	end := a.run(ctx, launch{argv: c.argv(a.Turn), stderr: process.Lines(maxTail, stream.logged), stdout: events(func(e codexEvent) {

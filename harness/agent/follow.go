@@ -94,7 +94,7 @@ func (f *Follower) take(entry transcript.Entry) {
 	switch {
 	case entry.Kind == transcript.Person:
 		f.typed(entry.Text)
-	case entry.Kind == transcript.ToolResult:
+	case entry.Kind == transcript.ToolResult, entry.Kind == transcript.Totals:
 	case f.prompt != "": // the rest belongs to autosure's turn, which has its own outcome
 		f.busy = false
 	case entry.Kind == transcript.AgentText, entry.Kind == transcript.ToolCall:

@@ -23,6 +23,9 @@ type claudeLine struct {
 		BackgroundTaskID string
 	}
 
+	TotalCostUSD float64
+	ModelUsage   map[string]struct{ InputTokens, OutputTokens, CacheReadInputTokens, CacheCreationInputTokens int64 }
+
 	IsAPIErrorMessage bool
 	APIError, Error   string
 	APIErrorStatus    int
@@ -48,7 +51,12 @@ func parseClaude(data []byte, at *Cursor) ([]Entry, bool) {
 		if a := line.Attachment; a.Type == "queued_command" && cmp.Or(a.CommandMode, "prompt") == "prompt" && line.byPerson() {
 			entries = a.Prompt.personEntries()
 		}
-	case "system", "summary", "progress", "queue-operation", "last-prompt", "cost-state", "file-history-snapshot",
+	case "cost-state":
+		entries = []Entry{{Kind: Totals, Cost: line.TotalCostUSD}}
+		for _, m := range line.ModelUsage {
+			entries[0].Tokens += m.InputTokens + m.OutputTokens + m.CacheReadInputTokens + m.CacheCreationInputTokens
+		}
+	case "system", "summary", "progress", "queue-operation", "last-prompt", "file-history-snapshot",
 		"custom-title", "ai-title", "agent-name", "permission-mode", "mode", "pr-link", "tag":
 	default:
 		return nil, strings.HasPrefix(line.Type, "api-request")

@@ -71,7 +71,7 @@ func (c *codexParser) parse(data []byte, at *Cursor) ([]Entry, bool) {
 	case "event_msg":
 		entries = c.event(p)
 	case "token_usage_record":
-		entries = []Entry{{Kind: spent, tokens: p.Usage.Total}}
+		entries = []Entry{{Kind: spent, Tokens: p.Usage.Total}}
 	case "compacted", "world_state":
 	default:
 		return nil, false

@@ -28,6 +28,8 @@ const (
 	TurnEnded
 	TurnFailed
 	TurnInterrupted
+	// Totals gives Tokens and Cost for the whole conversation so far. Claude Code saves them as it exits.
+	Totals
 	// spent is one model call. It is added to Progress and never visited.
 	spent
 )
@@ -57,8 +59,8 @@ type Entry struct {
 	// ResetAt is when the usage limit that failed a turn ends.
 	ResetAt time.Time
 
-	tokens int64
-	cost   float64
+	Tokens int64
+	Cost   float64
 }
 
 // Tool is what a call asked for.

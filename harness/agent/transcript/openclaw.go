@@ -55,7 +55,7 @@ func (m openClawMessage) entries() []Entry {
 		return m.Content.personEntries("Read HEARTBEAT.md", "[OpenClaw heartbeat", "[cron:", "System:", "[System Message]", "[Subagent",
 			"Pre-compaction memory flush", "A new session was started")
 	case "assistant":
-		entries := append(m.Content.agentEntries(), Entry{Kind: spent, tokens: m.Usage.TotalTokens, cost: m.Usage.Cost.Total})
+		entries := append(m.Content.agentEntries(), Entry{Kind: spent, Tokens: m.Usage.TotalTokens, Cost: m.Usage.Cost.Total})
 		switch m.StopReason {
 		case "stop", "length":
 			return append(entries, Entry{Kind: TurnEnded})

@@ -126,7 +126,7 @@ func (r *reader) take(line []byte, next int64) error {
 		}
 		for _, e := range entries {
 			if e.Kind == spent {
-				r.Tokens, r.Cost = r.Tokens+e.tokens, r.Cost+e.cost
+				r.Tokens, r.Cost = r.Tokens+e.Tokens, r.Cost+e.Cost
 				continue
 			}
 			e.From = r.Next

@@ -54,13 +54,29 @@ func describe(e Entry) string {
 
 func readAll(t *testing.T, s Source, from Cursor) (seen []string, p Progress) {
 	t.Helper()
-	p = must(s.Read(t.Context(), from, func(e Entry) error { seen = append(seen, describe(e)); return nil }))
+	p = must(s.Read(t.Context(), from, func(e Entry) error {
+		if e.Kind != Totals {
+			seen = append(seen, describe(e))
+		}
+		return nil
+	}))
 	return seen, p
 }
 
 func conversation() []string {
 	return []string{"person Create hello.txt containing hello.", "call [{/project/hello.txt hello\n true}]", "result 0",
 		"call sh noexec.sh > cmd.txt[]", "result 0", "agent Done.", "ended", "person What did you do?", "agent I created hello.txt.", "ended"}
+}
+
+func TestEveryCLIGivesItsUsage(t *testing.T) {
+	for _, format := range []Format{Claude, Codex, OpenClaw} {
+		var total int64
+		source := Source{Format: format, Path: filepath.Join("testdata", string(format)+".jsonl")}
+		p := must(source.Read(t.Context(), Cursor{}, func(e Entry) error { total = max(total, e.Tokens); return nil }))
+		if total+p.Tokens != 480 {
+			t.Errorf("%s: a total of %d tokens and %d in single calls, want 480 in one of them", format, total, p.Tokens)
+		}
+	}
 }
 
 func TestEveryCLIGivesTheSameConversation(t *testing.T) {
