@@ -2,4 +2,6 @@ package main
 
 import "github.com/spf13/cobra"
 
-func demoCommands(*env) []*cobra.Command { return nil }
+func demoCommands(e *env) []*cobra.Command {
+	return []*cobra.Command{demoCommand(e), demoAgentCommand(e)}
+}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/pelletier/go-toml/v2"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/autosure/autosure/state/config"
@@ -52,19 +53,18 @@ func Create(ctx context.Context, dir string) (string, error) {
 // Goal is what the demo's run is asked to do.
 const Goal = "Make the sort use fewer comparisons"
 
-// Options gives the demo's run. It starts from the defaults, so that the user's own settings
-// can neither bring in a model nor send a notification.
-func Options() (config.Options, error) {
-	options := config.Default().Run
+// Options gives the demo's run options, as a command file would hold them.
+func Options(fenced bool) ([]byte, error) {
 	self, err := os.Executable()
 	if err != nil {
-		return options, err
+		return nil, err
 	}
 	if self, err = syntax.Quote(self, syntax.LangPOSIX); err != nil {
-		return options, fmt.Errorf("move autosure to a path without control characters: %w", err)
+		return nil, fmt.Errorf("move autosure to a path without control characters: %w", err)
 	}
+	options := config.Default().Run
 	options.Name, options.AgentCmd, options.Rounds = "demo", self+" "+AgentCommand, 7
 	options.Verify, options.Metric, options.Minimize = "sh test.sh", "sh bench.sh", true
-	options.Scope = []string{gapsFile}
-	return options, nil
+	options.Scope, options.NoSandbox = []string{gapsFile}, !fenced
+	return toml.Marshal(options)
 }

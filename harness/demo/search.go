@@ -36,6 +36,5 @@ func Step(round int) (summary string, err error) {
 		gaps[0] = strconv.Itoa(largest + 1)
 		summary = fmt.Sprintf("Nudge the gap %d to %s", largest, gaps[0])
 	}
-	sequence := strings.Join(gaps, " ")
-	return summary + "\n\nThe gaps are now: " + sequence, os.WriteFile(gapsFile, []byte(sequence+"\n"), 0o644)
+	return summary, os.WriteFile(gapsFile, []byte(strings.Join(gaps, " ")+"\n"), 0o644)
 }

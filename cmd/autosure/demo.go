@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/spf13/cobra"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/autosure/autosure/harness/demo"
+	"github.com/autosure/autosure/harness/inbox"
+	"github.com/autosure/autosure/harness/process"
+)
+
+func demoCommand(e *env) *cobra.Command {
+	return &cobra.Command{
+		Use:   "demo [DIR]",
+		Short: "Watch a real loop on a small example, with no model, key or network",
+		Long:  demo.Introduction + "\nIt leaves a repository to explore in DIR, by default a new temporary folder.",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			dir := first(args)
+			if dir != "" && !filepath.IsAbs(dir) {
+				dir = filepath.Join(e.dir, dir)
+			}
+			return runDemo(command.Context(), e, dir)
+		},
+	}
+}
+
+func runDemo(ctx context.Context, e *env, dir string) (err error) {
+	if dir, err = demo.Create(ctx, dir); err != nil {
+		return err
+	}
+	if e.dir, err = filepath.Abs(dir); err != nil {
+		return err
+	}
+	// The user's own settings could add a check, a launcher or a notification, so they are looked for where there are none.
+	if err := os.Setenv("XDG_CONFIG_HOME", filepath.Join(e.dir, ".git")); err != nil {
+		return err
+	}
+	e.say(demo.Introduction)
+	supervisor, unfenced := process.Start(process.Options{Fence: &process.Fence{Never: []string{e.dir}}})
+	if unfenced != nil {
+		e.say("The write fence does not work here. The demo runs only its own code and goes on without it; see autosure doctor.\n")
+	} else {
+		supervisor.Close()
+	}
+	options, err := demo.Options(unfenced == nil)
+	if err != nil {
+		return err
+	}
+	err = foreground(ctx, e, inbox.Command{Verb: inbox.Run, Goal: demo.Goal, Options: options}, 0, false)
+	folder, _ := syntax.Quote(e.dir, syntax.LangBash) // only a NUL fails, and no path holds one
+	e.say("\nThe demo's repository is yours to explore or delete. Run the commands above after:\n  cd " + folder)
+	return err
+}
+
+func demoAgentCommand(e *env) *cobra.Command {
+	return &cobra.Command{
+		Use:    demo.AgentCommand,
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			round, _ := strconv.Atoi(os.Getenv("AUTOSURE_ROUND"))
+			summary, err := demo.Step(max(round, 1))
+			if err == nil {
+				e.say(summary)
+			}
+			return err
+		},
+	}
+}

@@ -1,0 +1,12 @@
+//go:build outside
+
+package testscripts
+
+import (
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// TestOutsideExamples runs the examples that need Python.
+func TestOutsideExamples(t *testing.T) { testscript.Run(t, params("judge/outside")) }
