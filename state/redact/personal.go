@@ -70,19 +70,26 @@ func withoutHomes(s string) string {
 
 // replaceFolder writes "~" for a path that starts with folder, and with the user's name if one follows it.
 func replaceFolder(s, folder string, named bool) string {
+	var out strings.Builder
+	done := 0
 	for from := 0; ; {
 		i := strings.Index(s[from:], folder)
 		if i < 0 {
-			return s
+			break
 		}
 		start := from + i
 		from = start + len(folder)
 		end := from + nameLength(s[from:])
 		inside := start > 0 && (isWord(s[start-1]) || s[start-1] == '.' || s[start-1] == '~') && !strings.HasSuffix(s[:start], `\n`)
 		if !inside && named == (end > from) {
-			s, from = s[:start]+"~"+s[end:], start+1
+			out.WriteString(s[done:start] + "~")
+			done, from = end, end
 		}
 	}
+	if done == 0 {
+		return s
+	}
+	return out.String() + s[done:]
 }
 
 // nameLength measures the folder name at the start of s. Letters of any script count if a slash

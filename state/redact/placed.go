@@ -27,7 +27,7 @@ const (
 	// value is a quoted string, also inside JSON, or a bare word.
 	value = `(?:\\?"([^"\\\n]{1,200})\\?"|'([^'"\\\n]{1,200})'|([^\s"'\\\x60;&|<>,()，。；）]{1,400}))`
 	// sameCommand reaches to a later argument of one command.
-	sameCommand = `(?:[^\n;|&]|\\\n){0,300}?[ \t]`
+	sameCommand = `(?:[^\n;|&]|\\\n)*?[ \t]`
 	// urlPart is the alphabet of a path segment or query value.
 	urlPart = `[\w%.~+=:@-]`
 )
@@ -75,16 +75,19 @@ var placedRules = sync.OnceValue(func() *placedRuleSet {
 // assigned is what stands between a name and its value.
 const assigned = `(?:(?:\\?["']|\*\*)?[ \t]*(?::=|=>|[:=：])(?:\*\*)?[ \t]*\x60?| is | )`
 
-// placedReach bounds the text that one match may cover; the largest is a private key.
-const placedReach = 16 << 10
+// The text that one match may cover is bounded, which keeps a scan linear.
+const (
+	keyReach     = 16 << 10
+	commandReach = 700
+)
 
 func placedSecrets(s string) []span {
 	var spans []span
 	set := placedRules()
 	set.index.each(s, func(i, at int) {
-		rule, rest := set.rules[i], s[at:min(len(s), at+placedReach)]
+		rule, rest := set.rules[i], s[at:min(len(s), at+keyReach)]
 		if rule.id != "private-key" {
-			rest = rest[:min(len(rest), 700)]
+			rest = rest[:min(len(rest), commandReach)]
 		}
 		m := rule.pattern().FindStringSubmatchIndex(rest)
 		if m == nil {

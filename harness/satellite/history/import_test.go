@@ -204,7 +204,7 @@ func TestImportsAtOnce(t *testing.T) {
 
 func TestNotesAsPeopleSaveThem(t *testing.T) {
 	note := string(must(os.ReadFile("testdata/2027-01-01.md")))
-	for _, content := range []string{note, "\ufeff" + strings.ReplaceAll(note, "\n", " \r\n"), strings.ReplaceAll(note, "\n- ", "\n\n* ")} {
+	for _, content := range []string{note, "\ufeff" + strings.ReplaceAll(note, "\n", " \r\n"), strings.ReplaceAll(note, "\n- ", "\n\n* "), strings.ReplaceAll(note, " ", "\u00a0")} {
 		p := newProject(t, nil)
 		testrepo.Write(t, p.repo.Root, testrepo.Files{"memory/2027-01-01.md": content})
 		p.run(Options{})

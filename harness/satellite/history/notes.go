@@ -37,7 +37,7 @@ func (im *importer) readNotes(_ context.Context, f file) (bookmark, error) {
 		return mark, err
 	}
 	// The whole text is redacted at once, as a secret can span lines.
-	clean := redact.History(withoutRoot(text.Plain(text.Decode(data)), im.checkouts[0], ""))
+	clean := redact.History(withoutRoot(strings.Map(plainSpace, text.Plain(text.Decode(data))), im.checkouts[0], ""))
 	for _, r := range parseNotes(filepath.Base(f.Path), clean) {
 		shard := day(r.When)
 		if r.When.IsZero() {
@@ -50,6 +50,14 @@ func (im *importer) readNotes(_ context.Context, f file) (bookmark, error) {
 		}
 	}
 	return mark, nil
+}
+
+// plainSpace turns the no-break and wide spaces of pasted or Chinese text into ordinary ones.
+func plainSpace(r rune) rune {
+	if r >= 0x80 && unicode.Is(unicode.Zs, r) {
+		return ' '
+	}
+	return r
 }
 
 // notes reads free-form Markdown line by line. Each day is one conversation.

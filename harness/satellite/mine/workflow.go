@@ -79,7 +79,7 @@ func (w workflow) evidence() []string {
 	return ids[:min(len(ids), maxEvidence)]
 }
 
-// requestWords gives the words that most of the requests for this workflow had in common.
+// requestWords gives the words that most requests for this workflow had in their first sentence.
 func (w workflow) requestWords() words.Set {
 	var sets []words.Set
 	for _, r := range w.runs[max(0, len(w.runs)-maxEvidence):] {
@@ -87,7 +87,8 @@ func (w workflow) requestWords() words.Set {
 		if i := w.actions[r[0]].request; i >= 0 {
 			request = w.log.Records[i].Text
 		}
-		sets = append(sets, words.Of(firstLine(request)))
+		request, _, _ = strings.Cut(strings.ReplaceAll(firstLine(request), "。", ". "), ". ")
+		sets = append(sets, words.Of(request))
 	}
 	return words.Common(sets)
 }

@@ -149,8 +149,8 @@ func (s *splitter) callWords(call *syntax.CallExpr, redirects []*syntax.Redirect
 		if s.writes(r) {
 			role = Target
 		}
-		switch target := s.word(r.Word, role); {
-		case r.Op == syntax.DplOut || r.Op == syntax.DplIn:
+		switch target := s.word(r.Word, role); r.Op {
+		case syntax.DplOut, syntax.DplIn:
 			words = append(words, Word{Text: op + target.String()})
 		default:
 			words = append(words, Word{Text: op}, target)
