@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [outside]
+  build-tags: [outside, allagents]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, depguard, errorlint, forbidigo, funlen, gocritic, misspell, nolintlint, unconvert, unparam, usestdlibvars]
