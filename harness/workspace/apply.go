@@ -85,6 +85,7 @@ func (e *ConflictError) Error() string {
 // Apply brings kept work into the checkout. It works out the commits, index and files in memory
 // first, so that a conflict changes nothing. Uncommitted changes stay uncommitted.
 func Apply(ctx context.Context, repo *git.Repo, o ApplyOptions) (Applied, error) {
+	repo.Refresh()
 	if operation := repo.Unfinished(); operation != "" {
 		return Applied{}, fmt.Errorf("nothing was changed: the checkout is in the middle of a %s; finish or abort it, then apply again", operation)
 	}

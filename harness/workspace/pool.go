@@ -24,6 +24,7 @@ type Options struct {
 
 // Acquire holds a workspace with the commit checked out: the owner's last one, else a free one, else a new one.
 func Acquire(ctx context.Context, repo *git.Repo, o Options) (*Workspace, error) {
+	repo.Refresh()
 	tree, err := repo.TreeOf(o.Commit)
 	if err != nil {
 		return nil, err
@@ -95,7 +96,7 @@ func reopen(repo *git.Repo, s slot, owner string) *Workspace {
 // The caller saves each one's Snapshot, clears its mark and releases it.
 func Abandoned(ctx context.Context, repo *git.Repo, pool, owner string) (found []*Workspace, err error) {
 	existing, err := slots(pool)
-	wanted := func(s slot) bool { return s.read(ownerName) == owner && s.marked() }
+	wanted := func(s slot) bool { return s.read(ownerName) == owner && !s.unmarked() }
 	for _, s := range existing {
 		if !wanted(s) || ctx.Err() != nil {
 			continue
@@ -105,7 +106,7 @@ func Abandoned(ctx context.Context, repo *git.Repo, pool, owner string) (found [
 		}
 		w := reopen(repo, s, owner)
 		var tree git.Hash
-		if tree, w.Note = splitNote(s.read(noteName)); !tree.Valid() || w.mirror.within(func() error { return nil }) != nil {
+		if tree, w.Note = s.mark(); !tree.Valid() || w.mirror.within(func() error { return nil }) != nil {
 			err = errors.Join(err, w.Mark("")) // the files are gone, and with them the work
 			w.Release()
 			continue
@@ -115,11 +116,6 @@ func Abandoned(ctx context.Context, repo *git.Repo, pool, owner string) (found [
 		found = append(found, w)
 	}
 	return found, errors.Join(err, ctx.Err())
-}
-
-func splitNote(text string) (tree git.Hash, note string) {
-	cut := min(len(text), len(git.EmptyTree))
-	return git.Hash(text[:cut]), text[cut:]
 }
 
 // Info describes one workspace of a pool.
@@ -134,7 +130,7 @@ func List(pool string) (infos []Info, err error) {
 	existing, err := slots(pool)
 	for _, s := range existing {
 		info := Info{Dir: filepath.Join(s.dir, workName), Owner: s.read(ownerName), Held: true, Used: s.used()}
-		_, info.Note = splitNote(s.read(noteName))
+		_, info.Note = s.mark()
 		_, _ = s.hold(func(slot) bool { info.Held = false; return false })
 		infos = append(infos, info)
 	}

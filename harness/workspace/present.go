@@ -4,9 +4,10 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/autosure/autosure/state/git"
 )
@@ -25,39 +26,58 @@ func (m *mirror) present(head git.Hash) error {
 	if err := m.repo.Publish(head); err != nil {
 		return err
 	}
-	dotGit, err := m.emptyGitDir()
-	if err != nil {
-		return err
-	}
-	defer dotGit.Close()
-	err = errors.Join(dotGit.Mkdir("refs", 0o777), dotGit.WriteFile("index", index, 0o666))
+	wanted := map[string][]byte{".git/index": index}
 	for name, text := range m.gitDir {
-		if name == "packed-refs" {
-			text = string(head) + " " + git.BorrowerBranch + "\n" + text
+		wanted[".git/"+name] = []byte(text)
+	}
+	wanted[".git/packed-refs"] = []byte(string(head) + " " + git.BorrowerBranch + "\n" + m.gitDir["packed-refs"])
+	for _, folder := range gitFolders() {
+		if err := m.trimFolder(folder, wanted); err != nil {
+			return err
 		}
-		if folder := path.Dir(name); folder != "." {
-			err = errors.Join(err, dotGit.MkdirAll(folder, 0o777))
-		}
-		err = errors.Join(err, dotGit.WriteFile(name, []byte(text), 0o666))
+	}
+	for name, data := range wanted {
+		err = errors.Join(err, m.overwrite(name, data))
 	}
 	return errors.Join(err, m.eachSubmodule(func(sub *mirror, commit, _ git.Hash) error { return sub.present(commit) }))
 }
 
-// emptyGitDir keeps the folder itself if it can, so that the top folder need not be listed again.
-func (m *mirror) emptyGitDir() (*os.Root, error) {
-	if info, err := m.root.Lstat(".git"); err != nil || !info.IsDir() || info.Mode()&0o700 != 0o700 {
-		if err := errors.Join(removeAll(m.root, ".git"), m.root.Mkdir(".git", 0o777)); err != nil {
-			return nil, err
+// trimFolder makes a real folder stand at name, holding nothing but wanted files and the folders on their way.
+func (m *mirror) trimFolder(name string, wanted map[string][]byte) error {
+	if stamp, _ := statAt(m.fd, name); kindOf(stamp) != unix.S_IFDIR || stamp.Mode&0o700 != 0o700 {
+		return errors.Join(removeAll(m.root, name), m.root.Mkdir(name, 0o777))
+	}
+	entries, err := os.ReadDir(m.dir + "/" + name)
+	for _, entry := range entries {
+		inner := name + "/" + entry.Name()
+		if _, ok := wanted[inner]; (!ok || !entry.Type().IsRegular()) && !slices.Contains(gitFolders(), inner) {
+			err = errors.Join(err, removeAll(m.root, inner))
 		}
 	}
-	entries, err := fs.ReadDir(m.root.FS(), ".git")
-	for _, entry := range entries {
-		err = errors.Join(err, removeAll(m.root, ".git/"+entry.Name()))
+	return err
+}
+
+func gitFolders() []string {
+	return []string{".git", ".git/info", ".git/objects", ".git/objects/info", ".git/refs"}
+}
+
+// overwrite reuses a plain file that has no other name, since making one costs far more than filling it.
+func (m *mirror) overwrite(name string, data []byte) error {
+	var st unix.Stat_t
+	if unix.Fstatat(m.fd, name, &st, unix.AT_SYMLINK_NOFOLLOW) == nil && (st.Nlink > 1 || st.Mode&0o600 != 0o600) {
+		if err := m.root.Remove(name); err != nil {
+			return err
+		}
 	}
+	fd, err := unix.Openat(m.fd, name, unix.O_WRONLY|unix.O_CREAT|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0o666)
 	if err != nil {
-		return nil, err
+		return &fs.PathError{Op: "open", Path: name, Err: err}
 	}
-	return m.root.OpenRoot(".git")
+	out := os.NewFile(uintptr(fd), name)
+	if _, err = out.Write(data); err == nil && st.Size > int64(len(data)) {
+		err = out.Truncate(int64(len(data)))
+	}
+	return errors.Join(err, out.Close())
 }
 
 // indexOf gives the index of a commit. Files that equal it keep their stamps, so `git status` reads none of them.

@@ -8,9 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/autosure/autosure/state/git"
 )
 
 // What a slot holds. Only the first two are writable to the agent.
@@ -72,8 +75,30 @@ func (s *slot) release() {
 	s.lock = nil
 }
 
-func (s slot) marked() bool   { return s.read(noteName) != "" }
-func (s slot) unmarked() bool { return !s.marked() }
+// mark gives the note, if there is one, and the tree that the workspace tracked at the time.
+func (s slot) mark() (tree git.Hash, note string) {
+	text, _, _ := strings.Cut(s.read(noteName), "\x00")
+	cut := min(len(text), len(git.EmptyTree))
+	return git.Hash(text[:cut]), text[cut:]
+}
+
+// setMark runs twice a round, so it is one write into the same file; a NUL ends the text.
+func (s slot) setMark(tree git.Hash, note string) error {
+	file, err := os.OpenFile(filepath.Join(s.dir, noteName), os.O_WRONLY|os.O_CREATE, 0o600)
+	if errors.Is(err, fs.ErrNotExist) && note == "" {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(string(tree) + note + "\x00")
+	return errors.Join(err, file.Close())
+}
+
+func (s slot) unmarked() bool {
+	_, note := s.mark()
+	return note == ""
+}
 
 func (s slot) used() time.Time {
 	info, err := os.Stat(filepath.Join(s.dir, ownerName))

@@ -151,10 +151,7 @@ func (w *Workspace) Mark(note string) error {
 	if w.Note = note; w.mirror == nil {
 		return nil
 	}
-	if note != "" {
-		note = string(w.mirror.tree) + note
-	}
-	return describe("mark", w.Dir, w.slot.write(noteName, note))
+	return describe("mark", w.Dir, w.slot.setMark(w.mirror.tree, note))
 }
 
 // Release gives the workspace back to its pool. A mark stays.

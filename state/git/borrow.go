@@ -45,7 +45,7 @@ func (r *Repo) borrowerConfig() string {
 		"gc.auto": "0", "maintenance.auto": "false", "commit.gpgsign": "false", "user.name": who.Name, "user.email": who.Email}
 	shared := []string{"core.autocrlf", "core.eol", "core.filemode", "core.symlinks", "core.ignorecase",
 		"core.precomposeunicode", "core.excludesfile", "core.attributesfile"}
-	for key, value := range r.config {
+	for key, value := range r.config.values() {
 		if strings.HasPrefix(key, "filter.") || slices.Contains(shared, key) {
 			settings[key] = value
 		}

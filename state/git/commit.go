@@ -99,7 +99,7 @@ func (r *Repo) writeCommit(ctx context.Context, c Commit) (Hash, error) {
 
 func (r *Repo) identity(role string, when time.Time) object.Signature {
 	find := func(field, fallback string) string {
-		value := cmp.Or(os.Getenv(strings.ToUpper("GIT_"+role+"_"+field)), r.config[role+"."+field], r.config["user."+field])
+		value := cmp.Or(os.Getenv(strings.ToUpper("GIT_"+role+"_"+field)), r.Config(role+"."+field), r.Config("user."+field))
 		return cmp.Or(strings.TrimSpace(strings.NewReplacer("<", "", ">", "", "\n", "").Replace(value)), fallback)
 	}
 	return object.Signature{Name: find("name", "autosure"), Email: find("email", "autosure@localhost"), When: when}
@@ -134,7 +134,7 @@ func (r *Repo) signCommit(ctx context.Context, commit object.Commit, links []Has
 
 // CheckSigner signs a trial commit if commit.gpgsign is on, so that a signer that would prompt is found early.
 func (r *Repo) CheckSigner(ctx context.Context) error {
-	if !r.Enabled("commit.gpgsign", false) {
+	if r.Refresh(); !r.Enabled("commit.gpgsign", false) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, signerLimit)

@@ -24,7 +24,7 @@ type File struct {
 func (r *Repo) elsewhere(dir, index string) call {
 	c := call{dir: dir, env: []string{"GIT_DIR=" + r.GitDir, "GIT_WORK_TREE=" + dir, "GIT_INDEX_FILE=" + index},
 		config: append(privateIndex(), "core.sparseCheckout=false", "index.sparse=false", "checkout.workers=0")}
-	for key, command := range r.config {
+	for key, command := range r.config.values() {
 		runs := strings.HasSuffix(key, ".clean") || strings.HasSuffix(key, ".smudge") || strings.HasSuffix(key, ".process")
 		// git-lfs runs nothing from its folder, and needs to see the real file there.
 		if runs && strings.HasPrefix(key, "filter.") && command != "" && !strings.HasPrefix(key, "filter.lfs.") {
@@ -111,7 +111,7 @@ func (r *Repo) CheckLFS() error {
 	if _, err := exec.LookPath("git-lfs"); err != nil {
 		return fault.Usage("this repository keeps files in Git LFS, but git-lfs is not on PATH; install git-lfs and run `git lfs install`")
 	}
-	if r.config["filter.lfs.process"] == "" && r.config["filter.lfs.clean"] == "" {
+	if r.Config("filter.lfs.process") == "" && r.Config("filter.lfs.clean") == "" {
 		return fault.Usage(fmt.Sprintf("this repository keeps files in Git LFS, but git-lfs is not set up; run `git lfs install` in %s", r.Root))
 	}
 	return nil
@@ -125,7 +125,7 @@ func (r *Repo) RuleText(kind string) (personal, local string) {
 		key, name = "core.attributesfile", kind
 	}
 	home, _ := os.UserHomeDir()
-	path, set := r.config[key]
+	path, set := r.config.values()[key]
 	switch xdg := os.Getenv("XDG_CONFIG_HOME"); {
 	case !set && xdg != "":
 		path = filepath.Join(xdg, "git", kind)

@@ -4,23 +4,23 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
+	"encoding/binary"
+	"encoding/hex"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
 	"github.com/gofrs/flock"
 )
 
 const (
-	mergeAt     = 32      // small packs; git starts a gc of its own at 50
-	overdueAt   = 44      // UpdateRefs merges them itself, for processes that run no rounds
+	mergeAt     = 40      // small packs; git starts a gc of its own at 50
+	overdueAt   = 46      // UpdateRefs merges them itself, for processes that run no rounds
 	settledSize = 4 << 20 // a pack this large is left to git, so a merge never grows with history
+	repackSize  = 256 << 10
 )
 
 type packFile struct {
@@ -110,7 +110,7 @@ func pickMerge(packs []packFile) []packFile {
 	slices.SortFunc(packs, func(a, b packFile) int { return cmp.Compare(a.size, b.size) })
 	var total int64
 	for i, pack := range packs {
-		if i >= len(packs)/2 && (pack.size > total/4 || total > 8*settledSize) {
+		if i >= len(packs)/2 && (pack.size > total/2 || total > 8*settledSize) {
 			return packs[:i]
 		}
 		total += pack.size
@@ -120,18 +120,25 @@ func pickMerge(packs []packFile) []packFile {
 
 func (r *Repo) merge(ctx context.Context, packs []packFile) error {
 	var objects bytes.Buffer
+	var total int64
 	for _, pack := range packs {
 		if err := listObjects(&objects, pack); err != nil {
 			return err
 		}
+		total += pack.size
 	}
-	// New packs are not compressed, so their bytes must not be reused. Reusing no object also drops old deltas.
-	settings := []string{"core.fsync=pack,pack-metadata", "pack.writeReverseIndex=false", "pack.packSizeLimit=0"}
+	// New packs are not compressed, so their bytes are reused only where older packs far outweigh them.
+	reuse := "--no-reuse-object"
+	if total > repackSize {
+		reuse = "--reuse-object"
+	}
+	settings := []string{"core.fsync=pack,pack-metadata", "pack.writeReverseIndex=false", "pack.packSizeLimit=0", "pack.indexVersion=2"}
 	out, err := r.exec(ctx, call{stdin: &objects, config: settings}, "pack-objects", "-q", "--delta-base-offset",
-		"--no-reuse-object", "--threads=1", "--window=10", filepath.Join(r.packDir(), "pack"))
+		reuse, "--threads=1", "--window=10", filepath.Join(r.packDir(), "pack"))
 	if err != nil || r.collecting() {
 		return err
 	}
+	syncNames(r.packDir())
 	for _, pack := range packs {
 		if _, err := os.Stat(pack.base + ".keep"); err != nil && !bytes.Contains(out, []byte(strings.TrimPrefix(filepath.Base(pack.base), "pack-"))) {
 			for _, ext := range []string{".idx", ".pack", ".rev"} {
@@ -142,27 +149,20 @@ func (r *Repo) merge(ctx context.Context, packs []packFile) error {
 	return nil
 }
 
-func listObjects(w io.Writer, pack packFile) error {
-	file, err := os.Open(pack.base + ".idx")
+// listObjects reads only the names in a version 2 index, which follow its header and fan-out table.
+func listObjects(list *bytes.Buffer, pack packFile) error {
+	const names = 8 + 256*4
+	index, err := os.ReadFile(pack.base + ".idx")
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	index := idxfile.NewMemoryIndex()
-	if err := idxfile.NewDecoder(file).Decode(index); err != nil {
-		return err
+	if len(index) < names || string(index[:8]) != "\xfftOc\x00\x00\x00\x02" || len(index) < names+20*int(binary.BigEndian.Uint32(index[names-4:])) {
+		return fmt.Errorf("%s.idx is damaged or in an old format", pack.base)
 	}
-	entries, err := index.EntriesByOffset()
-	for err == nil {
-		var entry *idxfile.Entry
-		if entry, err = entries.Next(); err == nil {
-			fmt.Fprintln(w, entry.Hash)
-		}
+	for name := range slices.Chunk(index[names:][:20*binary.BigEndian.Uint32(index[names-4:])], 20) {
+		list.Write(append(hex.AppendEncode(list.AvailableBuffer(), name), '\n'))
 	}
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return err
+	return nil
 }
 
 // clearLeftovers removes the temporary files and guards of an autosure that was killed.
@@ -172,10 +172,11 @@ func (r *Repo) clearLeftovers(names []string) {
 		if !temporary && !strings.HasSuffix(name, ".keep") {
 			continue
 		}
-		if info, err := os.Stat(path); err != nil || time.Since(info.ModTime()) < time.Hour {
+		info, err := os.Stat(path)
+		if err != nil || time.Since(info.ModTime()) < time.Hour {
 			continue
 		}
-		if temporary || readText(path) == guardNote {
+		if pack, err := os.Stat(strings.TrimSuffix(path, ".keep") + ".pack"); temporary || err == nil && os.SameFile(info, pack) {
 			os.Remove(path)
 		}
 	}

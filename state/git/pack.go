@@ -21,7 +21,6 @@ import (
 const (
 	// tempPrefix is not git's "tmp_", because `git prune` deletes those while they are being written.
 	tempPrefix = "autosure-tmp-"
-	guardNote  = "autosure: a ref is about to reach this pack\n"
 	// Below this size, setting up a compressor costs more than it saves until Maintain merges the pack.
 	worthCompressing = 16 << 10
 )
@@ -66,13 +65,27 @@ func writePack(dir string, objects []*staged, durable bool) (guard string, err e
 			return "", err
 		}
 	}
-	if err := os.WriteFile(guard, []byte(guardNote), 0o666); err != nil {
-		return guard, err
+	// A second name for the pack costs no inode, and tells this guard from anyone else's.
+	if os.Link(pack.Name(), guard) != nil {
+		if file, err := os.OpenFile(guard, os.O_CREATE|os.O_EXCL, 0o444); err == nil {
+			file.Close()
+		}
 	}
 	if err := os.Rename(pack.Name(), base+".pack"); err != nil {
 		return guard, err
 	}
-	return guard, os.Rename(index.Name(), base+".idx")
+	if err = os.Rename(index.Name(), base+".idx"); err == nil && durable {
+		syncNames(dir)
+	}
+	return guard, err
+}
+
+// syncNames makes a folder's entries durable, on the file systems that can be asked to.
+func syncNames(dir string) {
+	if folder, err := os.Open(dir); err == nil {
+		_ = folder.Sync()
+		folder.Close()
+	}
 }
 
 // packWriter tracks what the index needs to know about the bytes written so far.

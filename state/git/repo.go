@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/cache"
 
@@ -26,7 +27,7 @@ type Repo struct {
 	GitDir    string // this checkout's own git folder
 	CommonDir string // the git folder that linked worktrees share
 
-	config  map[string]string
+	config  *settings
 	env     []string // for every git process
 	cache   *cache.ObjectLRU
 	staging staging
@@ -39,11 +40,11 @@ func Open(dir string) (*Repo, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, fault.Usage(fmt.Sprintf("%s is not a folder; name a folder inside a git checkout", dir))
 	}
-	settings := make(chan map[string]string, 1)
-	go func() { settings <- readConfig(dir) }()
+	configs := make(chan map[string]string, 1)
+	go func() { configs <- readConfig(dir) }()
 	out, err := (&Repo{}).exec(context.Background(), call{dir: dir}, "rev-parse", "--is-bare-repository",
 		"--show-object-format", "--path-format=absolute", "--git-dir", "--git-common-dir", "--show-toplevel")
-	config, lines := <-settings, strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
+	config, lines := &settings{byKey: <-configs, loaded: time.Now()}, strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
 	if err := refusal(dir, lines, err); err != nil {
 		return nil, fault.AsUsage(err)
 	}
@@ -79,33 +80,3 @@ func (r *Repo) Close() error {
 }
 
 func (r *Repo) objectsDir() string { return filepath.Join(r.CommonDir, "objects") }
-
-func readConfig(dir string) map[string]string {
-	// A broken configuration fails the rev-parse beside this call too, with the better message.
-	out, _ := (&Repo{}).exec(context.Background(), call{dir: dir}, "config", "-z", "--list")
-	config := map[string]string{}
-	for _, record := range splitZ(out) {
-		key, value, hasValue := strings.Cut(record, "\n")
-		if !hasValue {
-			value = "true"
-		}
-		config[key] = value
-	}
-	return config
-}
-
-// Config gives a git setting as it was at Open. Section and name are in lower case.
-func (r *Repo) Config(key string) string { return r.config[key] }
-
-// Enabled reads a boolean git setting.
-func (r *Repo) Enabled(key string, unset bool) bool {
-	value, ok := r.config[key]
-	if !ok {
-		return unset
-	}
-	switch strings.ToLower(value) {
-	case "", "false", "no", "off", "0":
-		return false
-	}
-	return true
-}

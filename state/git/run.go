@@ -58,7 +58,7 @@ func (r *Repo) exec(ctx context.Context, c call, args ...string) ([]byte, error)
 // command prepares a git process that runs no hook and has no terminal to prompt on.
 func (r *Repo) command(ctx context.Context, c call, args ...string) *exec.Cmd {
 	settings := []string{"core.hooksPath=" + os.DevNull, "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"}
-	for key := range r.config {
+	for key := range r.config.values() {
 		if name, ok := strings.CutSuffix(key, ".event"); ok && strings.HasPrefix(name, "hook.") {
 			settings = append(settings, name+".enabled=false")
 		}

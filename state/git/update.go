@@ -196,7 +196,7 @@ func (r *Repo) refuseCheckedOut(updates []RefUpdate) error {
 			heads.WriteString(" " + readText(filepath.Join(dir, name)))
 		}
 	}
-	if r.config["extensions.refstorage"] == "reftable" {
+	if r.Config("extensions.refstorage") == "reftable" {
 		out, err := r.run(context.Background(), "worktree", "list", "--porcelain")
 		if err != nil {
 			return err
