@@ -70,10 +70,12 @@ func parents(head git.Hash) []git.Hash {
 }
 
 func scratchShadow(repo *git.Repo, scratchDir string, base git.Hash) (shadow *git.Shadow, done func(), err error) {
-	if scratchDir != "" {
-		_ = os.MkdirAll(scratchDir, 0o700) // the next call reports a failure
+	var dir string
+	if scratchDir == "" {
+		dir, err = repo.TempDir()
+	} else if err = os.MkdirAll(scratchDir, 0o700); err == nil {
+		dir, err = os.MkdirTemp(scratchDir, "index-")
 	}
-	dir, err := os.MkdirTemp(scratchDir, "autosure-index-")
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot make a scratch folder; check XDG_STATE_HOME and TMPDIR: %w", err)
 	}

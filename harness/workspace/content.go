@@ -46,6 +46,25 @@ func (c *conversions) of(f *folder, path string) pattern.Conversion {
 	return found
 }
 
+// checkLFS fails if a tracked file belongs in Git LFS and git cannot use that.
+func (m *mirror) checkLFS() error {
+	mentioned, used := false, false
+	m.top.walk(func(f *folder) {
+		if _, found := f.findFile(".gitattributes"); found && strings.Contains(m.ruleText(f.Path+".gitattributes"), "filter=lfs") {
+			mentioned = true
+		}
+	})
+	if !mentioned {
+		return nil
+	}
+	missing, rules := m.repo.CheckLFS(), m.conversions()
+	m.top.inOrder(func(f *folder, e *file) { used = used || missing != nil && rules.of(f, f.Path+e.Name)&pattern.LFS != 0 })
+	if !used {
+		return nil
+	}
+	return missing
+}
+
 // content is a file's or a link's bytes as they are on disk.
 type content struct {
 	stamp git.Stamp

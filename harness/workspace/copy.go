@@ -56,7 +56,7 @@ func (m *mirror) copyIn(ctx context.Context, sources []string) error {
 			return nil
 		})
 		if err != nil {
-			return fmt.Errorf("cannot copy %s into the workspace; check --copy and %s: %w", source, includeFile, err)
+			return fault.AsUsage(fmt.Errorf("cannot copy %s into the workspace; check --copy and %s: %w", source, includeFile, err))
 		}
 	}
 	if err := m.scan(ctx, !m.events.working()); err != nil {

@@ -47,6 +47,9 @@ func Acquire(ctx context.Context, repo *git.Repo, o Options) (*Workspace, error)
 	if err != nil && ctx.Err() == nil && !fault.IsUsage(err) {
 		err = w.rebuild(ctx, tree)
 	}
+	if lfs := w.mirror.within(w.mirror.checkLFS); fault.IsUsage(lfs) {
+		err = lfs // it also explains a checkout that failed
+	}
 	if err == nil {
 		err = s.write(ownerName, o.Owner)
 	}

@@ -110,18 +110,11 @@ func (m *mirror) take(r *reading, rules *conversions) (converted bool, err error
 			return false, err
 		}
 		if r.mode.Regular() && (conversion&pattern.Filtered != 0 || conversion != 0 && r.hasCR) {
-			return true, m.needs(conversion)
+			return true, nil
 		}
 	}
 	r.content, err = m.read(r.path, r.file, m.repo.WriteBlob)
 	return false, err
-}
-
-func (m *mirror) needs(conversion pattern.Conversion) error {
-	if conversion&pattern.LFS != 0 {
-		return m.repo.CheckLFS()
-	}
-	return nil
 }
 
 // takeIgnored names a new folder that holds only ignored files instead of each of them.

@@ -48,7 +48,6 @@ func (m *mirror) write(ctx context.Context, files []*reading) error {
 	// A partial clone fetches missing blobs in one request only when git writes them.
 	bulk := len(files) > manyFiles || m.repo.Config("remote.origin.promisor") != "" || !m.repo.Enabled("core.symlinks", true)
 	var forGit []git.File
-	var conversions pattern.Conversion
 	for _, r := range files {
 		if err := cmp.Or(ctx.Err(), m.makeFolder(r.folder, made)); err != nil {
 			return err
@@ -63,7 +62,7 @@ func (m *mirror) write(ctx context.Context, files []*reading) error {
 		}
 		r.folder.markDirty()
 		if r.file.Mode != git.ModeSubmodule && (bulk || conversion != 0) {
-			forGit, conversions = append(forGit, git.File{Path: r.path, Mode: r.file.Mode, Hash: r.file.Hash}), conversions|conversion
+			forGit = append(forGit, git.File{Path: r.path, Mode: r.file.Mode, Hash: r.file.Hash})
 		} else if err == nil {
 			err = m.create(r.path, r.file)
 		}
@@ -72,9 +71,6 @@ func (m *mirror) write(ctx context.Context, files []*reading) error {
 		}
 	}
 	if len(forGit) > 0 {
-		if err := m.needs(conversions); err != nil {
-			return err
-		}
 		if err := m.repo.Checkout(ctx, m.dir, forGit); err != nil {
 			return err
 		}

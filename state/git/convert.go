@@ -40,8 +40,8 @@ func privateIndex() []string {
 	return []string{"core.splitIndex=false", "core.untrackedCache=false", "core.ignoreStat=false", "core.safecrlf=false", "submodule.recurse=false"}
 }
 
-func withIndex(work func(index string) error) error {
-	dir, err := os.MkdirTemp("", "autosure-index-")
+func (r *Repo) withIndex(work func(index string) error) error {
+	dir, err := r.TempDir()
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (r *Repo) Checkout(ctx context.Context, dir string, files []File) error {
 	if err != nil {
 		return err
 	}
-	return withIndex(func(index string) error {
+	return r.withIndex(func(index string) error {
 		c := r.elsewhere(dir, index)
 		c.sees = []Hash{tree}
 		_, err := scratch.exec(ctx, c, "read-tree", "--reset", "-u", string(tree))
@@ -82,7 +82,7 @@ func (r *Repo) Convert(ctx context.Context, dir string, files []File) (map[strin
 		}
 	}
 	blobs := map[string]Hash{}
-	return blobs, withIndex(func(index string) error {
+	return blobs, r.withIndex(func(index string) error {
 		if err := os.WriteFile(index, EncodeIndex(before), 0o600); err != nil {
 			return err
 		}

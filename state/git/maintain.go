@@ -42,7 +42,8 @@ func (r *Repo) maintain(ctx context.Context, due int) error {
 		return err
 	}
 	defer lock.Close()
-	r.clearLeftovers(names)
+	clearLeftovers(r.packDir())
+	clearLeftovers(r.CommonDir)
 	packs := pickMerge(r.smallPacks(listNames(r.packDir())))
 	if len(packs) < 2 {
 		return nil
@@ -166,9 +167,9 @@ func listObjects(list *bytes.Buffer, pack packFile) error {
 }
 
 // clearLeftovers removes the temporary files and guards of an autosure that was killed.
-func (r *Repo) clearLeftovers(names []string) {
-	for _, name := range names {
-		path, temporary := filepath.Join(r.packDir(), name), strings.HasPrefix(name, tempPrefix)
+func clearLeftovers(dir string) {
+	for _, name := range listNames(dir) {
+		path, temporary := filepath.Join(dir, name), strings.HasPrefix(name, tempPrefix)
 		if !temporary && !strings.HasSuffix(name, ".keep") {
 			continue
 		}
@@ -177,7 +178,7 @@ func (r *Repo) clearLeftovers(names []string) {
 			continue
 		}
 		if pack, err := os.Stat(strings.TrimSuffix(path, ".keep") + ".pack"); temporary || err == nil && os.SameFile(info, pack) {
-			os.Remove(path)
+			os.RemoveAll(path)
 		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 // quarantine is for git commands that make objects. With env, git sees the repository and the staged
 // objects below roots, and writes to a temporary folder that no gc prunes. The view made reads all of these.
 func (r *Repo) quarantine(roots []Hash, work func(env []string, made *Repo) error) error {
-	dir, err := lend(r.staging.reachable(roots))
+	dir, err := r.lend(r.staging.reachable(roots))
 	if err != nil {
 		return err
 	}

@@ -79,4 +79,13 @@ func (r *Repo) Close() error {
 	return r.unload(r.staging.olderThan(0))
 }
 
+// TempDir makes a scratch folder that, unlike the system's, no fenced agent can write to.
+// If its user is killed, Maintain removes it later.
+func (r *Repo) TempDir() (string, error) {
+	if dir, err := os.MkdirTemp(r.CommonDir, tempPrefix); err == nil {
+		return dir, nil
+	}
+	return os.MkdirTemp("", tempPrefix) // a read-only repository can still be read
+}
+
 func (r *Repo) objectsDir() string { return filepath.Join(r.CommonDir, "objects") }

@@ -32,7 +32,7 @@ func (r *Repo) run(ctx context.Context, args ...string) ([]byte, error) {
 // exec is run with options. It gives the output also after a failure.
 func (r *Repo) exec(ctx context.Context, c call, args ...string) ([]byte, error) {
 	if waiting := r.staging.reachable(c.sees); len(waiting) > 0 {
-		dir, err := lend(waiting)
+		dir, err := r.lend(waiting)
 		if err != nil {
 			return nil, err
 		}

@@ -198,8 +198,8 @@ func (r *Repo) Publish(h Hash) error {
 }
 
 // lend puts objects in a temporary object folder, for one git process to borrow.
-func lend(objects []*staged) (string, error) {
-	dir, err := os.MkdirTemp("", "autosure-objects-")
+func (r *Repo) lend(objects []*staged) (string, error) {
+	dir, err := r.TempDir()
 	if err == nil {
 		_, err = writePack(filepath.Join(dir, "pack"), objects, false)
 	}
