@@ -48,7 +48,7 @@ func TestTheGraceDelaysARoundAndAMessageTakesItsPlace(t *testing.T) {
 			Ending: state.Ending{Status: state.Running},
 			Loop:   state.Loop{Active: true, Target: 3, Next: began.Add(15 * time.Second)},
 		}}
-		r := newRunner(Host{}, book)
+		r := newRunner(Host{Project: &state.Project{}}, book)
 		r.board = newBoard(1)
 		first := r.take(context.Background(), &slot{runner: r})
 		if first.message != nil || time.Since(began) != 15*time.Second {

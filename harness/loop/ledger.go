@@ -74,7 +74,7 @@ func (l *ledger) spend(usage state.Usage) {
 	l.unbooked = l.unbooked.Plus(usage)
 }
 
-func (l *ledger) converse(conversation state.Conversation) {
+func (l *ledger) noteConversation(conversation state.Conversation) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.conversation = &conversation

@@ -184,7 +184,7 @@ func (s *slot) converse(ctx context.Context, a *attempt, monitor *recovery.Monit
 	}
 	remember := func(conversation state.Conversation) {
 		if s.conversations[which] = conversation; s.n == 0 && which == 0 {
-			s.ledger.converse(conversation)
+			s.noteConversation(conversation)
 		}
 	}
 	log := s.openLog(at, "agent", turnLogLimit)
