@@ -74,6 +74,7 @@ func BenchmarkRound(b *testing.B) {
 					shell(b, w.Dir, benchAgent)
 					tree := must(w.Snapshot(ctx)).Tree
 					attempt, save := advance(repo, "attempts/x", head, tree)
+					check(b, errors.Join(w.Restore(ctx, tree), w.Present(ctx, attempt)))
 					saved := make(chan error)
 					go func() { saved <- repo.UpdateRefs(save) }()
 					shell(b, w.Dir, "true")

@@ -48,7 +48,7 @@ type mirror struct {
 	events  *events // nil where every scan must be whole
 	scans   int
 	gitDir  map[string]string
-	index   git.IndexWriter
+	shown   shown
 
 	root *os.Root // open during a method; nothing reached through it lies outside dir
 	fd   int

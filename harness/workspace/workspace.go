@@ -32,7 +32,7 @@ type Workspace struct {
 	head    git.Hash
 	owner   string
 	copies  []string
-	exposed bool // an agent may have worked here since the last whole scan
+	exposed bool // marked, or in doubt, since the last whole scan: events alone will not do
 }
 
 // Snapshot gives the exact tree of the files, as `git add -A` would, but with a nested repository's files as plain ones.
@@ -62,7 +62,7 @@ func (w *Workspace) restore(ctx context.Context, tree git.Hash) error {
 // Present gives the agent's repository head as its only branch, and a matching index. The files stay as they are.
 func (w *Workspace) Present(ctx context.Context, head git.Hash) error {
 	return w.do(ctx, "prepare", func() error {
-		w.head, w.exposed = head, true
+		w.head = head
 		return w.mirror.present(head)
 	})
 }
@@ -151,6 +151,7 @@ func (w *Workspace) Mark(note string) error {
 	if w.Note = note; w.mirror == nil {
 		return nil
 	}
+	w.exposed = w.exposed || note != ""
 	return describe("mark", w.Dir, w.slot.setMark(w.mirror.tree, note))
 }
 

@@ -102,6 +102,16 @@ func TestAgentsGitIsItsOwn(t *testing.T) {
 	expect(t, dir, "cksum .git/index .git/config; git for-each-ref; git stash list; cat *", before)
 }
 
+func TestPresentShowsACommitThatNoRefHolds(t *testing.T) {
+	r := newRig(t, testrepo.New(t, testrepo.Files{"a": "1\n"}))
+	candidate := keep(t, r, r.options.Commit, "echo 2 > a", "candidate")
+	for _, script := range []string{"true", "git rm -q --cached a", "rm .git/index; mkfifo .git/index", "ln -f .git/index .git/HEAD"} {
+		sh(t, r.Dir, script)
+		check(t, r.Present(t.Context(), candidate))
+		expect(t, r.Dir, "git status --porcelain; git log -1 --format=%s; git show :a", "candidate 2")
+	}
+}
+
 func TestLinksAreNeverFollowed(t *testing.T) {
 	outside := t.TempDir()
 	testrepo.Write(t, outside, testrepo.Files{"f": "outside", "g": "outside"})

@@ -34,7 +34,8 @@ func cannotStore(err error) error {
 	return fmt.Errorf("cannot store git objects; check that the repository is writable and its disk has room: %w", err)
 }
 
-// writePack stores objects in dir and gives the .keep file that guards them. Git sees a pack only
+// writePack stores objects in dir and, if durable, gives the .keep file that guards them.
+// Git sees a pack only
 // once its index is there, so that comes last, when the data of both is on disk.
 func writePack(dir string, objects []*staged, durable bool) (guard string, err error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
@@ -57,19 +58,14 @@ func writePack(dir string, objects []*staged, durable bool) (guard string, err e
 		return "", err
 	}
 	base := filepath.Join(dir, "pack-"+name.String())
-	guard = base + ".keep"
 	if durable {
 		synced := make(chan error)
 		go func() { synced <- index.Sync() }()
 		if err := errors.Join(pack.Sync(), <-synced); err != nil {
 			return "", err
 		}
-	}
-	// A second name for the pack costs no inode, and tells this guard from anyone else's.
-	if os.Link(pack.Name(), guard) != nil {
-		if file, err := os.OpenFile(guard, os.O_CREATE|os.O_EXCL, 0o444); err == nil {
-			file.Close()
-		}
+		guard = base + ".keep"
+		placeGuard(pack.Name(), guard)
 	}
 	if err := os.Rename(pack.Name(), base+".pack"); err != nil {
 		return guard, err
@@ -78,6 +74,15 @@ func writePack(dir string, objects []*staged, durable bool) (guard string, err e
 		syncNames(dir)
 	}
 	return guard, err
+}
+
+// placeGuard prefers a second name for the pack: that costs no inode, and tells this guard from anyone else's.
+func placeGuard(pack, guard string) {
+	if os.Link(pack, guard) != nil {
+		if file, err := os.OpenFile(guard, os.O_CREATE|os.O_EXCL, 0o444); err == nil {
+			file.Close()
+		}
+	}
 }
 
 // syncNames makes a folder's entries durable, on the file systems that can be asked to.

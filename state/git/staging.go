@@ -197,6 +197,14 @@ func (r *Repo) Publish(h Hash) error {
 	return cannotStore(err)
 }
 
+// Lend writes what no ref reaches yet below h into a borrower's pack folder, without waiting for the disk.
+func (r *Repo) Lend(h Hash, packDir string) (err error) {
+	if objects := r.staging.reachable([]Hash{h}); len(objects) > 0 {
+		_, err = writePack(packDir, objects, false)
+	}
+	return err
+}
+
 // lend puts objects in a temporary object folder, for one git process to borrow.
 func (r *Repo) lend(objects []*staged) (string, error) {
 	dir, err := r.TempDir()
