@@ -15,7 +15,7 @@ jobs:
   continue:
     runs-on: ubuntu-latest
     if: vars.AUTOSURE_RUN != ''
-    # Longer than --for below, so that the last round, the final measurement and the push fit.
+    # Longer than --for below, so that the last checks and the push fit.
     timeout-minutes: 350
     steps:
       - uses: actions/checkout@v4

@@ -20,7 +20,7 @@ func Inert(s string) string {
 		case r == '<':
 			out.WriteString("&lt;")
 			continue
-		case i == 0 && (r < 'A' && r != '(' && r != '"'):
+		case i == 0 && opensBlock(s):
 			out.WriteString(text.Joiner) // A heading, list, quote or command must begin its line.
 		case strings.HasPrefix(rest, "//"), r == '@', r == '.' && strings.HasSuffix(strings.ToLower(s[max(0, i-3):i]), "www"):
 			out.WriteString(text.Joiner) // Addresses become links by themselves.
@@ -28,6 +28,14 @@ func Inert(s string) string {
 		out.WriteRune(r)
 	}
 	return out.String()
+}
+
+func opensBlock(s string) bool {
+	rest := strings.TrimLeft(s, "0123456789") + " "
+	if len(rest) <= len(s) {
+		return (rest[0] == '.' || rest[0] == ')') && rest[1] == ' '
+	}
+	return strings.ContainsAny(s[:1], "#>-+=/:")
 }
 
 // Markdown renders the summary as the body of a pull request.
@@ -68,7 +76,7 @@ func (s Summary) facts() []string {
 	if len(s.Checks) > 0 {
 		checks = strings.Join(each(s.Checks, Check.String), "; ")
 		if s.Rechecked && s.Kept.Total > 0 {
-			checks += " (the result passed again from a clean set-up)"
+			checks += ". The result passed them again from a clean set-up."
 		}
 	}
 	return append(facts, "- **Checks:** "+Inert(checks), "- **Cost:** "+Inert(s.Cost()))

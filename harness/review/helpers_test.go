@@ -92,7 +92,7 @@ func (w *world) keep(summary string) error {
 			base, _ := w.Repo.Ref("HEAD")
 			run = state.Run{ID: "x", Title: "Fix #7", Base: base, Head: base, Started: time.Now(), Ending: state.Ending{Status: state.Running}}
 			tx.PutGoal(run.ID, run.Title)
-			tx.PutOptions(run.ID, config.Default().Run)
+			tx.PutOptions(run.ID, config.Options{MaxTokens: 2500000})
 			_ = tx.MakeLatest(run.ID)
 		}
 		tree, _ := w.Repo.TreeOf(run.Head)

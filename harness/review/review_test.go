@@ -20,7 +20,7 @@ func TestRunAndProposalsOnEachHost(t *testing.T) {
 				w.must(PublishRun(t.Context(), w.Project, "", w.options()))
 			}
 			pulls := w.server.Pulls()
-			if len(pulls) != 1 || pulls[0].Base != "main" || !strings.Contains(pulls[0].Body, "someone") || w.there("rev-parse", pulls[0].Head) != w.git("rev-parse", pulls[0].Head) {
+			if len(pulls) != 1 || pulls[0].Base != "main" || !strings.Contains(pulls[0].Body, "someone") || !strings.Contains(pulls[0].Body, "--max-tokens 2500000") || w.there("rev-parse", pulls[0].Head) != w.git("rev-parse", pulls[0].Head) {
 				t.Fatalf("%+v", pulls)
 			}
 			for _, live := range []string{"#3", "#7", "@someone"} {

@@ -93,7 +93,7 @@ func (s Shift) due(ctx context.Context, l *link, typed string) (state.ID, error)
 		return "", err
 	}
 	if !s.Revive && !run.Active() && run.Reason != state.TimeSlice {
-		l.say(fmt.Sprintf("Nothing to do: run %s is %s. %s\nTo go on all the same, add --revive.", run.ID, run.Status, run.Message))
+		l.say(fmt.Sprintf("Nothing to do for run %s (%s). %s\nTo go on all the same, add --revive.", run.ID, run.Status, run.Message))
 		return "", nil
 	}
 	if err := l.needCommits(run.ID, run.Head, run.Attempts); err != nil {
@@ -117,7 +117,7 @@ func (s Shift) work(ctx context.Context, l *link, id state.ID, mine claim) error
 		select {
 		case err := <-done:
 			if ctx.Err() == nil && working.Err() != nil {
-				return fmt.Errorf("work ended early: %w", context.Cause(working))
+				return errors.Join(fmt.Errorf("work ended early: %w", context.Cause(working)), l.leaveToNextJob(id))
 			}
 			return err
 		case <-time.After(s.Lease / 4):
@@ -140,6 +140,19 @@ func (s Shift) work(ctx context.Context, l *link, id state.ID, mine claim) error
 			l.say("The latest rounds are not pushed yet: " + saved.Error())
 		}
 	}
+}
+
+// leaveToNextJob records that it was this job, and no person, that stopped the run.
+func (l *link) leaveToNextJob(id state.ID) error {
+	return l.Journal.Append(func(tx *state.Tx) error {
+		run, err := tx.Run(id)
+		if err != nil || run.Status != state.Stopped {
+			return err
+		}
+		run.Reason, run.Message = state.TimeSlice, "Its job could not go on pushing, and left it to the next one."
+		tx.PutRun(run)
+		return tx.Record(state.Event{Kind: state.EventSync, Run: id, Subject: string(id) + ": left to the next job"})
+	})
 }
 
 // checkpoint pushes the rounds so far with the renewed claim, or failing that the claim alone.

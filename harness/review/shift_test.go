@@ -3,6 +3,7 @@ package review
 import (
 	"context"
 	"errors"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -59,6 +60,31 @@ func TestARunnerThatLostItsClaimPushesNothing(t *testing.T) {
 	})
 	if !errors.Is(err, errClaimed) || w.there("rev-list", "--count", state.Branch) != "1" || w.there("rev-parse", ref) != string(theirs.New) {
 		t.Fatal(err)
+	}
+}
+
+func TestAJobThatCannotPushStopsAndLeavesTheRunToTheNext(t *testing.T) {
+	w := handedOver(t)
+	runner := w.clone("runner")
+	err := runner.shift(2*time.Second, func(ctx context.Context) error {
+		if err := os.Rename(w.bare, w.bare+".away"); err != nil {
+			return err
+		}
+		<-ctx.Done()
+		return errors.Join(os.Rename(w.bare+".away", w.bare), runner.Journal.Append(func(tx *state.Tx) error {
+			run, _ := tx.Run("x")
+			run.Ending = state.Ending{Status: state.Stopped, Reason: state.StopRequested} // as the loop does
+			tx.PutRun(run)
+			return tx.Record(state.Event{Kind: state.EventFinish, Subject: "Stop"})
+		}))
+	})
+	if err == nil || !strings.Contains(err.Error(), "could not be renewed in time") {
+		t.Fatal(err)
+	}
+	worked := false
+	w.must(w.shift(time.Hour, func(context.Context) error { worked = true; return nil }))
+	if !worked {
+		t.Fatal(w.out.String())
 	}
 }
 
