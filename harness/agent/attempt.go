@@ -45,7 +45,7 @@ type attempt struct {
 
 // events reads one JSON value of type T from each line. A field that has changed its type costs
 // only that field; a line that is not JSON is ignored.
-func events[T any](handle func(T)) io.Writer { //nolint:forbidigo // a type parameter, precise at each use
+func events[T any](handle func(T)) io.Writer {
 	return process.Lines(maxLine, func(line []byte) {
 		var event T
 		if len(line) > 0 && line[0] == '{' && readable(json.Unmarshal(line, &event)) {

@@ -1,0 +1,95 @@
+//go:build outside
+
+package agent_test
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/autosure/autosure/internal/scripted"
+	"github.com/autosure/autosure/internal/testrepo"
+	"github.com/autosure/autosure/state"
+)
+
+const (
+	brokenSum = "package sum\n\nfunc Sum(a, b int) int { return a - b }\n"
+	sumTest   = "package sum\n\nimport \"testing\"\n\nfunc TestSum(t *testing.T) {\n\tif Sum(2, 3) != 5 {\n\t\tt.Fatal(\"2 and 3 do not make 5\")\n\t}\n}\n"
+)
+
+type runResult struct {
+	Status, Branch string
+	Usage          state.Usage
+	Rounds         []struct{ Verdict, Summary string }
+}
+
+// TestOutsideRun has real CLIs repair a Go project through the built binary.
+func TestOutsideRun(t *testing.T) {
+	binary := filepath.Join(t.TempDir(), "autosure")
+	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, "../../cmd/autosure").CombinedOutput(); err != nil {
+		t.Fatalf("build: %v\n%s", err, out)
+	}
+	cache, err := exec.CommandContext(t.Context(), "go", "env", "GOCACHE").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	repair := func(t *testing.T, cli string, model *scripted.Server) runResult {
+		t.Helper()
+		dir := testrepo.New(t, testrepo.Files{
+			"go.mod": "module example.com/sum\n\ngo 1.22\n", "sum.go": brokenSum, "sum_test.go": sumTest,
+			".autosure/config.toml": "[recovery]\ncooldown = \"10ms\"\nmin_cooldown = \"10ms\"\n",
+		})
+		run := exec.CommandContext(t.Context(), binary, "run", "fix the failing tests", "--verify", "go test ./...", "--agent", cli, "--json")
+		var progress strings.Builder
+		run.Dir, run.Stderr = dir, &progress
+		run.Env = append(model.Environ(t, cli), "GOCACHE="+strings.TrimSpace(string(cache)))
+		out, err := run.Output()
+		var result runResult
+		if err != nil || json.Unmarshal(out, &result) != nil || result.Status != "succeeded" {
+			t.Fatalf("%v\n%s%s", err, &progress, out)
+		}
+		t.Log(progress.String())
+		if kept := testrepo.Git(t, dir, "show", result.Branch+":sum.go"); !strings.Contains(kept, "a + b") {
+			t.Errorf("the run's branch holds:\n%s", kept)
+		}
+		if own, _ := os.ReadFile(filepath.Join(dir, "sum.go")); string(own) != brokenSum || testrepo.Git(t, dir, "status", "--porcelain") != "" {
+			t.Error("the checkout has changed")
+		}
+		return result
+	}
+	edit := func(operator string) scripted.Step {
+		return scripted.Shell("sed 's/a . b }/a " + operator + " b }/' sum.go > next && mv next sum.go")
+	}
+
+	t.Run("claude repairs in two rounds", func(t *testing.T) {
+		model := scripted.Serve(t, edit("*"), scripted.Text("Multiply instead.\nAUTOSURE: done"),
+			edit("+"), scripted.Shell("go test ./..."), scripted.Text("Add the numbers.\nAUTOSURE: done"))
+		result, requests := repair(t, "claude", model), model.Requests()
+		if len(result.Rounds) != 2 || result.Rounds[0].Verdict != "carried" || result.Rounds[1].Verdict != "kept" {
+			t.Fatalf("rounds %+v", result.Rounds)
+		}
+		if len(requests) != 5 || !strings.Contains(requests[2], "2 and 3 do not make 5") || !strings.Contains(requests[4], `ok  \texample.com/sum`) {
+			t.Errorf("want five requests, which show the model the failing test and then its own passing one; got %d", len(requests))
+		}
+		if result.Usage.Tokens != 5*scripted.CallTokens || result.Usage.Cost == nil {
+			t.Errorf("usage %+v", result.Usage)
+		}
+	})
+
+	t.Run("codex survives a failure", func(t *testing.T) {
+		model := scripted.Serve(t, edit("+"), scripted.Fail(scripted.Overloaded), scripted.Text("Add the numbers."))
+		result, requests := repair(t, "codex", model), model.Requests()
+		if len(result.Rounds) != 1 || result.Rounds[0].Verdict != "kept" {
+			t.Fatalf("rounds %+v", result.Rounds)
+		}
+		if len(requests) != 3 || !strings.Contains(requests[2], "mv next sum.go") {
+			t.Errorf("want three requests, the last of which continues the conversation; got %d", len(requests))
+		}
+		if result.Usage.Tokens != 2*scripted.CallTokens || result.Usage.Cost != nil {
+			t.Errorf("usage %+v", result.Usage)
+		}
+	})
+}
