@@ -34,7 +34,7 @@ func needsOf(s Summary, run state.Run) []Need {
 	}
 	kept := s.Kept.Total > 0
 	add(run.Batch.Left > 0, state.Count(run.Batch.Left, "item")+" of the batch could not be done", "status")
-	add(kept && len(s.Checks) == 0, "No check was set, so nothing that was kept is verified", "")
+	add(s.Rounds > 0 && len(s.Checks) == 0, "No check was set, so nothing was verified", "")
 	add(kept && s.Metric != nil && s.Metric.Gain != nil && !s.Metric.Gain.Confirmed(), "Fresh samples did not confirm the gain", "")
 	add(kept && s.Uncommitted > 0, "The work builds on uncommitted changes to "+state.Count(s.Uncommitted, "file"), "")
 	return needs

@@ -27,7 +27,10 @@ func (s Summary) Terminal() string {
 	// Only its first line is indented, because a check of several lines would change.
 	fmt.Fprintf(&out, "\nReproduce\n  %s\n", strings.TrimSpace(s.Reproduce+"\n  "+s.leftOut()))
 	if s.Kept.Total > 0 {
+		section("Review the work", fmt.Sprintf("git log -p %s..%s", s.Base.Short(), s.Branch), "autosure log "+string(s.Run))
 		section("Take the work", "autosure apply "+string(s.Run), "autosure pr "+string(s.Run))
+	} else if s.Rounds > 0 {
+		section("Review the attempts", "autosure log "+string(s.Run))
 	}
 	return out.String()
 }
