@@ -3,6 +3,7 @@
 package agent_test
 
 import (
+	"bufio"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/autosure/autosure/harness/agent"
 	"github.com/autosure/autosure/internal/scripted"
 	"github.com/autosure/autosure/internal/testrepo"
 	"github.com/autosure/autosure/state"
@@ -92,4 +94,37 @@ func TestOutsideRun(t *testing.T) {
 			t.Errorf("usage %+v", result.Usage)
 		}
 	})
+
+	for _, cli := range []string{"claude", "codex"} {
+		t.Run(cli+" yields to a person in place", func(t *testing.T) { yields(t, binary, cli) })
+	}
+}
+
+// yields attaches a run to a person's conversation. They type there while it pauses after a round.
+func yields(t *testing.T, binary, cli string) {
+	person := newLive(t, cli, agent.Options{Name: cli})
+	conversation := person.play(agent.Turn{Prompt: "Tidy the project."}, scripted.Text("Begun.")).Conversation
+	person.model.Script(scripted.Shell("echo tidy > notes.txt"), scripted.Text("Tidied."))
+	run := exec.CommandContext(t.Context(), binary, "run", "keep tidying", "--agent", cli, "--in-place", "--session", conversation.ID,
+		"--rounds", "3", "--idle-grace", "2m", "--json")
+	var stdout strings.Builder
+	run.Dir, run.Stdout = person.dir, &stdout
+	progress, err := run.StderrPipe()
+	if err != nil || run.Start() != nil {
+		t.Fatalf("cannot start autosure: %v", err)
+	}
+	for lines := bufio.NewScanner(progress); lines.Scan(); {
+		if t.Log(lines.Text()); strings.HasPrefix(lines.Text(), "round 1 ") {
+			if requests := person.model.Requests(); len(requests) != 2 || !strings.Contains(requests[0], "Tidy the project.") {
+				t.Errorf("want two requests that continue the conversation, got %d", len(requests))
+			}
+			person.play(agent.Turn{Prompt: "Wait, I take over.", Conversation: conversation}, scripted.Text("Yes."))
+		}
+	}
+	_ = run.Wait() // the result says how it ended
+	var result runResult
+	if err := json.Unmarshal([]byte(stdout.String()), &result); err != nil || result.Status != "stopped" || len(result.Rounds) != 1 ||
+		result.Usage.Tokens != 2*scripted.CallTokens || len(person.model.Requests()) != 1 {
+		t.Errorf("want a run that stopped after its one round, got %s", &stdout)
+	}
 }
