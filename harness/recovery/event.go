@@ -78,7 +78,7 @@ type Action struct {
 	// Cause is the failure behind the action. With Launch, it makes the turn a resume: see ResumePrompt.
 	Cause  state.Cause
 	Reason Reason
-	// Until is the end of a Wait, or of the rate limit that failed the run.
+	// Until is the end of a Wait, of the wait after a failed round, or of the rate limit that failed the run.
 	Until time.Time
 	// Fresh launches a new conversation, and Fallback the fallback agent.
 	Fresh, Fallback bool

@@ -72,7 +72,9 @@ func Explain(language string, a Action, detail string) string {
 	case FailRun:
 		key = "failed_" + cmp.Or(string(a.Reason), "streak")
 	case FailRound, SkipItem:
-		key = "failed_round"
+		if key = "failed_round"; a.Opened {
+			key = "wait_" + string(CircuitOpen)
+		}
 	}
 	cause := cmp.Or(templates.Message(language, "cause_"+string(a.Cause)), templates.Message(language, "cause_agent_error"))
 	message := templates.Message(language, key, "{cause}", cause, "{until}", a.Until.Local().Format(time.DateTime+" MST"))

@@ -89,7 +89,7 @@ func (m *step) failed(cause state.Cause, probe bool) Action {
 		return m.end(Action{Kind: FailRun, Cause: cause})
 	}
 	m.slot.Resume = ""
-	return Action{Kind: FailRound, Cause: cause, Opened: opened}
+	return Action{Kind: FailRound, Cause: cause, Until: m.s.WaitUntil, Opened: opened}
 }
 
 func (m *step) hasCircuit() bool { return m.Enabled && !m.Lite }
