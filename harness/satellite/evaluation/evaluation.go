@@ -39,6 +39,8 @@ const (
 // maxBytes bounds a package, and with it the time that the checks take.
 const maxBytes = 256 << 10
 
+const maxFindings = 40
+
 // report collects findings.
 type report struct {
 	state.Evaluation
@@ -49,11 +51,13 @@ func (r *report) fail(check, finding string) { r.note(&r.Failures, check, findin
 func (r *report) warn(check, finding string) { r.note(&r.Warnings, check, finding, 0.25) }
 
 func (r *report) note(list *[]string, check, finding string, cost float64) {
-	line := check + ": " + text.Line(redact.History(finding), 240)
-	if !slices.Contains(*list, line) && len(*list) < 40 {
+	r.lost[check] = min(1, r.lost[check]+cost)
+	if len(*list) == maxFindings {
+		return
+	}
+	if line := check + ": " + text.Line(redact.History(finding), 240); !slices.Contains(*list, line) {
 		*list = append(*list, line)
 	}
-	r.lost[check] = min(1, r.lost[check]+cost)
 }
 
 // Evaluate runs every check. A failure costs its check's whole share of the score and forbids
