@@ -63,7 +63,7 @@ func Options(fenced bool) ([]byte, error) {
 		return nil, fmt.Errorf("move autosure to a path without control characters: %w", err)
 	}
 	options := config.Default().Run
-	options.Name, options.AgentCmd, options.Rounds = "demo", self+" "+AgentCommand, 7
+	options.Name, options.AgentCmd, options.Rounds = "demo", self+" "+AgentCommand, 8
 	options.Verify, options.Metric, options.Minimize = "sh test.sh", "sh bench.sh", true
 	options.Scope, options.NoSandbox = []string{gapsFile}, !fenced
 	return toml.Marshal(options)

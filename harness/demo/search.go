@@ -29,7 +29,7 @@ func Step(round int) (summary string, err error) {
 	case round%2 == 1:
 		gaps = slices.Insert(gaps, 0, strconv.Itoa(3*largest+1))
 		summary = "Add the gap " + gaps[0]
-	case round%6 == 2:
+	case round%8 == 2:
 		summary = "Drop the gap " + gaps[len(gaps)-1]
 		gaps = gaps[:len(gaps)-1]
 	default:

@@ -122,7 +122,7 @@ func (d *duel) test(past state.Noise) finding {
 	case significant:
 		return tooSmall
 	}
-	return shortfall(gain, 2*stderr)
+	return shortfall(gain, stderr*critical(falseKeeps, noise.Freedom))
 }
 
 // learn updates m from the round. Only trees that stay teach the noise: an erratic loser would
@@ -169,7 +169,7 @@ func (d *duel) explain(found finding, m state.Metric) string {
 		other = mean(d.incumbent.values)
 	}
 	sigma := max(m.Sigma(), math.Sqrt(spread(d.candidate.values).Variance))
-	why := fmt.Sprintf("%s %s against %s: ", m.Name, Format(value, m), Format(other, m))
+	why := fmt.Sprintf("%s %s against %s: ", label(m), Format(value, m), Format(other, m))
 	switch {
 	case found == better:
 		why += "better"

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/autosure/autosure/state"
 )
@@ -70,9 +71,12 @@ func Format(value float64, m state.Metric) string {
 	return number + " " + m.Unit
 }
 
+// label is the metric's name for a line that also shows its unit.
+func label(m state.Metric) string { return strings.TrimSuffix(m.Name, "."+m.Unit) }
+
 // DescribeGain gives the line that reports a run's result.
 func DescribeGain(g state.Gain, m state.Metric) string {
-	line := fmt.Sprintf("%s %s → %s", m.Name, Format(g.Base, m), Format(g.Result, m))
+	line := fmt.Sprintf("%s %s → %s", label(m), Format(g.Base, m), Format(g.Result, m))
 	if percent, ok := g.Percent(); ok && percent >= 0 {
 		line += fmt.Sprintf(", %.1f%% better", percent)
 	} else if ok {
