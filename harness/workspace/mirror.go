@@ -34,13 +34,14 @@ type mirror struct {
 	dir     string
 	private string // a folder on the same file system that the agent cannot write
 	tree    git.Hash
+	before  git.Hash // the tree that the last snapshot started from
 	top     *folder
 
 	touched    pathSet
 	stray      pathSet // on disk, but in no tree: empty folders, sockets, a nested .git
 	newIgnored pathSet
 	unignored  pathSet // ignored until the last snapshot's own rules exposed them
-	hiders     pathSet // new .gitignore files that ignore themselves, among tracked files
+	hiders     pathSet // the last snapshot's new .gitignore files that ignore themselves
 	pinned     pathSet // copies, which count as ignored whatever the rules become
 	submodules map[string]*mirror
 

@@ -26,10 +26,9 @@ func (m *mirror) restore(ctx context.Context, tree git.Hash, whole bool) error {
 		return err
 	}
 	dropped = slices.DeleteFunc(dropped, func(path string) bool { return under(exposed, path) })
-	if err := m.remove(append(dropped, m.hiders.sorted()...)); err != nil {
+	if err := m.remove(append(dropped, m.takeHiders(!same && tree == m.before)...)); err != nil {
 		return err
 	}
-	clear(m.hiders)
 	if err := m.writeTouched(ctx); err != nil {
 		return err
 	}
@@ -41,6 +40,18 @@ func (m *mirror) restore(ctx context.Context, tree git.Hash, whole bool) error {
 		m.unignored = exposed // the attempt that exposed them may still be reverted
 	}
 	return m.restoreSubmodules(ctx, whole)
+}
+
+// takeHiders gives the self-ignoring .gitignore files that must go: all of them in a revert, otherwise
+// only those among tracked files. The others mark folders such as a .venv or a tool's cache.
+func (m *mirror) takeHiders(revert bool) (paths []string) {
+	for name := range m.hiders {
+		if f := m.top.descend(name, false); revert || f != nil && f.tracked() {
+			paths = append(paths, name)
+			delete(m.hiders, name)
+		}
+	}
+	return paths
 }
 
 // under reports whether the set holds the path or a folder above it.

@@ -28,7 +28,7 @@ type reading struct {
 }
 
 func (m *mirror) snapshot(ctx context.Context) (Snapshot, error) {
-	clear(m.unignored)
+	m.before, m.unignored, m.hiders = m.tree, pathSet{}, pathSet{}
 	now, err := m.clock()
 	if err == nil {
 		err = m.scan(ctx, true)
@@ -123,7 +123,7 @@ func (m *mirror) takeIgnored() []string {
 	for name := range m.newIgnored {
 		name = strings.TrimSuffix(name, "/")
 		f := m.top.descend(name, false)
-		if f != nil && path.Base(name) == ".gitignore" && f.tracked() {
+		if f != nil && path.Base(name) == ".gitignore" {
 			m.hiders[name] = true
 		}
 		for ; f != nil && f.born == m.scans && !f.tracked(); f = f.parent {

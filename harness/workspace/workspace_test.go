@@ -149,8 +149,9 @@ func TestIgnoreEditsAreRevertedWhole(t *testing.T) {
 	if got := r.turn("mkdir -p deps/x .venv; touch deps/x/y .venv/lib; echo '*' > .venv/.gitignore").Ignored; !slices.Equal(got, []string{".venv", "deps"}) {
 		t.Errorf("ignored %q", got)
 	}
-	got := r.turn(`echo hidden >> .gitignore; touch hidden src/sly; printf 'sly\n.gitignore' > src/.gitignore`, ".gitignore").Ignored
-	if !slices.Equal(got, []string{"hidden", "src/.gitignore", "src/sly"}) {
+	got := r.turn(`echo hidden >> .gitignore; touch hidden src/sly; printf 'sly\n.gitignore' > src/.gitignore
+		mkdir own; echo '*' > own/.gitignore; touch own/x`, ".gitignore").Ignored
+	if !slices.Equal(got, []string{"hidden", "own", "src/.gitignore", "src/sly"}) {
 		t.Errorf("ignored %q", got)
 	}
 	r.revert()

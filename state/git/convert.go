@@ -19,19 +19,18 @@ type File struct {
 }
 
 // elsewhere prepares git to work on the files in dir with the user's settings and an index of its own.
-// It never looks at a .git there. Filters start in the user's checkout, so that a command
-// such as ./tools/filter is not taken from dir.
-func (r *Repo) elsewhere(dir, index string) call {
-	c := call{dir: dir, env: []string{"GIT_DIR=" + r.GitDir, "GIT_WORK_TREE=" + dir, "GIT_INDEX_FILE=" + index},
+// It never looks at a .git there. Filters start in the user's checkout, so that neither a command
+// such as ./tools/filter nor a file such as .lfsconfig is taken from dir.
+func (r *Repo) elsewhere(dir, index string, storing bool) call {
+	c := call{dir: dir, env: []string{"GIT_DIR=" + r.GitDir, "GIT_WORK_TREE=" + dir, "GIT_INDEX_FILE=" + index, "AUTOSURE_CHECKOUT=" + r.Root},
 		config: append(privateIndex(), "core.sparseCheckout=false", "index.sparse=false", "checkout.workers=0")}
 	for key, command := range r.config.values() {
 		runs := strings.HasSuffix(key, ".clean") || strings.HasSuffix(key, ".smudge") || strings.HasSuffix(key, ".process")
-		// git-lfs runs nothing from its folder, and needs to see the real file there.
-		if runs && strings.HasPrefix(key, "filter.") && command != "" && !strings.HasPrefix(key, "filter.lfs.") {
-			c.config = append(c.config, key+`=cd "$AUTOSURE_CHECKOUT" || exit; `+command)
+		// To store a file git-lfs takes its size from the disk, so it must see the real one. It then fetches nothing.
+		if runs && strings.HasPrefix(key, "filter.") && command != "" && (!storing || !strings.HasPrefix(key, "filter.lfs.")) {
+			c.config = append(c.config, key+`=cd "$AUTOSURE_CHECKOUT" || exit; GIT_WORK_TREE="$AUTOSURE_CHECKOUT"; `+command)
 		}
 	}
-	c.env = append(c.env, "AUTOSURE_CHECKOUT="+r.Root)
 	return c
 }
 
@@ -63,7 +62,7 @@ func (r *Repo) Checkout(ctx context.Context, dir string, files []File) error {
 		return err
 	}
 	return r.withIndex(func(index string) error {
-		c := r.elsewhere(dir, index)
+		c := r.elsewhere(dir, index, false)
 		c.sees = []Hash{tree}
 		_, err := scratch.exec(ctx, c, "read-tree", "--reset", "-u", string(tree))
 		return err
@@ -87,7 +86,7 @@ func (r *Repo) Convert(ctx context.Context, dir string, files []File) (map[strin
 			return err
 		}
 		return r.quarantine(roots, func(env []string, made *Repo) error {
-			c := r.elsewhere(dir, index)
+			c := r.elsewhere(dir, index, true)
 			c.env, c.stdin, c.config = append(c.env, env...), joinZ(paths), append(c.config, quickObjects()...)
 			if _, err := r.exec(ctx, c, "update-index", "--add", "-z", "--stdin"); err != nil {
 				return err
