@@ -139,6 +139,9 @@ func TestSnapshotAndRestoreAgreeWithGit(t *testing.T) {
 				w := must(workspace.Acquire(ctx, repo, workspace.Options{Pool: pool, Commit: head}))
 				defer w.Release()
 				trees := []git.Hash{must(repo.TreeOf(head))}
+				if got := oracle(t, repo, w.Dir, trees[0]); got != trees[0] {
+					t.Fatal("a reused workspace kept files of its last holder")
+				}
 				for current := trees[0]; len(trees) < 5; {
 					check(t, w.Present(ctx, head))
 					scribble(t, w.Dir)
@@ -158,6 +161,7 @@ func TestSnapshotAndRestoreAgreeWithGit(t *testing.T) {
 					}
 					noEmptyFolders(t, repo, w.Dir)
 				}
+				scribble(t, w.Dir)
 			})
 		})
 	}

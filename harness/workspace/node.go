@@ -28,9 +28,10 @@ type folder struct {
 	Path  string // "" or ending in a slash
 	Files []*file
 	Subs  []*folder
+	Stamp git.Stamp // its status when it was last listed; zero asks for a new listing
+	Plain bool      // that listing held only tracked names
 
 	parent  *folder
-	stamp   git.Stamp // its status when it was last listed; zero asks for a new listing
 	absent  bool
 	born    int      // the scan that first saw it
 	ignored []string // sorted names; those of folders end in a slash
@@ -70,7 +71,7 @@ func (f *folder) descend(path string, create bool) *folder {
 			return nil
 		}
 		if !found {
-			f.Subs, f.stamp = slices.Insert(f.Subs, at, &folder{Path: next, parent: f, absent: true}), git.Stamp{}
+			f.Subs, f.Stamp = slices.Insert(f.Subs, at, &folder{Path: next, parent: f, absent: true}), git.Stamp{}
 		}
 		f = f.Subs[at]
 	}
@@ -86,7 +87,7 @@ func (f *folder) lookup(path string, create bool) (*folder, *file) {
 		return f, nil
 	}
 	if !found {
-		f.Files, f.stamp = slices.Insert(f.Files, at, &file{Name: path[len(f.Path):], absent: true}), git.Stamp{}
+		f.Files, f.Stamp = slices.Insert(f.Files, at, &file{Name: path[len(f.Path):], absent: true}), git.Stamp{}
 	}
 	return f, f.Files[at]
 }
@@ -95,6 +96,12 @@ func (e *file) tracked() bool { return e.Hash != "" }
 
 func (f *folder) tracked() bool {
 	return slices.ContainsFunc(f.Files, (*file).tracked) || slices.ContainsFunc(f.Subs, (*folder).tracked)
+}
+
+// allTracked reports whether the folder holds nothing that an ignore rule could apply to.
+func (f *folder) allTracked() bool {
+	return f.Plain && !slices.ContainsFunc(f.Files, func(e *file) bool { return !e.tracked() }) &&
+		!slices.ContainsFunc(f.Subs, func(sub *folder) bool { return !sub.tracked() })
 }
 
 func (f *folder) walk(visit func(*folder)) {
@@ -114,7 +121,7 @@ func (f *folder) markDirty() {
 
 // relist makes the next scan classify the folder's names again.
 func (f *folder) relist() {
-	f.stamp = git.Stamp{}
+	f.Stamp = git.Stamp{}
 	f.markDirty()
 }
 

@@ -75,7 +75,7 @@ func (s *scanner) visit(f *folder, in scope) error {
 	if dir < 0 {
 		return err
 	}
-	listing := stamp != f.stamp
+	listing := stamp != f.Stamp
 	look := s.whole || f.dirty || listing || in.changed
 	f.dirty, f.dirtyBelow, f.absent = false, false, false
 	if look {
@@ -115,7 +115,7 @@ func (s *scanner) openFolder(f *folder) (dir int, stamp git.Stamp, err error) {
 }
 
 func (s *scanner) lose(f *folder) {
-	f.absent, f.stamp, f.ignored, f.rules = true, git.Stamp{}, nil, nil
+	f.absent, f.Stamp, f.ignored, f.rules = true, git.Stamp{}, nil, nil
 	for _, e := range f.Files {
 		e.absent, e.Stamp = true, git.Stamp{}
 		s.note(s.touched, f.Path+e.Name)
@@ -123,19 +123,19 @@ func (s *scanner) lose(f *folder) {
 }
 
 func (s *scanner) look(f *folder, dir int, stamp git.Stamp, in *scope) error {
-	listing := stamp != f.stamp
+	listing := stamp != f.Stamp
 	if listing {
 		s.events.watch(f, s.dir+"/"+f.Path)
 	}
-	if listing || f.ignoreStamp.Mode != 0 || in.changed {
+	if listing || f.ignoreStamp.Mode != 0 || in.changed || f.rules == nil {
 		s.readRules(f, dir, in)
 	}
-	if listing || in.changed {
+	if listing || in.changed && !f.allTracked() {
 		if err := s.list(f, in.excluded); err != nil {
 			return err
 		}
-		if f.stamp = stamp; stamp.Changed >= s.now {
-			f.stamp = git.Stamp{}
+		if f.Stamp = stamp; stamp.Changed >= s.now {
+			f.Stamp = git.Stamp{}
 		}
 	}
 	if len(f.Files) <= filesPerTask {
@@ -187,7 +187,7 @@ func (s *scanner) list(f *folder, excluded bool) error {
 	if err != nil {
 		return err
 	}
-	if len(entries) == 0 && f.Path != "" {
+	if f.Plain = len(entries) > 0; !f.Plain && f.Path != "" {
 		s.note(s.stray, f.Path)
 	}
 	f.Files = slices.DeleteFunc(f.Files, func(e *file) bool { return !e.tracked() })
@@ -198,6 +198,7 @@ func (s *scanner) list(f *folder, excluded bool) error {
 		if path == ".git" || storable && f.holds(entry) {
 			continue
 		}
+		f.Plain = false
 		hidden := excluded || s.hides(f, path, entry.IsDir())
 		if entry.IsDir() {
 			name += "/"
