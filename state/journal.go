@@ -103,10 +103,11 @@ func (j *Journal) Append(change func(*Tx) error) error {
 			return err
 		}
 		tx := &Tx{View: view}
-		if err := change(tx); err != nil || tx.View.Commit == view.Commit {
+		if err := change(tx); err != nil || tx.Commit == view.Commit {
 			return err
 		}
-		err = j.repo.UpdateRefs(append(tx.moves, git.RefUpdate{Name: Branch, Old: local, New: tx.View.Commit})...)
+		tx.Move(git.RefUpdate{Name: Branch, Old: local, New: tx.Commit})
+		err = j.repo.UpdateRefs(tx.moves...)
 		if !errors.Is(err, git.ErrRefMoved) || time.Now().After(deadline) {
 			return err
 		}

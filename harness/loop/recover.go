@@ -16,9 +16,10 @@ const longWait = 5 * time.Minute
 // For a healthy run it changes nothing and costs no commit.
 func (s *slot) step(event recovery.Event, a *attempt) (action recovery.Action, err error) {
 	event.Slot = s.n
-	before := s.current().Recovery
-	after, action := s.recovery.Next(before, event, time.Now())
-	if event.Cause == "" && reflect.DeepEqual(before, after) {
+	before := s.current()
+	after, action := s.recovery.Next(before.Recovery, event, time.Now())
+	newWait := action.Kind == recovery.Wait && action.Reason != recovery.Probing && !action.Until.Equal(before.Wait.Until)
+	if event.Cause == "" && !newWait && reflect.DeepEqual(before.Recovery, after) {
 		return action, nil
 	}
 	var told string
