@@ -111,6 +111,7 @@ func InPlace(ctx context.Context, repo *git.Repo, privateDir string, commit git.
 }
 
 func (c *checkout) snapshot(ctx context.Context) (snapshot Snapshot, err error) {
+	c.shadow.PinFilters()
 	if snapshot.Tree, err = c.shadow.Files(ctx); err == nil {
 		snapshot.Ignored, err = c.newIgnored(ctx)
 	}

@@ -250,7 +250,7 @@ func TestInPlaceOnlyReads(t *testing.T) {
 	if got := r.turn("printf 2 > a; touch new.log", "a").Ignored; !slices.Equal(got, []string{"new.log"}) {
 		t.Errorf("ignored %q", got)
 	}
-	r.turn("printf 3 > b", "a", "b")
+	r.turn("printf 3 > b; git config filter.x=y.clean 'touch ran; cat'; echo 'b filter=x=y' > .git/info/attributes", "a", "b")
 	check(t, errors.Join(r.Restore(t.Context(), r.tree), r.Clean(t.Context(), r.tree), r.Remove([]string{"a"})))
-	expect(t, dir, "cksum .git/index; cat a b", before+" 23")
+	expect(t, dir, "test ! -e ran; cksum .git/index; cat a b", before+" 23")
 }

@@ -10,20 +10,23 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
 // Shadow is a private copy of the checkout's index. Through it git reads the user's files
 // as `git add -A` would, while their own index stays as it is.
 type Shadow struct {
-	repo *Repo
-	path string
-	tree Hash // the last one read
+	repo  *Repo
+	path  string
+	tree  Hash              // the last one read
+	known map[string]string // git's settings when it was made
+	pins  []string
 }
 
 // Shadow copies the checkout's index to path. Trees read through it should be close to base.
 func (r *Repo) Shadow(path string, base Hash) (*Shadow, error) {
-	s, source := &Shadow{r, path, base}, filepath.Join(r.GitDir, "index")
+	s, source := &Shadow{repo: r, path: path, tree: base, known: r.config.values()}, filepath.Join(r.GitDir, "index")
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
@@ -42,7 +45,26 @@ func (r *Repo) Shadow(path string, base Hash) (*Shadow, error) {
 }
 
 func (s *Shadow) call(env ...string) call {
-	return call{env: append(slices.Clip(env), "GIT_INDEX_FILE="+s.path), config: append(privateIndex(), quickObjects()...)}
+	c := call{env: append(slices.Clip(env), "GIT_INDEX_FILE="+s.path), config: append(privateIndex(), quickObjects()...)}
+	// Unlike -c, the environment can carry any key.
+	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
+	for _, key := range s.pins {
+		c.env = append(c.env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, s.known[key]))
+		count++
+	}
+	c.env = append(c.env, "GIT_CONFIG_COUNT="+strconv.Itoa(count))
+	return c
+}
+
+// PinFilters overrides every filter setting that has changed since the shadow was made.
+// An agent that works in the checkout can edit .git/config, and a filter would run outside its fence.
+func (s *Shadow) PinFilters() {
+	s.pins = nil
+	for key, value := range readConfig(s.repo.Root) {
+		if strings.HasPrefix(key, "filter.") && value != s.known[key] {
+			s.pins = append(s.pins, key)
+		}
+	}
 }
 
 // Staged gives the tree that the index holds. It fails during a conflict.
