@@ -1,0 +1,73 @@
+//go:build outside
+
+package recovery_test
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/autosure/autosure/internal/scripted"
+	"github.com/autosure/autosure/internal/testbin"
+	"github.com/autosure/autosure/internal/testrepo"
+)
+
+func TestMain(m *testing.M) { testbin.Main(m) }
+
+const quickRecovery = "[recovery]\ncooldown = '10ms'\nmin_cooldown = '10ms'\n"
+
+// TestOutsideRealAgents plays one round of the real binary with a real CLI, and scripts only the model.
+func TestOutsideRealAgents(t *testing.T) {
+	type steps = []scripted.Step
+	edit, done := scripted.Shell("echo x >> README"), scripted.Text("Done.")
+	for name, c := range map[string]struct {
+		// script gets a step that the fence denies. Its last step repeats.
+		script          func(denied scripted.Step) steps
+		status, verdict string
+	}{
+		"ends on a denial": {func(denied scripted.Step) steps { return steps{denied, done} }, "blocked", "failed"},
+		"harmless denial":  {func(denied scripted.Step) steps { return steps{denied, edit, done} }, "succeeded", "kept"},
+		"denied twice":     {func(denied scripted.Step) steps { return steps{edit, denied} }, "blocked", "failed"},
+		"sudo": {func(denied scripted.Step) steps {
+			return steps{denied, scripted.Shell("./sudo true"), scripted.Hang()}
+		}, "blocked", "failed"},
+		"stuck": {func(scripted.Step) steps { return steps{scripted.Shell("sh -c 'echo broken; exit 3'")} }, "failed", "failed"},
+	} {
+		for _, cli := range []string{"claude", "codex"} {
+			t.Run(cli+" "+name, func(t *testing.T) {
+				t.Parallel()
+				dir := testrepo.New(t, testrepo.Files{"README": "", "sudo": "#!/bin/sh\n", ".autosure/config.toml": quickRecovery})
+				model := scripted.Serve(t, c.script(scripted.Shell("touch "+filepath.Join(dir, "denied.txt")))...)
+				run := playRound(t, dir, cli, model)
+				if run.Status != c.status || len(run.Rounds) != 1 || run.Rounds[0].Verdict != c.verdict {
+					t.Errorf("got %+v", run)
+				}
+				if run.Status == "blocked" && (strings.Count(run.Message, "\n") != 2 || !strings.Contains(run.Message, `"denied.txt"`) || strings.Contains(run.Message, "/")) {
+					t.Errorf("notice: %s", run.Message)
+				}
+				if _, err := os.Stat(filepath.Join(dir, "denied.txt")); err == nil {
+					t.Error("the checkout was written")
+				}
+			})
+		}
+	}
+}
+
+type ended struct {
+	Status, Message string
+	Rounds          []struct{ Verdict, Reason string }
+}
+
+func playRound(t *testing.T, dir, cli string, model *scripted.Server) (run ended) {
+	cmd := exec.CommandContext(t.Context(), "autosure", "run", "Improve the README", "--agent", cli, "--rounds", "1", "--round-timeout", "3m", "--json")
+	var stderr strings.Builder
+	cmd.Dir, cmd.Env, cmd.Stderr = dir, model.Environ(t, cli), &stderr
+	out, exit := cmd.Output()
+	if err := json.Unmarshal(out, &run); err != nil {
+		t.Fatalf("%v: %s%s", exit, out, &stderr)
+	}
+	return run
+}
