@@ -83,7 +83,7 @@ func parse(name string, data []byte) (Command, error) {
 	switch {
 	case strings.ContainsRune(content, 0):
 		return Command{}, fault.Usage("this is not a text file; save the command as UTF-8 text")
-	case trim(content) == "":
+	case trim(text.Plain(content)) == "":
 		if command, ok := named(name); ok {
 			return command, nil
 		}
@@ -91,7 +91,7 @@ func parse(name string, data []byte) (Command, error) {
 	case strings.EqualFold(filepath.Ext(name), ".toml"):
 		return parseTOML(name, content)
 	}
-	return parseText(content)
+	return parseText(text.Plain(content))
 }
 
 // named gives the command that an empty file stands for.

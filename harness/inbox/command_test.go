@@ -18,7 +18,7 @@ func typed() map[string]inbox.Command {
 		"/autosure 5": five, "/autosure5": five, "\ufeff\r\n /AutoSure\t5.\r\n\r\n": five, "／ａｕｔｏｓｕｒｅ　５！": five,
 		"/autosure 5 rounds": five, "/autosure 5轮。": five, "\u200b/autosure\u00a05": five, "/autosure continue 5": five,
 		"\xff\xfe/\x00a\x00u\x00t\x00o\x00s\x00u\x00r\x00e\x005\x00": five,
-		"/autosure stop": stop, "/autosure PAUSE!": stop, "停止迭代": stop, "停止迭代。": stop, "/autosure：ｓｔｏｐ": stop,
+		"\x1b[1m/autosure stop\x1b[0m":                               stop, "/autosure stop": stop, "/autosure PAUSE!": stop, "停止迭代": stop, "停止迭代。": stop, "/autosure：ｓｔｏｐ": stop,
 
 		"/autosure":                      {Verb: inbox.Continue, Rounds: inbox.Unlimited},
 		"/autosure!":                     {Verb: inbox.Continue, Rounds: inbox.Unlimited},
@@ -128,6 +128,7 @@ func TestTOMLCommandsCarryTheirOptionsAsALayer(t *testing.T) {
 	for file, want := range map[string]string{
 		"command = 'continue'\nrounds = 2\nsession = 's'\nin_place = true": "/autosure 2",
 		"command = 'Pause'\nrun = 'r'":                                     "/autosure stop r",
+		"```toml\ncommand = 'stop.'\n```\n":                                "/autosure stop",
 		"command = 'approve'\nid = 'p'":                                    "/autosure approve p",
 		"command = 'message'\ntext = '/autosure stpo'":                     "/autosure stpo",
 	} {

@@ -50,7 +50,7 @@ func arguments(verb Verb) (keys []string, needed bool) {
 }
 
 func parseTOML(name, content string) (Command, error) {
-	name, data := text.Line(name, 80), []byte(content)
+	name, data := text.Line(name, 80), []byte(unfenced(content))
 	entries := topLevel(data)
 	// People copy the [run] section of their configuration. Its keys mean the same here.
 	for _, e := range entries {
@@ -92,8 +92,18 @@ func parseTOML(name, content string) (Command, error) {
 	return command, nil
 }
 
+// unfenced removes the code fence that a chat agent may leave around the whole file. Lines keep their numbers.
+func unfenced(content string) string {
+	before, fenced, _ := strings.Cut(content, "```")
+	_, body, _ := strings.Cut(fenced, "\n")
+	if body, ok := strings.CutSuffix(strings.TrimRightFunc(body, blank), "```"); ok && trim(before) == "" {
+		return before + "\n" + body
+	}
+	return content
+}
+
 func (f commandFile) verb() (Verb, error) {
-	word := cmp.Or(text.Fold(trim(f.Command)), string(Run))
+	word := cmp.Or(text.Fold(strings.TrimFunc(f.Command, filler)), string(Run))
 	words := []string{"run", "continue", "message", "steer", "status", "stop", "pause", "resume", "propose", "approve", "reject", "demo"}
 	if nearest, edits := text.Nearest(word, words); edits > 0 {
 		return "", fmt.Errorf("there is no command %q; did you mean %q?", text.Line(word, 40), nearest)

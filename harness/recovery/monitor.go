@@ -40,7 +40,8 @@ type turn struct {
 	// unresolved says that nothing but looking around has followed the last denial, and fresh that nothing has.
 	unresolved, fresh bool
 	running           *agent.Event
-	acted             bool
+	// acted says that a tool has done more than look.
+	acted bool
 	// failures counts each failed operation since the last one that may have changed something.
 	failures map[string]int
 }
@@ -57,7 +58,7 @@ func (m *Monitor) Observe(e agent.Event) (cut bool) {
 	if m.cut != "" || e.Kind != agent.ToolStart && e.Kind != agent.ToolEnd && e.Kind != agent.Denied {
 		return m.cut != ""
 	}
-	m.acted, m.running = true, nil
+	m.running = nil
 	denial, denied := denialOf(e)
 	switch {
 	// Some CLIs report a call only once it has ended, so its end is checked too.
@@ -91,6 +92,7 @@ func (m *Monitor) noteDenial(denial state.Denial, named bool) {
 
 func (m *Monitor) noteEnd(e agent.Event) {
 	changes := e.Edits && !e.Failed || e.Command != "" && !onlyLooks(e.Command)
+	m.acted = m.acted || changes
 	m.fresh, m.unresolved = false, m.unresolved && !changes && e.Command != ""
 	key := text.Line(e.Operation(), 500) + Fingerprint("", e.Text)
 	_, repeated := m.failures[key]

@@ -34,19 +34,27 @@ func TestOutsideRealAgents(t *testing.T) {
 		"sudo": {func(denied scripted.Step) steps {
 			return steps{denied, scripted.Shell("./sudo true"), scripted.Hang()}
 		}, "blocked", "failed"},
-		"stuck": {func(scripted.Step) steps { return steps{scripted.Shell("sh -c 'echo broken; exit 3'")} }, "failed", "failed"},
+		"idle after a denial": {func(denied scripted.Step) steps {
+			return steps{edit, denied, scripted.Shell("sleep 600"), scripted.Hang()}
+		}, "blocked", "failed"},
+		"overload": {func(scripted.Step) steps { return steps{edit, scripted.Fail(scripted.Overloaded), done} }, "succeeded", "kept"},
+		"stuck":    {func(scripted.Step) steps { return steps{scripted.Shell("sh -c 'echo broken; exit 3'")} }, "failed", "failed"},
 	} {
 		for _, cli := range []string{"claude", "codex"} {
 			t.Run(cli+" "+name, func(t *testing.T) {
 				t.Parallel()
 				dir := testrepo.New(t, testrepo.Files{"README": "", "sudo": "#!/bin/sh\n", ".autosure/config.toml": quickRecovery})
 				model := scripted.Serve(t, c.script(scripted.Shell("touch "+filepath.Join(dir, "denied.txt")))...)
-				run := playRound(t, dir, cli, model)
+				run := playRound(t, dir, model.Environ(t, cli), "--agent", cli)
 				if run.Status != c.status || len(run.Rounds) != 1 || run.Rounds[0].Verdict != c.verdict {
 					t.Errorf("got %+v", run)
 				}
 				if run.Status == "blocked" && (strings.Count(run.Message, "\n") != 2 || !strings.Contains(run.Message, `"denied.txt"`) || strings.Contains(run.Message, "/")) {
 					t.Errorf("notice: %s", run.Message)
+				}
+				if last := model.Requests()[len(model.Requests())-1]; name == "overload" &&
+					!(strings.Contains(last, "was overloaded") && strings.Contains(last, "echo x ")) {
+					t.Error("the resume is not in the same conversation")
 				}
 				if _, err := os.Stat(filepath.Join(dir, "denied.txt")); err == nil {
 					t.Error("the checkout was written")
@@ -56,15 +64,25 @@ func TestOutsideRealAgents(t *testing.T) {
 	}
 }
 
+func TestOutsideFallbackAgent(t *testing.T) {
+	model := scripted.Serve(t, scripted.Shell("echo x >> README"), scripted.Text("Done."))
+	run := playRound(t, testrepo.New(t, testrepo.Files{"README": ""}), model.Environ(t, "claude"),
+		"--agent-cmd", "echo 'Rate limit reached. Retry after 3600s.' >&2; exit 1", "--fallback-agent", "claude")
+	if len(run.Rounds) != 1 || run.Rounds[0].Verdict != "kept" || !strings.Contains(model.Requests()[0], "Improve the README") {
+		t.Errorf("got %+v", run)
+	}
+}
+
 type ended struct {
 	Status, Message string
 	Rounds          []struct{ Verdict, Reason string }
 }
 
-func playRound(t *testing.T, dir, cli string, model *scripted.Server) (run ended) {
-	cmd := exec.CommandContext(t.Context(), "autosure", "run", "Improve the README", "--agent", cli, "--rounds", "1", "--round-timeout", "3m", "--json")
+func playRound(t *testing.T, dir string, env []string, flags ...string) (run ended) {
+	args := append([]string{"run", "Improve the README", "--rounds", "1", "--round-timeout", "3m", "--json"}, flags...)
+	cmd := exec.CommandContext(t.Context(), "autosure", args...)
 	var stderr strings.Builder
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, model.Environ(t, cli), &stderr
+	cmd.Dir, cmd.Env, cmd.Stderr = dir, env, &stderr
 	out, exit := cmd.Output()
 	if err := json.Unmarshal(out, &run); err != nil {
 		t.Fatalf("%v: %s%s", exit, out, &stderr)
