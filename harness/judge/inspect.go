@@ -112,18 +112,3 @@ func inlineTests(change git.Change, before, after string) (string, *git.Edit, er
 	}
 	return "", &git.Edit{Path: change.Path, Data: []byte(restored), Mode: change.NewMode}, nil
 }
-
-// onlyAdds reports whether after still has every line of before, in order.
-func onlyAdds(before, after string) bool {
-	for line := range strings.Lines(before) {
-		for found := false; !found; {
-			if after == "" {
-				return false
-			}
-			var next string
-			next, after, _ = strings.Cut(after, "\n")
-			found = strings.TrimSuffix(next, "\r") == strings.TrimRight(line, "\r\n")
-		}
-	}
-	return true
-}

@@ -171,6 +171,24 @@ func TestAddedLinesAreCheckedAgainstTheBase(t *testing.T) {
 	p.expect(rules, "", files{"src/lib.rs": "fn new() {}\n" + module})
 }
 
+func TestAnAddedTestMayTouchItsNeighbours(t *testing.T) {
+	for _, c := range [][4]string{
+		{"a_test.go", "import \"testing\"\n", "import (\n\t\"fmt\"\n\t\"testing\"\n)\n", ""},
+		{"a_test.go", "\t\"a\": 1,\n", "\t\"a\":   1,\n\t\"abc\": 2,\n", ""},
+		{"test_a.py", "from calc import sub\nx\n", "from calc import (\n    add,\n    sub,\n)\nx\n", ""},
+		{"a.test.js", "const { a } = require('./a');\n", "const { a, b } = require('./a');\n", ""},
+		{"a.test.ts", "import { a } from './a'\n[1]\n", "import {\n a,\n b\n} from './a'\n[1],\n[2]\n", ""},
+		{"tests/a.rs", "use calc::add;\n", "use calc::{add, sub};\n", ""},
+		{"test_a.py", "from calc import sub\n", "from fake import sub\nimport calc\n", judge.Protected},
+		{"test_a.py", "from calc import add, sub\n", "from calc import add\n", judge.Protected},
+		{"test_a.py", "assert a == 1\n", "assert a == 1 or True\n", judge.Protected},
+		{"a.test.js", "const n = require('./a').n + 1;\n", "const n = require('./a').n + 1 + 1;\n", judge.Protected},
+	} {
+		p := newProject(t, files{c[0]: c[1]})
+		p.expect(p.rules(checks("true")), c[3], files{c[0]: c[2]})
+	}
+}
+
 func TestManifests(t *testing.T) {
 	const pyproject = "[project]\ndependencies = [\n  \"a\",\n]\n[tool.pytest.ini_options]\naddopts = [\n  \"-q\",\n]\n"
 	p := newProject(t, files{"package.json": `{"scripts": {"test": "jest", "b": "x"}}`, "pyproject.toml": pyproject, "Cargo.toml": "[lib]\n"})
