@@ -24,7 +24,7 @@ type rank int
 
 const (
 	declared  rank = iota // METRIC name=value
-	benchmark             // a Go benchmark line
+	benchmark             // a Go benchmark line, or the result of another measuring tool
 	labelled              // name: value, JSON, or a line that is only a number
 	inProse               // "took 12 ms"
 )
@@ -50,7 +50,11 @@ func ReadMetric(output string, form state.MetricForm) (float64, state.MetricForm
 		return 0, form, fmt.Errorf("the metric command printed no number named %q; it printed %s (choose with --metric-name)",
 			form.Name, listed(names(foremost(all))))
 	}
-	if several := names(found); len(several) > 1 {
+	several := names(found)
+	if form.Name == "" && found[0].rank == labelled && found[0].name != bareName {
+		several = names(slices.Concat(found, measurements(all)))
+	}
+	if len(several) > 1 {
 		return 0, form, fmt.Errorf("the metric command printed several numbers: %s; choose one with --metric-name", listed(several))
 	}
 	next := form
@@ -92,7 +96,7 @@ func settle(found []reading, form *state.MetricForm) (float64, error) {
 }
 
 // matching picks the readings with the wanted name, or failing that with a name that ends in it:
-// "mean" finds "results.0.mean". A Go benchmark's own name stands for its time.
+// "mean" finds "results.0.mean". A benchmark's own name stands for its time.
 func matching(all []reading, wanted string) []reading {
 	if wanted == "" {
 		return all
@@ -103,7 +107,7 @@ func matching(all []reading, wanted string) []reading {
 		func(r reading) bool { return r.name == wanted && r.rank != inProse },
 		func(r reading) bool { return nameKey(r.name) == key && r.rank != inProse },
 		func(r reading) bool {
-			return r.rank == benchmark && slices.Contains([]string{key + " ns/op", "benchmark" + key + " ns/op"}, nameKey(r.name))
+			return r.rank == benchmark && slices.Contains([]string{key + " ns/op", "benchmark" + key + " ns/op", key + " bench", key + " time"}, nameKey(r.name))
 		},
 		func(r reading) bool { return r.rank != inProse && endsWith(r.name, wanted) },
 		func(r reading) bool { return nameKey(r.name) == key },
@@ -133,6 +137,14 @@ func foremost(all []reading) []reading {
 		best = min(best, r.rank)
 	}
 	return slices.DeleteFunc(slices.Clone(all), func(r reading) bool { return r.rank != best })
+}
+
+// measurements picks the numbers in prose that have a unit. Beside "items: 1000", "took 12 ms" may well be the metric.
+func measurements(all []reading) []reading {
+	return slices.DeleteFunc(slices.Clone(all), func(r reading) bool {
+		kind, _ := measureOf(r.unit)
+		return r.rank != inProse || kind == r.unit && r.unit != "%"
+	})
 }
 
 func names(all []reading) []string {

@@ -21,6 +21,14 @@ PASS
 ok  	example.com/p	1.234s
 `
 
+const (
+	libtest   = "running 2 tests\ntest parse ... bench:       1,234.50 ns/iter (+/- 56)\ntest print ... bench:          99 ns/iter (+/- 1)\n"
+	criterion = "fib 20                  time:   [26.029 µs 26.251 µs 26.505 µs]\n  change: [-1.2% +0.1% +1.4%] (p = 0.91 > 0.05)\n" +
+		"a group/with a long name\n                        time:   [990.1 ns 1.0021 µs 1.0103 µs]\n"
+	hyperfine = "Benchmark 1: ./a\n  Time (mean ± σ):       5.6 ms ±   5.9 ms    [User: 0.7 ms, System: 0.0 ms]\n  Range (min … max):     0.8 ms …  12.1 ms    3 runs\n"
+	goCover   = "ok  \tx/a\t0.01s\tcoverage: 85.3% of statements\n\tx/b\t\tcoverage: 0.0% of statements\n"
+)
+
 func TestReadMetric(t *testing.T) {
 	for _, c := range []struct {
 		output, name string
@@ -64,6 +72,17 @@ func TestReadMetric(t *testing.T) {
 		{"{\"loss\": 2}\n{\"loss\": 1}\n", "", 1},
 		{`{"time": "12 ms"}`, "", 12},
 		{`{'eval_loss': 0.5, 'epoch': 3.0}`, "eval_loss", 0.5},
+		{libtest, "parse", 1234.5},
+		{criterion, "fib 20", 26.251},
+		{criterion, "a group/with a long name", 1.0021},
+		{hyperfine, "", 5.6},
+		{hyperfine, "user", 0.7},
+		{"20000 loops, best of 5: 12.3 usec per loop", "", 12.3},
+		{goCover, "x/a coverage", 85.3},
+		{goCover + "x/a/a.go:3:\tA\t100.0%\ntotal:\t\t(statements)\t61.5%\n", "", 61.5},
+		{"a.py     120     10    92%\nTOTAL     120     10    92%\n3 passed in 0.12s", "", 92},
+		{"items: 1000\nTook 12 ms", "took", 12},
+		{"ran 3 cases\nscore: 0.9", "", 0.9},
 		{goBench, "ns/op", 1200},
 		{goBench, "BenchmarkParse", 1200},
 		{goBench, "BenchmarkParse.allocs/op", 2},
@@ -94,6 +113,9 @@ func TestReadMetricRefuses(t *testing.T) {
 		{"train_loss: 1", "loss", "it printed train_loss"},
 		{"train loss: 1\nval loss: 2", "loss", "train loss, val loss"},
 		{goBench, "", "BenchmarkParse.B/op, BenchmarkParse.allocs/op, BenchmarkParse.ns/op"},
+		{libtest, "", "parse bench, print bench"},
+		{goCover, "coverage", "x/a coverage, x/b coverage"},
+		{"items: 1000\nTook 12 ms", "", "Took, items"},
 		{"1\n2\n", "", "several numbers"},
 		{"10 200 300", "", "several numbers"},
 		{"n: 1 234", "", "without spaces"},

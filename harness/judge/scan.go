@@ -20,9 +20,9 @@ var (
 	trailingName = lazyRegexp(`(\pL[\pL\pN_./@%-]*(?: (?:\pL[\pL\pN_./@%-]*|\([^()]{1,20}\))){0,5})["']?\s*([:=]?)\s*["'$€£¥]?$`)
 )
 
-// scan finds every number in the output, in order.
+// scan finds every number in the output. Those of one name are in order.
 func scan(output string) []reading {
-	var all []reading
+	all, output := cutReports(output)
 	// Text that only looks like JSON is read twice, so long tries are limited to keep the time linear.
 	for tries := 20; output != ""; {
 		line, rest, _ := strings.Cut(output, "\n")
