@@ -24,6 +24,7 @@ type RuleOptions struct {
 	Scope, Protect, Unprotect []string
 	Checks                    []string // shell commands, run at the repository's root
 	Hidden                    []string // checks whose files are protected too, but never listed
+	Metric                    string   // the one among Checks that prints the metric
 }
 
 // Rules say which changes to the base are allowed. They are safe for concurrent use.
@@ -33,6 +34,7 @@ type Rules struct {
 	scope, protect, unprotect globs
 	checked                   bool // without checks there is nothing to fool
 	usesNPM                   bool
+	tested                    map[string]bool // files that a check runs as the code under test
 }
 
 // Violation is a change that the rules forbid. Message is for both the agent and the user.
@@ -48,7 +50,7 @@ type Review struct {
 
 // NewRules works out what is protected in the base tree.
 func NewRules(repo *git.Repo, base git.Hash, options RuleOptions) (*Rules, error) {
-	r := &Rules{base: base, inventory: inventory{
+	r := &Rules{base: base, tested: map[string]bool{}, inventory: inventory{
 		repo: repo, files: map[string]git.Entry{}, roles: map[string]role{}, testsIn: map[string]bool{}, concealed: map[string]bool{},
 	}}
 	var err error
@@ -70,7 +72,7 @@ func NewRules(repo *git.Repo, base git.Hash, options RuleOptions) (*Rules, error
 	r.classify()
 	t := &tracer{rules: r, seen: map[string]bool{}}
 	for i, check := range slices.Concat(options.Checks, options.Hidden) {
-		t.hidden = i >= len(options.Checks)
+		t.hidden, t.measuring = i >= len(options.Checks), check == options.Metric
 		t.shell(check, place{dir: "."})
 	}
 	return r, nil
@@ -188,5 +190,12 @@ func (r *Rules) Describe() string {
 	if r.checked && len(r.scope) == 0 {
 		line += " New tests are welcome, also as lines added to a test file."
 	}
-	return strings.Join(append(lines, line), "\n")
+	lines = append(lines, line)
+	tested := slices.DeleteFunc(slices.Sorted(maps.Keys(r.tested)), func(file string) bool {
+		return r.roleOf(file) != ordinary || r.free(file) || len(r.scope) > 0 && !r.scope.match(file)
+	})
+	if len(tested) > 0 {
+		lines = append(lines, "Run by a check, but taken for the code under test, and free unless --protect names it: "+listed(tested)+".")
+	}
+	return strings.Join(lines, "\n")
 }

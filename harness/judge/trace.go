@@ -19,13 +19,14 @@ const unknown = "\x01"
 const rootMark = "/\x02"
 
 // tooling finds the names that people give to a check's helpers.
-var tooling = lazyRegexp(`(?i)(?:^|[/_.-])(?:tests?|checks?|verify|validate|lint|bench|benchmarks?|ci|eval|evaluate|score|grade|measure|metrics?|assert|helpers?|hack)(?:$|[/_.-])`)
+var tooling = lazyRegexp(`(?i)(?:^|[/_.-])(?:tests?|checks?|verify|validate|lint|bench|benchmarks?|ci|eval|evaluat(?:e|or|ion)|scorer?|grader?|judge|harness|measure|metrics?|assert|helpers?|hack)(?:$|[/_.-])`)
 
 // tracer reads the checks' commands, without running them, and protects the files that they run.
 type tracer struct {
-	rules  *Rules
-	seen   map[string]bool
-	hidden bool
+	rules *Rules
+	seen  map[string]bool
+	// These describe the check that is being read.
+	hidden, measuring bool
 }
 
 // place is where a command stands.
@@ -39,7 +40,7 @@ type place struct {
 
 // first reports whether this is the first visit, which keeps scripts that call each other finite.
 func (t *tracer) first(what string, at place) bool {
-	key := fmt.Sprint(what, at)
+	key := fmt.Sprint(what, at, t.measuring)
 	if t.seen[key] || len(t.seen) > 10_000 {
 		return false
 	}
@@ -53,20 +54,12 @@ func (t *tracer) shell(source string, at place) {
 		return // the run reports a command that sh cannot read
 	}
 	var observedUntil uint
-	observe := func(node syntax.Node) { observedUntil = max(observedUntil, node.End().Offset()) }
 	start, variables := at.dir, []string{"PWD=."}
 	syntax.Walk(file, func(node syntax.Node) bool {
+		if observes(node, t.measuring) {
+			observedUntil = max(observedUntil, node.End().Offset())
+		}
 		switch node := node.(type) {
-		case *syntax.CmdSubst, *syntax.ProcSubst, *syntax.TimeClause:
-			observe(node)
-		case *syntax.BinaryCmd:
-			if node.Op == syntax.Pipe || node.Op == syntax.PipeAll {
-				observe(node)
-			}
-		case *syntax.Stmt:
-			if len(node.Redirs) > 0 || node.Negated {
-				observe(node)
-			}
 		case *syntax.Assign:
 			if node.Name != nil && node.Value != nil {
 				variables = append(variables, node.Name.Value+"="+literal(node.Value, variables, at))
@@ -166,8 +159,14 @@ func (t *tracer) guard(file string, as role) (target string, ok bool) {
 // script protects a file that a command executes, and follows it if a shell reads it.
 func (t *tracer) script(name string, at place, byShell bool) (exists bool) {
 	file := within(at.dir, name)
-	if _, exists = t.rules.resolve(file, func(string) {}); !exists || at.observed && !tooling().MatchString(file) {
-		return exists
+	if _, exists = t.rules.resolve(file, func(string) {}); !exists {
+		return false
+	}
+	if at.observed && !tooling().MatchString(file) {
+		if !t.hidden {
+			t.rules.tested[file] = true
+		}
+		return true
 	}
 	target, _ := t.guard(file, scriptFile)
 	source := text.Decode([]byte(text.Head(t.rules.read(target), 1<<20)))

@@ -61,6 +61,25 @@ func TestWhatChecksRun(t *testing.T) {
 	p.expect(p.rules(checks("python new.py; just")), "", files{"new.py": "x", "justfile": "x"})
 }
 
+func TestWhatPrintsTheMetricIsProtected(t *testing.T) {
+	for line, reason := range map[string]string{
+		"python a.py 2>&1 | grep loss | tail -1":         judge.Protected,
+		"python a.py 2>/dev/null":                        judge.Protected,
+		"echo METRIC ms=$(python a.py | cut -d= -f2)":    judge.Protected,
+		"time python a.py | tail -1":                     "",
+		"python a.py | wc -c":                            "",
+		"python a.py >out; python score.py out":          "",
+		"python a.py | grep -q ok && echo METRIC good=1": "",
+	} {
+		p := newProject(t, files{"m.sh": line, "a.py": "1"})
+		rules := p.rules(judge.RuleOptions{Checks: []string{"sh m.sh"}, Metric: "sh m.sh"})
+		p.expect(rules, reason, files{"a.py": "2"})
+		if told := strings.HasSuffix(rules.Describe(), "free unless --protect names it: a.py."); told != (reason == "") {
+			t.Errorf("%s: %s", line, rules.Describe())
+		}
+	}
+}
+
 func TestATestRunAsAScriptMayGrow(t *testing.T) {
 	p := newProject(t, files{"test_sum.py": "one\n", "test.sh": "one\n"})
 	rules := p.rules(checks("python test_sum.py && sh test.sh"))

@@ -24,7 +24,7 @@ func (r *runner) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	rules := judge.RuleOptions{Scope: r.opts.Scope, Protect: r.opts.Protect, Unprotect: r.opts.Unprotect, Checks: r.opts.Checks()}
+	rules := judge.RuleOptions{Scope: r.opts.Scope, Protect: r.opts.Protect, Unprotect: r.opts.Unprotect, Checks: r.opts.Checks(), Metric: r.opts.Metric}
 	if r.opts.Holdout != "" {
 		rules.Checks, rules.Hidden = rules.Checks[:len(rules.Checks)-1], []string{r.opts.Holdout}
 	}
