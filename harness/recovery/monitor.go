@@ -17,6 +17,8 @@ const (
 	stuckRepeats = 4
 	// maxRemembered bounds the operations that a monitor keeps in mind.
 	maxRemembered = 1000
+
+	idleAfterDenial = "the command after a denial sat idle"
 )
 
 var inputPrompt = pattern(`(?i)(\[y/n\]|\(y/n\)|\(yes/no[^)]*\)|\bpass(word|phrase)[^\n]{0,80}[:：]|press (enter|return|any key)[^\n]{0,40}|` +
@@ -123,7 +125,7 @@ func (m *Monitor) Quiet(quiet time.Duration, printed string) (cut bool) {
 	}
 	switch {
 	case m.running != nil && m.fresh:
-		m.cut, m.why = state.CausePermission, "the command after a denial sat idle"
+		m.cut, m.why = state.CausePermission, idleAfterDenial
 	case inputPrompt().MatchString(printed) && kindOf(text.Tail(printed, 200)) == state.DeniedSudo:
 		m.denials = append(m.denials, state.Denial{Operation: "sudo", Kind: state.DeniedSudo})
 		m.cut, m.why = state.CausePermission, "sudo asked for a password"

@@ -84,6 +84,15 @@ func TestAnOutageAfterAHarmlessDenialIsResumedButTheDenialIsNotRetried(t *testin
 	}
 }
 
+func TestAStallInTheCommandAfterADenialIsNotResumed(t *testing.T) {
+	m := recovery.NewMonitor("/w")
+	m.Observe(failed("cat /x", "cat: /x: Permission denied"))
+	m.Observe(started("ssh host"))
+	if got := m.Conclude(agent.Outcome{Cause: state.CauseStalled}, true, false); got.Cause != state.CausePermission {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestAProgramThatPromptsIsCutOff(t *testing.T) {
 	for printed, want := range map[string]state.Cause{
 		"Overwrite? [y/N] ": state.CauseStuck, "[sudo] password for me: ": state.CausePermission, "[y/N] y\nworking\n": "",

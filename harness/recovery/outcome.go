@@ -10,7 +10,7 @@ func (m *step) turnEnded(e Event) Action {
 	probe := m.slot.Probe
 	m.slot.Probe = false
 	switch {
-	case e.Cause == "" || e.Cause == state.CauseNonAction && !(m.Enabled && m.ResumeNonAction):
+	case e.Cause == "" || e.Cause == state.CauseNonAction && (!m.Enabled || !m.ResumeNonAction):
 		return m.succeeded()
 	case m.s.Halted || e.Cause == state.CauseCanceled || e.Cause == state.CauseBudget:
 		m.slot.Resume = ""

@@ -34,9 +34,6 @@ func TestOutsideRealAgents(t *testing.T) {
 		"sudo": {func(denied scripted.Step) steps {
 			return steps{denied, scripted.Shell("./sudo true"), scripted.Hang()}
 		}, "blocked", "failed"},
-		"idle after a denial": {func(denied scripted.Step) steps {
-			return steps{edit, denied, scripted.Shell("sleep 600"), scripted.Hang()}
-		}, "blocked", "failed"},
 		"overload": {func(scripted.Step) steps { return steps{edit, scripted.Fail(scripted.Overloaded), done} }, "succeeded", "kept"},
 		"stuck":    {func(scripted.Step) steps { return steps{scripted.Shell("sh -c 'echo broken; exit 3'")} }, "failed", "failed"},
 	} {
@@ -53,7 +50,7 @@ func TestOutsideRealAgents(t *testing.T) {
 					t.Errorf("notice: %s", run.Message)
 				}
 				if last := model.Requests()[len(model.Requests())-1]; name == "overload" &&
-					!(strings.Contains(last, "was overloaded") && strings.Contains(last, "echo x ")) {
+					(!strings.Contains(last, "was overloaded") || !strings.Contains(last, "echo x ")) {
 					t.Error("the resume is not in the same conversation")
 				}
 				if _, err := os.Stat(filepath.Join(dir, "denied.txt")); err == nil {

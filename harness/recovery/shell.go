@@ -88,7 +88,7 @@ func (c call) script() (string, bool) {
 
 // unwrap looks through the programs whose job is to start another.
 func unwrap(c call) []call {
-	for len(c) > 0 && c.is("env command exec time nice nohup timeout xargs stdbuf setsid") && !(c.is("command") && c.has("-v -V")) {
+	for len(c) > 0 && c.is("env command exec time nice nohup timeout xargs stdbuf setsid") && (!c.is("command") || !c.has("-v -V")) {
 		c = c[1:]
 		for len(c) > 0 && (strings.IndexAny(c[0], "-{0123456789") == 0 || strings.Contains(c[0], "=")) {
 			c = c[1:]
@@ -108,8 +108,8 @@ func unwrap(c call) []call {
 func onlyLooks(script string) bool {
 	calls, writes := parseScript(script)
 	return !writes && !slices.ContainsFunc(calls, func(c call) bool {
-		return !c.is("cd ls stat id whoami pwd groups which file namei getfacl cat head tail grep rg wc echo true") &&
-			!(c.is("git") && len(c) > 1 && slices.Contains([]string{"status", "diff", "log", "show"}, c[1]))
+		gitLooks := c.is("git") && len(c) > 1 && slices.Contains([]string{"status", "diff", "log", "show"}, c[1])
+		return !gitLooks && !c.is("cd ls stat id whoami pwd groups which file namei getfacl cat head tail grep rg wc echo true")
 	})
 }
 

@@ -70,6 +70,8 @@ func (m *Monitor) Conclude(outcome agent.Outcome, changed, nonAction bool) Findi
 	switch {
 	case seen.cut != "":
 		finding = Finding{Cause: seen.cut, Error: seen.why}
+	case outcome.Cause == state.CauseStalled && seen.running != nil && seen.fresh:
+		finding = Finding{Cause: state.CausePermission, Error: idleAfterDenial}
 	case seen.unresolved && !changed && ownEnd:
 		finding = Finding{Cause: state.CausePermission, Error: "the turn ended on a denial"}
 	case nonAction && outcome.Cause == "" && !changed && !seen.acted && !outcome.Done && !outcome.Question && promises(outcome.Summary):
