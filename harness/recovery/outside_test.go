@@ -70,6 +70,30 @@ func TestOutsideFallbackAgent(t *testing.T) {
 	}
 }
 
+func TestOutsideContinueAConversationInPlace(t *testing.T) {
+	const session = "11111111-2222-4333-8444-555555555555"
+	dir := testrepo.New(t, testrepo.Files{"README": ""})
+	model := scripted.Serve(t, scripted.Text("Begun."), scripted.Shell("echo x >> README"), scripted.Text("Done."))
+	env := model.Environ(t, "claude")
+	run := func(program string, args ...string) {
+		cmd := exec.CommandContext(t.Context(), program, args...)
+		cmd.Dir, cmd.Env = dir, env
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v\n%s", program, err, out)
+		}
+	}
+	run(filepath.Join(os.Getenv("TOOLS"), "bin", "claude"), "-p", "--session-id", session, "What the person typed")
+	testrepo.Write(t, dir, testrepo.Files{".autosure/inbox/more.toml": "command = 'continue'\nrounds = 2\nagent = 'claude'\n" +
+		"idle_grace = '0s'\nin_place = true\nsession = '" + session + "'"})
+	run("autosure", "watch", "--once")
+	if requests := model.Requests(); len(requests) != 4 || !strings.Contains(requests[3], "What the person typed") {
+		t.Errorf("want two more rounds in the person's conversation, got %d requests", len(requests))
+	}
+	if status := testrepo.Git(t, dir, "status", "--porcelain"); status != "M README" || testrepo.Git(t, dir, "diff", "--cached") != "" {
+		t.Errorf("git status shows %q", status)
+	}
+}
+
 type ended struct {
 	Status, Message string
 	Rounds          []struct{ Verdict, Reason string }
