@@ -20,6 +20,7 @@ type bench struct {
 	*workspace.Workspace
 	runner     *runner
 	supervisor *process.Supervisor
+	promptFile string
 	// installed is the tree for which the set-up command last ran, and built the one that verify last ran on.
 	installed, built git.Hash
 }
@@ -52,6 +53,14 @@ func (r *runner) checkout(ctx context.Context) (*workspace.Workspace, error) {
 
 // fence starts the supervisor of a workspace, which the runner then owns until it closes.
 func (r *runner) fence(space *workspace.Workspace, never ...string) (*bench, error) {
+	b := &bench{Workspace: space, runner: r, promptFile: filepath.Join(filepath.Dir(space.Tmp), "prompt.md")}
+	// A cluster's nodes may see nothing but the folder that the user chose.
+	if r.cfg.Workspace.Dir == "" || r.opts.Launcher == "" {
+		if err := space.MoveTmp(filepath.Join(r.host.Home.Root, "tmp")); err != nil {
+			space.Release()
+			return nil, err
+		}
+	}
 	var options process.Options
 	if !r.opts.NoSandbox {
 		options.Fence = &process.Fence{
@@ -69,7 +78,7 @@ func (r *runner) fence(space *workspace.Workspace, never ...string) (*bench, err
 		return nil, err
 	}
 	r.host.Pool.join(supervisor)
-	b := &bench{Workspace: space, runner: r, supervisor: supervisor}
+	b.supervisor = supervisor
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.benches = append(r.benches, b)

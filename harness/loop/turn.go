@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
 	"reflect"
 	"strings"
 	"time"
@@ -155,7 +154,7 @@ func (s *slot) turnFor(a *attempt) (turn agent.Turn, err error) {
 	}
 	turn = agent.Turn{
 		Supervisor: s.desk.supervisor, Dir: s.desk.Dir, Env: s.desk.environ(s.place(a)),
-		PromptFile: filepath.Join(filepath.Dir(s.desk.Tmp), "prompt.md"), Conversation: s.conversations[which],
+		PromptFile: s.desk.promptFile, Conversation: s.conversations[which],
 		Timeout: s.opts.RoundTimeout.D(), Stall: s.opts.StallTimeout.D(),
 	}
 	if s.follower != nil && which == 0 {

@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/autosure/autosure/state/git"
@@ -26,13 +25,14 @@ type Workspace struct {
 	Note    string // what Mark last recorded
 	Resumed bool   // the same owner had it last, and its ignored files are still there
 
-	slot    slot
-	mirror  *mirror   // nil in place
-	inPlace *checkout // nil otherwise
-	head    git.Hash
-	owner   string
-	copies  []string
-	exposed bool // marked, or in doubt, since the last whole scan: events alone will not do
+	slot     slot
+	mirror   *mirror   // nil in place
+	inPlace  *checkout // nil otherwise
+	head     git.Hash
+	owner    string
+	copies   []string
+	movedTmp bool
+	exposed  bool // marked, or in doubt, since the last whole scan: events alone will not do
 }
 
 // Snapshot gives the exact tree of the files, as `git add -A` would, but with a nested repository's files as plain ones.
@@ -77,7 +77,7 @@ func (w *Workspace) prepare(ctx context.Context, tree git.Hash, clean bool) erro
 	m := w.mirror
 	if clean {
 		clear(m.pinned)
-		if err := errors.Join(removeIn(w.slot.dir, tmpName), os.Mkdir(w.Tmp, 0o700)); err != nil {
+		if err := w.emptyTmp(); err != nil {
 			return err
 		}
 	}
@@ -157,6 +157,10 @@ func (w *Workspace) Mark(note string) error {
 
 // Release gives the workspace back to its pool. A mark stays.
 func (w *Workspace) Release() {
+	if w.movedTmp {
+		w.movedTmp = false
+		_ = w.removeTmp() // the next holder tries again
+	}
 	if w.mirror == nil || w.slot.lock == nil {
 		return
 	}
