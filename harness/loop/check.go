@@ -82,7 +82,8 @@ func (b *bench) rerun(ctx context.Context, c check, at place) (checked, error) {
 		spec.Stdout = io.MultiWriter(log, both, stdout)
 	}
 	if c.flag == "--metric" && spec.Launcher == "" {
-		done, err := r.host.Pool.alone(ctx, b.supervisor)
+		spec.Pulse = new(process.Pulse)
+		done, err := r.host.Pool.alone(ctx, b.supervisor, spec.Pulse)
 		if err != nil {
 			return checked{}, err
 		}
