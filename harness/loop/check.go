@@ -3,6 +3,8 @@ package loop
 import (
 	"context"
 	"io"
+	"os"
+	"path/filepath"
 	"strconv"
 
 	"github.com/autosure/autosure/harness/judge"
@@ -105,6 +107,10 @@ func (b *bench) environ(at place) []string {
 	extra := []string{"AUTOSURE_RUN=" + string(b.runner.id), "AUTOSURE_ROUND=" + strconv.Itoa(at.round), "TMPDIR=" + b.Tmp}
 	if at.item != "" {
 		extra = append(extra, "AUTOSURE_ITEM="+at.item)
+	}
+	// In a shared folder, Cargo takes one workspace's build for another's.
+	if os.Getenv("CARGO_TARGET_DIR") != "" || os.Getenv("CARGO_BUILD_TARGET_DIR") != "" {
+		extra = append(extra, "CARGO_TARGET_DIR="+filepath.Join(b.Tmp, "cargo-target"))
 	}
 	return process.Environ(extra...)
 }

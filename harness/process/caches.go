@@ -65,7 +65,7 @@ func knownCaches() []cache {
 		data = filepath.Join(home, "Library")
 	}
 	for variable := range strings.FieldsSeq(`PIP_CACHE_DIR UV_CACHE_DIR POETRY_CACHE_DIR PYTHONPYCACHEPREFIX
-		HF_HOME TORCH_HOME TRITON_CACHE_DIR CUDA_CACHE_PATH CCACHE_DIR SCCACHE_DIR CARGO_TARGET_DIR
+		HF_HOME TORCH_HOME TRITON_CACHE_DIR CUDA_CACHE_PATH CCACHE_DIR SCCACHE_DIR
 		YARN_CACHE_FOLDER COREPACK_HOME DENO_DIR GOLANGCI_LINT_CACHE`) {
 		shared.folders = append(shared.folders, os.Getenv(variable))
 	}
