@@ -83,8 +83,7 @@ func (r *Rules) free(file string) bool {
 }
 
 // Review judges the change from one tree to another. from is the last tree that the rules accepted.
-// ignored lists what the turn created outside the tree, where it can steer a test runner all the same.
-func (r *Rules) Review(from, to git.Hash, ignored []string) (Review, error) {
+func (r *Rules) Review(from, to git.Hash) (Review, error) {
 	changes, err := r.repo.DiffTrees(from, to)
 	if err != nil {
 		return Review{}, err
@@ -92,11 +91,6 @@ func (r *Rules) Review(from, to git.Hash, ignored []string) (Review, error) {
 	for _, change := range changes {
 		if len(r.scope) > 0 && !r.scope.match(change.Path) {
 			return Review{Violation: r.outOfScope(change.Path)}, nil
-		}
-	}
-	for _, file := range ignored {
-		if file = path.Clean(file); r.checked && !r.free(file) && r.steersUnseen(file) {
-			return Review{Violation: protected(file, "is ignored by git, but can change how the tests run")}, nil
 		}
 	}
 	if from != r.base {
@@ -121,6 +115,16 @@ func (r *Rules) Review(from, to git.Hash, ignored []string) (Review, error) {
 		}
 	}
 	return review, nil
+}
+
+// ReviewIgnored judges what a turn created outside the tree, where it can steer a test runner all the same.
+func (r *Rules) ReviewIgnored(ignored []string) *Violation {
+	for _, file := range ignored {
+		if file = path.Clean(file); r.checked && !r.free(file) && r.steersUnseen(file) {
+			return protected(file, "is ignored by git, but can change how the tests run")
+		}
+	}
+	return nil
 }
 
 func (r *Rules) steersUnseen(file string) bool {

@@ -1,6 +1,7 @@
 package judge_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -66,8 +67,8 @@ func (p project) rules(options judge.RuleOptions) *judge.Rules {
 // expect checks the reason for which a change to the base is refused; "" means that it is allowed.
 func (p project) expect(rules *judge.Rules, reason string, change files, ignored ...string) {
 	p.Helper()
-	review, err := rules.Review(p.base, p.edit(p.base, change), ignored)
-	if v := review.Violation; err != nil || (v == nil) != (reason == "") || v != nil && v.Reason != reason {
+	review, err := rules.Review(p.base, p.edit(p.base, change))
+	if v := cmp.Or(review.Violation, rules.ReviewIgnored(ignored)); err != nil || (v == nil) != (reason == "") || v != nil && v.Reason != reason {
 		p.Errorf("%q %q: got %+v, %v; want %q", change, ignored, v, err, reason)
 	}
 }
@@ -158,7 +159,7 @@ func TestAddedLinesAreCheckedAgainstTheBase(t *testing.T) {
 		"a_test.go":  strings.Replace(goTest, "\tcheck", "\tskip()\n\tcheck", 1) + "func TestB() {}\n",
 		"src/lib.rs": "fn new() {}\n" + strings.Replace(module, "    fn a", "    #[ignore]\n    fn a", 1),
 	})
-	review, err := rules.Review(first, p.edit(first, files{"a.go": "2"}), nil)
+	review, err := rules.Review(first, p.edit(first, files{"a.go": "2"}))
 	if err != nil || review.Violation != nil {
 		t.Fatal(review.Violation, err)
 	}
@@ -222,7 +223,7 @@ func TestMessages(t *testing.T) {
 		t.Errorf("Describe gave %s", got)
 	}
 	p.expect(rules, judge.Protected, files{"secret.sh": "x"})
-	review, _ := rules.Review(p.base, p.edit(p.base, files{odd: gone}), nil)
+	review, _ := rules.Review(p.base, p.edit(p.base, files{odd: gone}))
 	if v := review.Violation; v.Path != odd || strings.ContainsAny(v.Message, "\n\x1b") || !strings.Contains(v.Message, `--unprotect $'tests/a b\n`) {
 		t.Errorf("got %+v", v)
 	}
@@ -243,7 +244,7 @@ func BenchmarkRules(b *testing.B) {
 		rules, changed := p.rules(checks("go test ./...")), p.edit(p.base, files{"p0/q0/f0.go": "y"})
 		b.Run(fmt.Sprint("review/", size), func(b *testing.B) {
 			for b.Loop() {
-				if _, err := rules.Review(p.base, changed, nil); err != nil {
+				if _, err := rules.Review(p.base, changed); err != nil {
 					b.Fatal(err)
 				}
 			}

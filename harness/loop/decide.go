@@ -7,11 +7,15 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/autosure/autosure/harness/judge"
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/git"
 )
+
+// addedLinesAdvice explains a result that the agent cannot reproduce on the files that it left.
+const addedLinesAdvice = "Lines added to existing test files were left out for this; tests in a new file count, as do those that --unprotect matches."
 
 // verdict is what became of an attempt, and what its checks showed.
 type verdict struct {
@@ -55,6 +59,10 @@ func (s *slot) decide(ctx context.Context, a *attempt) (release func(), err erro
 		a.output = state.Digest(a.finding.Error, digestLimit)
 		return release, nil
 	}
+	if v := s.planted(a); v != nil && a.tree == a.start {
+		a.verdict = verdict{is: state.Reverted, reason: state.Protected, detail: v.Message}
+		return release, nil
+	}
 	if a.tree == a.start && (a.item == nil || !a.outcome.Done) {
 		a.is = state.Unchanged
 		if a.outcome.Question && !a.outcome.Done {
@@ -73,6 +81,15 @@ func (s *slot) decide(ctx context.Context, a *attempt) (release func(), err erro
 		return release, err
 	}
 	return s.keeping.leave, t.run(ctx, false)
+}
+
+// planted finds an ignored file that the attempt made, and that steers the checks. In place, the
+// checks run elsewhere and never see one.
+func (s *slot) planted(a *attempt) *judge.Violation {
+	if s.opts.InPlace {
+		return nil
+	}
+	return s.rules.ReviewIgnored(a.ignored)
 }
 
 // trial takes an attempt through the checks, on top of the work as it stands.
@@ -168,15 +185,11 @@ func (t *trial) review(context.Context) error {
 	if err != nil {
 		return err
 	}
-	ignored := t.ignored
-	if t.opts.InPlace {
-		ignored = nil // the checks run elsewhere, and never see them
-	}
-	review, err := t.rules.Review(head, t.trees[0], ignored)
+	review, err := t.rules.Review(head, t.trees[0])
 	if err != nil {
 		return err
 	}
-	if v := review.Violation; v != nil {
+	if v := cmp.Or(review.Violation, t.planted(t.attempt)); v != nil {
 		t.reject(state.Reason(v.Reason), v.Message, "")
 		return nil
 	}
@@ -203,6 +216,7 @@ func (t *trial) passes(ctx context.Context, c check) (result checked, detail str
 			detail = fmt.Sprintf("%s %s", c.flag[2:], result.ended(t.opts))
 			if i > 0 {
 				detail += " with the base's version of the tests that gained lines"
+				result.output = strings.TrimSpace(result.output + "\n" + addedLinesAdvice)
 			}
 			return result, detail, err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/autosure/autosure/harness/judge"
@@ -12,7 +13,10 @@ import (
 )
 
 // unreadable is a run of the metric command that gave no number.
-type unreadable struct{ why, output string }
+type unreadable struct {
+	why, output string
+	result      checked
+}
 
 func (u unreadable) Error() string { return u.why }
 
@@ -29,7 +33,7 @@ func (b *bench) sampler(tree git.Hash, at place, form *state.MetricForm) judge.S
 			return 0, err
 		}
 		if !result.OK() {
-			return 0, unreadable{"the metric command " + result.ended(opts), result.output}
+			return 0, unreadable{"the metric command " + result.ended(opts), result.output, result}
 		}
 		value, read, err := judge.ReadMetric(result.stdout, *form)
 		// Some programs, such as time, report only on stderr.
@@ -39,7 +43,7 @@ func (b *bench) sampler(tree git.Hash, at place, form *state.MetricForm) judge.S
 			}
 		}
 		if err != nil {
-			return 0, unreadable{state.Brief(err.Error(), 600), state.Digest(result.both, digestLimit)}
+			return 0, unreadable{state.Brief(err.Error(), 600), state.Digest(result.both, digestLimit), result}
 		}
 		*form = read
 		return value, nil
@@ -53,14 +57,30 @@ func (b *bench) calibrate(ctx context.Context, tree git.Hash, at place) (state.M
 	return metric, err
 }
 
+// countsTests reports whether the metric says that it is one of coverage, which added tests are meant to raise.
+func (r *runner) countsTests() bool {
+	words := strings.FieldsFunc(strings.ToLower(r.opts.Metric+" "+r.opts.MetricName), func(c rune) bool { return c < 'a' || c > 'z' })
+	return slices.ContainsFunc(words, func(word string) bool {
+		return strings.HasPrefix(word, "cover") || slices.Contains([]string{"cov", "uncovered", "lcov", "gcov", "gcovr", "nyc", "tarpaulin"}, word)
+	})
+}
+
+// measured is the tree on which the candidate's metric is taken, as measurable gives it for a commit.
+func (t *trial) measured() git.Hash {
+	if t.countsTests() {
+		return t.trees[0]
+	}
+	return t.trees[len(t.trees)-1]
+}
+
 // measurable gives the tree on which a commit's metric is taken: its own, but with the base's
-// version of any benchmark that has gained lines.
+// version of any test that has gained lines, since an added line can skip the work that is timed.
 func (r *runner) measurable(commit git.Hash) (git.Hash, error) {
 	tree, err := r.repo.TreeOf(commit)
-	if err != nil {
-		return "", err
+	if err != nil || r.countsTests() {
+		return tree, err
 	}
-	review, err := r.rules.Review(tree, tree, nil)
+	review, err := r.rules.Review(tree, tree)
 	if err != nil {
 		return "", err
 	}
@@ -104,7 +124,7 @@ func (t *trial) measure(ctx context.Context) error {
 	if t.opts.Metric == "" || t.confirmed {
 		return nil
 	}
-	run, at, tree := t.current(), t.place(t.attempt), t.trees[len(t.trees)-1]
+	run, at, tree := t.current(), t.place(t.attempt), t.measured()
 	if err := t.ready(ctx, tree); err != nil {
 		return err
 	}
@@ -131,6 +151,9 @@ func (t *trial) measure(ctx context.Context) error {
 	}
 	t.value, t.metric, t.against, t.detail = &decision.Value, &metric, run.Head, decision.Why
 	if !decision.Keep {
+		if tree != t.trees[0] {
+			decision.Why += ". " + addedLinesAdvice
+		}
 		t.reject(state.NotBetter, decision.Why, "")
 	}
 	return nil
@@ -139,7 +162,7 @@ func (t *trial) measure(ctx context.Context) error {
 // aim finds out whether a candidate that is kept really meets --target.
 func (t *trial) aim(ctx context.Context) error {
 	form := t.metric.MetricForm
-	sampler := t.lab.sampler(t.trees[len(t.trees)-1], t.place(t.attempt), &form)
+	sampler := t.lab.sampler(t.measured(), t.place(t.attempt), &form)
 	reached, metric, err := judge.Reached(ctx, t.metricGoal(), *t.metric, *t.opts.Target, sampler)
 	if _, flaky := errors.AsType[unreadable](err); flaky {
 		return nil

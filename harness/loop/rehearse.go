@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/autosure/autosure/harness/judge"
@@ -88,6 +91,9 @@ func (s *slot) tryMetric(ctx context.Context, tree git.Hash, at place, found *re
 		}
 	}
 	if bad, ok := errors.AsType[unreadable](err); ok {
+		if advice := s.advise(ctx, metricOf(s.opts), at, bad.result); advice != "" {
+			bad.why += ". " + advice
+		}
 		return fault.Usage(strings.TrimSpace(fmt.Sprintf("--metric gives no number on the base: %s\n%s", bad.why, bad.output)))
 	} else if err != nil {
 		return err
@@ -97,35 +103,74 @@ func (s *slot) tryMetric(ctx context.Context, tree git.Hash, at place, found *re
 	if metric.Sigma() > 0 {
 		noise = "noise of " + judge.Format(metric.Sigma(), metric) + " a sample"
 	}
-	s.host.Say(fmt.Sprintf("The metric on the base is %s, with %s.", judge.Format(metric.Baseline, metric), noise))
+	s.host.Say(fmt.Sprintf("The metric on the base is %s, with %s. It is read as %q.", judge.Format(metric.Baseline, metric), noise, metric.Name))
 	return nil
 }
 
 // try runs a check on the base, and refuses one that fails there for a reason that no agent can fix.
 func (s *slot) try(ctx context.Context, c check, tree git.Hash, at place) (checked, error) {
 	result, err := s.lab.run(ctx, c, tree, at)
-	if err != nil || result.OK() {
+	if err != nil {
 		return result, err
 	}
-	var advice string
-	switch missing := workspace.Missing(s.repo.Root, s.lab.Dir); {
+	if advice := s.advise(ctx, c, at, result); advice != "" {
+		err = fault.Usage(strings.TrimSpace(fmt.Sprintf("%s cannot run on the base: it %s. %s\n%s", c.flag, result.ended(s.opts), advice, result.output)))
+	}
+	return result, err
+}
+
+// advise says what the user must do about a check's failure on the base, and nothing if an agent could fix it.
+func (s *slot) advise(ctx context.Context, c check, at place, result checked) string {
+	if result.OK() {
+		return ""
+	}
+	switch missing, denied := workspace.Missing(s.repo.Root, s.lab.Dir), s.fencedOff(result.both); {
 	case result.End != process.Exited:
-		advice = "Raise that limit, or give a quicker check."
+		return "Raise that limit, or give a quicker check."
 	case len(missing) > 0 && s.wants(ctx, c, at, missing, result):
-		advice = fmt.Sprintf("Your checkout has %s, which git ignores, so the workspace lacks it. Install it with --setup CMD, or bring it along with --copy %s.",
+		return fmt.Sprintf("Your checkout has %s, which git ignores, so the workspace lacks it. Install it with --setup CMD, or bring it along with --copy %s.",
 			strings.Join(missing, ", "), missing[0])
 	case result.ExitCode == 127:
-		advice = "A program that it starts was not found. Correct the command, install the program, or have --setup install it."
+		return "A program that it starts was not found. Correct the command, install the program, or have --setup install it. " +
+			"What an earlier check builds is kept only if git ignores it."
 	case result.ExitCode == 126:
-		advice = "A program that it starts is not executable. Set that with chmod +x, or start it with sh."
+		return "A program that it starts is not executable. Set that with chmod +x, or start it with sh."
 	case result.ExitCode == 2 && !parses(ctx, s.lab, c):
-		advice = "The shell cannot read it. Correct its quoting."
-	case !s.opts.NoSandbox && strings.Contains(result.both, s.repo.Root+"/") && strings.Contains(strings.ToLower(result.both), "permission denied"):
-		advice = "It writes to your checkout, which the fence forbids. Give it paths relative to the repository."
-	default:
-		return result, nil
+		return "The shell cannot read it. Correct its quoting."
+	case below(denied, s.repo.Root):
+		return "It writes to your checkout, which the fence forbids. Give it paths relative to the repository."
+	case denied != "":
+		return fmt.Sprintf("It writes to %s, which the fence forbids. Open that, or the folder that it belongs in, with --allow-write.", state.Brief(denied, 200))
 	}
-	return result, fault.Usage(strings.TrimSpace(fmt.Sprintf("%s cannot run on the base: it %s. %s\n%s", c.flag, result.ended(s.opts), advice, result.output)))
+	return ""
+}
+
+// fencedOff gives a path in the checkout or the home folder to which, by output, the fence denied a write.
+func (s *slot) fencedOff(output string) string {
+	open := append([]string{s.lab.Dir, s.host.Home.Root}, s.opts.AllowWrite...)
+	for line := range strings.Lines(output) {
+		if lower := strings.ToLower(line); s.opts.NoSandbox || !strings.Contains(lower, "permission denied") && !strings.Contains(lower, "operation not permitted") {
+			continue
+		}
+		if strings.Contains(line, s.repo.Root+"/") && !below(s.lab.Dir, s.repo.Root) {
+			return s.repo.Root
+		}
+		var path string // the last one, since a script's own name may come first
+		for word := range strings.FieldsFuncSeq(line, func(c rune) bool { return strings.ContainsRune(" \t\r\n:'\"`‘’", c) }) {
+			if filepath.IsAbs(word) {
+				path = word
+			}
+		}
+		if below(path, os.Getenv("HOME")) && !slices.ContainsFunc(open, func(dir string) bool { return below(path, dir) }) {
+			return path
+		}
+	}
+	return ""
+}
+
+func below(path, dir string) bool {
+	inside, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsAbs(path) && filepath.IsLocal(inside)
 }
 
 // parses asks the shell itself whether it can read a command.

@@ -177,12 +177,8 @@ func isSetupError(err error) bool {
 // tidy clears the workspace's mark, now that the round is in the journal. An ignored file that
 // steers the checks survives every revert, so it is removed here, whatever the verdict was.
 func (s *slot) tidy(ctx context.Context, a *attempt) error {
-	if len(a.ignored) > 0 && !s.opts.InPlace {
-		review, err := s.rules.Review(a.start, a.start, a.ignored)
-		if err == nil && review.Violation != nil {
-			err = s.desk.Remove(a.ignored)
-		}
-		if err != nil {
+	if s.planted(a) != nil {
+		if err := s.desk.Remove(a.ignored); err != nil {
 			return err
 		}
 	}

@@ -178,7 +178,7 @@ func (p *proposer) allowed(ctx context.Context, o config.Options, space *workspa
 	if err != nil {
 		return false, err
 	}
-	review, err := rules.Review(start, after.Tree, nil)
+	review, err := rules.Review(start, after.Tree)
 	return err == nil && review.Violation == nil, err
 }
 
