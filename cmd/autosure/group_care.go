@@ -2,4 +2,6 @@ package main
 
 import "github.com/spf13/cobra"
 
-func careCommands(*env) []*cobra.Command { return nil }
+func careCommands(e *env) []*cobra.Command {
+	return []*cobra.Command{initCommand(e), serviceCommand(e), doctorCommand(e)}
+}

@@ -1,0 +1,127 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/autosure/autosure/harness/agent"
+	"github.com/autosure/autosure/harness/process"
+	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/text"
+)
+
+// versionPatience allows for a Node program that starts on a busy machine.
+const versionPatience = 30 * time.Second
+
+// chosenAgent gives the agent that a run would get by default. Finding one starts nothing.
+func (e *exam) chosenAgent() (agent.Info, error) {
+	chosen, err := agent.New(agent.Options{Name: e.cfg.Run.Agent, Command: e.cfg.Run.AgentCmd})
+	if err != nil {
+		return agent.Info{}, err
+	}
+	return chosen.Info(), nil
+}
+
+func (e *exam) checkAgent(context.Context) Check {
+	const name = "agent"
+	info, err := e.chosenAgent()
+	switch {
+	case err != nil && e.cfg.Run.Agent == "" && e.bringsOwnAgent():
+		return fine(name, "none is on PATH; the latest run named its own program")
+	case err != nil:
+		cause, step, ok := strings.Cut(err.Error(), ": ")
+		if !ok {
+			step = cause
+		}
+		return blocker(name, cause, "Get an agent: "+step)
+	}
+	if fallback := e.cfg.Run.FallbackAgent; fallback != "" {
+		if _, err := agent.New(agent.Options{Name: fallback}); err != nil {
+			return blocker(name, "fallback_agent: "+err.Error(), "Install the fallback agent, or remove fallback_agent from the configuration")
+		}
+	}
+	if !slices.Contains(agent.Names(), info.Name) {
+		return fine(name, "the configured command, which the doctor does not run")
+	}
+	return fine(name, fmt.Sprintf("runs use %s; credential: %s", info.Name, cmp.Or(info.Credential, "unknown")))
+}
+
+func (e *exam) bringsOwnAgent() bool {
+	if len(e.runs) == 0 {
+		return false
+	}
+	local, _, _ := e.Home.Local(e.runs[0]) // a run that is unknown here names nothing
+	return local.Options.AgentCmd != "" || strings.HasPrefix(text.Fold(local.Options.Agent), "acp:")
+}
+
+// checkProgram looks at one agent that is known by name. Only one that runs would use can be a finding.
+func (e *exam) checkProgram(ctx context.Context, program string) Check {
+	name := "agent:" + program
+	path, err := exec.LookPath(program)
+	if err != nil {
+		return fine(name, "not installed")
+	}
+	version, err := versionOf(ctx, path)
+	if err == nil {
+		return fine(name, version+" at "+path)
+	}
+	detail, step := fmt.Sprintf("%s --version %v", path, err), "Install "+program+" again, or set another agent in the configuration"
+	if info, _ := e.chosenAgent(); info.Name == program {
+		return blocker(name, detail, step)
+	} else if text.Fold(e.cfg.Run.FallbackAgent) == program {
+		return warning(name, detail, step)
+	}
+	return fine(name, "not in use; "+detail)
+}
+
+// versionOf asks outside the checkout, where the program finds none of a repository's settings or hooks.
+func versionOf(ctx context.Context, program string) (string, error) {
+	supervisor, err := process.Start(process.Options{})
+	if err != nil {
+		return "", err
+	}
+	defer supervisor.Close()
+	stdout, stderr := process.NewTail(1024), process.NewTail(1024)
+	result, err := supervisor.Run(ctx, process.Spec{Argv: []string{program, "--version"}, Dir: "/", Stdout: stdout, Stderr: stderr, Timeout: versionPatience})
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("cannot start: %w", err)
+	case result.End != process.Exited:
+		return "", fmt.Errorf("%s", result.End)
+	case result.ExitCode != 0:
+		return "", fmt.Errorf("exits with %d: %s", result.ExitCode, text.Line(stderr.String(), 200))
+	}
+	return cmp.Or(text.Line(stdout.String(), 80), "no version given"), nil
+}
+
+// checkFence has the fence prove itself, as it does at the start of a run.
+func (e *exam) checkFence(context.Context) Check {
+	const name = "fence"
+	if e.cfg.Run.NoSandbox {
+		return fine(name, "switched off by no_sandbox in "+config.UserFile())
+	}
+	fence := &process.Fence{Never: []string{e.Repo.Root, e.Repo.CommonDir, e.Home.Root, filepath.Dir(config.UserFile())}}
+	for _, dir := range e.cfg.Run.AllowWrite {
+		if dir = config.ExpandHome(dir); !filepath.IsAbs(dir) {
+			dir = filepath.Join(e.Repo.Root, dir)
+		}
+		// A run makes a folder that is missing, and the doctor must not. In place, the checkout is writable anyway.
+		if _, err := os.Stat(dir); err == nil && !e.cfg.Run.InPlace {
+			fence.Allow = append(fence.Allow, dir)
+		}
+	}
+	supervisor, err := process.Start(process.Options{Fence: fence})
+	if err != nil {
+		cause, step, _ := strings.Cut(err.Error(), ". ")
+		return blocker(name, cause, cmp.Or(step, "To run without the fence, pass --no-sandbox"))
+	}
+	_ = supervisor.Close()
+	return fine(name, "a write to the checkout was refused")
+}

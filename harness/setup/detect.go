@@ -1,0 +1,89 @@
+package setup
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/text"
+)
+
+// sign is a file, by name or glob, that shows how a project is tested if it matches holds.
+type sign struct{ file, holds, command string }
+
+// DetectTests gives the command that the checkout's files suggest for its tests, or "". It runs
+// nothing, and no part of the result comes from the files' text.
+func DetectTests(root string) string {
+	p := project{root}
+	const target = `(?m)^test\s*:([^=]|$)`
+	pytest := p.first(sign{"uv.lock", "", "uv run "}, sign{"poetry.lock", "", "poetry run "}, sign{"pdm.lock", "", "pdm run "}, sign{"*", "", "python3 -m "}) + "pytest"
+	// A task that the authors wrote comes before their language's habit.
+	return p.first(
+		sign{"[Mm]akefile", target, "make test"},
+		sign{"GNUmakefile", target, "make test"},
+		sign{"[Jj]ustfile", `(?m)^@?test(\s+\*\w+|\s+\w+=\S+)*\s*:([^=]|$)`, "just test"},
+		sign{"go.mod", "", "go test ./..."},
+		sign{"Cargo.toml", "", "cargo test"},
+		sign{"package.json", "", p.nodeTests()},
+		sign{"deno.json*", "", "deno test"},
+		sign{"pytest.ini", "", pytest},
+		sign{"conftest.py", "", pytest},
+		sign{"*.toml", `\bpytest\b`, pytest},
+		sign{"setup.cfg", `\bpytest\b`, pytest},
+		sign{"tox.ini", `\bpytest\b`, pytest},
+		sign{"requirements*.txt", `\bpytest\b`, pytest},
+		sign{"manage.py", "django", "python3 manage.py test"},
+		sign{"test*.py", `\bunittest\.|from unittest import TestCase`, "python3 -m unittest"},
+		sign{"tests/test*.py", `\bunittest\.TestCase`, "python3 -m unittest discover -s tests"},
+		sign{"test_*.py", "", pytest},
+		sign{"tests/test_*.py", "", pytest},
+		sign{"mvnw", "", "./mvnw test"},
+		sign{"pom.xml", "", "mvn test"},
+		sign{"gradlew", "", "./gradlew test"},
+		sign{"build.gradle*", "", "gradle test"},
+		sign{"mix.exs", "", "mix test"},
+		sign{".rspec", "", "bundle exec rspec"},
+		sign{"Rakefile", `TestTask|Rails`, "bundle exec rake test"},
+		sign{"phpunit.xml*", "", "vendor/bin/phpunit"},
+		sign{"*.sln*", "", "dotnet test"},
+		sign{"Package.swift", "", "swift test"},
+		sign{"build.zig", "", "zig build test"},
+		sign{"[Mm]akefile", `(?m)^check\s*:([^=]|$)`, "make check"},
+		sign{"test.sh", `^#!.*\bbash\b`, "bash test.sh"},
+		sign{"test.sh", "", "sh test.sh"},
+	)
+}
+
+type project struct{ root string }
+
+func (p project) read(name string) string {
+	data, _ := config.ReadFile(filepath.Join(p.root, name)) // what cannot be read shows nothing
+	return text.Decode(data)
+}
+
+func (p project) first(signs ...sign) string {
+	for _, s := range signs {
+		folder, pattern := filepath.Split(s.file)
+		entries, _ := os.ReadDir(filepath.Join(p.root, folder))
+		if s.command != "" && slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+			named, _ := filepath.Match(pattern, entry.Name())
+			return named && (s.holds == "" || regexp.MustCompile(s.holds).MatchString(p.read(folder+entry.Name())))
+		}) {
+			return s.command
+		}
+	}
+	return ""
+}
+
+func (p project) nodeTests() string {
+	var manifest struct{ Scripts struct{ Test string } }
+	_ = json.Unmarshal([]byte(p.read("package.json")), &manifest)
+	if script := manifest.Scripts.Test; script == "" || strings.Contains(script, "no test specified") {
+		return ""
+	}
+	return p.first(sign{"pnpm-lock.yaml", "", "pnpm test"}, sign{"yarn.lock", "", "yarn test"}, sign{"bun.lock*", "", "bun run test"}, sign{"*", "", "npm test"})
+}

@@ -1,0 +1,3 @@
+# Codex uses this skill only when a person names it.
+policy:
+  allow_implicit_invocation: false
