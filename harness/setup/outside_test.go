@@ -36,7 +36,9 @@ func TestOutsideSkill(t *testing.T) {
 			}
 			model := scripted.Serve(t)
 			env := model.Environ(t, cli)
-			bin, _, _ := strings.Cut(strings.TrimPrefix(env[len(env)-1], "PATH="), ":")
+			bin, _, _ := strings.Cut(value(env, "PATH"), ":")
+			// Codex runs commands in a login shell, which sets PATH afresh.
+			testrepo.Write(t, value(env, "HOME"), testrepo.Files{".profile": "PATH=" + value(env, "PATH")})
 			if err := os.WriteFile(filepath.Join(bin, "autosure"), []byte("#!/bin/sh\ncat >sent\n"), 0o755); err != nil {
 				t.Fatal(err)
 			}
@@ -61,8 +63,17 @@ func TestOutsideSkill(t *testing.T) {
 				}
 			}
 			if sent, _ := os.ReadFile(filepath.Join(root, "sent")); string(sent) != "/autosure "+typed+"\n" {
-				t.Errorf("autosure was sent %q\n%s", sent, model.Requests()[len(model.Requests())-1][max(0, strings.LastIndex(model.Requests()[len(model.Requests())-1], "END_OF_AUTOSURE")):][:900])
+				t.Errorf("autosure was sent %q", sent)
 			}
 		})
 	}
+}
+
+func value(env []string, name string) string {
+	for _, entry := range env {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
 }
