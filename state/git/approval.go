@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
 )
 
 // BranchToCommitOn gives the full name of the checkout's branch, if a commit could be made on it now.
@@ -34,7 +37,7 @@ func (r *Repo) BranchToCommitOn(ctx context.Context) (string, error) {
 func (r *Repo) AdvanceBranch(reflog string, updates ...RefUpdate) error {
 	var once helper
 	defer once.stop()
-	return r.updateRefs(updates, &once, "-m"+reflog, "core.logAllRefUpdates=true")
+	return r.changeCheckout(func() error { return r.updateRefs(updates, &once, "-m"+reflog, "core.logAllRefUpdates=true") })
 }
 
 // InTheWay gives the paths where a person's uncommitted work meets changes to HEAD, or lies in one
@@ -67,17 +70,49 @@ func (r *Repo) CatchUp(ctx context.Context, changes []Change) error {
 		if err != nil {
 			return err
 		}
-		if now == change.Old || now == "" && change.New != "" {
+		if now == change.Old || now == "" && change.New != "" || now != noObject && r.Torn(change) {
 			stale = append(stale, change.Path)
 		} else {
 			others = append(others, change.Path)
 		}
 	}
-	if _, err := r.onPaths(ctx, stale, "restore", "--source=HEAD", "--staged", "--worktree", "--ignore-skip-worktree-bits"); err != nil {
+	err := r.changeCheckout(func() error {
+		_, err := r.onPaths(ctx, stale, "restore", "--source=HEAD", "--staged", "--worktree", "--ignore-skip-worktree-bits")
+		return err
+	})
+	if err != nil {
 		return err
 	}
-	_, err := r.onPaths(ctx, others, "reset", "-q", "HEAD")
-	return err
+	return r.changeCheckout(func() error {
+		_, err := r.onPaths(ctx, others, "reset", "-q", "HEAD")
+		return err
+	})
+}
+
+// Torn reports whether the checkout's file holds only the start of a change's new content, as it
+// does after git was killed, or ran out of room, while writing it.
+func (r *Repo) Torn(change Change) bool {
+	path := filepath.Join(r.Root, change.Path)
+	info, err := os.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() || !change.NewMode.Regular() {
+		return false
+	}
+	if size, err := r.BlobSize(change.New); err != nil || info.Size() >= size {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	written, err := HashBlob(file, info.Size())
+	var start Hash
+	return err == nil && r.stream(plumbing.BlobObject, change.New, func(content io.Reader, _ int64) (err error) {
+		if start, err = HashBlob(io.LimitReader(content, info.Size()), info.Size()); err == nil {
+			_, err = io.Copy(io.Discard, content)
+		}
+		return err
+	}) == nil && start == written
 }
 
 // onPaths runs git on exactly these paths. With none it runs nothing, where git would take them all.

@@ -30,6 +30,7 @@ func TestOutsideNewestGit(t *testing.T) {
 		t.Setenv("GIT_DEFAULT_REF_FORMAT", "reftable")
 		dir, old := testrepo.New(t, nil), time.Now().Add(-time.Minute)
 		testrepo.Write(t, dir, testrepo.Files{".git/autosure-refs.flock": "\x00", ".git/reftable/tables.list.lock": ""})
+		check(t, os.Chtimes(filepath.Join(dir, ".git/autosure-refs.flock"), old, old))
 		check(t, os.Chtimes(filepath.Join(dir, ".git/reftable/tables.list.lock"), old, old))
 		check(t, record(open(t, dir), "a", ""))
 	})

@@ -144,17 +144,22 @@ func (r *Repo) SwitchIndex(ctx context.Context, from, to Hash) error {
 	for _, e := range Edits(changes) {
 		records = append(records, fmt.Sprintf("%o %s\t%s", e.Mode, cmp.Or(e.Blob, noObject), e.Path))
 	}
-	_, err = r.exec(context.WithoutCancel(ctx), call{stdin: joinZ(records)}, "update-index", "-z", "--index-info")
-	return err
+	return r.changeCheckout(func() error {
+		_, err := r.exec(context.WithoutCancel(ctx), call{stdin: joinZ(records)}, "update-index", "-z", "--index-info")
+		return err
+	})
 }
 
 // RefreshIndex brings the user's index up to date with files that were just written,
 // and marks new entries outside a sparse checkout as absent on purpose.
 func (r *Repo) RefreshIndex(ctx context.Context) {
-	_, _ = r.run(ctx, "update-index", "-q", "--refresh") // `git status` does the same later
-	if readText(filepath.Join(r.GitDir, "info", "sparse-checkout")) != "" {
-		_, _ = r.run(ctx, "sparse-checkout", "reapply")
-	}
+	_ = r.changeCheckout(func() error { // `git status` does the same later
+		_, err := r.run(ctx, "update-index", "-q", "--refresh")
+		if readText(filepath.Join(r.GitDir, "info", "sparse-checkout")) != "" {
+			_, err = r.run(ctx, "sparse-checkout", "reapply")
+		}
+		return err
+	})
 }
 
 // Unfinished names the merge, rebase or like operation that the checkout is in the middle of, if any.

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 )
 
@@ -28,11 +27,7 @@ var (
 	ErrCheckedOut = errors.New("the branch is checked out")
 )
 
-const (
-	noObject = "0000000000000000000000000000000000000000"
-	// staleLock is far longer than git holds a ref's lock.
-	staleLock = 2 * time.Second
-)
+const noObject = "0000000000000000000000000000000000000000"
 
 // UpdateRefs makes the new objects durable, then moves all the refs or none, in the order given.
 func (r *Repo) UpdateRefs(updates ...RefUpdate) error {
@@ -49,9 +44,7 @@ func (r *Repo) UpdateRefs(updates ...RefUpdate) error {
 // MoveHead moves the checkout's branch, or its detached HEAD, and notes why in the reflog.
 // The caller brings the index and the files along.
 func (r *Repo) MoveHead(from, to Hash, why string) error {
-	var updater helper
-	defer updater.stop()
-	return r.updateRefs([]RefUpdate{{"HEAD", from, to}}, &updater, "-m"+why, "core.logAllRefUpdates=true")
+	return r.AdvanceBranch(why, RefUpdate{"HEAD", from, to})
 }
 
 func (r *Repo) updateRefs(updates []RefUpdate, updater *helper, flag, setting string) error {
@@ -63,7 +56,7 @@ func (r *Repo) updateRefs(updates []RefUpdate, updater *helper, flag, setting st
 		settings := []string{"core.fsync=reference", "core.filesRefLockTimeout=500", "reftable.lockTimeout=500", setting}
 		return r.command(context.Background(), call{config: settings}, "update-ref", flag, "--stdin")
 	}
-	turn, err := r.takeTurn()
+	turn, err := r.refsLane().take(0)
 	if err != nil {
 		return fmt.Errorf("cannot lock the repository's refs; check that %s is writable: %w", r.CommonDir, err)
 	}
@@ -75,7 +68,6 @@ func (r *Repo) updateRefs(updates []RefUpdate, updater *helper, flag, setting st
 		turn.begin()
 		for range 8 + len(updates) {
 			if err = updater.ask("update-ref", launch, request, awaitCommit); err == nil {
-				turn.crashed = false
 				return nil
 			}
 			if r.arrived(updates) {
@@ -84,7 +76,7 @@ func (r *Repo) updateRefs(updates []RefUpdate, updater *helper, flag, setting st
 			if moved := r.checkOld(updates); moved != nil {
 				return moved
 			}
-			r.clearStaleLocks(updates, turn.crashed)
+			r.clearStaleLocks(updates)
 		}
 		return fmt.Errorf("cannot move %s; fix what git reports and try again: %w", updates[0].Name, err)
 	})
@@ -134,50 +126,13 @@ func (r *Repo) arrived(updates []RefUpdate) bool {
 	})
 }
 
-// turn is the right, among all autosure processes, to move refs. Its file is not empty during a
-// transaction, so the next holder can tell that one was cut short.
-type turn struct {
-	file    *os.File
-	crashed bool
-}
-
-func (r *Repo) takeTurn() (*turn, error) {
-	file, err := os.OpenFile(filepath.Join(r.CommonDir, "autosure-refs.flock"), os.O_RDWR|os.O_CREATE, 0o666)
-	if err != nil {
-		return nil, err
-	}
-	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
-		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX)
-	}
-	// Where the file system has no locks, git's own still keep the refs right.
-	info, err := file.Stat()
-	return &turn{file, err == nil && info.Size() > 0}, nil
-}
-
-func (t *turn) begin() { _ = t.file.Truncate(1) }
-
-func (t *turn) end() {
-	if !t.crashed {
-		_ = t.file.Truncate(0)
-	}
-	_ = syscall.Flock(int(t.file.Fd()), syscall.LOCK_UN) // a child between fork and exec shares the descriptor
-	t.file.Close()
-}
-
-// clearStaleLocks removes old locks on autosure's own refs. Locks that cover every ref
-// are removed only after an autosure died in a transaction.
-func (r *Repo) clearStaleLocks(updates []RefUpdate, crashed bool) {
-	var locked []string
-	if crashed {
-		locked = []string{"reftable/tables.list", "packed-refs"}
-	}
+// clearStaleLocks removes old locks on autosure's own refs, whoever left them.
+func (r *Repo) clearStaleLocks(updates []RefUpdate) {
 	for _, u := range updates {
-		if strings.HasPrefix(u.Name, "refs/heads/autosure/") || strings.HasPrefix(u.Name, "refs/autosure/") {
-			locked = append(locked, u.Name)
+		if !strings.HasPrefix(u.Name, "refs/heads/autosure/") && !strings.HasPrefix(u.Name, "refs/autosure/") {
+			continue
 		}
-	}
-	for _, name := range locked {
-		path := filepath.Join(r.CommonDir, name+".lock")
+		path := filepath.Join(r.CommonDir, u.Name+".lock")
 		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()).Abs() > staleLock {
 			os.Remove(path)
 		}
