@@ -2,13 +2,17 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 
 	"golang.org/x/term"
 
+	"github.com/autosure/autosure/harness/satellite"
+	"github.com/autosure/autosure/harness/workspace"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/text"
 )
@@ -22,12 +26,24 @@ type env struct {
 	project  *state.Project
 }
 
-// open gives the checkout that the command works on.
+// open gives the checkout that the command works on, after finishing what a crash left half done in it.
 func (e *env) open() (project *state.Project, err error) {
-	if e.project == nil {
-		e.project, err = state.OpenProject(cmp.Or(e.dir, "."))
+	if e.project != nil {
+		return e.project, nil
 	}
-	return e.project, err
+	if e.project, err = state.OpenProject(cmp.Or(e.dir, ".")); err != nil {
+		return nil, err
+	}
+	e.project.Repo.ClearLocks()
+	ctx := context.Background() // a signal must not cut this short again
+	finished, err := workspace.FinishApply(ctx, e.project.Repo)
+	if finished {
+		e.warn("Finished an apply that had been cut short.")
+	}
+	if err = errors.Join(err, satellite.Recover(ctx, e.project)); err != nil {
+		e.warn("autosure: " + err.Error())
+	}
+	return e.project, nil
 }
 
 // find opens the checkout, and gives the run that the first argument names, or else the latest.

@@ -10,7 +10,6 @@ import (
 	"github.com/autosure/autosure/harness"
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/harness/report"
-	"github.com/autosure/autosure/harness/satellite"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fault"
 )
@@ -72,9 +71,6 @@ func host(ctx context.Context, e *env, command inbox.Command, slice time.Duratio
 	server := harness.Open(ctx, e.project, options)
 	defer server.Close()
 	defer server.Wait()
-	if err := satellite.Recover(ctx, e.project); err != nil {
-		screen.Say("", err.Error())
-	}
 	// Commands that were dropped earlier come first, so that an old stop does not end this run.
 	server.Yield(ctx)
 	done, err := server.Do(ctx, harness.Request{Command: command, Dir: dir})

@@ -22,9 +22,6 @@ func proposalsCommand(e *env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := satellite.Recover(command.Context(), project); err != nil {
-				e.warn("autosure: " + err.Error())
-			}
 			proposals, err := satellite.List(project)
 			if len(args) == 1 {
 				proposals = make([]state.Proposal, 1)

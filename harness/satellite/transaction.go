@@ -122,7 +122,7 @@ func finish(ctx context.Context, project *state.Project) error {
 		err = project.Repo.UpdateRefs(git.RefUpdate{Name: marker(project), Old: commit})
 	}
 	if err != nil {
-		return fmt.Errorf("the decision is committed as %s, but not finished: %w; once that is fixed, `autosure proposals` finishes it", commit.Short(), err)
+		return fmt.Errorf("the decision is committed as %s, but not finished: %w; once that is fixed, any autosure command finishes it", commit.Short(), err)
 	}
 	return nil
 }

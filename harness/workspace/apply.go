@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/autosure/autosure/state/git"
 )
@@ -89,25 +90,24 @@ func Apply(ctx context.Context, repo *git.Repo, o ApplyOptions) (Applied, error)
 	if operation := repo.Unfinished(); operation != "" {
 		return Applied{}, fmt.Errorf("nothing was changed: the checkout is in the middle of a %s; finish or abort it, then apply again", operation)
 	}
+	lock := applyLock(repo)
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return Applied{}, fmt.Errorf("nothing was changed: check that %s is writable, then apply again: %w", repo.GitDir, err)
+	}
+	defer lock.Close()
+	if _, err := finishApply(ctx, repo); err != nil {
+		return Applied{}, err
+	}
 	branch, err := repo.Branch(ctx)
 	if err != nil {
 		return Applied{}, err
 	}
-	a := &applier{ctx: ctx, repo: repo, ApplyOptions: o}
-	if a.now.head, a.now.committed, err = headAndTree(repo); err != nil {
-		return Applied{}, err
-	}
-	shadow, done, err := scratchShadow(repo, "", a.now.committed)
+	shadow, now, done, err := locate(ctx, repo)
 	if err != nil {
 		return Applied{}, err
 	}
 	defer done()
-	if a.now.staged, err = shadow.Staged(ctx); err != nil {
-		return Applied{}, fmt.Errorf("nothing was changed: cannot read the index; resolve what `git status` shows, then apply again: %w", err)
-	}
-	if a.now.files, err = shadow.Files(ctx); err != nil {
-		return Applied{}, err
-	}
+	a := &applier{ctx: ctx, repo: repo, ApplyOptions: o, now: now}
 	next, how, err := a.plan()
 	if err != nil {
 		return Applied{}, err
@@ -121,9 +121,28 @@ func Apply(ctx context.Context, repo *git.Repo, o ApplyOptions) (Applied, error)
 	}
 	applied.How, applied.Commits = how, cmp.Or(a.replayed, len(a.kept))
 	if applied.Files, err = a.clearWay(next.files); err == nil {
-		err = a.move(shadow, next)
+		err = a.move(shadow, &intent{repo, branch, now, next})
 	}
 	return applied, err
+}
+
+// locate reads where the checkout stands, through a copy of its index that done removes.
+func locate(ctx context.Context, repo *git.Repo) (shadow *git.Shadow, now position, done func(), err error) {
+	if now.head, now.committed, err = headAndTree(repo); err != nil {
+		return nil, now, nil, err
+	}
+	if shadow, done, err = scratchShadow(repo, "", now.committed); err != nil {
+		return nil, now, nil, err
+	}
+	if now.staged, err = shadow.Staged(ctx); err != nil {
+		err = fmt.Errorf("nothing was changed: cannot read the index; resolve what `git status` shows, then apply again: %w", err)
+	} else {
+		now.files, err = shadow.Files(ctx)
+	}
+	if err != nil {
+		done()
+	}
+	return shadow, now, done, err
 }
 
 // clearWay gives the files that will change. It refuses if one would replace something that
@@ -159,29 +178,36 @@ func (a *applier) clearWay(files git.Hash) (paths []string, err error) {
 }
 
 // move changes the files, the index and last the branch, and undoes the earlier steps if one fails.
-// After a crash between them, applying again finishes the job.
-func (a *applier) move(shadow *git.Shadow, next position) error {
+// After a crash between them, FinishApply does the rest.
+func (a *applier) move(shadow *git.Shadow, in *intent) error {
 	if lock := filepath.Join(a.repo.GitDir, "index.lock"); exists(lock) {
 		return fmt.Errorf("nothing was changed: git is at work in the checkout; let it finish, or delete %s if it crashed, then apply again", lock)
 	}
+	if err := in.store(); err != nil {
+		return fmt.Errorf("nothing was changed: %w", err)
+	}
+	now, next := in.from, in.to
 	refused := func(err, undo error) error {
 		if undo != nil {
-			return fmt.Errorf("the work was only partly applied; see `git status`, then apply again: %w", errors.Join(err, undo))
+			return fmt.Errorf("the work was only partly applied; fix what git reports, then apply again: %w", errors.Join(err, undo))
+		}
+		return fmt.Errorf("the work was not applied; fix what git reports, then apply again: %w", errors.Join(err, in.forget()))
+	}
+	if err := shadow.Switch(a.ctx, now.files, next.files); err != nil {
+		// Git may have stopped halfway, as it does on a full disk.
+		if finished, again := finishApply(a.ctx, a.repo); finished || again != nil {
+			return again
 		}
 		return fmt.Errorf("the work was not applied; fix what git reports, then apply again: %w", err)
 	}
-	if err := shadow.Switch(a.ctx, a.now.files, next.files); err != nil {
-		return refused(err, nil)
-	}
 	defer a.repo.RefreshIndex(context.WithoutCancel(a.ctx))
-	if err := a.repo.SwitchIndex(a.ctx, a.now.staged, next.staged); err != nil {
-		return refused(err, shadow.Switch(a.ctx, next.files, a.now.files))
+	if err := a.repo.SwitchIndex(a.ctx, now.staged, next.staged); err != nil {
+		return refused(err, shadow.Switch(a.ctx, next.files, now.files))
 	}
-	if next.head == a.now.head {
-		return nil
+	if next.head != now.head {
+		if err := a.repo.MoveHead(now.head, next.head, "autosure apply"); err != nil {
+			return refused(err, errors.Join(shadow.Switch(a.ctx, next.files, now.files), a.repo.SwitchIndex(a.ctx, next.staged, now.staged)))
+		}
 	}
-	if err := a.repo.MoveHead(a.now.head, next.head, "autosure apply"); err != nil {
-		return refused(err, errors.Join(shadow.Switch(a.ctx, next.files, a.now.files), a.repo.SwitchIndex(a.ctx, next.staged, a.now.staged)))
-	}
-	return nil
+	return in.forget()
 }
