@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"time"
 
 	"github.com/autosure/autosure/harness/agent"
@@ -157,9 +158,17 @@ func (d *Draft) free(tx *state.Tx, id state.ID) (bool, error) {
 		return false, err
 	}
 	for _, ref := range []string{id.AttemptsRef(), id.Ref()} {
-		if at, err := d.project.Repo.Ref(ref); err != nil || at != "" && at != earlier.Base {
+		if at, err := d.project.Repo.Ref(ref); err != nil || at != "" && at != earlier.Base && !d.isBase(at) {
 			return false, err
 		}
 	}
 	return true, nil
+}
+
+// isBase reports whether a commit is the draft's base but for its time, as is the one on a branch
+// whose run was killed before it reached the journal.
+func (d *Draft) isBase(hash git.Hash) bool {
+	found, err := d.project.Repo.ReadCommit(hash)
+	base, baseErr := d.project.Repo.ReadCommit(d.run.Base)
+	return err == nil && baseErr == nil && found.Tree == base.Tree && found.Message == base.Message && slices.Equal(found.Parents, base.Parents)
 }

@@ -28,17 +28,21 @@ type held struct {
 
 // save makes the attempt's tree a commit, and sees that neither a crash nor git gc can lose it.
 func (s *slot) save(a *attempt) (err error) {
-	if a.saved != nil {
+	merged := a.saved != nil
+	if merged {
 		a.saved.drop()
 	}
 	h := &held{repo: s.repo, ref: s.heldRef(), parent: s.current().Attempts}
 	if a.saved = h; a.tree == a.start {
 		return nil
 	}
-	if h.commit, err = s.attemptCommit(a.round, a.tree, h.parent); err == nil {
-		time.AfterFunc(holdAfter, func() { _ = h.now() }) // the round's own commit meets the same error
+	if h.commit, err = s.attemptCommit(a.round, a.tree, h.parent); err != nil {
+		return err
+	} else if merged {
+		return h.now() // the workspace is about to be rewritten with the merge
 	}
-	return err
+	time.AfterFunc(holdAfter, func() { _ = h.now() }) // the round's own commit meets the same error
+	return nil
 }
 
 func (s *slot) heldRef() string { return s.id.HeldRefs() + strconv.Itoa(s.n) }
