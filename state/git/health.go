@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -44,13 +43,10 @@ func (r *Repo) StaleLocks() (own, others []string) {
 		info, err := os.Lstat(path)
 		return err == nil && info.Mode().IsRegular() && time.Since(info.ModTime()) > age
 	}
-	for _, refs := range []string{"refs/heads/autosure", "refs/autosure"} {
-		_ = filepath.WalkDir(filepath.Join(r.CommonDir, refs), func(path string, _ fs.DirEntry, _ error) error {
-			if strings.HasSuffix(path, ".lock") && olderThan(time.Minute, path) {
-				own = append(own, path)
-			}
-			return nil // a folder that is missing holds no lock
-		})
+	for _, path := range r.ownLocks() {
+		if olderThan(time.Minute, path) {
+			own = append(own, path)
+		}
 	}
 	for _, path := range []string{
 		filepath.Join(r.GitDir, "index.lock"), filepath.Join(r.CommonDir, "packed-refs.lock"), filepath.Join(r.CommonDir, "reftable/tables.list.lock"),
@@ -64,7 +60,7 @@ func (r *Repo) StaleLocks() (own, others []string) {
 
 // ClearOwnLocks removes the stale locks on autosure's own refs, while no autosure is moving one.
 func (r *Repo) ClearOwnLocks() error {
-	turn, err := r.takeTurn()
+	turn, err := r.refsLane().take(0)
 	if err != nil {
 		return err
 	}

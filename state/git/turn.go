@@ -28,16 +28,22 @@ type lane struct {
 	locks func() []string
 }
 
+// ownLocks lists the locks on autosure's own refs.
+func (r *Repo) ownLocks() (locks []string) {
+	for _, top := range []string{"refs/heads/autosure", "refs/autosure"} {
+		_ = filepath.WalkDir(filepath.Join(r.CommonDir, top), func(path string, _ fs.DirEntry, _ error) error {
+			if strings.HasSuffix(path, ".lock") {
+				locks = append(locks, path)
+			}
+			return nil // a folder that is missing holds no lock
+		})
+	}
+	return locks
+}
+
 func (r *Repo) refsLane() lane {
-	return lane{filepath.Join(r.CommonDir, "autosure-refs.flock"), func() (locks []string) {
-		for _, top := range []string{"refs/heads/autosure", "refs/autosure"} {
-			_ = filepath.WalkDir(filepath.Join(r.CommonDir, top), func(path string, _ fs.DirEntry, _ error) error {
-				if strings.HasSuffix(path, ".lock") {
-					locks = append(locks, path)
-				}
-				return nil
-			})
-		}
+	return lane{filepath.Join(r.CommonDir, "autosure-refs.flock"), func() []string {
+		locks := r.ownLocks()
 		for _, name := range []string{"packed-refs.new", "packed-refs.lock", "reftable/tables.list.lock"} {
 			locks = append(locks, filepath.Join(r.CommonDir, name))
 		}
