@@ -1,0 +1,95 @@
+//go:build linux
+
+package crash
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"testing"
+)
+
+// killsInARow bounds the kills of one trial. All but the first fall in a recovery or after one.
+const killsInARow = 4
+
+// trial is one job on a fresh site, which is killed and taken up again until it is done.
+type trial struct {
+	*site
+	// next gives the command that takes the job on, or nil when nothing is left to do.
+	next func() []string
+	// afterKill and atEnd check what is particular to the job.
+	afterKill, atEnd func()
+}
+
+// scenario prepares what its trials share, and gives the function that makes one.
+type scenario func(*testing.T) func(*testing.T, *rand.Rand) trial
+
+func TestKills(t *testing.T) {
+	scenarios := map[string]scenario{"watcher": droppedCommands, "apply": applying, "approve": approving}
+	for name, job := range jobs() {
+		scenarios[name] = job.scenario
+	}
+	for i, name := range slices.Sorted(maps.Keys(scenarios)) {
+		t.Run(name, func(t *testing.T) {
+			c := campaign{dice: dice(t), left: (*killCount + i) / len(scenarios), counts: map[string]int{}}
+			newTrial := scenarios[name](t)
+			for n := 0; c.left > 0 && !t.Failed(); n++ {
+				t.Run(fmt.Sprint(n), func(t *testing.T) { c.play(newTrial(t, c.dice)) })
+			}
+			t.Logf("%d writes undisturbed; kills: %v", c.whole.writes, c.counts)
+		})
+	}
+}
+
+// campaign spends one scenario's kills. Its first trial is left alone, to learn how long the job is.
+type campaign struct {
+	dice   *rand.Rand
+	left   int
+	whole  span
+	counts map[string]int
+}
+
+func (c *campaign) play(t trial) {
+	for kills := 0; ; {
+		args := t.next()
+		if args == nil {
+			break
+		}
+		var instant span
+		switch {
+		case c.whole.writes == 0, c.left == 0, kills == killsInARow:
+		case kills == 0:
+			instant = c.whole.instant(c.dice)
+		default:
+			instant = c.whole.half().instant(c.dice)
+		}
+		way := slices.Sorted(maps.Keys(ways()))[c.dice.IntN(len(ways()))]
+		end := t.strikeAt(instant, ways()[way], args...)
+		if !end.struck || !killed(end.err) {
+			if t.check(end.err); c.whole.writes == 0 {
+				c.whole = end.span
+			}
+			continue
+		}
+		fmt.Fprintf(&t.said, "(killed %s at %+v)\n", way, instant)
+		kills, c.left = kills+1, c.left-1
+		c.counts[way]++
+		if t.noSurvivors(); t.hasLocks() {
+			c.counts["leaving a lock of git's"]++
+		} else if c.dice.IntN(4) == 0 {
+			t.output("git", "gc", "-q", "--prune=now")
+		}
+		t.sound()
+		t.afterKill()
+	}
+	t.sound()
+	t.atEnd()
+}
+
+func (s *site) hasLocks() bool {
+	return slices.ContainsFunc([]string{"", "refs/*/", "refs/*/*/", "refs/*/*/*/"}, func(dir string) bool {
+		return len(must(filepath.Glob(s.repo+"/.git/"+dir+"*.lock"))) > 0
+	})
+}

@@ -1,0 +1,73 @@
+//go:build linux && outside
+
+package crash
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+func TestOutsideFullDisk(t *testing.T) {
+	if os.Getenv(inNamespace) == "" {
+		rerunWithOwnMounts(t)
+		return
+	}
+	for name, dir := range map[string]string{"repository": "/disk", "state": "/home/.local/state"} {
+		t.Run(name, func(t *testing.T) {
+			repeat(t, func(t *testing.T, dice *rand.Rand, j job, instant span) {
+				s := emptySite(t)
+				disk := s.root + dir
+				s.check(unix.Mount("tmpfs", disk, "tmpfs", 0, "size=4m"))
+				t.Cleanup(func() { _ = unix.Unmount(disk, unix.MNT_DETACH) })
+				untouched, spare := s.furnish().untouched(), dice.IntN(4)
+				end := s.strikeAt(instant, func(int) { s.fill(disk, spare) }, j.args()...)
+				fmt.Fprintf(&s.said, "(filled all but %d pages at %+v)\n", spare, instant)
+				s.explains(end.err, "no space", "room")
+				s.sound()
+				untouched()
+				s.check(os.RemoveAll(disk + "/filler"))
+				j.finish(s)
+				s.workIsCommitted()
+				untouched()
+			})
+		})
+	}
+}
+
+// fill takes all of a disk but a few pages, so that a step can fail halfway.
+func (s *site) fill(disk string, spare int) {
+	filler := must(os.Create(disk + "/filler"))
+	defer filler.Close()
+	size := int64(0)
+	for step := int64(1 << 20); step >= int64(os.Getpagesize()); step /= 2 {
+		for unix.Fallocate(int(filler.Fd()), 0, size, step) == nil {
+			size += step
+		}
+	}
+	s.check(filler.Truncate(max(0, size-int64(spare*os.Getpagesize()))))
+}
+
+func rerunWithOwnMounts(t *testing.T) {
+	args := []string{"-test.run=^" + t.Name() + "$", "-test.v=" + fmt.Sprint(testing.Verbose())}
+	for _, name := range []string{"seed", "trials"} {
+		args = append(args, fmt.Sprintf("-%s=%s", name, flag.Lookup(name).Value))
+	}
+	cmd := exec.CommandContext(t.Context(), must(os.Executable()), args...)
+	cmd.Env, cmd.SysProcAttr = append(os.Environ(), inNamespace+"=1"), &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
+	if uid := os.Getuid(); uid != 0 {
+		cmd.SysProcAttr.Cloneflags = syscall.CLONE_NEWUSER
+		cmd.SysProcAttr.UidMappings = []syscall.SysProcIDMap{{HostID: uid, Size: 1}}
+		cmd.SysProcAttr.GidMappings = []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}}
+	}
+	out, err := cmd.CombinedOutput()
+	if t.Logf("%s", out); err != nil {
+		t.Fatal(err)
+	}
+}
