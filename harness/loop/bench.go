@@ -23,6 +23,8 @@ type bench struct {
 	promptFile string
 	// installed is the tree for which the set-up command last ran, and built the one that verify last ran on.
 	installed, built git.Hash
+	// checked is the tree on which any command of the user's last ran.
+	checked git.Hash
 }
 
 // newBench gives a workspace outside the checkout, at commit and set up.

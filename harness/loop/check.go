@@ -2,6 +2,7 @@ package loop
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -55,7 +56,7 @@ func (b *bench) run(ctx context.Context, c check, tree git.Hash, at place) (chec
 	if c.command == "" {
 		return checked{}, nil
 	}
-	if err := b.Restore(ctx, tree); err != nil {
+	if err := errors.Join(b.dropBytecode(tree), b.Restore(ctx, tree)); err != nil {
 		return checked{}, err
 	}
 	return b.rerun(ctx, c, at)
