@@ -12,13 +12,12 @@ import (
 	"github.com/autosure/autosure/state/git"
 )
 
-// closingChecksDue reports whether the run's result has yet to be checked or measured afresh.
+// closingChecksDue reports whether the run's result has yet to be checked and measured afresh.
 func closingChecksDue(run state.Run) bool {
 	if !run.Checked || run.Head == run.Base {
 		return false
 	}
-	unmeasured := run.Metric != nil && run.Gain == nil && run.Head != run.Measured
-	return run.Halt.Status == state.Succeeded && run.Rechecked != run.Head || run.Halt.Status == state.Exhausted && unmeasured
+	return (run.Halt.Status == state.Succeeded || run.Halt.Status == state.Exhausted) && run.Rechecked != run.Head
 }
 
 // conclude repeats the checks on the final commit from a clean set-up, so that a result which leans
