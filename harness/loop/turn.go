@@ -210,6 +210,9 @@ func (s *slot) converse(ctx context.Context, a *attempt, monitor *recovery.Monit
 	a.outcome = monitor.Turn(ctx, s.agentOf(a), turn)
 	book(a.outcome.Usage)
 	remember(a.outcome.Conversation)
+	if a.outcome.Restarted {
+		s.host.Say("The agent no longer knows the conversation, so this turn began a new one.")
+	}
 }
 
 func (r *runner) intend(t *ticket, said string) {
