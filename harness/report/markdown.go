@@ -58,12 +58,12 @@ func (s Summary) Markdown() string {
 		}
 		return "- " + Inert(n.Text) + ": `" + text.Defuse(n.Command, "''") + "`"
 	})...)
-	section(s.keptHeading(), s.table(s.Kept.Shown, "Files", Change.files)...)
+	section(s.keptHeading(), s.table(s.Kept.Shown, "Files", Change.FileList)...)
 	if s.Rejected.Total > 0 {
 		section(heading("Rejected ideas", "latest", s.Rejected), append([]string{"In all: " + Inert(s.reasons()) + ".", ""}, s.table(s.Rejected.Shown, "Why", Change.why)...)...)
 	}
 	section(heading("Blockers", "commonest", s.Blockers), each(s.Blockers.Shown, func(b Blocker) string { return "- " + Inert(b.String()) })...)
-	section("Reproduce", "```sh", s.Reproduce, "```", "", Inert(s.leftOut()))
+	section("Reproduce", "```sh", s.Reproduce, "```", "", Inert(s.LeftOut()))
 	return strings.TrimSpace(out.String()) + "\n"
 }
 

@@ -21,11 +21,11 @@ func (s Summary) Terminal() string {
 	section("Needs you", each(s.Needs, func(n Need) string { return strings.TrimSuffix(n.Text+": "+n.Command, ": ") })...)
 	section("Goal", s.Goal)
 	section("Checks", each(s.Checks, Check.String)...)
-	section(s.keptHeading(), each(s.Kept.Shown, func(c Change) string { return s.row(c, c.files()) })...)
+	section(s.keptHeading(), each(s.Kept.Shown, func(c Change) string { return s.row(c, c.FileList()) })...)
 	section(heading("Rejected ideas", "latest", s.Rejected)+": "+s.reasons(), each(s.Rejected.Shown, func(c Change) string { return s.row(c, c.why()) })...)
 	section(heading("Blockers", "commonest", s.Blockers), each(s.Blockers.Shown, Blocker.String)...)
 	// Only its first line is indented, because a check of several lines would change.
-	fmt.Fprintf(&out, "\nReproduce\n  %s\n", strings.TrimSpace(s.Reproduce+"\n  "+s.leftOut()))
+	fmt.Fprintf(&out, "\nReproduce\n  %s\n", strings.TrimSpace(s.Reproduce+"\n  "+s.LeftOut()))
 	if s.Kept.Total > 0 {
 		section("Review the work", fmt.Sprintf("git log -p %s..%s", s.Base.Short(), s.Branch), "autosure log "+string(s.Run))
 		section("Take the work", "autosure apply "+string(s.Run), "autosure pr "+string(s.Run))

@@ -95,7 +95,8 @@ func (c Change) what() string { return cmp.Or(c.Summary, "(no summary)") }
 
 func (c Change) why() string { return cmp.Or(c.Detail, words(c.Reason)) }
 
-func (c Change) files() string {
+// FileList names the first changed files, and counts the others.
+func (c Change) FileList() string {
 	if more := c.Changed - len(c.Files); more > 0 {
 		return fmt.Sprintf("%s and %d more", strings.Join(c.Files, ", "), more)
 	}
@@ -112,7 +113,8 @@ func (b Blocker) String() string {
 
 func (c Check) String() string { return c.Kind + ": " + cmp.Or(c.Command, "(private)") }
 
-func (s Summary) leftOut() string {
+// LeftOut says which options Reproduce lacks, if any.
+func (s Summary) LeftOut() string {
 	if len(s.Private) == 0 {
 		return ""
 	}
