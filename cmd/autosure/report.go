@@ -6,10 +6,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/autosure/autosure/harness/report"
+	"github.com/autosure/autosure/harness/web"
+	"github.com/autosure/autosure/state/config"
 )
 
 func reportCommand(e *env) *cobra.Command {
-	var markdown, asJSON bool
+	var markdown, asHTML, asJSON bool
 	command := &cobra.Command{
 		Use:   "report [RUN]",
 		Short: "Tell what a run achieved, what it cost, and what needs you",
@@ -24,6 +26,11 @@ func reportCommand(e *env) *cobra.Command {
 			case err != nil:
 			case asJSON:
 				err = printJSON(e.out, summary)
+			case asHTML:
+				var options config.Public
+				if options, err = view.Options(run.ID); err == nil {
+					err = web.WriteReport(e.out, summary, options.Options)
+				}
 			case markdown:
 				_, err = fmt.Fprint(e.out, summary.Markdown())
 			default:
@@ -33,7 +40,8 @@ func reportCommand(e *env) *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&markdown, "markdown", false, "print the body of the run's pull request")
+	command.Flags().BoolVar(&asHTML, "html", false, "print one self-contained HTML file, with the chart")
 	command.Flags().BoolVar(&asJSON, "json", false, "print the summary as JSON")
-	command.MarkFlagsMutuallyExclusive("markdown", "json")
+	command.MarkFlagsMutuallyExclusive("markdown", "html", "json")
 	return command
 }

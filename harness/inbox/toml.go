@@ -41,8 +41,10 @@ func arguments(verb Verb) (keys []string, needed bool) {
 		return []string{"text", "run", "id"}, true
 	case Status, Stop:
 		return []string{"run", "id"}, false
-	case Approve, Reject:
+	case Approve:
 		return []string{"proposal", "id"}, true
+	case Reject:
+		return []string{"proposal", "id", "text"}, true
 	case Demo:
 		return []string{option}, false
 	}

@@ -1,0 +1,76 @@
+package web
+
+import (
+	"cmp"
+	"crypto/subtle"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+)
+
+// guard lets through only requests that hold the token and come from the page itself.
+//
+// The token travels in the address and then in a header. It is never a cookie, which every other
+// port of the same host would be sent.
+type guard struct {
+	token string
+	// name is the host as the person gave it.
+	name  string
+	bound netip.AddrPort
+}
+
+func (g guard) host() string {
+	name := g.name
+	if g.bound.Addr().IsUnspecified() {
+		name = "127.0.0.1"
+	}
+	return net.JoinHostPort(name, strconv.Itoa(int(g.bound.Port())))
+}
+
+func (g guard) wrap(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		for name, value := range map[string]string{
+			"Content-Security-Policy":      pagePolicy(),
+			"Cache-Control":                "no-store",
+			"Referrer-Policy":              "no-referrer",
+			"X-Content-Type-Options":       "nosniff",
+			"Cross-Origin-Opener-Policy":   "same-origin",
+			"Cross-Origin-Resource-Policy": "same-origin",
+		} {
+			w.Header().Set(name, value)
+		}
+		if why := g.refusal(r); why != "" {
+			http.Error(w, why, http.StatusForbidden)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func (g guard) refusal(r *http.Request) string {
+	token := cmp.Or(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), r.URL.Query().Get("token"))
+	switch origin := r.Header.Get("Origin"); {
+	case !g.answersTo(r.Host):
+		return "This page does not answer to that host name. Open the address that autosure ui printed."
+	case origin != "" && origin != "http://"+r.Host:
+		return "Only the page itself may send requests."
+	case subtle.ConstantTimeCompare([]byte(token), []byte(g.token)) != 1:
+		return "The token is missing or out of date. Open the whole address that autosure ui printed."
+	}
+	return ""
+}
+
+// answersTo refuses names that somebody else's DNS could point here. Any port will do, as a tunnel may change it.
+func (g guard) answersTo(host string) bool {
+	name := strings.ToLower((&url.URL{Host: host}).Hostname())
+	public := !g.bound.Addr().IsLoopback()
+	if ip, err := netip.ParseAddr(name); err == nil {
+		return public || ip.IsLoopback()
+	}
+	machine, _ := os.Hostname() // without a name, its addresses still work
+	return name != "" && (name == "localhost" || name == g.name || public && strings.EqualFold(name, machine))
+}

@@ -1,0 +1,99 @@
+// Package web is the page of `autosure ui`, and a run's report as one HTML file. The page reads the
+// journal and drops command files like any other client. Its HTML is made here, by templates that
+// escape all foreign text; the script in the browser only puts it in place.
+package web
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/text"
+)
+
+// Server serves one checkout's page.
+type Server struct {
+	project   *state.Project
+	listener  net.Listener
+	guard     guard
+	proposals proposalCache
+}
+
+// Listen opens addr, given as HOST:PORT. An empty host means loopback.
+func Listen(project *state.Project, addr string) (*Server, error) {
+	host, port, err := net.SplitHostPort(text.Fold(addr))
+	if err != nil {
+		return nil, fault.Usage(fmt.Sprintf("%q is not an address; write --addr HOST:PORT, like 127.0.0.1:7420", text.Line(addr, 60)))
+	}
+	if host == "" {
+		host = "127.0.0.1"
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
+	if err != nil {
+		return nil, fault.AsUsage(fmt.Errorf("cannot serve the page: %w; choose another --addr, or leave it out for any free port", err))
+	}
+	bound := listener.Addr().(*net.TCPAddr).AddrPort()
+	return &Server{project: project, listener: listener, guard: guard{token: rand.Text(), name: host, bound: bound}}, nil
+}
+
+// URL is the page's address. It holds the token, which exists only in this process.
+func (s *Server) URL() string { return "http://" + s.guard.host() + "/?token=" + s.guard.token }
+
+// Loopback reports whether only this machine can reach the page.
+func (s *Server) Loopback() bool { return s.guard.bound.Addr().IsLoopback() }
+
+// Serve answers requests until ctx ends.
+func (s *Server) Serve(ctx context.Context) error {
+	server := &http.Server{
+		Handler: s.handler(), BaseContext: func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: 5 * time.Minute, MaxHeaderBytes: 64 << 10,
+	}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	if err := server.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+func (s *Server) handler() http.Handler {
+	mux := http.NewServeMux()
+	for pattern, serve := range map[string]func(http.ResponseWriter, *http.Request) error{
+		"GET /{$}":          s.serveShell,
+		"GET /api/page":     s.servePage,
+		"GET /api/round":    s.serveRound,
+		"GET /api/diff":     s.serveDiff,
+		"POST /api/command": s.serveCommand,
+	} {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			if err := serve(w, r); err != nil {
+				http.Error(w, state.Opening(err.Error(), 2000), statusOf(err))
+			}
+		})
+	}
+	return s.guard.wrap(mux)
+}
+
+func statusOf(err error) int {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return http.StatusNotFound
+	case fault.IsUsage(err):
+		return http.StatusBadRequest
+	}
+	return http.StatusInternalServerError
+}
+
+func writeJSON[T update | answer](w http.ResponseWriter, document T) error {
+	w.Header().Set("Content-Type", "application/json")
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(document)
+}
