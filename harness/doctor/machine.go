@@ -123,5 +123,5 @@ func (e *exam) checkFence(context.Context) Check {
 		return blocker(name, cause, cmp.Or(step, "To run without the fence, pass --no-sandbox"))
 	}
 	_ = supervisor.Close()
-	return fine(name, "a write to the checkout was refused")
+	return fine(name, "works: a forbidden write was tried and refused")
 }
