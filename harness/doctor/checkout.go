@@ -30,7 +30,7 @@ func (e *exam) checkRepository(ctx context.Context) Check {
 		return blocker(name, fmt.Sprintf("%s cannot be written: %v", e.Repo.CommonDir, err), "Run autosure in a clone that you own")
 	}
 	branch, err := e.Repo.Branch(ctx)
-	if err != nil {
+	if err = cmp.Or(err, e.Repo.CheckIndex(ctx)); err != nil {
 		return blocker(name, err.Error(), "Repair the repository; start with: git fsck")
 	}
 	if branch == state.Branch {

@@ -23,8 +23,11 @@ const (
 	staleWorkspace = 14 * 24 * time.Hour
 )
 
-func (e *exam) checkJournal(context.Context) Check {
+func (e *exam) checkJournal(ctx context.Context) Check {
 	const name = "journal"
+	if err := e.Repo.CheckRef(ctx, state.Branch); err != nil {
+		return blocker(name, err.Error(), "Before any git gc, find the journal's last commit with git fsck --lost-found, and write its hash to "+filepath.Join(e.Repo.CommonDir, state.Branch))
+	}
 	if e.journalErr != nil {
 		return failure(name, Blocked, e.journalErr, "Look for damage with: git fsck")
 	} else if e.view.Commit == "" {

@@ -27,6 +27,20 @@ func Version(ctx context.Context) (string, error) {
 	return version, nil
 }
 
+// CheckRef tells a ref that is damaged, which Ref takes for a missing one, by giving an error.
+func (r *Repo) CheckRef(ctx context.Context, name string) error {
+	if _, err := r.run(ctx, "show-ref", "--", name); exitCode(err) != 1 {
+		return err
+	}
+	return nil
+}
+
+// CheckIndex gives an error if git cannot read the checkout's index.
+func (r *Repo) CheckIndex(ctx context.Context) error {
+	_, err := r.run(ctx, "ls-files", "--unmerged")
+	return err
+}
+
 // WouldIgnore gives those of the checkout's paths that git ignores. They need not exist.
 func (r *Repo) WouldIgnore(ctx context.Context, paths ...string) ([]string, error) {
 	out, err := r.exec(ctx, call{stdin: joinZ(paths)}, "check-ignore", "-z", "--stdin")
