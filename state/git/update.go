@@ -78,7 +78,7 @@ func (r *Repo) updateRefs(updates []RefUpdate, updater *helper, flag, setting st
 			}
 			r.clearStaleLocks(updates)
 		}
-		return fmt.Errorf("cannot move %s; fix what git reports and try again: %w", updates[0].Name, err)
+		return fmt.Errorf("cannot move %s; check that the repository is writable and its disk has room, or fix what git reports: %w", updates[0].Name, err)
 	})
 }
 
