@@ -145,7 +145,7 @@ func (b *bench) follow(ctx context.Context, tree git.Hash, at place) error {
 	if b.runner.setup == "" {
 		return nil
 	}
-	if b.installed == "" {
+	if b.installed == "" || b.Gone() {
 		return b.install(ctx, tree, at)
 	}
 	changes, err := b.runner.repo.DiffTrees(b.installed, tree)

@@ -3,6 +3,7 @@ package loop
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -56,10 +57,21 @@ func (b *bench) run(ctx context.Context, c check, tree git.Hash, at place) (chec
 	if c.command == "" {
 		return checked{}, nil
 	}
-	if err := errors.Join(b.dropBytecode(tree), b.Restore(ctx, tree)); err != nil {
-		return checked{}, err
+	// A check whose files were deleted under it proves nothing, whether it passed or failed.
+	for range 2 {
+		if b.Gone() && c.flag != "--setup" {
+			if err := b.install(ctx, tree, at); err != nil && !isSetupError(err) {
+				return checked{}, err
+			}
+		}
+		if err := errors.Join(b.dropBytecode(tree), b.Restore(ctx, tree)); err != nil {
+			return checked{}, err
+		}
+		if result, err := b.rerun(ctx, c, at); !b.Gone() || ctx.Err() != nil {
+			return result, err
+		}
 	}
-	return b.rerun(ctx, c, at)
+	return checked{}, fmt.Errorf("the workspace %s was deleted twice while %s ran; stop what deletes it, then: autosure resume %s", b.Dir, c.flag, b.runner.id)
 }
 
 // rerun runs a check on the files as they are.

@@ -103,6 +103,9 @@ func (w *Workspace) watch() {
 	}
 }
 
+// Gone reports whether the folder has been deleted. The next change makes it again, without its ignored files.
+func (w *Workspace) Gone() bool { return !exists(w.Dir) }
+
 // do runs work in the folder, after making it again if it was deleted.
 func (w *Workspace) do(ctx context.Context, verb string, work func() error) error {
 	if w.mirror == nil {
