@@ -192,11 +192,12 @@ func TestAnAddedTestMayTouchItsNeighbours(t *testing.T) {
 
 func TestManifests(t *testing.T) {
 	const pyproject = "[project]\ndependencies = [\n  \"a\",\n]\n[tool.pytest.ini_options]\naddopts = [\n  \"-q\",\n]\n"
-	p := newProject(t, files{"package.json": `{"scripts": {"test": "jest", "b": "x"}}`, "pyproject.toml": pyproject, "Cargo.toml": "[lib]\n"})
+	p := newProject(t, files{"package.json": `{"scripts": {"test": "jest", "b": "x"}}`, "pyproject.toml": pyproject, "Cargo.toml": "[lib]\n", "go.mod": "module a\n"})
 	rules := p.rules(checks("npm test"))
 	p.expect(rules, "", files{
 		"package.json":   "{\n \"dependencies\": {\"a\": \"1\"},\n \"scripts\": {\"b\":\"x\",\n\"test\":\"jest\"}}",
 		"pyproject.toml": strings.Replace(pyproject, `"a"`, `"b"`, 1) + "# note\n[tool.ruff]\nfix = true\n",
+		"go.mod":         "module a\nrequire example.com/ignore v1.0.0\n",
 		"Cargo.toml":     "[lib]\n[dependencies]\nx = \"1\"\n",
 	})
 	for _, change := range []files{
@@ -209,6 +210,7 @@ func TestManifests(t *testing.T) {
 		{"setup.cfg": "[tool:pytest]\naddopts = --co\n"},
 		{"setup.cfg": link + "notes.txt"},
 		{"Cargo.toml": "[lib]\ntest = false\n"},
+		{"go.mod": "module a\nignore ./failing\n"},
 	} {
 		p.expect(rules, judge.Protected, change)
 	}

@@ -12,17 +12,24 @@ import (
 // holdsSettings names the manifests in which only some parts steer the checks.
 // The rest, dependencies above all, is the agent's to change.
 func holdsSettings(name string) bool {
-	return among(name, "package.json pyproject.toml setup.cfg Cargo.toml")
+	return among(name, "package.json pyproject.toml setup.cfg Cargo.toml go.mod")
 }
 
 var (
 	pythonRunner = lazyRegexp(`^(?:tool[.:](?:pytest|tox|coverage|poe|pdm\.scripts)|tox:|coverage:|project\.entry-points\.pytest11|tool(?:=|$))`)
 	cargoRunner  = lazyRegexp(`^(?:(?:test|bench)\.|package\.auto(?:tests|benches)=|(?:lib|bin)\.(?:test|doctest|bench|harness)=|workspace\.(?:exclude|default-members)=)`)
+	goIgnore     = lazyRegexp(`(?m)^[ \t]*ignore\b[^(\r\n]*(?:\([^)]*\))?`)
 	settingLine  = lazyRegexp(`^[\w"'. -]+[=:]`)
 )
 
 // changedSettings gives the offence if the protected part of a manifest differs.
 func (r *Rules) changedSettings(name, before, after string) string {
+	if name == "go.mod" {
+		if !slices.Equal(goIgnore().FindAllString(before, -1), goIgnore().FindAllString(after, -1)) {
+			return "has a changed ignore directive, which hides packages and their tests; the rest of the file is free"
+		}
+		return ""
+	}
 	if name != "package.json" {
 		wanted := pythonRunner()
 		if name == "Cargo.toml" {
