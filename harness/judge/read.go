@@ -68,6 +68,9 @@ func ReadMetric(output string, form state.MetricForm) (float64, state.MetricForm
 	return value, next, nil
 }
 
+// Declares reports whether output holds a METRIC line.
+func Declares(output string) bool { return strings.Contains("\n"+output, "\nMETRIC ") }
+
 // settle gives one value for all readings of one name: the median of a repeated Go benchmark,
 // and otherwise the last, as a training log ends on its final loss.
 func settle(found []reading, form *state.MetricForm) (float64, error) {

@@ -36,8 +36,9 @@ func (b *bench) sampler(tree git.Hash, at place, form *state.MetricForm) judge.S
 			return 0, unreadable{"the metric command " + result.ended(opts), result.output, result}
 		}
 		value, read, err := judge.ReadMetric(result.stdout, *form)
-		// Some programs, such as time, report only on stderr.
-		if err != nil && (form.Name != "" || !strings.ContainsAny(result.stdout, "0123456789")) {
+		// Some programs, such as time, report only on stderr. A METRIC line counts on either stream.
+		declared := judge.Declares(result.both) && !judge.Declares(result.stdout)
+		if declared || err != nil && (form.Name != "" || !strings.ContainsAny(result.stdout, "0123456789")) {
 			if v, f, again := judge.ReadMetric(result.both, *form); again == nil {
 				value, read, err = v, f, nil
 			}
