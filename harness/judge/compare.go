@@ -45,6 +45,10 @@ func Compare(ctx context.Context, goal Goal, m state.Metric, candidate, incumben
 		if err = d.pair(ctx); err == nil {
 			found = d.test(m.Noise)
 		}
+		// A lone pair can be won by the incumbent's bad luck, which its earlier samples would show.
+		if found == better && goal.limit() == 1 && m.Samples > 0 && goal.gain(d.candidate.values[0], m.Best) < 2*m.Sigma() {
+			found = indistinct
+		}
 	}
 	if err != nil {
 		return Decision{}, m, err

@@ -114,7 +114,7 @@ func TestNoiseTable(t *testing.T) {
 			if c.kept > row.mostKept || n.name == "normal" && (c.kept < row.leastKept || c.runs > row.mostRuns) {
 				t.Errorf("%s, %s noise: %+v misses the target %+v", row.name, n.name, c, row)
 			}
-			if single.runs > 2 || row.gain <= 0 && single.kept > 4 {
+			if single.runs > 2 || row.gain <= 0 && single.kept > 2 {
 				t.Errorf("%s, %s noise, one sample a side: %+v", row.name, n.name, single)
 			}
 		}
