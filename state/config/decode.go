@@ -16,7 +16,8 @@ import (
 // DecodeTOML reads a file that a person wrote over the struct into. An error names the source, the
 // line and column, and for an unknown key the nearest valid one.
 func DecodeTOML[T any](source string, data []byte, into *T) error {
-	err := toml.NewDecoder(strings.NewReader(text.Decode(data))).DisallowUnknownFields().EnableUnmarshalerInterface().Decode(into)
+	document := text.Decode(data)
+	err := toml.NewDecoder(strings.NewReader(document)).DisallowUnknownFields().EnableUnmarshalerInterface().Decode(into)
 	if err == nil {
 		return nil
 	}
@@ -28,7 +29,7 @@ func DecodeTOML[T any](source string, data []byte, into *T) error {
 		malformed = &unknown.Errors[0]
 		problem = unknownKey(malformed.Key(), reflect.TypeFor[T]())
 	case errors.As(err, &malformed):
-		problem = badValue(malformed, reflect.TypeFor[T]())
+		problem = wholeCharacter(badValue(malformed, reflect.TypeFor[T]()), malformed, document)
 	default:
 		return fault.Usage(source + ": " + text.Line(strings.TrimPrefix(err.Error(), "toml: "), 300))
 	}
@@ -56,10 +57,21 @@ func unknownKey(path []string, root reflect.Type) string {
 	return fmt.Sprintf("unknown key %q; did you mean %q?", typed, nearest)
 }
 
+// wholeCharacter corrects the parser, which names a character after its first byte.
+func wholeCharacter(problem string, err *toml.DecodeError, document string) string {
+	line, column := err.Position()
+	lines := strings.Split(document, "\n")
+	if line < 1 || line > len(lines) || column < 1 || column > len(lines[line-1]) {
+		return problem
+	}
+	rest := lines[line-1][column-1:]
+	return strings.Replace(problem, fmt.Sprintf("%#U", rest[0]), fmt.Sprintf("%#U", []rune(rest)[0]), 1)
+}
+
 func badValue(err *toml.DecodeError, root reflect.Type) string {
 	problem := strings.TrimPrefix(err.Error(), "toml: ")
 	if !strings.Contains(problem, "cannot decode") && !strings.Contains(problem, "cannot store") {
-		if strings.ContainsAny(err.String(), "“”‘’＝＂［］　") {
+		if strings.ContainsAny(err.String(), "“”‘’＝＂［］　\u00a0") {
 			problem += `; TOML needs plain quotes ("), equals signs, brackets and spaces`
 		}
 		return problem
