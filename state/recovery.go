@@ -75,6 +75,8 @@ const (
 	DeniedExecute  DenialKind = "execute"
 	DeniedSudo     DenialKind = "sudo"
 	DeniedLogin    DenialKind = "login"
+	// DeniedCheckout is the fence keeping an agent out of the person's checkout, which no grant opens.
+	DeniedCheckout DenialKind = "checkout"
 	// DeniedPolicy is a refusal by the agent's own CLI.
 	DeniedPolicy DenialKind = "policy"
 )

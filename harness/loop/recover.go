@@ -2,6 +2,7 @@ package loop
 
 import (
 	"cmp"
+	"path/filepath"
 	"reflect"
 	"time"
 
@@ -55,9 +56,14 @@ func (s *slot) explain(action recovery.Action, a *attempt, note *state.Note) str
 		action.Cause = cmp.Or(action.Cause, note.Cause)
 		return cmp.Or(recovery.Explain(language, action, note.Error), state.Brief(note.Error, 200))
 	}
-	note.Operation, note.Kind = state.Brief(a.finding.Denial.Operation, 400), a.finding.Denial.Kind
+	denial := a.finding.Denial
+	fenced := !s.opts.InPlace && !s.opts.NoSandbox && (denial.Kind == state.DeniedAccess || denial.Kind == state.DeniedReadOnly)
+	if inside, err := filepath.Rel(s.repo.Root, denial.Path); fenced && err == nil && filepath.IsLocal(inside) {
+		denial.Kind = state.DeniedCheckout
+	}
+	note.Operation, note.Kind = state.Brief(denial.Operation, 400), denial.Kind
 	note.Instruction = state.Opening(instruction, digestLimit)
-	return recovery.Notice(language, a.finding.Denial)
+	return recovery.Notice(language, denial)
 }
 
 // endFor ends the run if the action says so. It reports whether that has paused the watcher.
