@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/autosure/autosure/harness/notify"
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fault"
@@ -19,6 +20,7 @@ import (
 
 func main() {
 	process.Main()
+	notify.Main()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// The first signal ends the work in order. A second one ends the process, which loses nothing either.
 	context.AfterFunc(ctx, stop)

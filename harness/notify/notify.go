@@ -16,7 +16,7 @@ import (
 const (
 	// maxText fits the smallest of the services, Discord's 2,000 characters and WeCom's 2,048 bytes.
 	maxText = 1800
-	// closeWait is how long a process that is done stays to deliver.
+	// closeWait is how long a process that is done stays to see its messages delivered.
 	closeWait  = 3 * time.Second
 	firstRetry = 2 * time.Second
 	lastRetry  = 5 * time.Minute
@@ -104,7 +104,7 @@ func (n *Notifier) Send(m Message) {
 	}
 }
 
-// Close gives the channels a few seconds for what is queued. The rest stays for a later process.
+// Close gives the channels a few seconds for what is queued. Delivery then goes on without this process.
 func (n *Notifier) Close() {
 	n.close.Do(func() {
 		close(n.closing)
@@ -117,7 +117,7 @@ func (n *Notifier) Close() {
 func (n *Notifier) serve(ctx context.Context, c *channel) {
 	for pause := firstRetry; ; {
 		wait := lastRetry
-		if n.options.drain(ctx, c) == nil {
+		if n.options.dispatch(ctx, c) == nil {
 			pause = firstRetry
 		} else {
 			wait, pause = pause, min(2*pause, lastRetry)
@@ -127,7 +127,10 @@ func (n *Notifier) serve(ctx context.Context, c *channel) {
 		case <-time.After(wait):
 		case <-n.closing:
 			if len(c.wake) > 0 {
-				_ = n.options.drain(ctx, c) // What fails is in the log and the spool.
+				_ = n.options.dispatch(ctx, c) // What fails is in the log and the spool.
+			}
+			if ctx.Err() != nil {
+				n.options.logLate(c.name)
 			}
 			return
 		}

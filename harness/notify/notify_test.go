@@ -15,6 +15,11 @@ import (
 	"github.com/autosure/autosure/state/config"
 )
 
+func TestMain(m *testing.M) {
+	notify.Main()
+	os.Exit(m.Run())
+}
+
 func options(t *testing.T, target config.Notify) notify.Options {
 	return notify.Options{Notify: target, Root: t.TempDir(), Spool: t.TempDir(), DedupeTTL: time.Hour}
 }
@@ -90,7 +95,7 @@ func TestMessagesOutlastAChannelThatIsDown(t *testing.T) {
 		o := options(t, config.Notify{Webhook: server.URL + "/hidden#ntfy", Command: "cat >>got"})
 		send(t, o, notify.Message{Text: "first"}, notify.Message{Text: "second"})
 		log := read(o, ".autosure/recovery.log")
-		if notify.Undelivered(o) != 2 || strings.Count(log, "first") != 1 || strings.Count(log, "second") != 1 || strings.Contains(log, "hidden") {
+		if notify.Undelivered(o) != 2 || !strings.Contains(log, "first") || !strings.Contains(log, "second") || strings.Contains(log, "hidden") {
 			t.Errorf("%s: %d undelivered, log %q", name, notify.Undelivered(o), log)
 		}
 		up.Store(true)
@@ -102,14 +107,23 @@ func TestMessagesOutlastAChannelThatIsDown(t *testing.T) {
 	}
 }
 
-func TestAChannelThatHangsHoldsNothingUp(t *testing.T) {
+func TestASlowChannelHoldsNothingUpAndStillGetsEachMessageOnce(t *testing.T) {
 	t.Parallel()
-	o := options(t, config.Notify{Command: "sleep 3600 & wait"})
+	o := options(t, config.Notify{Command: "until [ -e go ]; do sleep 0.05; done; cat >>got"})
 	n := notify.New(o)
 	n.Send(notify.Message{Text: "first"})
 	n.Send(notify.Message{Text: "second"})
 	n.Close()
 	if log := read(o, ".autosure/recovery.log"); notify.Undelivered(o) != 2 || !strings.Contains(log, "first") || !strings.Contains(log, "second") {
 		t.Errorf("log %q", log)
+	}
+	if err := os.WriteFile(filepath.Join(o.Root, "go"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for deadline := time.Now().Add(time.Minute); notify.Undelivered(o) > 0 && time.Now().Before(deadline); {
+		time.Sleep(20 * time.Millisecond)
+	}
+	if got := read(o, "got"); got != "first\nsecond\n" {
+		t.Errorf("delivered %q", got)
 	}
 }

@@ -66,14 +66,17 @@ func (o Options) drain(ctx context.Context, c *channel) (down error) {
 		return nil
 	}
 	lock := flock.New(filepath.Join(o.Spool, c.name+".lock"))
-	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil && ctx.Err() == nil {
+	defer lock.Close()
+	// Couriers do not pile up behind a channel that hangs.
+	patience, cancel := context.WithTimeout(ctx, 2*deliveryTimeout)
+	defer cancel()
+	if _, err := lock.TryLockContext(patience, 50*time.Millisecond); err != nil {
 		return err
 	}
-	defer lock.Close()
 	paths := o.queued(c.name)
 	for i, path := range paths {
-		var m Message
-		if data, err := os.ReadFile(path); err != nil || json.Unmarshal(data, &m) != nil {
+		m, ok := load(path)
+		if !ok {
 			_ = os.Remove(path)
 			continue
 		}
@@ -85,7 +88,7 @@ func (o Options) drain(ctx context.Context, c *channel) (down error) {
 		}
 		if err != nil && !strings.HasSuffix(path, logged) {
 			o.log(c.name, m, err)
-			if lock.Locked() && os.Rename(path, path+logged) == nil {
+			if os.Rename(path, path+logged) == nil {
 				path += logged
 			}
 		}
@@ -97,6 +100,20 @@ func (o Options) drain(ctx context.Context, c *channel) (down error) {
 		}
 	}
 	return down
+}
+
+func load(path string) (m Message, ok bool) {
+	data, err := os.ReadFile(path)
+	return m, err == nil && json.Unmarshal(data, &m) == nil
+}
+
+// logLate logs what a courier is still delivering, because the end of a CI job or a service ends couriers too.
+func (o Options) logLate(channel string) {
+	for _, path := range o.queued(channel) {
+		if m, ok := load(path); ok && !strings.HasSuffix(path, logged) {
+			o.log(channel, m, errors.New("it is slow, so delivery goes on in the background"))
+		}
+	}
 }
 
 // repeats reports whether key was seen within DedupeTTL, by any process, and otherwise notes it.
@@ -135,5 +152,5 @@ func (o Options) log(channel string, m Message, cause error) {
 	if errors.Is(cause, context.Canceled) || errors.Is(cause, context.DeadlineExceeded) {
 		why = "it took too long"
 	}
-	fmt.Fprintf(f, "%s not delivered by the %s (%s)\n  %s\n", time.Now().Format(time.RFC3339), channel, why, strings.ReplaceAll(m.Text, "\n", "\n  "))
+	fmt.Fprintf(f, "%s not yet delivered by the %s (%s)\n  %s\n", time.Now().Format(time.RFC3339), channel, why, strings.ReplaceAll(m.Text, "\n", "\n  "))
 }

@@ -87,3 +87,6 @@ func closeInherited() {
 		}
 	}
 }
+
+// Self gives a path that starts this very program, also after an upgrade has replaced its file.
+func Self() (string, error) { return selfPath() }
