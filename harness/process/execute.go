@@ -32,7 +32,7 @@ func (s *Supervisor) execute(ctx context.Context, spec Spec, begun <-chan struct
 			return nil
 		}
 		w.keeper = s.link.keeper
-		spec.Pulse.restart()
+		spec.Pulse.restart(w.processes)
 		if begun != nil {
 			return nil
 		}

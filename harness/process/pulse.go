@@ -1,6 +1,7 @@
 package process
 
 import (
+	"slices"
 	"sync"
 	"time"
 )
@@ -12,6 +13,33 @@ type Pulse struct {
 	since    time.Time     // when the clock last started; zero while it stands
 	banked   time.Duration // run time before since
 	lastBeat time.Duration
+
+	// list gives the command's processes. own are those of Settle, and lastWork is the last beat that was not their CPU use.
+	list     func() []int
+	own      []int
+	lastWork time.Duration
+}
+
+// Settle takes the processes that run now for the program itself, and later ones for its tools.
+func (p *Pulse) Settle() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.list != nil && p.own == nil {
+		p.own = p.list()
+	}
+}
+
+// Idle is Quiet without the CPU use of the program itself, which animates and polls while a tool hangs.
+func (p *Pulse) Idle() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.now() - p.lastWork
+}
+
+func (p *Pulse) tools(pids []int) []int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.DeleteFunc(pids, func(pid int) bool { return slices.Contains(p.own, pid) })
 }
 
 // Quiet is how long the command has gone without output or CPU use.
@@ -34,16 +62,19 @@ func (p *Pulse) elapsed() time.Duration {
 	return p.now()
 }
 
-func (p *Pulse) beat() {
+func (p *Pulse) beat(work bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.lastBeat = p.now()
+	if p.lastBeat = p.now(); work {
+		p.lastWork = p.lastBeat
+	}
 }
 
-func (p *Pulse) restart() {
+func (p *Pulse) restart(list func() []int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.since, p.banked, p.lastBeat = time.Now(), 0, 0
+	p.list, p.own, p.lastWork = list, nil, 0
 }
 
 func (p *Pulse) setRunning(running bool) {

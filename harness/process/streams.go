@@ -125,7 +125,7 @@ func (s *sink) write(p []byte) {
 	if len(p) == 0 {
 		return
 	}
-	s.pulse.beat()
+	s.pulse.beat(true)
 	if s.to == nil {
 		return
 	}

@@ -20,8 +20,11 @@ type watch struct {
 	begun          <-chan struct{} // not nil for a launcher
 	queued         time.Duration   // time before the launched job began
 
-	windowStart, windowCPU time.Duration
+	all, tools meter
 }
+
+// meter remembers how much CPU time some processes had used at the start of a window.
+type meter struct{ start, used time.Duration }
 
 // wait returns the keeper's last report, or else the reason to stop the command.
 func (w *watch) wait(ctx context.Context, reports <-chan report) (end End, last report, alive bool) {
@@ -61,8 +64,10 @@ func (w *watch) interval(inQueue bool) time.Duration {
 // overdue returns Exited while the command may go on.
 func (w *watch) overdue(inQueue bool) End {
 	// A launched job's CPU use cannot be seen from here, so it never counts as stalled.
-	if w.begun != nil || w.busy() {
-		w.spec.Pulse.beat()
+	if w.begun != nil {
+		w.spec.Pulse.beat(true)
+	} else {
+		w.sample()
 	}
 	switch {
 	case w.spec.Timeout > 0 && !inQueue && w.elapsed() >= w.spec.Timeout:
@@ -73,12 +78,19 @@ func (w *watch) overdue(inQueue bool) End {
 	return Exited
 }
 
-// busy includes the keeper, which inherits the CPU time of the orphans that it reaps.
-func (w *watch) busy() bool {
-	now, used := w.elapsed(), cpuTime(append(w.processes(), w.keeper))
-	busy := (used - w.windowCPU).Abs() >= busyCPU
-	if busy || now-w.windowStart >= busyWindow {
-		w.windowStart, w.windowCPU = now, used
+// sample includes the keeper, which inherits the CPU time of the orphans that it reaps.
+func (w *watch) sample() {
+	now, pids := w.elapsed(), append(w.processes(), w.keeper)
+	all := w.all.busy(now, cpuTime(pids))
+	if tools := w.tools.busy(now, cpuTime(w.spec.Pulse.tools(pids))); all || tools {
+		w.spec.Pulse.beat(tools)
+	}
+}
+
+func (m *meter) busy(now, used time.Duration) bool {
+	busy := (used - m.used).Abs() >= busyCPU
+	if busy || now-m.start >= busyWindow {
+		m.start, m.used = now, used
 	}
 	return busy
 }

@@ -26,6 +26,9 @@ func (m *Monitor) Turn(ctx context.Context, a agent.Agent, t agent.Turn) agent.O
 	t.Pulse = cmp.Or(t.Pulse, new(process.Pulse))
 	t.Log = io.MultiWriter(printed, cmp.Or(t.Log, io.Discard))
 	t.OnEvent = func(e agent.Event) {
+		if e.Kind == agent.Started {
+			t.Pulse.Settle()
+		}
 		if m.Observe(e) {
 			cut()
 		}
@@ -34,7 +37,7 @@ func (m *Monitor) Turn(ctx context.Context, a agent.Agent, t agent.Turn) agent.O
 		}
 	}
 	watching.Go(func() {
-		for !m.Quiet(t.Pulse.Quiet(), printed.String()) {
+		for !m.Quiet(t.Pulse.Idle(), printed.String()) {
 			select {
 			case <-ctx.Done():
 				return
