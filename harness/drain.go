@@ -13,18 +13,15 @@ import (
 	"github.com/autosure/autosure/state/fault"
 )
 
-// yieldLimit bounds how long a round waits for a file that never becomes ready.
+// yieldLimit bounds how long a round waits for an inbox in which nothing gets answered.
 const yieldLimit = 10 * time.Second
 
 // Yield returns once the commands that wait in the inbox have been carried out, by this process
 // or by the watcher.
 func (s *Server) Yield(ctx context.Context) {
-	for deadline := time.Now().Add(yieldLimit); s.box != nil && ctx.Err() == nil && s.box.Pending(); time.Sleep(2 * time.Millisecond) {
-		served, err := s.drain(s.life)
-		if s.complain(err); served > 0 {
-			deadline = time.Now().Add(yieldLimit)
-		}
-		if err != nil || s.paused() || time.Now().After(deadline) {
+	for start := time.Now(); s.box != nil && ctx.Err() == nil && s.box.Pending(); time.Sleep(2 * time.Millisecond) {
+		err := s.drain(s.life)
+		if s.complain(err); err != nil || s.paused() || min(time.Since(start), time.Since(s.box.LastReply()).Abs()) > yieldLimit {
 			return
 		}
 	}
@@ -49,7 +46,7 @@ func (s *Server) Listen(ctx context.Context) {
 		case <-rung:
 		}
 		// The files stay, and are tried again at the next rescan. Saying so once is enough.
-		if _, err := s.drain(s.life); err == nil {
+		if err := s.drain(s.life); err == nil {
 			last = ""
 		} else if err.Error() != last {
 			last = err.Error()
@@ -58,39 +55,38 @@ func (s *Server) Listen(ctx context.Context) {
 	}
 }
 
-// drain answers the files that are ready, in order, and says how many.
-func (s *Server) drain(ctx context.Context) (served int, err error) {
+// drain answers the files that are ready, in order.
+func (s *Server) drain(ctx context.Context) error {
 	if s.watcher == nil && s.Home.WatcherSeat().Occupied() {
-		return 0, nil
+		return nil
 	}
 	s.draining.Lock()
 	defer s.draining.Unlock()
 	dir, err := s.Home.Make("watchers")
 	if err != nil {
-		return 0, err
+		return err
 	}
 	lock := flock.New(filepath.Join(dir, s.Home.Machine+".inbox"))
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return 0, err
+		return err
 	}
 	defer lock.Close()
 	for again := true; again; {
 		exposed := s.exposed()
 		files, err := s.box.Ready(ctx)
 		if err != nil {
-			return served, err
+			return err
 		}
 		again, exposed = false, exposed || s.exposed()
 		passed := false
 		for _, file := range files {
 			answered, err := s.serve(ctx, file, exposed)
 			if err != nil {
-				return served, err
+				return err
 			}
 			if passed = passed || !answered; !answered {
 				continue
 			}
-			served++
 			// A resume has lifted the pause, so the files that waited come first.
 			if again = passed && !s.paused(); again {
 				break
@@ -98,7 +94,7 @@ func (s *Server) drain(ctx context.Context) (served int, err error) {
 		}
 	}
 	s.forgetExposures()
-	return served, nil
+	return nil
 }
 
 // serve answers one file. While the watcher is paused, one that would give an agent work waits.
@@ -109,7 +105,7 @@ func (s *Server) serve(ctx context.Context, file inbox.File, exposed bool) (answ
 	}
 	if !found {
 		request, refusal := read(file, exposed)
-		if urgent := request.Verb == inbox.Resume || request.Verb == inbox.Stop || request.Verb == inbox.Status && request.Text == ""; refusal == nil && !urgent && s.paused() {
+		if refusal == nil && s.paused() && !s.urgent(request, file) {
 			return false, nil
 		}
 		if refusal == nil {
@@ -131,6 +127,15 @@ func (s *Server) serve(ctx context.Context, file inbox.File, exposed bool) (answ
 		return false, err
 	}
 	return true, s.Repo.Maintain(ctx)
+}
+
+// urgent reports whether a request gets past the pause. A message does if it was written to a loop that still runs.
+func (s *Server) urgent(request Request, file inbox.File) bool {
+	if request.Verb == inbox.Message {
+		_, run, err := s.Find(request.Run)
+		return err == nil && run.Busy() && run.Loop.Active && file.Written().After(run.Started)
+	}
+	return request.Verb == inbox.Resume || request.Verb == inbox.Stop || request.Verb == inbox.Status && request.Text == ""
 }
 
 // read turns a file into a request. exposed says that an agent without a fence may have written it.

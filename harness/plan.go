@@ -21,7 +21,7 @@ func (s *Server) plan(ctx context.Context, request Request) (effect, error) {
 	case inbox.Steer:
 		return steer(request), nil
 	case inbox.Resume:
-		return s.resume(request)
+		return s.resume(ctx, request)
 	case inbox.Approve, inbox.Reject, inbox.Propose:
 		return s.learn(ctx, request)
 	default:
@@ -83,17 +83,21 @@ func (s *Server) converse(ctx context.Context, cfg config.Config, request Reques
 	}
 	return func(tx *state.Tx) (done result, err error) {
 		var run state.Run
+		var opts config.Options
 		if done.started = draft != nil; done.started {
 			run, err = draft.Open(tx)
 			run.Chat = true
 		} else if run, err = tx.Run(id); err == nil {
-			_, err = s.reconfigure(tx, &run, request, cfg)
+			opts, err = s.reconfigure(tx, &run, request, cfg)
 		}
 		if err != nil {
 			return done, err
 		}
 		done.run, done.hosted = &run, true
 		done.reply, err = carryOn(&run, request)
+		if spent := loop.Spent(run, opts); spent != "" {
+			done.reply = "This waits in " + string(run.ID) + ". " + spent
+		}
 		return done, err
 	}, nil
 }

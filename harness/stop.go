@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -66,11 +67,18 @@ func (s *Server) runToStop(tx *state.Tx, typed string) (chosen *state.Run, other
 	return chosen, others, nil
 }
 
-func (s *Server) resume(request Request) (effect, error) {
+func (s *Server) resume(ctx context.Context, request Request) (effect, error) {
 	cfg, err := s.Config()
 	if err != nil {
 		return nil, err
 	}
+	var message effect
+	if request.Text != "" && request.Run == "" && s.paused() {
+		if message, err = s.converse(ctx, cfg, request); err != nil {
+			return nil, err
+		}
+	}
+	wake := func() { s.Home.WatcherSeat().Wake() }
 	return func(tx *state.Tx) (result, error) {
 		watcher, err := tx.Watcher(s.Home)
 		if err != nil {
@@ -83,9 +91,14 @@ func (s *Server) resume(request Request) (effect, error) {
 		if watcher.Denials > 0 && (watcher.Paused() || request.File == "") {
 			tx.PutWatcher(s.Home, state.Watcher{})
 		}
+		if message != nil {
+			done, err := message(tx)
+			done.reply, done.then = "The watcher goes on. "+done.reply, wake
+			return done, err
+		}
 		// Lifting the pause is no request to try the denied instruction again.
 		if watcher.Paused() && request.Run == "" && len(request.Options) == 0 {
-			done := result{reply: "The watcher goes on.", then: func() { s.Home.WatcherSeat().Wake() }}
+			done := result{reply: "The watcher goes on.", then: wake}
 			if _, known, _ := s.Home.Local(run); known && loop.Release(&run) {
 				done.run, done.hosted = &run, true
 			}
@@ -96,12 +109,12 @@ func (s *Server) resume(request Request) (effect, error) {
 			return result{}, err
 		}
 		given, err := layerOf(request)
-		if err == nil {
-			err = loop.Resume(tx, &run, opts, given.Rounds)
-		}
 		if err == nil && request.Text != "" {
 			err = loop.Send(&run, request.ID)
 		}
-		return result{reply: fmt.Sprintf("%s goes on.", run.ID), run: &run, hosted: true, then: func() { s.Home.WatcherSeat().Wake() }}, err
+		if err == nil {
+			err = loop.Resume(tx, &run, opts, given.Rounds)
+		}
+		return result{reply: fmt.Sprintf("%s goes on.", run.ID), run: &run, hosted: true, then: wake}, err
 	}, nil
 }

@@ -64,7 +64,7 @@ func Watch(ctx context.Context, project *state.Project, screen Screen, once bool
 // finishWork returns when no run is hosted and no file waits that could be answered.
 func (s *Server) finishWork(ctx context.Context) error {
 	for {
-		if _, err := s.drain(ctx); err != nil {
+		if err := s.drain(ctx); err != nil {
 			return err
 		}
 		s.Yield(ctx)

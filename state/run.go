@@ -80,7 +80,9 @@ type Run struct {
 	Messages []Message `toml:"messages,omitempty"`
 	// Asked is the latest message that was answered. Later rounds carry on from it.
 	Asked CommandID `toml:"asked,omitempty"`
-	Steer []string  `toml:"steer,omitempty"`
+	// Unanswered is the latest message, if its turn failed or was stopped.
+	Unanswered CommandID `toml:"unanswered,omitempty"`
+	Steer      []string  `toml:"steer,omitempty"`
 
 	Loop         Loop         `toml:"loop"`
 	Batch        Batch        `toml:"batch,omitempty"`

@@ -32,6 +32,9 @@ type File struct {
 	stat fileStat
 }
 
+// Written is when the file was last changed.
+func (f File) Written() time.Time { return time.Unix(0, f.stat.modified) }
+
 // Box is the inbox and outbox of one checkout. It is safe for concurrent use, but only one process
 // at a time may call Ready and Finish.
 type Box struct {

@@ -76,6 +76,14 @@ func (b *Box) Finish(file File, reply Reply) error {
 	return nil
 }
 
+// LastReply is when any process last answered a file.
+func (b *Box) LastReply() (when time.Time) {
+	if info, err := os.Stat(b.path(outboxDir)); err == nil {
+		when = info.ModTime()
+	}
+	return when
+}
+
 // keptPath is the same for the same text, so a job that repeats one mistake does not fill the disk.
 func keptPath(file File) string {
 	tag := file.ID[:8]

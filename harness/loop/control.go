@@ -21,6 +21,9 @@ const (
 // Stop ends the turns in flight and starts no other. Messages that still wait are withdrawn.
 func Stop(run *state.Run) {
 	run.Stops++
+	if len(run.Messages) > 0 {
+		run.Unanswered = run.Messages[0].Command
+	}
 	run.Messages, run.Attached, run.Wait = nil, false, state.Wait{}
 	run.End(state.Ending{Status: state.Stopped, Reason: state.StopRequested, Message: "Stopped."})
 	tell(run, recovery.Stop)
@@ -43,7 +46,7 @@ func overrule(run *state.Run) {
 	} else if !run.Active() || run.Halt.Reason != state.PersonsMessage {
 		run.Halt = state.Ending{Status: state.Succeeded, Reason: state.Answered}
 	}
-	run.Ending, run.Wait = state.Ending{Status: state.Running}, state.Wait{}
+	run.Ending, run.Wait, run.Unanswered = state.Ending{Status: state.Running}, state.Wait{}, ""
 	tell(run, recovery.Message)
 }
 
@@ -63,13 +66,14 @@ func Continue(run *state.Run, rounds config.Rounds, command string) {
 		return
 	}
 	run.Loop = state.Loop{Active: true, Epoch: run.Loop.Epoch + 1, Command: command, Target: rounds, Typed: true, Continued: true}
-	run.Halt = state.Ending{}
+	run.Halt, run.Unanswered = state.Ending{}, ""
 	reopen(run)
 }
 
-// Resume goes on with the rounds that are left. total, unless it is zero, is a new round limit.
+// Resume goes on with the rounds that are left, or else with the message whose turn did not finish.
+// total, unless it is zero, is a new round limit.
 func Resume(tx *state.Tx, run *state.Run, opts config.Options, total config.Rounds) error {
-	if run.Loop.Target = cmp.Or(total, run.Loop.Target); run.Busy() {
+	if run.Loop.Target = cmp.Or(total, run.Loop.Target); run.Busy() && run.Loop.Active {
 		return nil
 	}
 	if opts.Batch() && !run.Active() && run.Status != state.Stopped {
@@ -78,16 +82,29 @@ func Resume(tx *state.Tx, run *state.Run, opts config.Options, total config.Roun
 		}
 	}
 	run.Loop.IdleStreak, run.Loop.FailedStreak, run.Loop.Next = 0, 0, time.Time{}
-	run.Attached = opts.Session != "" && run.Loop.Target == 0
+	run.Attached = run.Attached || opts.Session != "" && run.Loop.Target == 0
 	// A run that was cut off after its last round still has its closing checks ahead.
 	unfinished := run.Loop.Target != 0 && (run.Active() || run.Status == state.Stopped || run.Reason == state.HarnessError || run.Status == state.Blocked)
 	ending, over := endingOf(*run, opts)
+	if over && len(run.Messages) == 0 && run.Unanswered != "" {
+		run.Messages = []state.Message{{Command: run.Unanswered}}
+	}
 	if over && !unfinished && len(run.Messages) == 0 && !run.Attached {
 		return fault.Usage(fmt.Sprintf("%s has nothing left to do. %s %s", run.ID, ending.Message, wayOn(run.ID, ending.Reason)))
 	}
-	run.Loop.Active, run.Halt = run.Loop.Target != 0, state.Ending{Status: state.Succeeded, Reason: state.Answered}
+	run.Loop.Active = run.Loop.Target != 0 && (!over || len(run.Messages) == 0)
+	run.Halt, run.Unanswered = state.Ending{Status: state.Succeeded, Reason: state.Answered}, ""
 	reopen(run)
 	return nil
+}
+
+// Spent says which budget keeps any turn of the run from starting, and how to raise it. It is empty if none does.
+func Spent(run state.Run, opts config.Options) string {
+	reason := overBudget(run.Usage, run.Elapsed.D(), opts)
+	if reason == "" {
+		return ""
+	}
+	return words(reason, run, opts) + " " + wayOn(run.ID, reason)
 }
 
 func wayOn(id state.ID, reason state.Reason) string {

@@ -98,6 +98,8 @@ func (l *ledger) finish(interrupted bool, failure error) error {
 	})
 	if run := l.current(); err == nil && ended && run.Status != state.Blocked && run.Status != state.Stopped {
 		l.notify("finish", "", string(run.Status)+": "+run.Message+" "+state.Count(run.Kept, "round")+" kept on "+run.ID.Branch()+".")
+	} else if err == nil && ended && run.Reason == state.BranchTaken {
+		l.notify("block", "", run.Message)
 	}
 	return err
 }

@@ -152,7 +152,7 @@ func (r *runner) announce(a *attempt) {
 	switch {
 	case a.reason == state.Protected, a.reason == state.OutOfScope, a.value != nil, len(a.undone) > 0:
 		r.host.Say("  " + a.round.Detail)
-	case a.reason == state.Question && a.message == nil:
+	case a.reason == state.Question:
 		r.notify("block", "question "+a.round.Summary, "The agent asks: "+state.Digest(a.round.Summary, 600))
 	}
 	for _, operation := range slices.Compact(a.round.Denied) {

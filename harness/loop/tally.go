@@ -40,7 +40,11 @@ func tally(run *state.Run, a *attempt, novel bool, opts config.Options, now time
 	switch {
 	case !a.counts():
 	case a.message != nil:
-		answered(run, *a.message)
+		if answered(run, *a.message); a.is == state.RoundFailed && len(run.Messages) == 0 {
+			run.Unanswered = a.message.Command
+		} else if run.Unanswered == a.message.Command {
+			run.Unanswered = ""
+		}
 		conclude(run, a, opts)
 	case a.epoch == run.Loop.Epoch:
 		tallyLoop(&run.Loop, a, a.is == state.Kept || repairing && a.is == state.Carried && novel)
