@@ -36,7 +36,16 @@ type Follower struct {
 	prompt  string // of the turn that autosure is running, or empty
 	command string // a slash command that the agent has not acted on yet
 	busy    bool
+	// own says that the latest prompt was autosure's, and last is when the latest entry was written.
+	own  bool
+	last time.Time
 }
+
+// PromptMark starts every prompt, so that a transcript tells autosure's from what a person typed.
+const PromptMark = "[autosure]\n"
+
+// abandonedAfter is how long an unfinished turn must have been silent for Follow to take it for dead.
+const abandonedAfter = 10 * time.Minute
 
 // Follow starts at the present end of a conversation. The error wraps errors.ErrUnsupported for an
 // agent whose transcripts autosure cannot read, and fs.ErrNotExist for an unknown id.
@@ -58,6 +67,7 @@ func Follow(ctx context.Context, conversation state.Conversation) (*Follower, er
 	if _, err := f.Poll(ctx); err != nil {
 		return nil, err
 	}
+	f.busy = f.busy && (f.last.IsZero() || time.Since(f.last) < abandonedAfter)
 	return f, nil
 }
 
@@ -91,11 +101,14 @@ func (f *Follower) ours(ctx context.Context, prompt string) {
 }
 
 func (f *Follower) take(entry transcript.Entry) {
+	if entry.When.After(f.last) {
+		f.last = entry.When
+	}
 	switch {
 	case entry.Kind == transcript.Person:
 		f.typed(entry.Text)
 	case entry.Kind == transcript.ToolResult, entry.Kind == transcript.Totals:
-	case f.prompt != "": // the rest belongs to autosure's turn, which has its own outcome
+	case f.prompt != "", f.own: // the rest belongs to autosure's turn, which has its own outcome
 		f.busy = false
 	case entry.Kind == transcript.AgentText, entry.Kind == transcript.ToolCall:
 		if f.command != "" {
@@ -120,9 +133,12 @@ var (
 )
 
 func (f *Follower) typed(message string) {
-	f.command = ""
+	// The mark tells the turns of an earlier process, which a stop or a crash may have left without an end.
+	before, _, marked := strings.Cut(message, PromptMark)
+	f.command, f.own = "", marked && (before == "" || strings.HasSuffix(before, "] ")) || f.isPrompt(message)
 	switch {
-	case f.isPrompt(message):
+	case f.own:
+		f.busy = false
 	case ownCommand().MatchString(text.Fold(message)):
 		f.busy = true
 	case slashCommand().MatchString(message): // one such as /cost never reaches the agent

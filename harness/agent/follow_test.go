@@ -68,6 +68,14 @@ func TestFollow(t *testing.T) {
 	expect(nil, false, agent.Activity{Message: "do not continue"})
 	expect([]string{typed("continue")}, true, agent.Activity{Message: "continue"})
 
+	// Nobody waits for a turn that an earlier autosure left unfinished, or that died long ago.
+	for _, line := range []string{typed(agent.PromptMark + "Go on."), `{"type":"user","timestamp":"2020-01-01T00:00:00Z","message":{"content":"Hello"}}`} {
+		fmt.Fprintln(file, line)
+		if later, err := agent.Follow(t.Context(), state.Conversation{Agent: "claude", ID: "chat"}); err != nil || later.Busy() {
+			t.Errorf("busy after %s, or error %v", line, err)
+		}
+	}
+
 	if _, err := agent.Follow(t.Context(), state.Conversation{Agent: "claude", ID: "gone"}); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("unknown conversation: %v", err)
 	}

@@ -34,9 +34,16 @@ func (r *runner) attach(ctx context.Context) error {
 	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, fs.ErrNotExist) {
 		r.host.Say("The transcript of that conversation cannot be followed, so only dropped commands overrule the loop.")
 		return nil
+	} else if err != nil {
+		return err
 	}
 	r.follower = &follower{Follower: followed}
-	return err
+	if r.follower.setBusy(followed.Busy()); followed.Busy() {
+		r.host.Say("A turn of yours is under way in that conversation. None starts here until it has ended.")
+	} else if run := r.current(); run.Attached && !run.Loop.Active {
+		r.host.Say("Following the conversation until you stop this run. A turn of yours that fails is resumed.")
+	}
+	return nil
 }
 
 // busy reports whether the person has a turn under way. One that outlasts limit has died with its CLI.

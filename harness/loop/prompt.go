@@ -11,6 +11,7 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/autosure/autosure/harness/agent"
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/harness/judge"
 	"github.com/autosure/autosure/harness/recovery"
@@ -22,9 +23,6 @@ import (
 	"github.com/autosure/autosure/state/text"
 	"github.com/autosure/autosure/templates"
 )
-
-// promptMark starts every prompt, so that a transcript tells ours from what a person typed.
-const promptMark = "[autosure]\n"
 
 // briefing is what a prompt template can use. Apart from what people wrote, its size has a ceiling.
 type briefing struct {
@@ -105,7 +103,7 @@ func (p *prompts) render(name string, b briefing) (string, error) {
 	var prompt strings.Builder
 	b.ruleSheet = p.sheet
 	err := p.ExecuteTemplate(&prompt, name, b)
-	return promptMark + strings.TrimSpace(prompt.String()) + "\n", err
+	return agent.PromptMark + strings.TrimSpace(prompt.String()) + "\n", err
 }
 
 // quote indents output, so that nothing in it reads as a heading or as the line that claims completion.

@@ -136,11 +136,13 @@ func (r *runner) valid(t *ticket, begun bool) bool {
 	switch _, over := endingOf(run, r.opts); {
 	case run.Recovery.Halted, overBudget(run.Usage, run.Elapsed.D(), r.opts) != "":
 		return false
+	case !begun && r.follower.busy(r.opts.RoundTimeout.D()):
+		return false
 	case t.message != nil:
 		return slices.Contains(run.Messages, *t.message)
 	case !run.Loop.Active, slices.ContainsFunc(run.Messages, func(m state.Message) bool { return m.Demo == 0 || !begun }):
 		return false
 	default:
-		return begun || !over && run.Loop.Epoch == t.epoch && !r.follower.busy(r.opts.RoundTimeout.D())
+		return begun || !over && run.Loop.Epoch == t.epoch
 	}
 }

@@ -20,6 +20,9 @@ const maxTools = 20
 func (s *slot) turns(ctx context.Context, a *attempt) (err error) {
 	monitor := recovery.NewMonitor(s.desk.Dir, s.desk.Tmp)
 	event := recovery.Event{Kind: recovery.NewRound}
+	if a.message != nil && a.message.Resume != "" {
+		event.Kind = recovery.WaitEnded // the person's turn began the round, and this is its first resume
+	}
 	for {
 		if a.action, err = s.step(event, a); err != nil {
 			return err
