@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/autosure/autosure/harness/report"
@@ -45,11 +46,11 @@ func (s *Server) loadRun(view state.View, typed string, query url.Values) (*runV
 	if err != nil {
 		return nil, err
 	}
-	v := &runView{story: storyOf(summary, options.Options), Record: s.standing(run)}
-	v.Linked = true
+	v := &runView{story: story{Summary: summary, Limits: options.Options, Linked: true}, Record: s.standing(run)}
 	if v.Record.Live() {
 		live := s.project.Home.Live(run.ID)
-		if v.Now, v.Since = live.Slots, run.Updated.Add(-run.Elapsed.D()); live.Usage.Tokens > v.Usage.Tokens {
+		v.Now, v.Since = live.Slots, run.Updated.Add(-run.Elapsed.D())
+		if v.Seconds = time.Since(v.Since).Round(time.Second).Seconds(); live.Usage.Tokens > v.Usage.Tokens {
 			v.Usage = live.Usage
 		}
 	}
@@ -57,6 +58,9 @@ func (s *Server) loadRun(view state.View, typed string, query url.Values) (*runV
 		return nil, err
 	}
 	slices.Reverse(v.Notes)
+	for i, note := range v.Notes {
+		v.Notes[i].Action = strings.TrimSuffix(note.Action, note.Error) // the error is shown by itself
+	}
 	if v.Items, err = view.Items(run); err != nil {
 		return nil, err
 	}

@@ -31,10 +31,6 @@ type row struct {
 	Link, Value, Took string
 }
 
-func storyOf(summary report.Summary, limits config.Options) story {
-	return story{Summary: summary, Limits: limits}
-}
-
 // WriteReport writes a run's summary as one HTML file that loads nothing and holds no script.
 // Its language is that of the run's goal.
 func WriteReport(out io.Writer, summary report.Summary, limits config.Options) error {
@@ -46,7 +42,7 @@ func WriteReport(out io.Writer, summary report.Summary, limits config.Options) e
 		Story  story
 		Policy string
 		Style  template.CSS
-	}{storyOf(summary, limits), policyFor(reportStyle()), template.CSS(reportStyle())})
+	}{story{Summary: summary, Limits: limits}, policyFor(reportStyle()), template.CSS(reportStyle())})
 }
 
 func (s story) link(round int) string {

@@ -74,6 +74,10 @@ customElements.define("diff-view", class extends HTMLElement {
     const files = $("select", this);
     files.append(...diff.files.slice(0, MOST_FILES).map(at => new Option(visible(diff.texts[at]), at)));
     files.onchange = () => this.scroller.scrollTop = files.value * LINE_HEIGHT / this.stretch();
+    this.scroller.addEventListener("scroll", () => {
+      const line = this.scroller.scrollTop * this.stretch() / LINE_HEIGHT;
+      files.selectedIndex = diff.files.findLastIndex(at => at <= line + 1);
+    });
     if (diff.texts.length <= WHOLE_UP_TO) return this.draw(0, diff.texts.length);
     const space = $(".diff-space", this).style;
     space.height = `${Math.min(diff.texts.length * LINE_HEIGHT, TALLEST)}px`;

@@ -51,6 +51,7 @@ function apply(update) {
   document.title = update.title;
   $("#capsule").dataset.dot = update.dot;
   $("#offline").hidden = true;
+  suggestMode(update.dot);
   tick();
 }
 
@@ -76,7 +77,7 @@ async function showRound() {
     const html = await (await api("round", { run, round })).text();
     if (asked !== location.hash) return;
     place(dialog, html);
-    if (!dialog.open) dialog.showModal();
+    if (!dialog.open) dialog.show();
   } catch (error) {
     tell(error.message, false);
     go({ round: null });

@@ -65,7 +65,7 @@ const clicks = {
 
 document.addEventListener("click", event => {
   if (!event.target.closest("#capsule")) openCapsule(false);
-  if (event.target.id === "round") event.target.close(); // its backdrop
+  if (event.target.closest("#main") && !event.target.closest(".rows a, [data-round]")) $("#round").close();
   for (const [selector, act] of Object.entries(clicks)) {
     const target = event.target.closest(selector);
     if (target) act(target, event);
@@ -102,12 +102,13 @@ document.addEventListener("submit", event => {
 document.addEventListener("keydown", event => {
   if (event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key === "Escape") {
+    if ($("#controls").hidden && !$("#start").open) $("#round").close();
     openCapsule(false);
     $("#reply").hidden = true;
   } else if (event.key === "Enter" && !event.shiftKey && event.target.matches("#say textarea")) {
     event.preventDefault();
     event.target.form.requestSubmit();
-  } else if (!event.target.matches("input, textarea, select") && !$("dialog[open]")) {
+  } else if (!event.target.matches("input, textarea, select") && !$("#start").open) {
     const act = {
       ".": () => { openCapsule(true); $("#dot").focus(); },
       "/": () => $("#say textarea").focus(),
@@ -119,6 +120,18 @@ document.addEventListener("keydown", event => {
 });
 
 const hint = () => $("#say textarea").placeholder = $("#say select").selectedOptions[0].dataset.hint;
-$("#say select").addEventListener("change", hint);
+let modeChosen = false;
+
+// suggestMode offers guidance while a loop goes on, and otherwise a message. It never changes under a person's hands.
+function suggestMode(dot) {
+  if (modeChosen || $("#say").matches(":focus-within") || $("#say textarea").value) return;
+  $("#say select").value = dot === "running" || dot === "waiting" ? "steer" : "message";
+  hint();
+}
+
+$("#say select").addEventListener("change", () => {
+  modeChosen = true;
+  hint();
+});
 hint();
 if (settings.has("theme")) document.documentElement.dataset.theme = settings.get("theme");
