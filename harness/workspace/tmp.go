@@ -13,9 +13,11 @@ import (
 func (w *Workspace) MoveTmp(dir string) error {
 	sum := sha256.Sum256([]byte(w.Tmp)) // the same each time, so what a crash leaves is cleared by the next holder
 	w.Tmp, w.movedTmp = filepath.Join(dir, fmt.Sprintf("%x", sum[:5])), true
-	return errors.Join(os.MkdirAll(dir, 0o700), w.emptyTmp())
+	return w.emptyTmp()
 }
 
-func (w *Workspace) emptyTmp() error { return errors.Join(w.removeTmp(), os.Mkdir(w.Tmp, 0o700)) }
+func (w *Workspace) emptyTmp() error {
+	return errors.Join(os.MkdirAll(filepath.Dir(w.Tmp), 0o700), w.removeTmp(), os.Mkdir(w.Tmp, 0o700))
+}
 
 func (w *Workspace) removeTmp() error { return removeIn(filepath.Dir(w.Tmp), filepath.Base(w.Tmp)) }
