@@ -108,6 +108,9 @@ func (b *bench) rerun(ctx context.Context, c check, at place) (checked, error) {
 	if err == nil && result.End == process.Canceled {
 		err = context.Canceled
 	}
+	if err == nil && !result.OK() {
+		err = b.CheckRoom()
+	}
 	outcome := checked{Result: result, stdout: stdout.String(), both: both.String()}
 	if !result.OK() && !hidden {
 		outcome.output = state.Digest(outcome.both, digestLimit)

@@ -122,6 +122,11 @@ func (s *slot) launch(ctx context.Context, a *attempt, monitor *recovery.Monitor
 		return false, err
 	}
 	s.converse(ctx, a, monitor, turn)
+	if cause := a.outcome.Cause; cause != "" && cause != state.CauseCanceled {
+		if err := s.desk.CheckRoom(); err != nil {
+			return true, err
+		}
+	}
 	snapshot, err := s.desk.Snapshot(context.WithoutCancel(ctx))
 	if errors.Is(err, workspace.ErrGone) {
 		// The next round builds it again. Whatever this one did is gone with it.

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"syscall"
 
 	"github.com/autosure/autosure/state/git"
 )
@@ -132,6 +133,9 @@ func (w *Workspace) rebuild(ctx context.Context, tree git.Hash) error {
 func describe(verb, dir string, err error) error {
 	if err == nil {
 		return nil
+	}
+	if errors.Is(err, syscall.ENOSPC) {
+		err = fmt.Errorf("%w; make room, then: autosure resume", err)
 	}
 	return fmt.Errorf("cannot %s the workspace %s: %w", verb, dir, err)
 }

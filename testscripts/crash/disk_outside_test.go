@@ -8,10 +8,13 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/autosure/autosure/state"
 )
 
 func TestOutsideFullDisk(t *testing.T) {
@@ -19,13 +22,12 @@ func TestOutsideFullDisk(t *testing.T) {
 		rerunWithOwnMounts(t)
 		return
 	}
+	t.Run("under a check", fullUnderACheck)
 	for name, dir := range map[string]string{"repository": "/disk", "state": "/home/.local/state"} {
 		t.Run(name, func(t *testing.T) {
 			repeat(t, func(t *testing.T, dice *rand.Rand, j job, instant span) {
 				s := emptySite(t)
-				disk := s.root + dir
-				s.check(unix.Mount("tmpfs", disk, "tmpfs", 0, "size=4m"))
-				t.Cleanup(func() { _ = unix.Unmount(disk, unix.MNT_DETACH) })
+				disk := s.smallDisk(dir)
 				untouched, spare := s.furnish().untouched(), dice.IntN(4)
 				end := s.strikeAt(instant, func(int) { s.fill(disk, spare) }, j.args()...)
 				fmt.Fprintf(&s.said, "(filled all but %d pages at %+v)\n", spare, instant)
@@ -36,9 +38,32 @@ func TestOutsideFullDisk(t *testing.T) {
 				j.finish(s)
 				s.workIsCommitted()
 				untouched()
+				if strings.Contains(fmt.Sprint(s.recorded), string(state.RoundFailed)) {
+					t.Fatalf("the full disk was held against the agent: %v", s.recorded)
+				}
 			})
 		})
 	}
+}
+
+// A check that fails for lack of room costs no round.
+func fullUnderACheck(t *testing.T) {
+	s := newSite(t)
+	filler := s.smallDisk("/home/.local/state") + "/filler"
+	j := job{2, false, []string{"--rounds", "2", "--no-sandbox", "--verify", `[ $AUTOSURE_ROUND != 1 ] || cat /dev/zero >` + filler}}
+	s.explains(s.start(j.args()...).Wait(), "make room")
+	s.check(os.Remove(filler))
+	if j.finish(s); !strings.HasPrefix(s.recorded["job 1"], string(state.RoundInterrupted)) {
+		t.Fatalf("round 1 was judged: %v", s.recorded)
+	}
+	s.workIsCommitted()
+}
+
+func (s *site) smallDisk(dir string) string {
+	disk := s.root + dir
+	s.check(unix.Mount("tmpfs", disk, "tmpfs", 0, "size=4m"))
+	s.Cleanup(func() { _ = unix.Unmount(disk, unix.MNT_DETACH) })
+	return disk
 }
 
 // fill takes all of a disk but a few pages, so that a step can fail halfway.

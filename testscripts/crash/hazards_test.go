@@ -48,13 +48,13 @@ func TestDeletedWorkspace(t *testing.T) {
 	repeat(t, func(t *testing.T, dice *rand.Rand, j job, instant span) {
 		s := newSite(t)
 		untouched := s.untouched()
-		pattern, crash := []string{"workspaces/*/work", "workspaces"}[dice.IntN(2)], dice.IntN(3) == 0
+		pattern, crash := []string{"*/workspaces/*/work", "*/workspaces"}[dice.IntN(2)], dice.IntN(3) == 0
 		end := s.strikeAt(instant, func(pid int) {
 			if crash {
 				kill(pid)
 			}
 			// Moving it away first makes the deletion one instant.
-			for n, dir := range must(filepath.Glob(s.home + "/.local/state/autosure/*/" + pattern)) {
+			for n, dir := range must(filepath.Glob(s.home + "/.local/state/autosure/" + pattern)) {
 				gone := fmt.Sprint(s.root, "/gone", n)
 				s.check(os.Rename(dir, gone))
 				_ = os.RemoveAll(gone) // a process may still be writing there
