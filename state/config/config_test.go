@@ -75,8 +75,8 @@ func TestMistakesAreNamed(t *testing.T) {
 		"[run]\nrounds = 0":         `a whole number from 1`,
 		"[run]\nrounds = -1":        `a whole number from 1`,
 		"[run]\nscope = 'src/**'":   `run.scope takes a list`,
-		"[run]\nrounds\u00a0= 3":    `U+00A0`,
-		"[run]\nrounds =\u00a03":    `plain quotes`,
+		"[run]\nrounds\u00a0= 3":    `plain quotes`,
+		"[run]\nrounds =\u00a03":    `U+00A0`,
 		"[run]\nverify = “make”":    `plain quotes`,
 		"[recovery]\nmax_opens = 0": `must be 1 or more`,
 	} {
