@@ -9,10 +9,11 @@ import (
 // EmailMark stands where an email address was.
 const EmailMark = "[EMAIL]"
 
-// History is Text for private history: it also removes email addresses, and writes home folders as "~".
+// History is Text for private history: it also removes email addresses and the secrets in tables, and
+// writes home folders as "~".
 func History(s string) string {
 	for range maxPasses {
-		clean := withoutHomes(withoutEmails(Text(s)))
+		clean := withoutHomes(withoutEmails(withoutTableSecrets(Text(s))))
 		if clean == s {
 			break
 		}

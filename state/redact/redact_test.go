@@ -51,6 +51,12 @@ func examples(seed uint64) []example {
 		{"sshpass -p ", word, " ssh host"},
 		{"docker login -u me -p ", word, " registry.example"},
 		{"redis-cli -a ", word, " ping"},
+		{"unzip -P ", word, " a.zip"},
+		{"openssl enc -in a -pass pass:", word, " -out b"},
+		{"smbclient //nas/x -U mei%", word, ""},
+		{`curl -H "Cookie: `, "lang=en; sid=a1b2c3d4" + some(alnum, 24), `" https://example.com`},
+		{"https://ntfy.sh/", "alerts-k8z3v9x1" + some(alnum, 4), " ok"},
+		{"https://status.example/api/push/", "k8z3v9x1" + some(alnum, 4), "?status=up"},
 		{"tool --password ", "swordfish", " --go"},
 		{`tool --password="`, word, `"`},
 		{"curl -s -u admin:", word, " https://example.com"},
@@ -119,6 +125,27 @@ func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 		if got := redact.History(line); got != line {
 			t.Errorf("%q became %q", line, got)
 		}
+	}
+}
+
+func TestSecretsInTables(t *testing.T) {
+	const notes = `| 服务 | 账号 | 密码 |
+|---|---|---|
+| NAS | admin | <> |
+| wiki | guest | 没有 |
+
+Name | Value
+--- | ---
+**DB password** | <>
+API token | <>
+tokens | 812345
+Key | Asia/Shanghai
+
+grep password | sort
+`
+	got := redact.History(strings.ReplaceAll(notes, "<>", "Tr0ub4dor&3xyz"))
+	if want := strings.ReplaceAll(notes, "<>", redact.Mark); got != want {
+		t.Errorf("got:\n%s", got)
 	}
 }
 

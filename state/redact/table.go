@@ -1,0 +1,49 @@
+package redact
+
+import "strings"
+
+// A label ends in one of these when the cell beside or below it holds a secret.
+var (
+	passwordLabel = lazy(`(?i)(?:pass(?:word|wd|phrase)s?|密码|口令)$`)
+	tokenLabel    = lazy(`(?i)(?:token|secret|(?:api|access|secret|app)[ _-]?key|密钥|令牌)$`)
+)
+
+// withoutTableSecrets removes the cells of Markdown tables that their column's head, or the cell
+// before them, calls a password or a token.
+func withoutTableSecrets(s string) string {
+	if !strings.Contains(s, "|") {
+		return s
+	}
+	var out strings.Builder
+	var head, above []string
+	for line := range strings.Lines(s) {
+		cells := strings.Split(line, "|")
+		switch {
+		case len(cells) == 1:
+			head = nil
+		case only(line, "|-: \t\r\n"):
+			head = above
+		case head != nil:
+			for i, cell := range cells {
+				if i < len(head) && labels(head[i], cell) || i > 0 && labels(cells[i-1], cell) {
+					cells[i] = strings.Replace(cell, cellText(cell), Mark, 1)
+				}
+			}
+			line = strings.Join(cells, "|")
+		}
+		above = cells
+		out.WriteString(line)
+	}
+	return out.String()
+}
+
+func cellText(cell string) string { return strings.Trim(cell, " \t\r\n`*:：") }
+
+// labels reports whether one cell says that another is a secret. A count of tokens is none.
+func labels(label, cell string) bool {
+	label, value := cellText(label), cellText(cell)
+	if len(value) < 4 || value[0] >= 0x80 || strings.Contains(value, " ") || isPlaceholder(value) || isSetting(value) {
+		return false
+	}
+	return passwordLabel().MatchString(label) || tokenLabel().MatchString(label) && len(value) >= 12
+}
