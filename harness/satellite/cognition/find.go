@@ -16,8 +16,6 @@ import (
 )
 
 const (
-	// maxUpdates keeps one review short. The rest come up once these are decided.
-	maxUpdates  = 10
 	maxEvidence = 20
 	// sameGist is the share of one sentence's words that another must have to say the same.
 	sameGist = 0.8
@@ -51,7 +49,7 @@ func Find(log *history.Log, docs map[Document]string, rejected []mine.Rejection)
 		}
 	}
 	slices.SortStableFunc(updates, func(a, b Update) int { return cmp.Compare(b.Confidence, a.Confidence) })
-	return updates[:min(len(updates), maxUpdates)]
+	return updates
 }
 
 // sameThings groups statements, given newest first, that are about the same thing. Where the person

@@ -40,6 +40,22 @@ func TestOneMessage(t *testing.T) {
 		"每次提交前都要跑测试":                                                "AGENTS.md 每次提交前都要跑测试。",
 		"我住在杭州":                                                     "USER.md 用户住在杭州。",
 
+		"Call me Ada.":                     "USER.md Call the user Ada.",
+		"Remember to always sign commits.": "AGENTS.md Always sign commits.",
+
+		"Call me when the build is done.":                                   "",
+		"Remember to bump the version after the fix.":                       "",
+		"Remember that bug from last week.":                                 "",
+		"I prefer the blue version.":                                        "",
+		"My shell is stuck, restart it":                                     "",
+		"My job is failing on CI":                                           "",
+		"I always get a 500 on the admin page.":                             "",
+		"I work in the billing folder, look there":                          "",
+		"Never seen this error before":                                      "",
+		"Always the same error. Fix it":                                     "",
+		"In the future we might move to Postgres.":                          "",
+		"以后可能会换数据库":                                                         "",
+		"以后再优化性能吧":                                                          "",
 		"Don't touch the lock file.":                                        "",
 		"Never mind, use the first one.":                                    "",
 		"The build always fails on Mondays.":                                "",
@@ -65,6 +81,23 @@ func TestRepetition(t *testing.T) {
 	thrice := Find(logOf(history.Said, "Don't use emojis.", "Stop using emojis", "No emojis please"), nil, nil)
 	if summary(twice) != "SOUL.md No emojis." || len(twice[0].Evidence) != 2 || len(thrice) != 1 || thrice[0].Confidence <= twice[0].Confidence {
 		t.Errorf("got %+v and %+v", twice, thrice)
+	}
+}
+
+func TestAReminderCountsWhenRepeated(t *testing.T) {
+	if got := summary(Find(logOf(history.Said, "Remember to bump the version.", "remember to bump the version"), nil, nil)); got != "AGENTS.md Bump the version." {
+		t.Errorf("got %q", got)
+	}
+}
+
+// The caller bounds a review, and counts only new offers, so that pending ones hide no others.
+func TestEveryRuleIsFound(t *testing.T) {
+	var rules []string
+	for _, tool := range strings.Fields("yarn bower grunt gulp svn perl ruby cobol maven ant emacs nano") {
+		rules = append(rules, "Never use "+tool)
+	}
+	if got := Find(logOf(history.Said, rules...), nil, nil); len(got) != len(rules) {
+		t.Errorf("got %q", summary(got))
 	}
 }
 
