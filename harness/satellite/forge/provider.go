@@ -37,7 +37,7 @@ func services() []service {
 	return []service{
 		{"compatible", "SATELLITE_LLM_API_KEY", "", "default"},
 		{"deepseek", "DEEPSEEK_API_KEY", "https://api.deepseek.com", "deepseek-flash"},
-		{"openai", "OPENAI_API_KEY", "https://api.openai.com/v1", "gpt-5-mini"},
+		{"openai", "OPENAI_API_KEY", "https://api.openai.com/v1", "gpt-6.1-terra"},
 		{"openclaw", "OPENCLAW_GATEWAY_TOKEN", "http://127.0.0.1:18789/v1", "openclaw/default"},
 	}
 }
