@@ -54,11 +54,19 @@ func (p *proposer) replay(ctx context.Context, name string, pkg, active registry
 	}
 	with, without := &r.With, &r.Without
 	with.SuccessRate, without.SuccessRate = float64(with.Succeeded)/float64(r.Rounds), float64(without.Succeeded)/float64(r.Rounds)
-	if with.Succeeded < without.Succeeded || with.Succeeded == without.Succeeded && float64(with.Tokens) > tokenMargin*float64(without.Tokens) {
+	if worse(*with, *without) {
 		return r, fmt.Errorf("%w: %d of %d rounds succeeded in %d tokens, against %d in %d without",
 			errWorse, with.Succeeded, r.Rounds, with.Tokens, without.Succeeded, without.Tokens)
 	}
 	return r, nil
+}
+
+// worse weighs successes first, and tokens only between equals.
+func worse(with, without state.ReplayArm) bool {
+	if with.Succeeded != without.Succeeded {
+		return with.Succeeded < without.Succeeded
+	}
+	return float64(with.Tokens) > tokenMargin*float64(without.Tokens)
 }
 
 // replayable gives the newest kept rounds. Only runs that a person started on this machine count:

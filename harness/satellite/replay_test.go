@@ -39,3 +39,17 @@ func TestOnlyRunsStartedHereAreReplayed(t *testing.T) {
 		t.Errorf("an upgrade that does worse than the active version: %v", err)
 	}
 }
+
+func TestTokensDecideOnlyBetweenEqualSuccesses(t *testing.T) {
+	without := state.ReplayArm{Succeeded: 2, Tokens: 1000}
+	for with, want := range map[state.ReplayArm]bool{
+		{Succeeded: 2, Tokens: 1200}: false,
+		{Succeeded: 2, Tokens: 1201}: true,
+		{Succeeded: 3, Tokens: 9000}: false,
+		{Succeeded: 1, Tokens: 10}:   true,
+	} {
+		if got := worse(with, without); got != want {
+			t.Errorf("worse(%+v) = %v", with, got)
+		}
+	}
+}
