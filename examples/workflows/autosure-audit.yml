@@ -9,6 +9,11 @@ on:
 permissions:
   contents: read
 
+env:
+  # Fill these in: the address of a git repository that holds autosure's source, and a tag or branch there.
+  SOURCE: ""
+  SOURCE_REF: main
+
 jobs:
   audit:
     runs-on: ubuntu-latest
@@ -22,6 +27,8 @@ jobs:
           go-version: stable
           cache: false
       - name: Install autosure
-        run: go install github.com/autosure/autosure/cmd/autosure@latest
+        run: |
+          git clone --depth 1 --branch "$SOURCE_REF" "${SOURCE:?set it at the top of this workflow}" "$RUNNER_TEMP/autosure"
+          go -C "$RUNNER_TEMP/autosure" install ./cmd/autosure
       - name: Compare the registry with the published skills
         run: autosure audit

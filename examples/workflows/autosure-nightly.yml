@@ -11,6 +11,11 @@ permissions:
   contents: write
   pull-requests: write
 
+env:
+  # Fill these in: the address of a git repository that holds autosure's source, and a tag or branch there.
+  SOURCE: ""
+  SOURCE_REF: main
+
 jobs:
   continue:
     runs-on: ubuntu-latest
@@ -27,7 +32,8 @@ jobs:
           cache: false
       - name: Install autosure and the agent
         run: |
-          go install github.com/autosure/autosure/cmd/autosure@latest
+          git clone --depth 1 --branch "$SOURCE_REF" "${SOURCE:?set it at the top of this workflow}" "$RUNNER_TEMP/autosure"
+          go -C "$RUNNER_TEMP/autosure" install ./cmd/autosure
           npm install --global @anthropic-ai/claude-code
       # Install here whatever else the run's checks need.
       - name: Work on the run
