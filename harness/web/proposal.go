@@ -33,7 +33,7 @@ func (c *proposalCache) list(view state.View) ([]state.Proposal, int, error) {
 	}
 	waits := func(p state.Proposal) bool { return p.State == state.ProposalPending }
 	pending := slices.DeleteFunc(slices.Clone(all), func(p state.Proposal) bool { return !waits(p) })
-	c.folders, c.pending, c.all = folders, len(pending), append(pending, slices.DeleteFunc(all, waits)...)
+	c.folders, c.pending, c.all = folders, len(pending), slices.Concat(pending, slices.DeleteFunc(all, waits))
 	return c.all, c.pending, nil
 }
 

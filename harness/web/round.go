@@ -94,7 +94,7 @@ func (s *Server) ends(query url.Values) (from, to git.Hash, err error) {
 		return s.proposalEnds(query.Get("proposal"))
 	}
 	_, round, err := s.findRound(query)
-	if err == nil && !(s.project.Repo.HasCommit(round.From) && s.project.Repo.HasCommit(round.Attempt)) {
+	if err == nil && (!s.project.Repo.HasCommit(round.From) || !s.project.Repo.HasCommit(round.Attempt)) {
 		err = fmt.Errorf("this clone lacks the round's commits, which autosure sync fetches: %w", os.ErrNotExist)
 	}
 	return round.From, round.Attempt, err
