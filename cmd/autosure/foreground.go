@@ -20,6 +20,7 @@ func foreground(ctx context.Context, e *env, command inbox.Command, slice time.D
 	if err != nil {
 		return err
 	}
+	outliveReader()
 	lines := e.out
 	if asJSON {
 		lines = e.err

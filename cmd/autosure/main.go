@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"syscall"
 
 	"github.com/autosure/autosure/harness/notify"
 	"github.com/autosure/autosure/harness/process"
@@ -21,7 +20,7 @@ import (
 func main() {
 	process.Main()
 	notify.Main()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	// The first signal ends the work in order. A second one ends the process, which loses nothing either.
 	context.AfterFunc(ctx, stop)
 	e := &env{in: os.Stdin, out: os.Stdout, err: os.Stderr}

@@ -19,6 +19,7 @@ interrupted on this machine. Ending it saves the turns in flight and leaves thei
 			if err != nil {
 				return err
 			}
+			outliveReader()
 			screen := newScreen(e.out, true)
 			defer screen.close()
 			return harness.Watch(command.Context(), project, screen, once)
