@@ -22,7 +22,10 @@ func applyCommand(e *env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if run.Head == run.Base {
+			if run.Head == run.Base && run.Work != run.Base {
+				return fmt.Errorf("%s has kept nothing, since its work fails the checks; go on with: autosure resume %[1]s, or see that work with: git diff %s %s",
+					run.ID, run.Base.Short(), run.Work.Short())
+			} else if run.Head == run.Base {
 				return fmt.Errorf("%s has kept nothing, so there is nothing to apply; see why with: autosure log %[1]s", run.ID)
 			}
 			if !e.project.Repo.HasCommit(run.Head) {

@@ -38,6 +38,7 @@ type attempt struct {
 	message             string           // the end of the latest message
 	partial             string           // the end of a message that is still arriving
 	announced, edited   bool
+	narrated            bool // message is all that a program printed, not one message
 	over                bool // the turn has ended, although the program still runs
 	cut                 bool // the cause is final
 	unknownConversation bool
@@ -144,7 +145,9 @@ func (a *attempt) died(end exit) {
 func (a *attempt) outcome() Outcome {
 	out := a.out
 	summary, claimed := splitClaim(text.Plain(a.message), a.Prompt)
-	out.Summary = summary
+	if out.Summary = summary; a.narrated {
+		out.Summary = closingWords(summary)
+	}
 	if out.Cause == "" {
 		out.Done = claimed
 		out.Question = !claimed && !a.edited && asks(summary, a.Prompt)

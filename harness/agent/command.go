@@ -46,11 +46,23 @@ func (c command) play(ctx context.Context, a *attempt) {
 	}
 	stdout := &narrator{attempt: a, tail: process.NewTail(maxMessage)}
 	end := a.run(ctx, launch{argv: process.Shell(c.script), env: env, stdout: stdout})
-	a.message = stdout.tail.String()
+	a.message, a.narrated = stdout.tail.String(), true
 	if end.code != 0 {
 		a.died(end)
 	}
 	a.out.SawOutput = a.out.SawOutput || end.stderr != ""
+}
+
+// closingWords gives the summary in a program's output: all of it if it is as short as a message,
+// and otherwise its last paragraph, or failing that its last line.
+func closingWords(output string) string {
+	const messageSize = 3000
+	for _, boundary := range []string{"\n\n", "\n"} {
+		if at := strings.LastIndex(output, boundary); at >= 0 && len(output) > messageSize {
+			output = strings.TrimSpace(output[at:])
+		}
+	}
+	return output
 }
 
 // narrator keeps the end of a program's output, and reports its latest line a few times a second.
@@ -74,7 +86,7 @@ func shellScript(flag, script string, args []string) (string, error) {
 	if script == "" {
 		return "", fault.Usage(flag + " is empty: give the command that starts the agent")
 	}
-	if program := firstProgram(script); program != "" {
+	if program := firstProgram(script); program != "" && WorkspaceProgram(script) == "" {
 		if _, err := exec.LookPath(program); err != nil {
 			return "", fault.Usage(fmt.Sprintf("%s starts %q, which is not installed or not executable: install it, or correct the command",
 				flag, text.Line(program, 200)))
@@ -86,8 +98,16 @@ func shellScript(flag, script string, args []string) (string, error) {
 	return script, nil
 }
 
+// WorkspaceProgram gives the relative path that a script must start first, if there is one.
+func WorkspaceProgram(script string) string {
+	if program := firstProgram(script); strings.Contains(program, "/") && !filepath.IsAbs(program) {
+		return program
+	}
+	return ""
+}
+
 // firstProgram gives the program that a script must start first. It is empty where only the shell
-// can tell: for a builtin, an expansion, a path inside the workspace, or anything with a fallback.
+// can tell: for a builtin, an expansion, or anything with a fallback.
 func firstProgram(script string) string {
 	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
 	if err != nil || len(file.Stmts) != 1 {
@@ -108,8 +128,7 @@ func firstProgram(script string) string {
 	const builtins = ". : [ alias break cd command continue echo eval exec exit export false getopts hash kill printf pwd read " +
 		"return set shift source test times trap true type ulimit umask unalias unset wait"
 	program := call.Args[0].Lit()
-	if slices.Contains(strings.Fields(builtins), program) || strings.ContainsAny(program, `~*?[\`) ||
-		strings.Contains(program, "/") && !filepath.IsAbs(program) {
+	if slices.Contains(strings.Fields(builtins), program) || strings.ContainsAny(program, `~*?[\`) {
 		return ""
 	}
 	return program
