@@ -59,6 +59,7 @@ func (s *Server) start(ctx context.Context, cfg config.Config, request Request) 
 	if err != nil {
 		return nil, err
 	}
+	draft.Dir = request.Dir
 	return func(tx *state.Tx) (result, error) {
 		run, err := draft.Open(tx)
 		typed := request.File != "" && request.Options == nil && request.Verify == ""

@@ -63,8 +63,10 @@ func (h Home) Logs(run Run) string {
 // Local is what only the machine that runs a run knows of it.
 type Local struct {
 	// Checkout is where the run was started. Its inbox serves the run.
-	Checkout string         `toml:"checkout"`
-	Options  config.Options `toml:"options"`
+	Checkout string `toml:"checkout"`
+	// Folder is the folder below its top in which the person stood, if they did.
+	Folder  string         `toml:"folder,omitempty"`
+	Options config.Options `toml:"options"`
 }
 
 func (h Home) localFile(run Run) string { return filepath.Join(h.Dir, "settings", run.Key()+".toml") }

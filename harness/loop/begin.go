@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/autosure/autosure/harness/agent"
@@ -20,6 +21,8 @@ import (
 
 // Draft is a new run that has passed every check that needs no workspace.
 type Draft struct {
+	// Dir is where the person stood, if that is known.
+	Dir     string
 	project *state.Project
 	goal    string
 	options config.Options
@@ -119,7 +122,11 @@ func (d *Draft) Open(tx *state.Tx) (state.Run, error) {
 		}
 		tx.Move(git.RefUpdate{Name: ref, Old: old, New: run.Base})
 	}
-	return run, d.project.Home.SaveLocal(run, state.Local{Checkout: d.project.Repo.Root, Options: d.options})
+	local := state.Local{Checkout: d.project.Repo.Root, Options: d.options}
+	if folder, below := strings.CutPrefix(d.Dir, local.Checkout+"/"); below {
+		local.Folder = folder
+	}
+	return run, d.project.Home.SaveLocal(run, local)
 }
 
 func (d *Draft) freeID(tx *state.Tx) (state.ID, error) {

@@ -80,6 +80,12 @@ func (r *runner) introduce(run state.Run) {
 		lines[0] = fmt.Sprintf("Run %s, from your checkout as it stands: your uncommitted changes to %s are the base commit %s.",
 			run.ID, state.Count(run.Uncommitted, "file"), run.Base.Short())
 	}
+	if operation := r.repo.Unfinished(); operation != "" && !run.Rehearsed && r.opts.From == "" {
+		lines = append(lines, "Your checkout is in the middle of a "+operation+". Any conflict markers are part of the base, and apply waits until that is over.")
+	}
+	if r.folder != "" && !run.Rehearsed {
+		lines = append(lines, "The agent and the checks start at the top of the repository, not in "+r.folder+".")
+	}
 	for i, a := range r.agents {
 		info := a.Info()
 		line := []string{"Agent: ", "Fallback agent: "}[i] + info.Name

@@ -26,6 +26,9 @@ type rehearsal struct {
 
 // rehearse runs every check on the base, so that one which cannot run is found before a token is spent.
 func (s *slot) rehearse(ctx context.Context) error {
+	if err := s.findAgentProgram(); err != nil {
+		return err
+	}
 	var found rehearsal
 	run, subject := s.current(), "no checks are set"
 	if run.Checked {
@@ -127,6 +130,8 @@ func (s *slot) advise(ctx context.Context, c check, at place, result checked) st
 	switch missing, denied := workspace.Missing(s.repo.Root, s.lab.Dir), s.fencedOff(result.both); {
 	case result.End != process.Exited:
 		return "Raise that limit, or give a quicker check."
+	case s.meantFor(c) != "":
+		return fmt.Sprintf("Checks run at the top of the repository, and this one needs %[1]s. Begin it with: cd %[1]s &&", shellWord(s.meantFor(c)))
 	case len(missing) > 0 && s.wants(ctx, c, at, missing, result):
 		return fmt.Sprintf("Your checkout has %s, which git ignores, so the workspace lacks it. Install it with --setup CMD, or bring it along with --copy %s.",
 			strings.Join(missing, ", "), missing[0])

@@ -32,6 +32,7 @@ type runner struct {
 	cfg      config.Config
 	opts     config.Options
 	goal     string
+	folder   string
 	language string
 	setup    string
 	agents   []agent.Agent
@@ -110,7 +111,7 @@ func (r *runner) load() (err error) {
 	if !known && run.Busy() {
 		return fault.Usage(fmt.Sprintf("%s began on another machine; take it up here with: autosure resume %[1]s", run.ID))
 	}
-	r.opts, r.board = local.Options, newBoard(max(1, local.Options.Parallel))
+	r.opts, r.folder, r.board = local.Options, local.Folder, newBoard(max(1, local.Options.Parallel))
 	view, err := r.host.Journal.View()
 	if err != nil {
 		return err

@@ -8,10 +8,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/autosure/autosure/state/fault"
 )
 
 // RefUpdate moves a ref from Old to New. An empty Old creates the ref, and an empty New deletes it.
@@ -76,6 +79,9 @@ func (r *Repo) updateRefs(updates []RefUpdate, updater *helper, flag, setting st
 			if moved := r.checkOld(updates); moved != nil {
 				return moved
 			}
+			if err := r.branchInTheWay(updates); err != nil {
+				return err
+			}
 			r.clearStaleLocks(updates)
 		}
 		return fmt.Errorf("cannot move %s; check that the repository is writable and its disk has room, or fix what git reports: %w", updates[0].Name, err)
@@ -113,6 +119,19 @@ func (r *Repo) checkOld(updates []RefUpdate) error {
 		}
 		if now != u.Old {
 			return fmt.Errorf("%s is at %q, not %q: %w", u.Name, now.Short(), u.Old.Short(), ErrRefMoved)
+		}
+	}
+	return nil
+}
+
+// branchInTheWay reports a branch whose name is needed as a folder, such as one called autosure.
+func (r *Repo) branchInTheWay(updates []RefUpdate) error {
+	for _, u := range updates {
+		name, isBranch := strings.CutPrefix(u.Name, "refs/heads/")
+		for above := path.Dir(name); isBranch && above != "."; above = path.Dir(above) {
+			if at, _ := r.Ref("refs/heads/" + above); at != "" {
+				return fault.Usage(fmt.Sprintf("git cannot make the branch %s while you have one named %s; rename yours with: git branch -m %[2]s my-%[2]s", name, above))
+			}
 		}
 	}
 	return nil
