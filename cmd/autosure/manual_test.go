@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -37,9 +38,17 @@ func TestManual(t *testing.T) {
 	root.InitDefaultVersionFlag()
 	escapeHelp(root)
 	must(doc.GenManTree(root, &doc.GenManHeader{Section: "1", Source: "autosure", Manual: "autosure manual"}, filepath.Join(dir, "man")))
+	// The converter runs each option into its description. A tagged paragraph parts them.
+	option := regexp.MustCompile(`(?m)^(?:\.PP\n)?(\\fB-.*)\n\t`)
+	pages, err := filepath.Glob(filepath.Join(dir, "man", "*.1"))
+	must(err)
+	for _, page := range pages {
+		data, err := os.ReadFile(page)
+		must(cmp.Or(err, os.WriteFile(page, option.ReplaceAll(data, []byte(".TP\n$1\n")), 0o644)))
+	}
 	for page, want := range map[string]string{
 		"man/autosure.1":                 "autosure-doctor(1)",
-		"man/autosure-run.1":             "--verify",
+		"man/autosure-run.1":             ".TP\n\\fB--verify",
 		"man/autosure-service-install.1": "at each login",
 		"completions/autosure.bash":      "__start_autosure",
 	} {
