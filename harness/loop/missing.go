@@ -1,73 +1,57 @@
 package loop
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
-	"github.com/autosure/autosure/harness/agent"
-	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/harness/workspace"
 )
 
-// findAgentProgram refuses an --agent-cmd that starts a file which the workspace does not have.
-func (s *slot) findAgentProgram() error {
-	program := agent.WorkspaceProgram(s.opts.AgentCmd)
-	if program == "" {
-		return nil
-	}
-	if _, err := exec.LookPath(filepath.Join(s.desk.Dir, program)); err == nil {
-		return nil
-	}
-	return fault.Usage(fmt.Sprintf("--agent-cmd starts %q, which is missing or not executable at the top of the workspace; "+
-		"give its absolute path, or chmod +x it", program))
-}
+// canLend reports whether checks may be given the checkout's files, which the fence keeps them from writing.
+func (s *slot) canLend() bool { return !s.opts.NoSandbox && s.opts.Launcher == "" }
 
-// meantFor gives the folder in which a check was evidently meant to run: the one where the run was
-// started, or one above it, that has a file which the check needs and the top lacks.
-func (s *slot) meantFor(c check) string {
-	manifests := map[string]string{
-		"go": "go.mod", "cargo": "Cargo.toml", "make": "Makefile", "mvn": "pom.xml",
-		"npm": "package.json", "pnpm": "package.json", "yarn": "package.json",
+// missing lists what the checkout has and the workspace lacks, and a failed check may have wanted:
+// the usual dependencies and, where lending can settle it, whatever its output names.
+func (s *slot) missing(output string) []string {
+	const mostNamed = 20
+	usual := workspace.Missing(s.repo.Root, s.lab.Dir)
+	if !s.canLend() || s.opts.From != "" {
+		return usual
 	}
-	has := func(folder, name string) bool {
-		_, err := os.Stat(filepath.Join(s.lab.Dir, folder, name))
-		return err == nil
-	}
-	for word := range strings.FieldsSeq(c.command) {
-		if word == "cd" || s.folder != "" && strings.Contains(word, s.folder) {
-			break
-		}
-		needed := cmp.Or(manifests[word], word)
-		if needed == word && !strings.ContainsAny(word, "./") || has(".", needed) {
+	var named []string
+	for _, word := range wordsIn(output) {
+		path := filepath.Clean(strings.TrimPrefix(word, s.lab.Dir+"/"))
+		if !filepath.IsLocal(path) || strings.HasPrefix(path, ".git/") || !exists(s.repo.Root, path) || exists(s.lab.Dir, path) {
 			continue
 		}
-		for folder := filepath.Clean(s.folder); folder != "."; folder = filepath.Dir(folder) {
-			if has(folder, needed) {
-				return folder
-			}
+		for !exists(s.lab.Dir, filepath.Dir(path)) && path != "." {
+			path = filepath.Dir(path)
+		}
+		if len(named) < mostNamed && !slices.Contains(named, path) && !slices.Contains(usual, path) {
+			named = append(named, path)
 		}
 	}
-	return ""
+	return append(named, usual...)
 }
 
-func shellWord(s string) string {
-	quoted, _ := syntax.Quote(s, syntax.LangPOSIX) // a name that sh cannot spell is shown as it is
-	return cmp.Or(quoted, s)
+// wordsIn splits a command or its output wherever a path is likely to end.
+func wordsIn(s string) []string {
+	return strings.FieldsFunc(s, func(c rune) bool { return strings.ContainsRune(" \t\r\n:;,=()'\"`‘’", c) })
+}
+
+func exists(dir, path string) bool {
+	_, err := os.Lstat(filepath.Join(dir, path))
+	return err == nil
 }
 
 // wants reports whether a check failed on the base for want of ignored files that only the checkout has.
 func (s *slot) wants(ctx context.Context, c check, at place, missing []string, failed checked) bool {
-	if s.opts.NoSandbox || s.opts.Launcher != "" {
+	if !s.canLend() {
 		return failed.ExitCode == 127 || complains(c.command+"\n"+failed.both, missing)
 	}
-	// Behind the fence the checkout cannot be written, so lending its files for one run settles the question.
 	takeBack := lend(s.repo.Root, s.lab.Dir, missing)
 	defer takeBack()
 	again, err := s.lab.rerun(ctx, c, at)

@@ -83,9 +83,25 @@ func (r *runner) complete(a *attempt) error {
 		return nil
 	}
 	subject, body := describe(*round)
-	event := state.Event{Subject: subject, Body: strings.TrimSpace(body + "\n\n" + a.detail), Run: r.id, Round: round.N}
+	event := state.Event{Subject: subject, Body: strings.TrimSpace(strings.TrimSpace(body+"\n\n"+a.detail) + r.carried(a.round)), Run: r.id, Round: round.N}
 	round.Commit, err = r.repo.WriteCommit(git.Commit{Tree: a.kept, Parents: []git.Hash{r.current().Head}, Message: event.Message(), Sign: true})
 	return err
+}
+
+// carried lists the latest rounds whose work a kept round's commit holds too.
+func (r *runner) carried(kept state.Round) (list string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, round := range slices.Backward(r.recent) {
+		if round.Verdict == state.Carried && round.Attempt == kept.From {
+			subject, _ := describe(round)
+			list, kept = fmt.Sprintf("\n- Round %d: %s%s", round.N, subject, list), round
+		}
+	}
+	if list == "" {
+		return ""
+	}
+	return "\n\nIt builds on:" + list
 }
 
 // branch moves the run's two branches, and reports whether the attempt was reverted.

@@ -57,6 +57,11 @@ func (s *slot) tryChecks(ctx context.Context, tree git.Hash, at place) (found re
 	if err := workspace.Misdirected(s.repo.Root, s.lab.Dir, s.lab.environ(at)); err != nil {
 		return found, err
 	}
+	for _, c := range []check{verifyOf(s.opts), holdoutOf(s.opts), untilOf(s.opts), metricOf(s.opts)} {
+		if err := s.aimsAtCheckout(c); err != nil {
+			return found, err
+		}
+	}
 	verify, err := s.try(ctx, verifyOf(s.opts), tree, at)
 	if err != nil {
 		return found, err
@@ -127,11 +132,13 @@ func (s *slot) advise(ctx context.Context, c check, at place, result checked) st
 	if result.OK() {
 		return ""
 	}
-	switch missing, denied := workspace.Missing(s.repo.Root, s.lab.Dir), s.fencedOff(result.both); {
+	switch missing, denied := s.missing(result.both), s.fencedOff(result.both); {
 	case result.End != process.Exited:
 		return "Raise that limit, or give a quicker check."
 	case s.meantFor(c) != "":
 		return fmt.Sprintf("Checks run at the top of the repository, and this one needs %[1]s. Begin it with: cd %[1]s &&", shellWord(s.meantFor(c)))
+	case s.unknownBranch(c, result.both) != "":
+		return fmt.Sprintf("The workspace has your commits and tags, but not your branches. Give it the hash that this prints: git rev-parse %s", s.unknownBranch(c, result.both))
 	case len(missing) > 0 && s.wants(ctx, c, at, missing, result):
 		return fmt.Sprintf("Your checkout has %s, which git ignores, so the workspace lacks it. Install it with --setup CMD, or bring it along with --copy %s.",
 			strings.Join(missing, ", "), missing[0])
@@ -161,7 +168,7 @@ func (s *slot) fencedOff(output string) string {
 			return s.repo.Root
 		}
 		var path string // the last one, since a script's own name may come first
-		for word := range strings.FieldsFuncSeq(line, func(c rune) bool { return strings.ContainsRune(" \t\r\n:'\"`‘’", c) }) {
+		for _, word := range wordsIn(line) {
 			if filepath.IsAbs(word) {
 				path = word
 			}
