@@ -1,13 +1,16 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/autosure/autosure/harness/judge"
 	"github.com/autosure/autosure/harness/process"
@@ -78,7 +81,7 @@ func (b *bench) run(ctx context.Context, c check, tree git.Hash, at place) (chec
 func (b *bench) rerun(ctx context.Context, c check, at place) (checked, error) {
 	r := b.runner
 	r.board.set(at, c.flag[2:])
-	hidden, limit := c == holdoutOf(r.opts), 16<<10
+	hidden, limit := c == holdoutOf(r.opts), 128<<10
 	spec := process.Spec{
 		Argv: process.Shell(c.command), Dir: b.Dir, Env: b.environ(at),
 		Timeout: r.opts.CheckTimeout.D(), Stall: r.opts.StallTimeout.D(), Launcher: r.opts.Launcher,
@@ -113,9 +116,25 @@ func (b *bench) rerun(ctx context.Context, c check, at place) (checked, error) {
 	}
 	outcome := checked{Result: result, stdout: stdout.String(), both: both.String()}
 	if !result.OK() && !hidden {
-		outcome.output = state.Digest(outcome.both, digestLimit)
+		outcome.output = state.Digest(withoutPasses(outcome.both), digestLimit)
 	}
 	return outcome, err
+}
+
+// withoutPasses drops the lines that report a passing test from output too long to keep whole.
+// Runners that do not sum up their failures, such as go test, would otherwise bury an early one.
+func withoutPasses(output string) string {
+	if len(output) <= digestLimit {
+		return output
+	}
+	passes := []string{"ok ", "?   \t", "=== RUN ", "=== PAUSE ", "=== CONT ", "--- PASS: ", "PASS ", "✓ ", "✔ "}
+	var rest strings.Builder
+	for line := range strings.Lines(output) {
+		if bare := strings.TrimLeft(line, " "); !slices.ContainsFunc(passes, func(sign string) bool { return strings.HasPrefix(bare, sign) }) {
+			rest.WriteString(line)
+		}
+	}
+	return cmp.Or(rest.String(), output)
 }
 
 // environ is the environment of agents and checks.
