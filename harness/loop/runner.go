@@ -82,8 +82,10 @@ func (r *runner) pass(ctx context.Context) error {
 	}
 	defer process.KeepAwake()()
 	helpers.Go(func() { r.show(ctx) })
-	err := r.exposed(func() error { return r.prepare(ctx) })
-	if err == nil {
+	err := r.prepareInTime(ctx)
+	if errors.Is(err, cut(state.MaxTime)) {
+		return r.settle()
+	} else if err == nil {
 		err = r.work(ctx)
 	}
 	if err == nil && ctx.Err() == nil {
@@ -92,6 +94,21 @@ func (r *runner) pass(ctx context.Context) error {
 	if ctx.Err() != nil && (errors.Is(err, context.Canceled) || !fault.IsUsage(err)) {
 		// Whatever the cut broke is put right from the workspace's mark by the next pass.
 		return nil
+	}
+	return err
+}
+
+// prepareInTime holds the first set-up and the rehearsal to --max-time. A later set-up must be let
+// finish, because the closing checks need it even when the time is up.
+func (r *runner) prepareInTime(ctx context.Context) error {
+	if run := r.current(); r.opts.MaxTime > 0 && !run.Rehearsed {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, (r.opts.MaxTime - run.Elapsed).D(), cut(state.MaxTime))
+		defer cancel()
+	}
+	err := r.exposed(func() error { return r.prepare(ctx) })
+	if cause := context.Cause(ctx); err != nil && errors.Is(cause, cut(state.MaxTime)) {
+		return cause
 	}
 	return err
 }
