@@ -65,6 +65,13 @@ func TestSpec(t *testing.T) {
 	}
 }
 
+func TestScratchFilesFollowTMPDIR(t *testing.T) {
+	got := decide(t, logOf(repeated(months, "python3 export.py --month %v > /tmp/%v.csv", "sh render.sh /tmp/%v.csv /tmp/page out/tmp/x")...), Options{})
+	if want := `sh render.sh "${TMPDIR:-/tmp}/${month}.csv" "${TMPDIR:-/tmp}/page" out/tmp/x`; got[0].Spec == nil || got[0].Spec.Steps[1] != want {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestSteps(t *testing.T) {
 	for name, c := range map[string]struct {
 		lines []string

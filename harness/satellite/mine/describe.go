@@ -31,7 +31,7 @@ func (w workflow) spec(runs []run) (*Spec, template) {
 	s := &Spec{Name: nameOf(all[0]), Inputs: []Input{}, Outputs: append(unique(t.writes), "standard output")}
 	var heads, names []string
 	for i, step := range t.steps {
-		s.Steps, heads = append(s.Steps, step.String()), append(heads, "`"+strings.Join(headOf(all[0][i]), " ")+"`")
+		s.Steps, heads = append(s.Steps, inTempDir(step).String()), append(heads, "`"+strings.Join(headOf(all[0][i]), " ")+"`")
 	}
 	for _, in := range t.inputs {
 		s.Inputs, names = append(s.Inputs, in.Input), append(names, strings.ReplaceAll(in.Name, "_", " "))
@@ -43,12 +43,27 @@ func (w workflow) spec(runs []run) (*Spec, template) {
 	s.Purpose += "."
 	s.Trigger = "Use when these steps are needed together."
 	if common := w.requestWords(); len(common) > 1 {
-		s.Trigger = "Use for requests about: " + strings.Join(common[:min(len(common), 8)], ", ") + "."
+		s.Trigger = "Use for requests about: " + strings.Join(common.Phrases(), ", ") + "."
 	}
 	s.Tools, s.Permissions = needsOf(all, t)
 	s.SuccessCriteria = []string{"Every step exits with status 0.", "It prints and writes what the recorded commands did for the same inputs."}
 	s.FailureModes = w.failureModes(heads, len(names) > 0)
 	return s, t
+}
+
+// inTempDir moves a step's scratch files from /tmp to $TMPDIR. Shadow and the fence each give a
+// private one, and Shadow lets nothing be written in the machine's.
+func inTempDir(step shell.Step) shell.Step {
+	step.Words = slices.Clone(step.Words)
+	for i, w := range step.Words {
+		if w.Literal {
+			w.Text = `"` + escape(w.Text) + `"`
+		}
+		if rest, ok := strings.CutPrefix(w.Text, `"/tmp/`); ok {
+			step.Words[i] = shell.Word{Role: w.Role, Text: `"${TMPDIR:-/tmp}/` + rest}
+		}
+	}
+	return step
 }
 
 func unique(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }

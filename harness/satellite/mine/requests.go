@@ -49,7 +49,7 @@ func (d *decider) requests(log *history.Log, found []workflow) []Decision {
 
 func (d *decider) request(common words.Set, evidence []string, times int) Decision {
 	decision := Decision{Kind: None, Evidence: evidence, Fingerprint: history.Digest(unique(common)...)}
-	recurs := fmt.Sprintf("this was asked for on %d separate occasions (%s)", times, strings.Join(common[:min(len(common), 8)], " "))
+	recurs := fmt.Sprintf("this was asked for on %d separate occasions (%s)", times, strings.Join(common.Phrases(), " "))
 	if skill := d.describedSkill(common); skill != nil {
 		decision.Kind, decision.Name, decision.Reason = ReuseSkill, skill.Name, recurs+", and the skill "+skill.Name+" describes it"
 		return decision

@@ -108,8 +108,8 @@ func put(root *os.Root, name string, content []byte) error {
 }
 
 func (s Sandbox) execute(ctx context.Context, dir string, args []string) (observation, error) {
-	work, skill := filepath.Join(dir, "work"), filepath.Join(dir, "skill")
-	supervisor, err := process.Isolated(process.Isolation{Dir: work, Tmp: filepath.Join(dir, "tmp"), Read: []string{skill}, Never: s.Never})
+	work, skill, tmp := filepath.Join(dir, "work"), filepath.Join(dir, "skill"), filepath.Join(dir, "tmp")
+	supervisor, err := process.Isolated(process.Isolation{Dir: work, Tmp: tmp, Read: []string{skill}, Never: s.Never})
 	if errors.Is(err, process.ErrNoIsolation) {
 		return observation{}, fault.AsUsage(fmt.Errorf("no skill can be tested on this machine, so none is proposed: %w", err))
 	} else if err != nil {
@@ -124,7 +124,7 @@ func (s Sandbox) execute(ctx context.Context, dir string, args []string) (observ
 	if output.Cut() {
 		_, printed, _ = strings.Cut(printed, "\n")
 	}
-	printed = strings.NewReplacer(work+"/", "", work, ".", skill+"/", "").Replace(printed)
+	printed = strings.NewReplacer(work+"/", "", work, ".", skill+"/", "", tmp, "/tmp").Replace(printed)
 	return observation{exit: result.ExitCode, timedOut: result.End != process.Exited, lines: lines(printed)}, errors.Join(err, ctx.Err())
 }
 

@@ -45,6 +45,13 @@ func recorded(output string) mine.Spec {
 	return spec
 }
 
+func TestThePrivateTempFolderIsPrintedAsTmp(t *testing.T) {
+	s := sandbox(t, testrepo.New(t, testrepo.Files{"old": "x"}))
+	if _, err := s.Prepare(t.Context(), recorded("/tmp/NAME\n"), script(`cp old "$TMPDIR/$1"; ls "$TMPDIR/$1"`)); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestWhatVariesByItselfIsNotCompared(t *testing.T) {
 	s := sandbox(t, testrepo.New(t, testrepo.Files{"old": "x"}))
 	const steps = `echo "built $PWD/out/$1 in 0.$$s"; date +%F; echo "$1" >"out/$1"; echo $$ >out/pid; rm old` + "\n"

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/autosure/autosure/state/text"
 )
@@ -51,6 +52,20 @@ func isHan(r rune) bool { return r >= 0x2e80 && unicode.Is(unicode.Han, r) }
 func (s Set) Has(word string) bool {
 	word = Stem(word)
 	return slices.ContainsFunc(s, func(w string) bool { return w[0] == word[0] && Stem(w) == word })
+}
+
+// Phrases gives the first few words for people to read, with overlapping pairs of Chinese characters joined again.
+func (s Set) Phrases() []string {
+	var phrases []string
+	for _, word := range s {
+		first, size := utf8.DecodeRuneInString(word)
+		if last := len(phrases) - 1; last >= 0 && isHan(first) && strings.HasSuffix(phrases[last], word[:size]) {
+			phrases[last] += word[size:]
+		} else {
+			phrases = append(phrases, word)
+		}
+	}
+	return phrases[:min(len(phrases), 8)]
 }
 
 // Stem drops a common English ending.
