@@ -52,6 +52,16 @@ func (l ledger) refuses(p state.Proposal, reason string) {
 	}
 }
 
+func TestRollingBackWhatAnotherBranchHasSaysSo(t *testing.T) {
+	l := newLedger(t)
+	p := l.offered("", "Use tabs.")
+	l.ok(Approve(t.Context(), l.Project, p.ID))
+	l.git("switch", "-qc", "older", "HEAD^")
+	if _, err := Rollback(t.Context(), l.Project, p.ID); err == nil || !strings.Contains(err.Error(), "pull the branch") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestApprovalCommitsOnlyItsOwnFilesAndOnlyOnce(t *testing.T) {
 	l := newLedger(t)
 	p := l.offered("greet", "echo one")

@@ -86,7 +86,21 @@ func (p *proposer) run(ctx context.Context) error {
 	if err := p.skills(ctx, log); err != nil {
 		return err
 	}
-	return p.statements(log)
+	if err := p.statements(log); err != nil {
+		return err
+	}
+	p.mentionWaiting()
+	return nil
+}
+
+// mentionWaiting tells of pending proposals that this history no longer gives, as when they have aged out of it.
+func (p *proposer) mentionWaiting() {
+	for _, earlier := range p.earlier {
+		offered := slices.ContainsFunc(p.result.Proposals, func(now state.Proposal) bool { return now.ID == earlier.ID })
+		if earlier.State == state.ProposalPending && !offered {
+			p.warn("Proposals from other history are still pending: see `autosure proposals`. To include older ones here, raise --hours.")
+		}
+	}
 }
 
 // newSandbox empties the scratch folder of a purpose. Only the holder of that purpose's lock may call it.

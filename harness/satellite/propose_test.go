@@ -37,6 +37,16 @@ func TestAGoodSkillIsProposedAndNothingElseChanges(t *testing.T) {
 	}
 }
 
+func TestAProposalThatHasAgedOutIsMentioned(t *testing.T) {
+	l := newLedger(t)
+	if first := l.propose(ProposalReady); len(first.Warnings) > 0 {
+		t.Errorf("%q", first.Warnings)
+	}
+	if later := Propose(t.Context(), l.Project, Options{Hours: 1}); later.Status != NoAction || !strings.Contains(fmt.Sprint(later.Warnings), "still pending") {
+		t.Errorf("%+v", later)
+	}
+}
+
 func TestAWrongSkillIsRepaired(t *testing.T) {
 	l := newLedger(t).withoutRules()
 	prompts := scriptedModel(t, "if then\n", strings.Replace(steps, `.csv" >`, `.csv" | sort -k2 >`, 1), steps)

@@ -38,6 +38,9 @@ func Rollback(ctx context.Context, project *state.Project, typed string) (string
 			return c.rollBackSkill(ctx, entry, current)
 		}
 	}
+	if p, err := Find(project, name); err == nil && p.ID == name && Standing(p) == string(state.ProposalApplied) {
+		return "", fault.Usage(p.ID + " was applied, but is not what is active on this branch; pull the branch that has it, or roll back the newer version first")
+	}
 	return "", fault.Usage(fmt.Sprintf("nothing called %q is active on this branch; give a skill's name, or an applied id from `autosure proposals`", text.Line(typed, 80)))
 }
 
