@@ -50,7 +50,11 @@ func Base(ctx context.Context, repo *git.Repo, from, scratchDir string) (start S
 	for _, change := range changes {
 		start.Uncommitted = append(start.Uncommitted, change.Path)
 	}
-	start.Commit, err = repo.WriteCommit(git.Commit{Tree: tree, Parents: parents(head), Message: baseMessage, Sign: true})
+	message := baseMessage
+	if len(changes) == 0 {
+		message = "Start an empty repository" // apply makes this one the root of the user's history
+	}
+	start.Commit, err = repo.WriteCommit(git.Commit{Tree: tree, Parents: parents(head), Message: message, Sign: true})
 	return start, err
 }
 
