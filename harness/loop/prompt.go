@@ -138,7 +138,7 @@ func (s *slot) prompt(a *attempt, fresh bool) (string, error) {
 
 // task adds what the agent is asked to do.
 func (s *slot) task(b *briefing, run state.Run, a *attempt, fresh bool) (err error) {
-	if b.Brief = fresh || a.message == nil && !run.Loop.Continued || a.round.N == 1; b.Brief && !(run.Chat && a.message != nil) {
+	if b.Brief = fresh || a.message == nil && !run.Loop.Continued || a.round.N == 1; b.Brief && (!run.Chat || a.message == nil) {
 		b.Goal = strings.TrimSpace(s.goal)
 	}
 	if run.Metric != nil {
