@@ -3,10 +3,13 @@ package testbin
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -52,8 +55,18 @@ func install(dir string) error {
 	return os.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
 }
 
+// touchSources lists the product's folders. go test notes what a test reads, so it then does not
+// answer from its cache after a change to the binary.
+var touchSources = sync.OnceFunc(func() {
+	_, here, _, _ := runtime.Caller(0)
+	for _, dir := range []string{"cmd", "harness", "state", "templates"} {
+		_ = filepath.WalkDir(filepath.Join(here, "../../..", dir), func(string, fs.DirEntry, error) error { return nil })
+	}
+})
+
 // Env gives an environment that holds nothing of this machine's user: home is a scratch folder.
 func Env(home string) []string {
+	touchSources()
 	return []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "LANG=C.UTF-8",
 		"GOCACHE=" + os.Getenv("GOCACHE"), "GOFLAGS=-buildvcs=false", "GOTOOLCHAIN=local", "GOPROXY=off",
