@@ -1,0 +1,56 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// ui serves the web page, and gives a function that makes one request to it.
+func (l *lab) ui(dir string) (request func(method, path, body string), end func()) {
+	cmd := l.command(dir, "exec autosure ui --addr 127.0.0.1:0")
+	out := bufio.NewReader(must(cmd.StdoutPipe()))
+	check(cmd.Start())
+	origin, token, _ := strings.Cut(strings.TrimSpace(must(out.ReadString('\n'))), "/?token=")
+	request = func(method, path, body string) {
+		r := must(http.NewRequest(method, origin+path, strings.NewReader(body)))
+		r.Header = http.Header{"Authorization": {"Bearer " + token}, "Origin": {origin}, "Content-Type": {"application/json"}}
+		response, err := http.DefaultClient.Do(r)
+		check(err)
+		defer response.Body.Close()
+		if answer := must(io.ReadAll(response.Body)); response.StatusCode != http.StatusOK {
+			check(fmt.Errorf("%s: %s", path, answer))
+		}
+	}
+	return request, func() {
+		check(cmd.Process.Signal(syscall.SIGTERM))
+		_ = cmd.Wait()
+	}
+}
+
+func (l *lab) page(dir string) time.Duration {
+	request, end := l.ui(dir)
+	defer end()
+	return medianOf(31, func() time.Duration { return timed(func() { request(http.MethodGet, "/api/page", "") }) })
+}
+
+// throughThePage times the commands that the page can send, while a watcher serves the inbox.
+func (l *lab) throughThePage(dir string) {
+	request, end := l.ui(dir)
+	defer end()
+	send := func(form string) { request(http.MethodPost, "/api/command", form) }
+	row("A run from the page, to first turn", ms(medianOf(9, func() time.Duration {
+		defer l.awaitIdle(dir)
+		return l.toFirstTurn(func(agent string) {
+			send(fmt.Sprintf(`{"command": "run", "goal": "goal", "rounds": "1", "agent_cmd": %q, "verify": %q}`, agent, verify))
+		})
+	})))
+	row("Steering from the page, to reply", ms(medianOf(21, func() time.Duration {
+		return timed(func() { send(`{"command": "steer", "text": "keep it small"}`) })
+	})))
+	row("Stop on the page to agent gone", ms(medianOf(9, func() time.Duration { return l.stopping(dir, func() { send(`{"command": "stop"}`) }) })))
+}
