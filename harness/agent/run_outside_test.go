@@ -4,12 +4,14 @@ package agent_test
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/autosure/autosure/harness/agent"
 	"github.com/autosure/autosure/internal/scripted"
@@ -97,6 +99,7 @@ func TestOutsideRun(t *testing.T) {
 
 	for _, cli := range []string{"claude", "codex"} {
 		t.Run(cli+" yields to a person in place", func(t *testing.T) { yields(t, binary, cli) })
+		t.Run(cli+" resumes a person's turn", func(t *testing.T) { resumesTheirs(t, binary, cli) })
 	}
 }
 
@@ -126,5 +129,45 @@ func yields(t *testing.T, binary, cli string) {
 	if err := json.Unmarshal([]byte(stdout.String()), &result); err != nil || result.Status != "stopped" || len(result.Rounds) != 1 ||
 		result.Usage.Tokens != 2*scripted.CallTokens || len(person.model.Requests()) != 1 {
 		t.Errorf("want a run that stopped after its one round, got %s", &stdout)
+	}
+}
+
+// resumesTheirs stands by in a person's conversation, where a turn of theirs fails. The resume is
+// then stopped half-way, which must not keep a later round from starting.
+func resumesTheirs(t *testing.T, binary, cli string) {
+	person := newLive(t, cli, agent.Options{Name: cli})
+	conversation := person.play(agent.Turn{Prompt: "Hello."}, scripted.Text("Hello.")).Conversation
+	testrepo.Write(t, person.dir, testrepo.Files{".autosure/config.toml": "[recovery]\ncooldown = '10ms'\nmin_cooldown = '10ms'\n"})
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	defer cancel()
+	autosure := func(args ...string) *exec.Cmd {
+		return exec.CommandContext(ctx, binary, append([]string{"-C", person.dir}, args...)...)
+	}
+	run := autosure("run", "--agent", cli, "--in-place", "--session", conversation.ID, "--json")
+	progress, err := run.StderrPipe()
+	if err != nil || run.Start() != nil {
+		t.Fatalf("cannot start autosure: %v", err)
+	}
+	for lines := bufio.NewScanner(progress); lines.Scan(); {
+		if t.Log(lines.Text()); !strings.HasPrefix(lines.Text(), "Following") {
+			continue
+		}
+		person.play(agent.Turn{Prompt: "Tidy the project.", Conversation: conversation}, scripted.Fail(scripted.Overloaded), scripted.Hang())
+		select {
+		case <-person.model.Hanging:
+		case <-ctx.Done():
+			t.Fatal("the failed turn was not resumed")
+		}
+		if r := person.model.Requests(); len(r) != 2 || !strings.Contains(r[1], "Tidy the project.") || !strings.Contains(r[1], "was overloaded") {
+			t.Errorf("want the person's request and then its resume, got %d requests", len(r))
+		}
+		if out, err := autosure("stop").CombinedOutput(); err != nil {
+			t.Fatalf("stop: %v\n%s", err, out)
+		}
+	}
+	_ = run.Wait() // it was stopped
+	person.model.Script(scripted.Shell("echo tidy > notes.txt"), scripted.Text("Tidied."))
+	if out, err := autosure("resume", "--rounds", "1").CombinedOutput(); err != nil || !strings.Contains(string(out), "round 2 kept") {
+		t.Errorf("resume: %v\n%s", err, out)
 	}
 }
