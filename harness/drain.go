@@ -52,6 +52,7 @@ func (s *Server) Listen(ctx context.Context) {
 			last = err.Error()
 			s.complain(err)
 		}
+		s.restSoon()
 	}
 }
 

@@ -49,6 +49,7 @@ type Server struct {
 	status   *statusFile
 	// watcher is the seat, while this server is the checkout's watcher.
 	watcher *state.Hold
+	resting *time.Timer
 
 	// box is nil where the checkout cannot have an inbox, for the reason in noBox.
 	box      *inbox.Box
@@ -108,6 +109,7 @@ func (s *Server) spawn(job func()) {
 		defer s.mu.Unlock()
 		s.work--
 		s.idle.Broadcast()
+		s.restSoon()
 	}()
 }
 
