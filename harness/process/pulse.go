@@ -14,7 +14,7 @@ type Pulse struct {
 	banked   time.Duration // run time before since
 	lastBeat time.Duration
 
-	// list gives the command's processes. own are those of Settle, and lastWork is the last beat that was not their CPU use.
+	// list gives the command's processes. own are those of Settle, and lastWork is the last beat that was not theirs.
 	list     func() []int
 	own      []int
 	lastWork time.Duration
@@ -29,7 +29,11 @@ func (p *Pulse) Settle() {
 	}
 }
 
-// Idle is Quiet without the CPU use of the program itself, which animates and polls while a tool hangs.
+// Progress restarts Idle, for a reader of the output who has found something new in it.
+func (p *Pulse) Progress() { p.beat(true) }
+
+// Idle is Quiet, except that after Settle it leaves out the program's own output and CPU use,
+// because a program polls and prints heartbeats while its tool hangs.
 func (p *Pulse) Idle() time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -65,7 +69,7 @@ func (p *Pulse) elapsed() time.Duration {
 func (p *Pulse) beat(work bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.lastBeat = p.now(); work {
+	if p.lastBeat = p.now(); work || p.own == nil {
 		p.lastWork = p.lastBeat
 	}
 }

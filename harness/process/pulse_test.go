@@ -27,7 +27,7 @@ func TestAProgramsOwnCPUUseDoesNotKeepItFromBeingIdle(t *testing.T) {
 	defer cancel()
 	pulse := new(Pulse)
 	running.Go(func() {
-		_, _ = s.Run(ctx, Spec{Argv: Shell("echo started; while :; do :; done"), Dir: t.TempDir(), Stdout: settler{pulse}, Pulse: pulse})
+		_, _ = s.Run(ctx, Spec{Argv: Shell("echo started; while :; do echo heartbeat; done"), Dir: t.TempDir(), Stdout: settler{pulse}, Pulse: pulse})
 	})
 	for pulse.Idle() < pulse.Quiet()+time.Second {
 		if time.Sleep(50 * time.Millisecond); ctx.Err() != nil {

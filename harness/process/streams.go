@@ -125,7 +125,7 @@ func (s *sink) write(p []byte) {
 	if len(p) == 0 {
 		return
 	}
-	s.pulse.beat(true)
+	s.pulse.beat(false)
 	if s.to == nil {
 		return
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// quietLimit is just short of 30 s, because Claude Code prints a heartbeat then.
+	// quietLimit is just short of 30 s, after which Codex can hand a running command back to the model.
 	quietLimit = 29 * time.Second
 	// stuckRepeats leaves room for an agent that reruns a failing test to see whether it is flaky.
 	stuckRepeats = 4

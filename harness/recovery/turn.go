@@ -29,7 +29,7 @@ func (m *Monitor) Turn(ctx context.Context, a agent.Agent, t agent.Turn) agent.O
 		if e.Kind == agent.Started {
 			t.Pulse.Settle()
 		}
-		if m.Observe(e) {
+		if t.Pulse.Progress(); m.Observe(e) {
 			cut()
 		}
 		if forward != nil {
