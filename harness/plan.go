@@ -157,6 +157,7 @@ func (s *Server) conversationFor(ctx context.Context, cfg config.Config, request
 			refusal = fault.Usage(fmt.Sprintf("%s began in another checkout; look at it, then take it up here with: autosure resume %[1]s", run.ID))
 		case denied:
 			refusal = fault.Usage(fmt.Sprintf("%s is blocked by a denial; grant what it needs, then: autosure resume %[1]s", run.ID))
+		case run.Title == standBy && local.Options.Session == "" && request.Verb != inbox.Demo: // only a demonstration has run
 		case opts.Session != "" && opts.Session != local.Options.Session:
 		case request.Text != "" && (local.Options.Batch() || !run.Rehearsed) && !run.Active():
 		default:

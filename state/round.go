@@ -63,6 +63,7 @@ const (
 	Question       Reason = "question"
 	StopRequested  Reason = "stop"
 	PersonsMessage Reason = "message"
+	Demonstration  Reason = "demo"
 )
 
 // Round is the digest of one attempt. The full output is in a log file outside git.

@@ -59,6 +59,11 @@ func (s *slot) decide(ctx context.Context, a *attempt) (release func(), err erro
 		a.output = state.Digest(a.finding.Error, digestLimit)
 		return release, nil
 	}
+	if a.demonstrates() {
+		// It was told to change nothing, so what it changed is saved but not judged.
+		a.verdict = verdict{is: state.RoundInterrupted, reason: state.Demonstration}
+		return release, nil
+	}
 	if v := s.planted(a); v != nil && a.tree == a.start {
 		a.verdict = verdict{is: state.Reverted, reason: state.Protected, detail: v.Message}
 		return release, nil

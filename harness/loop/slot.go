@@ -46,6 +46,11 @@ type attempt struct {
 	verdict
 }
 
+// demonstrates reports whether the attempt is a finished turn of /autosure-demo.
+func (a *attempt) demonstrates() bool {
+	return a.message != nil && a.message.Demo > 0 && a.action.Kind == recovery.Proceed
+}
+
 func (s *slot) place(a *attempt) place { return place{s.n, a.round.N, a.round.Item} }
 
 func (s *slot) serve(ctx context.Context) error {
@@ -96,7 +101,7 @@ func (s *slot) play(ctx context.Context, t *ticket) error {
 	if err := s.turns(ctx, a); err != nil || a.round.Started.IsZero() {
 		return err
 	}
-	if t.message != nil && t.message.Demo > 0 && a.tree == a.start && a.action.Kind == recovery.Proceed {
+	if a.demonstrates() && a.tree == a.start {
 		return s.demonstrated(a)
 	}
 	if a.round.N == 0 {

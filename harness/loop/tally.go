@@ -14,7 +14,7 @@ import (
 // One that was cut off does not, nor one that never reached the model.
 func (a *attempt) counts() bool {
 	blocked := a.action.Kind == recovery.Block && a.action.Cause != state.CausePermission
-	return a.is != state.RoundInterrupted && !blocked
+	return a.is != state.RoundInterrupted && !blocked || a.demonstrates()
 }
 
 // tally adds a round to the run's counts. novel says that its tree has not been seen before.
