@@ -36,6 +36,11 @@ func Prepare(ctx context.Context, project *state.Project, goal string, opts conf
 	if err != nil {
 		return nil, err
 	}
+	if opts.InPlace {
+		if err := recovery.Usable(project.Repo.Root); err != nil {
+			return nil, err
+		}
+	}
 	// Later hosts must use the same agent, whichever is installed first by then.
 	if opts.AgentCmd == "" {
 		opts.Agent = cmp.Or(opts.Agent, agents[0].Info().Name)
@@ -94,6 +99,9 @@ func Vet(opts config.Options) ([]agent.Agent, error) {
 			return nil, fault.Usage(fmt.Sprintf("the agent %q does not report its cost, so --max-cost could never hold; use --max-tokens, --max-time or --rounds", info.Name))
 		case opts.MaxTokens > 0 && !info.ReportsTokens:
 			return nil, fault.Usage(fmt.Sprintf("the agent %q does not report its tokens, so --max-tokens could never hold; use --max-time or --rounds", info.Name))
+		}
+		if err := recovery.Usable(slices.Concat(a.Info().StateDirs, opts.AllowWrite)...); err != nil {
+			return nil, err
 		}
 		agents = append(agents, a)
 	}

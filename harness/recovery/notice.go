@@ -103,15 +103,13 @@ func Preflight(option, command string) error {
 	return nil
 }
 
-// Usable refuses a run that cannot read, or write, a file or folder that it needs. One that does
-// not exist yet passes.
-func Usable(name string, write bool) error {
-	mode, access := uint32(unix.R_OK), "read"
-	if write {
-		mode, access = unix.R_OK|unix.W_OK, "read and write"
-	}
-	if err := unix.Access(name, mode); err != nil && !os.IsNotExist(err) {
-		return fault.Usage(fmt.Sprintf("the run must %s %s and cannot (%v); grant your account that access and start again", access, name, err))
+// Usable refuses a run that cannot read and write the files and folders that it needs. One that
+// does not exist yet passes.
+func Usable(names ...string) error {
+	for _, name := range names {
+		if err := unix.Access(name, unix.R_OK|unix.W_OK); err != nil && !os.IsNotExist(err) {
+			return fault.Usage(fmt.Sprintf("the run must read and write %s and cannot (%v); grant your account that access and start again", name, err))
+		}
 	}
 	return nil
 }
