@@ -62,7 +62,7 @@ var placedRules = sync.OnceValue(func() *placedRuleSet {
 		rule("command-password", "sshpass", `sshpass +-p *`+value, nil),
 		rule("command-password", "login mongo", `(?:login|mongo(?:sh|dump|restore|export|import)?)(?:[ \t]`+sameCommand+`|[ \t])-p +`+value, isLogin),
 		rule("command-password", "redis-cli", `redis-cli`+sameCommand+`-a +`+value, nil),
-		rule("command-password", "zip", `zip(?:[ \t]`+sameCommand+`|[ \t])-P +`+value, nil),
+		rule("command-password", "zip", `zip(?:[ \t]`+sameCommand+`|[ \t])-P +`+value, isZip),
 		rule("command-password", "openssl", `openssl`+sameCommand+`\\?["']?pass:`+value, nil),
 		rule("command-password", "smbclient", `smbclient`+sameCommand+`-U *\\?["']?[^\s%]+%`+value, nil),
 		rule("command-password", "curl", `curl`+sameCommand+`(?:-[a-zA-Z]*u|--user|--proxy-user)[ =]?\\?["']?[^\s:"']*:([^\s"'\\]+)`, nil),
@@ -149,6 +149,12 @@ func inWebhook(p placed) bool {
 		slices.ContainsFunc(segments, func(s string) bool {
 			return isUUID(s) || looksGenerated(s) || len(s) >= 16 && (!isWords(s) || !strings.ContainsAny(s, "-_."))
 		})
+}
+
+// isZip keeps the programs zip and unzip apart from a file's extension.
+func isZip(p placed) bool {
+	p.before = strings.TrimSuffix(p.before, "un")
+	return startsWord(p) && !strings.HasSuffix(p.before, ".")
 }
 
 // isLogin keeps "-p" of a registry login or a MongoDB client apart from a port or a package.

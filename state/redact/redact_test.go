@@ -113,6 +113,7 @@ connect(user=user, password=password, api_key=settings.API_KEY)
 PGPASSWORD=$DB_PASSWORD psql; TOKEN="${TOKEN}" MAX_TOKENS=100000000 PWD=/srv/app make
 --- PASS: TestParse2 (0.01s) pass=12 bypass=always1
 docker run -p 8080:80 mysql:8 && mkdir -p out && cargo test -p login -p core
+wget https://example.com/a.zip -P downloads; http.SetCookie(w, cookie); cookie = name=value
 docker login --password-stdin; mysql -u root -p shop
 curl -u "$USER:$PASS" -H "Authorization: Bearer $TOKEN" https://example.com:8443/a@b
 https://github.com/acme/webhooks/commit/3f786850e387550fdab836ed7e6dc881de23001b

@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A label ends in one of these when the cell beside or below it holds a secret.
 var (
@@ -11,7 +14,7 @@ var (
 // withoutTableSecrets removes the cells of Markdown tables that their column's head, or the cell
 // before them, calls a password or a token.
 func withoutTableSecrets(s string) string {
-	if !strings.Contains(s, "|") {
+	if !slices.ContainsFunc([]string{"|-", "| -", "|:", "| :"}, func(rule string) bool { return strings.Contains(s, rule) }) {
 		return s
 	}
 	var out strings.Builder
