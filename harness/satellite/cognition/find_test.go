@@ -40,6 +40,8 @@ func TestOneMessage(t *testing.T) {
 		"每次提交前都要跑测试":                                                "AGENTS.md 每次提交前都要跑测试。",
 		"我住在杭州":                                                     "USER.md 用户住在杭州。",
 
+		"记住：不要改 vendor 目录":                 "AGENTS.md 不要改 vendor 目录。",
+		"叫我小王":                             "USER.md 称呼用户为小王。",
 		"Call me Ada.":                     "USER.md Call the user Ada.",
 		"Remember to always sign commits.": "AGENTS.md Always sign commits.",
 
@@ -56,6 +58,11 @@ func TestOneMessage(t *testing.T) {
 		"In the future we might move to Postgres.":                          "",
 		"以后可能会换数据库":                                                         "",
 		"以后再优化性能吧":                                                          "",
+		"We never receive the callback":                                     "",
+		"Each time the user clicks, show a spinner":                         "",
+		"My name is missing from the footer":                                "",
+		"记住密码功能有bug":                                                        "",
+		"我叫你改的地方呢":                                                          "",
 		"Don't touch the lock file.":                                        "",
 		"Never mind, use the first one.":                                    "",
 		"The build always fails on Mondays.":                                "",

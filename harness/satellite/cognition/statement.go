@@ -25,26 +25,26 @@ const (
 var (
 	// forGood announces a rule, and is not part of it.
 	forGood = words.Pattern(`(?i)` + opening + `(?:from now on|going forward|in (?:the )?future|as a (?:general )?rule|remember(?: that|:|,)|` +
-		`从现在(?:开始|起)|从今(?:以后|往后)|以后|今后|往后|记住)[,:，：]? *|,? (?:from now on|going forward)\b`)
-	standing = words.Pattern(`(?i)` + opening + `(?:(?:you|we) (?:should |must )|we |make sure (?:to|you) )?(?:always|never|(?:don't|do not) ever) +\w|` +
-		opening + `(?:whenever|every time|each time|(?:before|after) (?:every|each|any))\b[^,]+, *` + verbs + `|` +
-		opening + `(?:when|before|after|in|for)\b[^,]+, *(?:please )?(?:always|never)\b|` +
+		`从现在(?:开始|起)|从今(?:以后|往后)|以后|今后|往后|记住[,:，：])[,:，：]? *|,? (?:from now on|going forward)\b`)
+	standing = words.Pattern(`(?i)` + opening + `(?:(?:(?:you|we) (?:should |must )|make sure (?:to|you) )?(?:always|never|(?:don't|do not) ever) +[a-z]|we (?:always|never) use\b)|` +
+		opening + `(?:(?:whenever|every time|each time) (?:you|we|i ask)|(?:before|after) (?:every|each|any))\b[^,]+, *` + verbs + `|` +
+		opening + `(?:when (?:you|we|i|\w+ing)|before|after|in|for)\b[^,]+, *(?:please )?(?:always|never)\b|` +
 		`^请?你?(?:永远|始终|一律|绝不|绝对不要|任何时候)|一律|永远不要|每次.*(?:都要|必须|都先|要先|都得|记得|不要)`)
 	// directive is a correction or preference. Said once, it may be meant for the task at hand only.
 	directive = words.Pattern(`(?i)` + opening + `(?:don't|do not|no (?:more )?\w+s\b|stop \w+ing|avoid|use|prefer|keep|be|only|make sure|(?:reply|answer|respond|speak|write) in|` +
-		`you (?:should|must)|you are (?:an?|my)|i (?:really )?(?:like|hate|love|dislike|don't like|use|work in)|my (?:role|job|editor|shell) is|` +
+		`you (?:should|must)|we (?:always|never)|you are (?:an?|my)|i (?:really )?(?:like|hate|love|dislike|don't like|use|work in)|my (?:role|job|editor|shell) is|` +
 		`不要|别|不许|禁止|使?用|记得|必须|务必|回[答复]|你是)|` +
 		`(?i:^remember to\b|\bbefore (?:you )?(?:commit|push|merg))|提交之?前`)
 	aboutPerson = words.Pattern(`(?i)` + opening + `(?:my (?:name|time ?zone|pronouns|native language|birthday) (?:is|are)\b|call me \S+(?: (?-i:[A-Z])\S+)?(?:,|$)|` +
 		`i(?:'m| am) (?:based in|colou?r-?blind|an? (?:\S+ ){0,3}(?:\w+(?:er|ist|or|ian)|student|architect|analyst|lead))\b|i (?:live in|work (?:at|as|for|from)|(?:always |usually )?prefer|(?:always|usually) (?:use|work|write|want))\b|` +
-		`我叫|叫我|我住在|我的(?:名字|时区|职业|母语)是|我是(?:一[名个位]|.*(?:师|员|生|经理|人)$)|我(?:更|比较)?(?:喜欢|习惯|偏好|不喜欢))`)
+		`我叫[^你]|叫我[^,]{1,4}(?:就[行好]|,|$)|我住在|我的(?:名字|时区|职业|母语)是|我是(?:一[名个位]|.*(?:师|员|生|经理|人)$)|我(?:更|比较)?(?:喜欢|习惯|偏好|不喜欢))`)
 	aboutAgent = words.Pattern(`(?i)` + opening + `(?:your (?:name|persona|role|emoji|avatar) is\b|call yourself|you(?:'re| are) (?:called|named)|i(?:'ll| will) call you|你(?:就)?叫|你的(?:名字|角色|身份)[是叫])`)
 	// passing marks what is about one moment or one thing in view, and what is a guess or a complaint.
 	passing = words.Pattern(`(?i)\b(?:for now|this time|right now|today|tomorrow|just this once|for this|yet|never ?mind|keep going|don't (?:know|worry|think|understand|see|stop)|` +
-		`(?:this|that|the (?:first|second|last|other)) (?:one|file|line|function|option|approach|version|task|branch|pr)|prefer (?:this|that|it|the)|` +
+		`(?:this|that|the (?:first|second|last|other)) (?:one|file|line|function|option|approach|version|task|branch|pr)|prefer (?:this|that|it|the|option)|here$|before$|is (?:missing|wrong|broken|down|flaky)|` +
 		`yesterday|last (?:week|night|time)|might|maybe|perhaps|probably|call me (?:back|later|asap)|` +
-		`^(?:always|never) (?:the|an?|seen|saw|heard|been|had|knew|thought|got|gets|works|worked|fails|happens|happened))\b|` +
-		`可能|也许|或许|以后再|我是[说想]|这次|暂时|今天|明天|先不|再说|这个|那个|什么|怎么|吗`)
+		`^(?:always|never) (?:the|an?|used|tried|seen|saw|heard|been|had|knew|thought|got|gets|works|worked|fails|happens|happened))\b|` +
+		`第[一二三]个|可能|也许|或许|以后再|我是[说想]|这次|暂时|今天|明天|先不|再说|这个|那个|什么|怎么|吗`)
 
 	// noteAttribution opens a note of what the person said, and noteFact one of what they are like.
 	noteAttribution = words.Pattern(`(?i)^(?:(?:the )?(?:user|owner|human) *(?:(?:said|says|told me|reminded me|asked(?: me)?|insisted|corrected me)(?: again)?(?: that| to)?[:,]?|[:|])|` +
