@@ -62,9 +62,9 @@ func plainSpace(r rune) rune {
 
 // notes reads free-form Markdown line by line. Each day is one conversation.
 type notes struct {
-	name, topic string
-	date        time.Time
-	records     []Record
+	name, section, topic string
+	date                 time.Time
+	records              []Record
 }
 
 func parseNotes(name, content string) []Record {
@@ -83,7 +83,12 @@ func parseNotes(name, content string) []Record {
 		case headingPattern().MatchString(line):
 			n.heading(strings.TrimRight(headingPattern().ReplaceAllString(line, ""), "# "))
 		case i+1 < len(lines) && isRule(lines[i+1]) && strings.Contains(lines[i+1], "|") == strings.Contains(line, "|") && !isItem(line) && line != "":
-			n.heading(cells(line)) // underlined, or the head of a table
+			section := n.section
+			if n.heading(cells(line)); strings.Contains(line, "|") {
+				n.section = section // the head of a table is the topic of its rows only
+			}
+		case line == "":
+			n.topic = n.section
 		case strings.HasPrefix(line, ">"): // quoted from elsewhere
 		default:
 			for i+1 < len(lines) && continues(line, lines[i+1]) && len(line) < maxMessage {
@@ -117,7 +122,8 @@ func dateIn(s string) time.Time {
 }
 
 func (n *notes) heading(title string) {
-	n.topic = text.Line(title, 120)
+	n.section = text.Line(title, 120)
+	n.topic = n.section
 	// In a file that is named for its day, a date in a heading is only a topic.
 	if date := dateIn(title); !date.IsZero() && dateIn(n.name).IsZero() {
 		n.date = date
