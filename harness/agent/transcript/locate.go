@@ -101,10 +101,15 @@ func isDatabase(path string) bool {
 	return string(start) == magic
 }
 
-// Find gives the transcript of the conversation with that id, or an error that wraps fs.ErrNotExist.
+// Find gives the transcript of the conversation with that id or OpenClaw session key, or an error that
+// wraps fs.ErrNotExist.
 func Find(ctx context.Context, format Format, id string) (Listed, error) {
 	problems := []error{fmt.Errorf("%s has no saved conversation %q: %w", format, id, fs.ErrNotExist)}
 	for _, place := range Folders(format) {
+		if strings.Contains(id, ":") && isDatabase(place) {
+			current, err := sessionOfKey(ctx, place, id)
+			id, problems = cmp.Or(current, id), append(problems, err)
+		}
 		found, err := List(ctx, format, place)
 		problems = append(problems, err)
 		for _, l := range found {

@@ -12,10 +12,13 @@ import (
 	"github.com/ncruces/go-sqlite3"
 )
 
-// eventTable is the only table that may be read: the same file holds OpenClaw's credentials.
-const eventTable = "transcript_events"
+// Only eventTable and two columns of keyTable may be read: the same file holds OpenClaw's credentials.
+const (
+	eventTable = "transcript_events"
+	keyTable   = "session_nodes"
+)
 
-// query runs one statement on a read-only connection that can reach nothing but eventTable.
+// query runs one statement on a read-only connection that can reach nothing else.
 func query(ctx context.Context, path, sql string, use func(*sqlite3.Stmt) error) error {
 	path, err := filepath.Abs(path)
 	if err != nil {
@@ -49,8 +52,9 @@ func query(ctx context.Context, path, sql string, use func(*sqlite3.Stmt) error)
 	return stmt.Err()
 }
 
-func onlyEvents(action sqlite3.AuthorizerActionCode, table, _, _, _ string) sqlite3.AuthorizerReturnCode {
-	if action == sqlite3.AUTH_SELECT || action == sqlite3.AUTH_FUNCTION || action == sqlite3.AUTH_READ && table == eventTable {
+func onlyEvents(action sqlite3.AuthorizerActionCode, table, column, _, _ string) sqlite3.AuthorizerReturnCode {
+	readable := table == eventTable || table == keyTable && (column == "session_key" || column == "current_session_id")
+	if action == sqlite3.AUTH_SELECT || action == sqlite3.AUTH_FUNCTION || action == sqlite3.AUTH_READ && readable {
 		return sqlite3.AUTH_OK
 	}
 	return sqlite3.AUTH_DENY
@@ -67,6 +71,18 @@ func sessions(ctx context.Context, path string, modified time.Time) ([]Listed, e
 		return nil
 	})
 	return found, err
+}
+
+// sessionOfKey gives the id of the conversation that a key such as agent:main:main stands for now, or "".
+func sessionOfKey(ctx context.Context, path, key string) (id string, err error) {
+	err = query(ctx, path, "SELECT current_session_id FROM "+keyTable+" WHERE session_key IN (?1, lower(?1))", func(stmt *sqlite3.Stmt) error {
+		err := stmt.BindText(1, key)
+		if err == nil && stmt.Step() {
+			id = stmt.ColumnText(0)
+		}
+		return err
+	})
+	return id, err
 }
 
 func (r *reader) readDatabase(ctx context.Context, s Source) error {

@@ -158,6 +158,8 @@ func store(t *testing.T, path string) *sqlite3.Conn {
 	conn, packer := must(sqlite3.Open(save(t, path, nil))), must(zstd.NewWriter(nil))
 	sql := `PRAGMA journal_mode=wal; CREATE TABLE auth(secret); INSERT INTO auth VALUES('x');
 		CREATE TABLE transcript_events(session_id TEXT, seq INTEGER, event_json TEXT, event_zstd BLOB, PRIMARY KEY(session_id, seq));
+		CREATE TABLE session_nodes(session_key TEXT PRIMARY KEY, current_session_id TEXT, entry_json TEXT);
+		INSERT INTO session_nodes VALUES('agent:main:main', 's1', '{}');
 		INSERT INTO transcript_events VALUES('s1', 99, NULL, x'00');`
 	for i, line := range bytes.Split(bytes.TrimSpace(sample("openclaw")), []byte("\n")) {
 		values := fmt.Sprintf("CAST(x'%x' AS TEXT), NULL", line)
@@ -176,8 +178,8 @@ func TestDatabaseWhileOpenAndAfter(t *testing.T) {
 	t.Setenv("OPENCLAW_STATE_DIR", filepath.Join(t.TempDir(), "odd ?#% name"))
 	path := filepath.Join(os.Getenv("OPENCLAW_STATE_DIR"), "agents/main/agent/openclaw-agent.sqlite")
 	conn := store(t, path)
-	for range 2 {
-		found := must(Find(t.Context(), OpenClaw, "s1"))
+	for _, name := range []string{"s1", "agent:main:main"} {
+		found := must(Find(t.Context(), OpenClaw, name))
 		got, p := readAll(t, found.Source, Cursor{})
 		if again, _ := readAll(t, found.Source, p.Next); !slices.Equal(got, conversation()) || p.Skipped != 1 || p.Next.Offset != found.End || len(again) > 0 {
 			t.Errorf("%q, %+v, then %q", got, p, again)
@@ -187,8 +189,13 @@ func TestDatabaseWhileOpenAndAfter(t *testing.T) {
 	if files := must(os.ReadDir(filepath.Dir(path))); len(files) != 1 {
 		t.Errorf("reading left files behind: %v", files)
 	}
-	if err := query(t.Context(), path, "SELECT secret FROM auth", func(*sqlite3.Stmt) error { return nil }); err == nil {
-		t.Error("another table could be read")
+	if _, err := Find(t.Context(), OpenClaw, "agent:main:other"); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("an unknown key gives %v", err)
+	}
+	for _, sql := range []string{"SELECT secret FROM auth", "SELECT entry_json FROM session_nodes"} {
+		if err := query(t.Context(), path, sql, func(*sqlite3.Stmt) error { return nil }); err == nil {
+			t.Errorf("%s was allowed", sql)
+		}
 	}
 }
 
