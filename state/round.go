@@ -66,6 +66,11 @@ const (
 	Demonstration  Reason = "demo"
 )
 
+// Limit reports whether the reason is the key of an option that must be raised for the run to go on.
+func (r Reason) Limit() bool {
+	return r == RoundLimit || r == MaxTime || r == MaxCost || r == MaxTokens
+}
+
 // Round is the digest of one attempt. The full output is in a log file outside git.
 type Round struct {
 	N       int     `toml:"n"`

@@ -108,12 +108,10 @@ func Spent(run state.Run, opts config.Options) string {
 }
 
 func wayOn(id state.ID, reason state.Reason) string {
-	switch reason {
-	case state.MaxCost, state.MaxTokens, state.MaxTime, state.RoundLimit:
+	if reason.Limit() {
 		return fmt.Sprintf("Raise it with: autosure resume %s %s MORE", id, config.FlagName(string(reason)))
-	default:
-		return "Start a new run from its result with: autosure run GOAL --from " + id.Branch()
 	}
+	return "Start a new run from its result with: autosure run GOAL --from " + id.Branch()
 }
 
 // Release lets a run answer the messages that waited while the watcher was paused.

@@ -1,17 +1,18 @@
 package report
 
 import (
-	"fmt"
+	"strings"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/config"
 )
 
 // needsOf works out what waits for a person.
 func needsOf(s Summary, run state.Run) []Need {
 	needs := []Need{}
-	add := func(when bool, what, verb string) {
+	add := func(when bool, what, verb string, flags ...string) {
 		if verb != "" {
-			verb = fmt.Sprintf("autosure %s %s", verb, s.Run)
+			verb = strings.Join(append([]string{"autosure", verb, string(s.Run)}, flags...), " ")
 		}
 		if when {
 			needs = append(needs, Need{what, verb})
@@ -28,7 +29,9 @@ func needsOf(s Summary, run state.Run) []Need {
 	case state.Stopped:
 		add(s.Reason != state.TimeSlice, "The run was stopped before its end; to go on", "resume")
 	case state.Exhausted:
-		add(true, "A limit ended the run before its goal; to go on, give a higher one to", "resume")
+		add(s.Reason.Limit(), "A limit ended the run before its goal; to raise it", "resume", config.FlagName(string(s.Reason)), "MORE")
+		add(s.Reason == state.NoProgress, "The agent made no progress; to let it try again", "resume")
+		add(s.Reason == state.ItemsLeft, "To try the items that were left again", "resume")
 	case state.Failed:
 		add(true, "The run failed; its rounds show why", "log")
 	}

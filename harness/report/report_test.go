@@ -130,6 +130,18 @@ func TestSummaryIsBounded(t *testing.T) {
 	}
 }
 
+func TestAnExhaustedRunSaysHowToGoOn(t *testing.T) {
+	for reason, want := range map[state.Reason]string{
+		state.RoundLimit: "autosure resume r --rounds MORE", state.MaxCost: "autosure resume r --max-cost MORE",
+		state.NoProgress: "autosure resume r", state.ItemsLeft: "autosure resume r",
+	} {
+		needs := needsOf(Summary{Run: "r", Status: state.Exhausted, Reason: reason}, state.Run{})
+		if len(needs) != 1 || needs[0].Command != want || strings.Contains(needs[0].Text, "limit") != strings.HasSuffix(want, "MORE") {
+			t.Errorf("%s gives %v", reason, needs)
+		}
+	}
+}
+
 func BenchmarkBuild10000Rounds(b *testing.B) {
 	view, run := longRun(b, 10_000, "Inline the hot loop of the parser")
 	for b.Loop() {
