@@ -89,8 +89,21 @@ func (h Home) Standing(run Run, now time.Time) (Ending, time.Time) {
 }
 
 // Status gives a run without its rounds.
-func (p *Project) Status(view View, run Run) (RunStatus, error) {
+func (p *Project) Status(view View, run Run) (RunStatus, error) { return p.status(view, run, false) }
+
+// StatusWithRounds gives a run whole.
+func (p *Project) StatusWithRounds(view View, run Run) (RunStatus, error) {
+	return p.status(view, run, true)
+}
+
+func (p *Project) status(view View, run Run, withRounds bool) (RunStatus, error) {
 	ending, until := p.Home.Standing(run, time.Now())
+	if ending.Status == Interrupted {
+		// Its host may have finished and left since the view was taken.
+		if newer, now, err := p.Find(string(run.ID)); err == nil && !now.Updated.Equal(run.Updated) {
+			return p.status(newer, now, withRounds)
+		}
+	}
 	live := ending.Status == Running || ending.Status == Waiting
 	status := RunStatus{
 		Run: run.ID, Status: ending.Status, Reason: ending.Reason, Message: ending.Message, Base: run.Base, Branch: run.ID.Branch(),
@@ -112,14 +125,7 @@ func (p *Project) Status(view View, run Run) (RunStatus, error) {
 		return status, err
 	}
 	items, err := view.Items(run)
-	status.Items = append([]Item{}, items...)
-	return status, err
-}
-
-// StatusWithRounds gives a run whole.
-func (p *Project) StatusWithRounds(view View, run Run) (RunStatus, error) {
-	status, err := p.Status(view, run)
-	if err != nil {
+	if status.Items = append([]Item{}, items...); err != nil || !withRounds {
 		return status, err
 	}
 	rounds, err := view.Rounds(run.ID, 1, run.Last)
