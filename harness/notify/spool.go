@@ -107,10 +107,11 @@ func load(path string) (m Message, ok bool) {
 	return m, err == nil && json.Unmarshal(data, &m) == nil
 }
 
-// logLate logs what a courier is still delivering, because the end of a CI job or a service ends couriers too.
+// logLate logs the messages of this process that a courier is still delivering, because the end of
+// a CI job or a service ends couriers too.
 func (o Options) logLate(channel string) {
 	for _, path := range o.queued(channel) {
-		if m, ok := load(path); ok && !strings.HasSuffix(path, logged) {
+		if m, ok := load(path); ok && !strings.HasSuffix(path, logged) && strings.Contains(filepath.Base(path), fmt.Sprintf("-%d-", os.Getpid())) {
 			o.log(channel, m, errors.New("it is slow, so delivery goes on in the background"))
 		}
 	}
