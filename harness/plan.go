@@ -158,6 +158,8 @@ func (s *Server) conversationFor(ctx context.Context, cfg config.Config, request
 		case denied:
 			refusal = fault.Usage(fmt.Sprintf("%s is blocked by a denial; grant what it needs, then: autosure resume %[1]s", run.ID))
 		case run.Title == standBy && local.Options.Session == "" && request.Verb != inbox.Demo: // only a demonstration has run
+		case request.Verb == inbox.Continue && local.Options.Batch() && run.Batch.Done+run.Batch.Left == run.Batch.Total:
+			refusal = fault.Usage(fmt.Sprintf("%s has no item left to give a round to; try any that failed or were skipped again with: autosure resume %[1]s", run.ID))
 		case opts.Session != "" && opts.Session != local.Options.Session:
 		case request.Text != "" && (local.Options.Batch() || !run.Rehearsed) && !run.Active():
 		default:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/autosure/autosure/harness/loop"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/config"
 )
 
 func (s *Server) stop(request Request) effect {
@@ -114,6 +115,9 @@ func (s *Server) resume(ctx context.Context, request Request) (effect, error) {
 		}
 		if err == nil {
 			err = loop.Resume(tx, &run, opts, given.Rounds)
+		}
+		if err == nil && cfg.Mode == config.Lite && run.Loop.Active && run.Loop.Target != 1 {
+			err = errLite
 		}
 		return result{reply: fmt.Sprintf("%s goes on.", run.ID), run: &run, hosted: true, then: wake}, err
 	}, nil
