@@ -125,6 +125,9 @@ func TestTOMLCommandsCarryTheirOptionsAsALayer(t *testing.T) {
 	if err := options.Apply("layer", got.Options); err != nil || !reflect.DeepEqual(options, config.Options{Verify: "make", Rounds: 4, Scope: []string{"a"}}) {
 		t.Errorf("got %+v, %v", options, err)
 	}
+	if got, err := inbox.Parse("a.toml", []byte("command = 'continue'\nrounds = 3")); err != nil || got.Rounds != 3 || got.Options != nil {
+		t.Errorf("more rounds would change the run's options: %#v, %v", got, err)
+	}
 	for file, want := range map[string]string{
 		"command = 'continue'\nrounds = 2\nsession = 's'\nin_place = true": "/autosure 2",
 		"command = 'Pause'\nrun = 'r'":                                     "/autosure stop r",

@@ -33,7 +33,9 @@ func arguments(verb Verb) (keys []string, needed bool) {
 	switch verb {
 	case Run:
 		return []string{"goal", option}, false
-	case Continue, Resume:
+	case Continue: // its rounds are more rounds, and no new limit for the run
+		return []string{"run", "id", "text", "rounds", option}, false
+	case Resume:
 		return []string{"run", "id", "text", option}, false
 	case Message:
 		return []string{"text", "run", "id", option}, true
@@ -73,7 +75,7 @@ func parseTOML(name, content string) (Command, error) {
 	keys, needed := arguments(verb)
 	for _, e := range entries {
 		kind := option
-		if slices.Contains([]string{"command", "goal", "run", "text", "proposal", "id"}, e.key) {
+		if slices.Contains([]string{"command", "goal", "run", "text", "proposal", "id"}, e.key) || slices.Contains(keys, e.key) {
 			kind = e.key
 			e.erase(data)
 		}
