@@ -29,15 +29,16 @@ type update struct {
 	Title   string            `json:"title"`
 	Dot     string            `json:"dot"`
 	Regions map[string]string `json:"regions"`
-	// Run names the run in view, unless it is the one that commands reach by themselves.
-	Run state.ID `json:"run"`
+	// Run and Stop name the run in view, unless a command or a stop that names none is meant for it.
+	Run  state.ID `json:"run"`
+	Stop state.ID `json:"stop"`
 }
 
 // page is what the templates of the regions are given.
 type page struct {
 	Runs     []listedRun
 	MoreRuns bool
-	// Focus is the run that the capsule speaks of: the latest at work, or else the latest.
+	// Focus is the run that the dot speaks of: the latest at work, or else the latest.
 	Focus   *listedRun
 	Paused  bool
 	Pending int
@@ -81,6 +82,14 @@ func (p page) Dot() string {
 	return p.Focus.Dot()
 }
 
+// Subject is the run that the capsule's buttons and the message box act on: the one in view.
+func (p page) Subject() *listedRun {
+	if p.Run != nil {
+		return &p.Run.Record
+	}
+	return p.Focus
+}
+
 func (s *Server) serveShell(w http.ResponseWriter, r *http.Request) error {
 	return writeHTML(w, r, "shell", struct {
 		Project string
@@ -103,8 +112,11 @@ func (s *Server) servePage(w http.ResponseWriter, r *http.Request) error {
 	if p.Focus != nil {
 		u.Title = words.word(string(p.Focus.Status)) + " · " + string(p.Focus.ID) + " · autosure"
 	}
-	if p.Run != nil && p.Run.Record.ID != p.Runs[0].ID {
-		u.Run = p.Run.Record.ID
+	if subject := p.Subject(); subject != nil && subject.ID != p.Runs[0].ID {
+		// Beside a run that has ended, Stop still stops what is at work.
+		if u.Run = subject.ID; subject.Live() && subject.ID != p.Focus.ID {
+			u.Stop = subject.ID
+		}
 	}
 	for _, region := range []string{"tabs", "side", "main", "state", "standing"} {
 		if u.Regions[region], err = render(words, region, p); err != nil {

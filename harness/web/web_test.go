@@ -2,6 +2,7 @@ package web
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"net/http"
@@ -155,6 +156,32 @@ func TestRoundsArePaged(t *testing.T) {
 	}
 	if html := s.main(t, "run=fist"); !strings.Contains(html, "did you mean") {
 		t.Errorf("an unknown run gives %s", html)
+	}
+}
+
+func TestCommandsGoToTheRunInView(t *testing.T) {
+	s := serverOf(t, 1, "x")
+	for _, id := range []state.ID{"older", "newer"} {
+		hold, err := s.project.Home.RunSeat(id).Take("")
+		if err == nil {
+			defer hold.Leave(false)
+			err = s.project.Journal.Append(func(tx *state.Tx) error {
+				tx.PutGoal(id, "x")
+				tx.PutOptions(id, config.Options{})
+				tx.PutRun(state.Run{ID: id, Ending: state.Ending{Status: state.Running}})
+				return errors.Join(tx.MakeLatest(id), tx.Record(state.Event{Kind: state.EventStart, Subject: "Start"}))
+			})
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	for id, want := range map[string][2]state.ID{"newer": {"", ""}, "older": {"older", "older"}, "fast": {"fast", ""}} {
+		var u update
+		err := json.Unmarshal(s.ask("GET", "/api/page?run="+id, "", nil).Body.Bytes(), &u)
+		if err != nil || [2]state.ID{u.Run, u.Stop} != want || u.Dot != "running" || !strings.Contains(u.Regions["standing"], id) {
+			t.Errorf("with %s in view: run %q, stop %q, dot %s, %s, %v", id, u.Run, u.Stop, u.Dot, u.Regions["standing"], err)
+		}
 	}
 }
 

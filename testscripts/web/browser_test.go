@@ -123,7 +123,9 @@ func TestOutsidePageSteersALiveRun(t *testing.T) {
 		click("#start .primary"), shows(".problem", "whole number"),
 		typeIn("[name=rounds]", strings.Repeat(kb.Backspace, 4)+"1"), click("#start .primary"), shows(".title", "succeeded"))
 
-	// The capsule opens and closes, and 3 gives three more rounds.
+	// The capsule opens and closes, and 3 gives three more rounds to the run in view, though another is newer.
+	s.autosure("run", "Something else", "--rounds", "1", "--agent-cmd", "echo x > x")
+	s.do(shows("#side", "something-else"))
 	closed := holds(`document.querySelector("#controls").hidden`)
 	s.do(click("#dot"), shows("#standing", "take-notes"), chromedp.KeyEvent(kb.Escape), closed, click("#dot"), shows("#controls", "Stop"), click("h1"), closed)
 	s.do(click("#dot"), click(`[data-rounds="3"]`), shows("#standing", "succeeded · 3 of 3 rounds"), holds(`document.querySelectorAll(".rows [data-tone=kept]").length == 4`))

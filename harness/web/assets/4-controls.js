@@ -36,7 +36,8 @@ function choose(setting, value) {
 const clicks = {
   "#dot": () => openCapsule($("#controls").hidden),
   "#reply": reply => reply.hidden = getSelection().isCollapsed,
-  "[data-command]": button => send(button, { ...button.dataset }),
+  "#controls button": button => send(button, { ...button.dataset, run: button.dataset.command === "stop" ? shown.stop : shown.run }),
+  "#main [data-command]": button => send(button, { ...button.dataset }),
   "[data-open]": () => $("#start").showModal(),
   "[data-close]": button => button.closest("dialog").close(),
   "[data-round]": point => openRound(point.dataset.round),
