@@ -44,9 +44,11 @@ func (e *exam) checkRepository(ctx context.Context) Check {
 
 func (e *exam) checkConfig(context.Context) Check {
 	const name = "config"
-	switch {
+	switch invalid := e.cfg.Run.Validate(); {
 	case e.configErr != nil:
 		return blocker(name, e.configErr.Error(), "Correct the configuration: "+e.configErr.Error())
+	case invalid != nil: // flags may still make up for it
+		return warning(name, "a run with these defaults is refused: "+invalid.Error(), "Correct [run] in the configuration: "+invalid.Error())
 	case len(e.cfg.Ignored) > 0:
 		ignored := strings.Join(e.cfg.Ignored, ", ")
 		return warning(name, fmt.Sprintf("%s sets %s, which a repository is not trusted to", config.RepoFile, ignored),
