@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/text"
 )
@@ -19,7 +21,7 @@ type sign struct{ file, holds, command string }
 // nothing, and no part of the result comes from the files' text.
 func DetectTests(root string) string {
 	p := project{root}
-	const target = `(?m)^test\s*:([^=]|$)`
+	const target = `(?m)^([\w./-]+ +)*test( +[\w./-]+)*\s*:([^=]|$)`
 	pytest := p.first(sign{"uv.lock", "", "uv run "}, sign{"poetry.lock", "", "poetry run "}, sign{"pdm.lock", "", "pdm run "}, sign{"*", "", "python3 -m "}) + "pytest"
 	// A task that the authors wrote comes before their language's habit.
 	return p.first(
@@ -39,8 +41,9 @@ func DetectTests(root string) string {
 		sign{"manage.py", "django", "python3 manage.py test"},
 		sign{"test*.py", `\bunittest\.|from unittest import TestCase`, "python3 -m unittest"},
 		sign{"tests/test*.py", `\bunittest\.TestCase`, "python3 -m unittest discover -s tests"},
-		sign{"test_*.py", "", pytest},
-		sign{"tests/test_*.py", "", pytest},
+		sign{"{test_*,*_test}.py", "", pytest},
+		sign{"{test,tests}/{test_*,*_test}.py", "", pytest},
+		sign{"{test,tests}/*/{test_*,*_test}.py", "", pytest},
 		sign{"mvnw", "", "./mvnw test"},
 		sign{"pom.xml", "", "mvn test"},
 		sign{"gradlew", "", "./gradlew test"},
@@ -67,11 +70,9 @@ func (p project) read(name string) string {
 
 func (p project) first(signs ...sign) string {
 	for _, s := range signs {
-		folder, pattern := filepath.Split(s.file)
-		entries, _ := os.ReadDir(filepath.Join(p.root, folder))
-		if s.command != "" && slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
-			named, _ := filepath.Match(pattern, entry.Name())
-			return named && (s.holds == "" || regexp.MustCompile(s.holds).MatchString(p.read(folder+entry.Name())))
+		names, _ := doublestar.Glob(os.DirFS(p.root), s.file) // the globs are ours
+		if s.command != "" && slices.ContainsFunc(names, func(name string) bool {
+			return s.holds == "" || regexp.MustCompile(s.holds).MatchString(p.read(name))
 		}) {
 			return s.command
 		}
