@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"os"
 	"os/exec"
 	"sync"
 	"time"
@@ -23,13 +24,27 @@ type helper struct {
 	out     *bufio.Reader
 	stderr  bytes.Buffer
 	started time.Time
+	// packedRefs, if set, is the path of that file, and packed its time when the process started.
+	packedRefs string
+	packed     time.Time
+}
+
+// outdated reports whether the process must be replaced. Git rereads packed-refs only when its size,
+// inode or second changes, which two quick rewrites can leave as they were. It would then take an
+// old value of a ref for the current one.
+func (h *helper) outdated() bool {
+	was := h.packed
+	if info, err := os.Stat(h.packedRefs); err == nil {
+		h.packed = info.ModTime()
+	}
+	return h.cmd == nil || !h.packed.Equal(was) || time.Since(h.started) > helperLife
 }
 
 // ask sends a request and lets read take the whole reply. After a failure the next request gets a new process.
 func (h *helper) ask(verb string, launch func() *exec.Cmd, request string, read func(*bufio.Reader) error) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.cmd == nil || time.Since(h.started) > helperLife {
+	if h.outdated() {
 		h.end()
 		if err := h.start(launch()); err != nil {
 			return failure(verb, "", err)

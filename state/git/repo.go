@@ -48,7 +48,10 @@ func Open(dir string) (*Repo, error) {
 	if err := refusal(dir, lines, err); err != nil {
 		return nil, fault.AsUsage(err)
 	}
-	return &Repo{GitDir: lines[2], CommonDir: lines[3], Root: lines[4], config: config, cache: cache.NewObjectLRU(4 * cache.MiByte)}, nil
+	r := &Repo{GitDir: lines[2], CommonDir: lines[3], Root: lines[4], config: config, cache: cache.NewObjectLRU(4 * cache.MiByte)}
+	r.reader.packedRefs = filepath.Join(r.CommonDir, "packed-refs")
+	r.updater.packedRefs = r.reader.packedRefs
+	return r, nil
 }
 
 func refusal(dir string, lines []string, err error) error {

@@ -77,7 +77,7 @@ func TestReadOnlyRepository(t *testing.T) {
 		t.Cleanup(func() { _ = exec.Command("chmod", "-R", "u+w", s.repo).Run() })
 		// Files come and go while chmod walks.
 		end := s.strikeAt(instant, func(int) { s.sh("chmod -R a-w . 2>/dev/null || true") }, j.args()...)
-		s.explains(end.err, "writable")
+		s.explains(end.err, "writable", "permission")
 		s.sh("chmod -R a-w .")
 		s.sound()
 		s.said.Reset()
