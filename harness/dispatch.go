@@ -11,6 +11,7 @@ import (
 
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/config"
 )
 
 // Request is a command, and where it came from.
@@ -30,6 +31,8 @@ type effect func(*state.Tx) (result, error)
 type result struct {
 	reply string
 	run   *state.Run
+	// options are the run's new ones. They are stored only once nothing can refuse the command any more.
+	options *config.Options
 	// started marks a new run, and hosted one that now needs a host.
 	started, hosted bool
 	// then runs once the command is in the journal.
@@ -68,7 +71,7 @@ func (s *Server) Do(ctx context.Context, request Request) (state.Command, error)
 				}
 			}
 		}
-		return commit(tx, request, record, done)
+		return s.commit(tx, request, record, done)
 	})
 	for id, hold := range holds {
 		if hold != nil && (err != nil || id != record.Run) {
@@ -90,7 +93,13 @@ func (s *Server) Do(ctx context.Context, request Request) (state.Command, error)
 	return record, nil
 }
 
-func commit(tx *state.Tx, request Request, record state.Command, done result) error {
+func (s *Server) commit(tx *state.Tx, request Request, record state.Command, done result) error {
+	if done.options != nil {
+		tx.PutOptions(record.Run, *done.options)
+		if err := s.Home.SaveLocal(*done.run, state.Local{Checkout: s.Repo.Root, Options: *done.options}); err != nil {
+			return err
+		}
+	}
 	tx.PutCommand(record)
 	if done.run != nil {
 		done.run.Updated = record.When

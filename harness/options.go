@@ -63,8 +63,9 @@ func OptionsOf(project *state.Project, view state.View, run state.Run, cfg confi
 	return state.Local{Options: public.Restore(cfg.Run)}, false, err
 }
 
-// reconfigure gives the options with which a run goes on, and stores them if the request changes them.
-func (s *Server) reconfigure(tx *state.Tx, run *state.Run, request Request, cfg config.Config) (config.Options, error) {
+// reconfigure gives the options with which done's run goes on. If the request changes them, they are left in done.
+func (s *Server) reconfigure(tx *state.Tx, done *result, request Request, cfg config.Config) (config.Options, error) {
+	run := done.run
 	before, known, err := OptionsOf(s.Project, tx.View, *run, cfg)
 	if err != nil || known && len(request.Options) == 0 && before.Checkout == s.Repo.Root {
 		return before.Options, err
@@ -95,9 +96,8 @@ func (s *Server) reconfigure(tx *state.Tx, run *state.Run, request Request, cfg 
 	if _, err := loop.Vet(opts); err != nil {
 		return opts, err
 	}
-	run.Checked = len(opts.Checks()) > 0
-	tx.PutOptions(run.ID, opts)
-	return opts, s.Home.SaveLocal(*run, state.Local{Checkout: s.Repo.Root, Options: opts})
+	run.Checked, done.options = len(opts.Checks()) > 0, &opts
+	return opts, nil
 }
 
 // sameJob reports whether two sets of options describe the same work. Once checks have judged

@@ -64,7 +64,7 @@ func (s *Server) start(ctx context.Context, cfg config.Config, request Request) 
 		run, err := draft.Open(tx)
 		typed := request.File != "" && request.Options == nil && request.Verify == ""
 		if run.Attached = attached; goal != standBy {
-			run.Loop = state.Loop{Active: true, Command: request.line(), Target: opts.RoundLimit(), Typed: typed}
+			run.Loop = state.Loop{Active: true, Command: request.line(), Target: opts.RoundLimit(), Counted: opts.Rounds > 0, Typed: typed}
 		}
 		return result{reply: strings.TrimSpace("Started " + string(run.ID) + ". " + cfg.Notice()), run: &run, started: true, hosted: true}, err
 	}, nil
@@ -85,16 +85,16 @@ func (s *Server) converse(ctx context.Context, cfg config.Config, request Reques
 	return func(tx *state.Tx) (done result, err error) {
 		var run state.Run
 		var opts config.Options
+		done.run, done.hosted = &run, true
 		if done.started = draft != nil; done.started {
 			run, err = draft.Open(tx)
 			run.Chat = true
 		} else if run, err = tx.Run(id); err == nil {
-			opts, err = s.reconfigure(tx, &run, request, cfg)
+			opts, err = s.reconfigure(tx, &done, request, cfg)
 		}
 		if err != nil {
 			return done, err
 		}
-		done.run, done.hosted = &run, true
 		done.reply, err = carryOn(&run, request)
 		if spent := loop.Spent(run, opts); spent != "" {
 			done.reply = "This waits in " + string(run.ID) + ". " + spent

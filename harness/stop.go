@@ -105,7 +105,8 @@ func (s *Server) resume(ctx context.Context, request Request) (effect, error) {
 			}
 			return done, nil
 		}
-		opts, err := s.reconfigure(tx, &run, request, cfg)
+		done := result{reply: fmt.Sprintf("%s goes on.", run.ID), run: &run, hosted: true, then: wake}
+		opts, err := s.reconfigure(tx, &done, request, cfg)
 		if err != nil {
 			return result{}, err
 		}
@@ -119,6 +120,6 @@ func (s *Server) resume(ctx context.Context, request Request) (effect, error) {
 		if err == nil && cfg.Mode == config.Lite && run.Loop.Active && run.Loop.Target != 1 {
 			err = errLite
 		}
-		return result{reply: fmt.Sprintf("%s goes on.", run.ID), run: &run, hosted: true, then: wake}, err
+		return done, err
 	}, nil
 }

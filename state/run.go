@@ -101,6 +101,8 @@ type Loop struct {
 	Epoch   int           `toml:"epoch"`
 	Command string        `toml:"command"`
 	Target  config.Rounds `toml:"target,omitempty"`
+	// Counted says that a person chose Target, which is otherwise only the default limit.
+	Counted bool `toml:"counted,omitempty"`
 	// Typed marks a loop begun with /autosure, and Continued one that extends earlier work.
 	// A continued loop with a Target runs exactly that many rounds.
 	Typed     bool `toml:"typed,omitempty"`

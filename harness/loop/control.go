@@ -59,13 +59,14 @@ func Demonstrate(run *state.Run) {
 	reopen(run)
 }
 
-// Continue gives a run more rounds. They add to those that a loop with a limit still has.
+// Continue gives a run exactly so many more rounds. Rounds that a person has counted out before are
+// still owed, so that two commands give the same rounds however soon the second comes.
 func Continue(run *state.Run, rounds config.Rounds, command string) {
-	if loop := &run.Loop; run.Active() && loop.Active && loop.Target > 0 && rounds > 0 {
+	if loop := &run.Loop; run.Active() && loop.Active && loop.Counted && loop.Target > 0 && rounds > 0 {
 		loop.Target, loop.Command = loop.Target+rounds, command
 		return
 	}
-	run.Loop = state.Loop{Active: true, Epoch: run.Loop.Epoch + 1, Command: command, Target: rounds, Typed: true, Continued: true}
+	run.Loop = state.Loop{Active: true, Epoch: run.Loop.Epoch + 1, Command: command, Target: rounds, Counted: true, Typed: true, Continued: true}
 	run.Halt, run.Unanswered = state.Ending{}, ""
 	reopen(run)
 }

@@ -65,6 +65,15 @@ func TestTheGraceDelaysARoundAndAMessageTakesItsPlace(t *testing.T) {
 	})
 }
 
+func TestMoreRoundsReplaceADefaultLimitAndAddToACountedOne(t *testing.T) {
+	run := state.Run{Ending: state.Ending{Status: state.Running}, Loop: state.Loop{Active: true, Target: 50, Completed: 2}}
+	for _, want := range []config.Rounds{3, 6} {
+		if Continue(&run, 3, "/autosure 3"); run.Loop.Remaining() != want {
+			t.Errorf("%d rounds remain, want %d", run.Loop.Remaining(), want)
+		}
+	}
+}
+
 func TestGuidanceHasACeiling(t *testing.T) {
 	var run state.Run
 	for _, letter := range "abc" {
