@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/autosure/autosure/harness/judge"
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/state"
@@ -20,6 +22,31 @@ func (r *runner) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	run := r.current()
+	r.setup = setupOf(r.opts, r.repo.Root)
+	r.introduce(run)
+	if err := cmp.Or(r.checkSigner(ctx, run), r.attach(ctx)); err != nil {
+		return err
+	}
+	for n := range r.opts.Parallel {
+		r.slots = append(r.slots, &slot{runner: r, n: n})
+	}
+	first := r.slots[0]
+	first.conversations[0] = run.Conversation
+	// Each of the two goes through every file of the repository.
+	both, furnishing := errgroup.WithContext(ctx)
+	both.Go(func() error { return first.furnish(furnishing) })
+	both.Go(func() error { return r.loadRules(run) })
+	if err := both.Wait(); err != nil {
+		return err
+	}
+	if !run.Rehearsed {
+		return first.rehearse(ctx)
+	}
+	return r.restart()
+}
+
+// loadRules works out what the agent may change, and the prompts that tell it so.
+func (r *runner) loadRules(run state.Run) error {
 	base, err := r.repo.TreeOf(run.Base)
 	if err != nil {
 		return err
@@ -31,23 +58,10 @@ func (r *runner) prepare(ctx context.Context) (err error) {
 	if r.rules, err = judge.NewRules(r.repo, base, rules); err != nil {
 		return err
 	}
-	r.setup = setupOf(r.opts, r.repo.Root)
-	r.introduce(run)
-	if err := cmp.Or(r.loadPrompts(), r.checkSigner(ctx, run), r.attach(ctx)); err != nil {
-		return err
-	}
-	for n := range r.opts.Parallel {
-		r.slots = append(r.slots, &slot{runner: r, n: n})
-	}
-	first := r.slots[0]
-	first.conversations[0] = run.Conversation
-	if err := first.furnish(ctx); err != nil {
-		return err
-	}
 	if !run.Rehearsed {
-		return first.rehearse(ctx)
+		r.host.Say(strings.TrimSpace(r.rules.Describe()))
 	}
-	return r.restart()
+	return r.loadPrompts()
 }
 
 // checkSigner tries the signer for a run that is taken up again. For a new one, Prepare just has.
@@ -107,9 +121,6 @@ func (r *runner) introduce(run state.Run) {
 		lines = append(lines, "No checks are set, so every change is kept unverified. Add one with --verify.")
 	}
 	lines = append(lines, r.cfg.Notice())
-	if !run.Rehearsed {
-		lines = append(lines, strings.TrimSpace(r.rules.Describe()))
-	}
 	for _, line := range slices.DeleteFunc(lines, func(s string) bool { return s == "" }) {
 		r.host.Say(line)
 	}

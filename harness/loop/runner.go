@@ -46,6 +46,8 @@ type runner struct {
 
 	// keeping is held by the one candidate that may move the work on.
 	keeping gate
+	// maintained holds the result of the last upkeep of packs, and is empty during one.
+	maintained chan error
 
 	mu      sync.Mutex
 	benches []*bench
@@ -182,6 +184,8 @@ func (r *runner) work(ctx context.Context) error {
 	if deadline := r.host.Deadline; !deadline.IsZero() {
 		defer time.AfterFunc(time.Until(deadline), func() { r.endWork(cut(state.TimeSlice)) }).Stop()
 	}
+	r.maintained = make(chan error, 1)
+	r.maintained <- nil
 	var following sync.WaitGroup
 	following.Go(func() { r.follow(ctx) })
 	slots := pool.New().WithErrors().WithFirstError()
@@ -204,6 +208,7 @@ func (r *runner) work(ctx context.Context) error {
 	err := slots.Wait()
 	r.endWork(nil)
 	following.Wait()
+	<-r.maintained // no round is left that its failure could harm
 	if err != nil {
 		return err
 	}

@@ -63,11 +63,23 @@ func (s *slot) serve(ctx context.Context) error {
 		s.board.set(place{slot: s.n}, "")
 		s.land(t)
 		if err == nil && ctx.Err() == nil {
-			err = s.repo.Maintain(ctx)
+			err = s.maintain(ctx)
 		}
 		if err != nil && (ctx.Err() == nil || !errors.Is(err, context.Canceled)) {
 			return err
 		}
+	}
+}
+
+// maintain looks after the repository's packs while the next round runs, unless that is still going
+// on from an earlier round. It gives the error of the last time.
+func (r *runner) maintain(ctx context.Context) error {
+	select {
+	case err := <-r.maintained:
+		go func() { r.maintained <- r.repo.Maintain(context.WithoutCancel(ctx)) }()
+		return err
+	default:
+		return nil
 	}
 }
 

@@ -154,9 +154,10 @@ func (m *mirror) clock() (int64, error) {
 	}
 	defer file.Close()
 	var st unix.Stat_t
-	// Asking first makes newer kernels give the write a fine-grained time.
-	before := unix.Fstat(int(file.Fd()), &st)
-	err = errors.Join(before, file.Chmod(0o600), unix.Fstat(int(file.Fd()), &st))
+	// Newer kernels give a fine-grained time to a second change within one tick, if the first was looked at.
+	for range 2 {
+		err = errors.Join(err, file.Chmod(0o600), unix.Fstat(int(file.Fd()), &st))
+	}
 	return st.Ctim.Nano(), err
 }
 
