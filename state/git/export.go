@@ -30,7 +30,8 @@ func (r *Repo) ExportFiles(ctx context.Context, commit Hash, dir string) error {
 
 // InitScratch makes dir an empty repository, unrelated to this one and with no hooks.
 func (r *Repo) InitScratch(ctx context.Context, dir string) error {
-	_, err := r.exec(ctx, call{dir: dir}, "init", "-q", "--template=", "-b", "main")
+	// The git that reads it may be an older one, so the user's default formats do not apply.
+	_, err := r.exec(ctx, call{dir: dir, env: []string{"GIT_DEFAULT_REF_FORMAT=files", "GIT_DEFAULT_HASH=sha1"}}, "init", "-q", "--template=", "-b", "main")
 	return err
 }
 

@@ -88,7 +88,7 @@ func TestNoIdentityNoHooksNoInheritedVariables(t *testing.T) {
 }
 
 func TestOnlyOwnStaleLocksAreCleared(t *testing.T) {
-	t.Parallel()
+	t.Setenv("GIT_DEFAULT_REF_FORMAT", "files") // reftable has no lock for one ref
 	dir := testrepo.New(t, nil)
 	repo, old := open(t, dir), time.Now().Add(-time.Minute)
 	for _, ref := range []string{journal, "refs/heads/theirs"} {

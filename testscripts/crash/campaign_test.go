@@ -89,7 +89,7 @@ func (c *campaign) play(t trial) {
 }
 
 func (s *site) hasLocks() bool {
-	return slices.ContainsFunc([]string{"", "refs/*/", "refs/*/*/", "refs/*/*/*/"}, func(dir string) bool {
+	return slices.ContainsFunc([]string{"", "reftable/", "refs/*/", "refs/*/*/", "refs/*/*/*/"}, func(dir string) bool {
 		return len(must(filepath.Glob(s.repo+"/.git/"+dir+"*.lock"))) > 0
 	})
 }

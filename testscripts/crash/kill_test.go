@@ -52,7 +52,7 @@ func (s *site) strikeAt(instant span, strike func(pid int), args ...string) (end
 	writes := must(fsnotify.NewBufferedWatcher(4096))
 	defer writes.Close()
 	watchTree(writes, s.root)
-	refFile := regexp.MustCompile(`^refs/|^[^/]*\.lock$`)
+	refFile := regexp.MustCompile(`^(refs|reftable)/|^[^/]*\.lock$`)
 	var alarm <-chan time.Time
 	if instant.time > 0 {
 		alarm = time.After(instant.time)
