@@ -6,10 +6,6 @@ import (
 	"github.com/autosure/autosure/harness/review"
 )
 
-func shareCommands(e *env) []*cobra.Command {
-	return []*cobra.Command{reportCommand(e), prCommand(e), syncCommand(e), ciCommand(e)}
-}
-
 // bindShareFlags adds the flags of every command that talks to a remote.
 func bindShareFlags(command *cobra.Command, e *env) *review.Options {
 	options := &review.Options{Out: e.out}
