@@ -25,6 +25,7 @@ const (
 	EventApproval  EventKind = "approval"
 	EventRejection EventKind = "rejection"
 	EventRollback  EventKind = "rollback"
+	EventSync      EventKind = "sync"
 )
 
 // Event describes a commit that autosure makes. Empty fields give no trailer.

@@ -97,9 +97,10 @@ func (h Home) SaveLocal(run Run, local Local) error {
 	return WriteFile(h.localFile(run), data, true)
 }
 
-// WriteFile replaces a file in one step, readable only by this user. A durable one also survives a power cut.
+// WriteFile replaces a file in one step, readable only by this user. It replaces a link and never
+// follows one. A durable file also survives a power cut.
 func WriteFile(path string, data []byte, durable bool) error {
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*.tmp")
+	file, err := os.CreateTemp(filepath.Dir(path), ".*.tmp")
 	if err != nil {
 		return err
 	}

@@ -10,9 +10,6 @@ import (
 	"github.com/autosure/autosure/state/git"
 )
 
-// EventSync is the kind of the events that joining two journals adds.
-const EventSync EventKind = "sync"
-
 // ErrHostedHere says that another clone changed a run on which a process of this machine is working.
 var ErrHostedHere = errors.New("is running here, and another clone has changed it too")
 

@@ -54,7 +54,6 @@ const (
 	MaxTokens      Reason = "max_tokens"
 	ItemsLeft      Reason = "items_left"
 	RoundsFailed   Reason = "rounds_failed"
-	CircuitGaveUp  Reason = "circuit"
 	RecheckFailed  Reason = "recheck_failed"
 	Misconfigured  Reason = "configuration"
 	HarnessError   Reason = "error"

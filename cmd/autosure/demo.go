@@ -7,11 +7,11 @@ import (
 	"strconv"
 
 	"github.com/spf13/cobra"
-	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/autosure/autosure/harness/demo"
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/harness/process"
+	"github.com/autosure/autosure/state/text"
 )
 
 func demoCommand(e *env) *cobra.Command {
@@ -53,8 +53,7 @@ func runDemo(ctx context.Context, e *env, dir string) (err error) {
 		return err
 	}
 	err = foreground(ctx, e, inbox.Command{Verb: inbox.Run, Goal: demo.Goal, Options: options}, 0, false)
-	folder, _ := syntax.Quote(e.dir, syntax.LangBash) // only a NUL fails, and no path holds one
-	e.say("\nThe demo's repository is yours to explore or delete. Run the commands above after:\n  cd " + folder)
+	e.say("\nThe demo's repository is yours to explore or delete. Run the commands above after:\n  cd " + text.ShellWord(e.dir))
 	return err
 }
 

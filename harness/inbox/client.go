@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -22,7 +23,7 @@ func (b *Box) Drop(data []byte, ext string) (name string, err error) {
 		return "", err
 	}
 	name = fmt.Sprintf("%s%d-%s.%s", sentPrefix, time.Now().UnixNano(), strings.ToLower(rand.Text()[:6]), strings.TrimPrefix(ext, "."))
-	if err := writeWhole(b.path(inboxDir, name), data); err != nil {
+	if err := state.WriteFile(b.path(inboxDir, name), data, false); err != nil {
 		return "", fmt.Errorf("cannot write the command to %s: %w", inboxDir, err)
 	}
 	return name, nil

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -54,7 +55,7 @@ func (b *Box) Finish(file File, reply Reply) error {
 		reply.Kept = keptPath(file)
 		reply.Message += "\nThe file is kept as " + reply.Kept
 		if file.Refusal == nil {
-			if err := writeWhole(b.path(reply.Kept), file.Data); err != nil {
+			if err := state.WriteFile(b.path(reply.Kept), file.Data, false); err != nil {
 				return fmt.Errorf("cannot keep a copy of %q: %w", file.Name, err)
 			}
 		}
@@ -125,7 +126,7 @@ func (b *Box) writeReply(name string, reply Reply) error {
 	var data bytes.Buffer
 	encoder := json.NewEncoder(&data)
 	encoder.SetEscapeHTML(false)
-	return cmp.Or(encoder.Encode(reply), writeWhole(b.replyPath(name), data.Bytes()))
+	return cmp.Or(encoder.Encode(reply), state.WriteFile(b.replyPath(name), data.Bytes(), false))
 }
 
 func (b *Box) readReply(name string) (reply Reply, err error) {

@@ -8,9 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/autosure/autosure/state/git"
+	"github.com/autosure/autosure/state/text"
 )
 
 // The reasons of a Violation.
@@ -138,11 +137,11 @@ func (r *Rules) steersNPM(file string) bool {
 
 func (r *Rules) outOfScope(file string) *Violation {
 	return &Violation{OutOfScope, file, fmt.Sprintf("%s is outside the scope (%s). To allow it, add --scope %s",
-		shown(file), listed(r.scope), argument(file))}
+		shown(file), listed(r.scope), text.ShellWord(file))}
 }
 
 func protected(file, offence string) *Violation {
-	return &Violation{Protected, file, fmt.Sprintf("%s %s. To allow it, add --unprotect %s", shown(file), offence, argument(file))}
+	return &Violation{Protected, file, fmt.Sprintf("%s %s. To allow it, add --unprotect %s", shown(file), offence, text.ShellWord(file))}
 }
 
 // shown keeps an odd file name on one line, and out of a terminal's control.
@@ -151,15 +150,6 @@ func shown(file string) string {
 		return quoted
 	}
 	return file
-}
-
-// argument quotes a file name so that it can be pasted into a shell.
-func argument(file string) string {
-	quoted, err := syntax.Quote(file, syntax.LangBash)
-	if err != nil {
-		return shown(file)
-	}
-	return quoted
 }
 
 // Describe states the rules in a few lines, for the start of a run and for the agent's prompt.

@@ -8,10 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/autosure/autosure/harness/agent"
 	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/text"
 )
 
 // aimsAtCheckout refuses a check that names a folder of the checkout: whatever the agent did, it
@@ -28,7 +27,7 @@ func (s *slot) aimsAtCheckout(c check) error {
 		case err != nil, !filepath.IsLocal(inner), s.opts.InPlace, c.flag == "--holdout" && inner != ".":
 		case info.IsDir():
 			return fault.Usage(fmt.Sprintf("%s names the folder %s, so it would test your checkout instead of the agent's work; give it the relative path %s",
-				c.flag, filepath.Join(s.repo.Root, inner), shellWord(inner)))
+				c.flag, filepath.Join(s.repo.Root, inner), text.ShellWord(inner)))
 		default:
 			s.host.Say(fmt.Sprintf("Mind: %s names %s in your checkout, where the agent's changes are not. A relative path names the workspace's.", c.flag, inner))
 		}
@@ -87,9 +86,4 @@ func (s *slot) meantFor(c check) string {
 		}
 	}
 	return ""
-}
-
-func shellWord(s string) string {
-	quoted, _ := syntax.Quote(s, syntax.LangPOSIX) // a name that sh cannot spell is shown as it is
-	return cmp.Or(quoted, s)
 }

@@ -2,7 +2,6 @@ package loop
 
 import (
 	"cmp"
-	"path/filepath"
 	"reflect"
 	"time"
 
@@ -58,7 +57,7 @@ func (s *slot) explain(action recovery.Action, a *attempt, note *state.Note) str
 	}
 	denial := a.finding.Denial
 	fenced := !s.opts.InPlace && !s.opts.NoSandbox && (denial.Kind == state.DeniedAccess || denial.Kind == state.DeniedReadOnly)
-	if inside, err := filepath.Rel(s.repo.Root, denial.Path); fenced && err == nil && filepath.IsLocal(inside) {
+	if fenced && below(denial.Path, s.repo.Root) {
 		denial.Kind = state.DeniedCheckout
 	}
 	note.Operation, note.Kind = state.Brief(denial.Operation, 400), denial.Kind

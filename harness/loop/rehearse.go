@@ -15,6 +15,7 @@ import (
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
+	"github.com/autosure/autosure/state/text"
 )
 
 // rehearsal is what the checks say of the base.
@@ -136,7 +137,7 @@ func (s *slot) advise(ctx context.Context, c check, at place, result checked) st
 	case result.End != process.Exited:
 		return "Raise that limit, or give a quicker check."
 	case s.meantFor(c) != "":
-		return fmt.Sprintf("Checks run at the top of the repository, and this one needs %[1]s. Begin it with: cd %[1]s &&", shellWord(s.meantFor(c)))
+		return fmt.Sprintf("Checks run at the top of the repository, and this one needs %[1]s. Begin it with: cd %[1]s &&", text.ShellWord(s.meantFor(c)))
 	case s.unknownBranch(c, result.both) != "":
 		return fmt.Sprintf("The workspace has your commits and tags, but not your branches. Give it the hash that this prints: git rev-parse %s", s.unknownBranch(c, result.both))
 	case len(missing) > 0 && s.wants(ctx, c, at, missing, result):

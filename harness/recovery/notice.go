@@ -87,9 +87,6 @@ func Explain(language string, a Action, detail string) string {
 	return message
 }
 
-// PauseAfter is how many instructions in a row a denial may block before the watcher pauses.
-const PauseAfter = 3
-
 // PauseNotice tells that the watcher has paused, and how to go on.
 func PauseNotice(language string) string { return templates.Message(language, "paused") }
 

@@ -9,8 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"mvdan.cc/sh/v3/syntax"
-
+	"github.com/autosure/autosure/state/text"
 	"github.com/autosure/autosure/templates"
 )
 
@@ -24,10 +23,7 @@ func (l launchd) file() string {
 	return filepath.Join(os.Getenv("HOME"), "Library", "LaunchAgents", l.name+".plist")
 }
 
-func (l launchd) logs() string {
-	path, _ := syntax.Quote(l.log, syntax.LangBash) // only a NUL fails, and no path holds one
-	return "tail " + path
-}
+func (l launchd) logs() string { return "tail " + text.ShellWord(l.log) }
 
 func (l launchd) render(launch Launch) (string, error) {
 	u, err := launch.quoted(l.name, html.EscapeString, html.EscapeString)

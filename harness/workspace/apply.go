@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -46,7 +47,7 @@ type Applied struct {
 
 // String says it in a sentence.
 func (a Applied) String() string {
-	branch, commits, files := cmp.Or(a.Branch, "HEAD"), count(a.Commits, "commit"), count(len(a.Files), "file")
+	branch, commits, files := cmp.Or(a.Branch, "HEAD"), state.Count(a.Commits, "commit"), state.Count(len(a.Files), "file")
 	switch a.How {
 	case FastForward:
 		return fmt.Sprintf("Fast-forwarded %s by %s to %s; %s changed.", branch, commits, a.Commit.Short(), files)
@@ -60,13 +61,6 @@ func (a Applied) String() string {
 		return fmt.Sprintf("Changed %s and committed nothing, because the work builds on your uncommitted changes. Review it with `git diff`.", files)
 	}
 	return "The checkout already has this work; nothing changed."
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // ConflictError reports paths where the work and the checkout disagree. Nothing was changed.
