@@ -161,7 +161,7 @@ func TestEnvironmentValues(t *testing.T) {
 
 func TestHistoryRemovesWhoItWas(t *testing.T) {
 	t.Setenv("HOME", "/srv/people/u1")
-	in := `mail a.b+c@example.co.uk. See /home/u2/notes.md, 在/Users/小明/文档, C:\Users\u3\x, /root/.ssh and /srv/people/u1/bin`
+	in := `mail a.b+c@example.co.uk. See /home/u2/notes.md, 在/Users/用户/文档, C:\Users\u3\x, /root/.ssh and /srv/people/u1/bin`
 	want := `mail [EMAIL]. See ~/notes.md, 在~/文档, ~\x, ~/.ssh and ~/bin`
 	if got := redact.History(in); got != want {
 		t.Errorf("got %q, want %q", got, want)

@@ -42,7 +42,7 @@ func TestOneMessage(t *testing.T) {
 
 		"记住：不要改 vendor 目录":                 "AGENTS.md 不要改 vendor 目录。",
 		"叫我小王":                             "USER.md 称呼用户为小王。",
-		"Call me Ada.":                     "USER.md Call the user Ada.",
+		"Call me Tester.":                  "USER.md Call the user Tester.",
 		"Remember to always sign commits.": "AGENTS.md Always sign commits.",
 
 		"Call me when the build is done.":                                   "",
@@ -116,8 +116,8 @@ func TestTheLatestWordCountsAndSimilarRulesStayApart(t *testing.T) {
 }
 
 func TestWhatTheDocumentsSayIsDropped(t *testing.T) {
-	log := logOf(history.Said, "Always run the tests before committing.", "My name is Ada.", "Never use tabs.", "以后回复都用中文")
-	docs := map[Document]string{Soul: "\ufeff- Run tests\r\n  before you commit, and committing is fine.\r\n- 回复用中文", User: "- **Name:** Ada", Agents: "Use tabs."}
+	log := logOf(history.Said, "Always run the tests before committing.", "My name is Tester.", "Never use tabs.", "以后回复都用中文")
+	docs := map[Document]string{Soul: "\ufeff- Run tests\r\n  before you commit, and committing is fine.\r\n- 回复用中文", User: "- **Name:** Tester", Agents: "Use tabs."}
 	if got := summary(Find(log, docs, nil)); got != "AGENTS.md Never use tabs." {
 		t.Errorf("got %q", got)
 	}
