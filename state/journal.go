@@ -40,9 +40,6 @@ type Journal struct {
 // Open gives the journal of repo. The branch is made by the first append.
 func Open(repo *git.Repo) *Journal { return &Journal{repo: repo} }
 
-// Repo is the repository that holds the journal.
-func (j *Journal) Repo() *git.Repo { return j.repo }
-
 // View gives the journal as it stands.
 func (j *Journal) View() (View, error) {
 	view, _, err := j.tip()

@@ -27,11 +27,6 @@ func (tx *Tx) Put(name, content string) {
 	tx.edits = append(tx.edits, git.Edit{Path: Folder + name, Data: []byte(redact.Text(content))})
 }
 
-// Delete removes a file in the next commit.
-func (tx *Tx) Delete(name string) {
-	tx.edits = append(tx.edits, git.Edit{Path: Folder + name, Delete: true})
-}
-
 // Store writes a record as TOML in the next commit. Every plain string in it is redacted; named
 // string types, such as hashes and verdicts, are ours and are left alone.
 func Store[T any](tx *Tx, name string, record T) {

@@ -15,13 +15,8 @@ import (
 	"github.com/autosure/autosure/state/git"
 )
 
-func useNewestGit(t *testing.T) {
-	program := must(filepath.EvalSymlinks(must(exec.LookPath("git-newest"))))
-	t.Setenv("PATH", filepath.Dir(program)+string(filepath.ListSeparator)+os.Getenv("PATH"))
-}
-
 func TestOutsideNewestGitWithReftable(t *testing.T) {
-	useNewestGit(t)
+	testrepo.UseNewestGit(t)
 	t.Setenv("GIT_DEFAULT_REF_FORMAT", "reftable")
 	expect(t, testrepo.New(t, nil), "git rev-parse --show-ref-format", "reftable")
 	t.Run("apply", TestApply)
@@ -33,7 +28,7 @@ func TestOutsideNewestGitWithReftable(t *testing.T) {
 }
 
 func TestOutsideLFS(t *testing.T) {
-	useNewestGit(t)
+	testrepo.UseNewestGit(t)
 	dir := testrepo.New(t, nil)
 	sh(t, dir, "git lfs install --local --skip-repo; echo '*.bin filter=lfs -text' > .gitattributes; seq 5000 > data.bin; git add -A; git commit -qm data")
 	r := newRig(t, dir)

@@ -4,7 +4,6 @@ package git_test
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
@@ -13,8 +12,7 @@ import (
 )
 
 func TestOutsideNewestGit(t *testing.T) {
-	program := must(filepath.EvalSymlinks(must(exec.LookPath("git-newest"))))
-	t.Setenv("PATH", filepath.Dir(program)+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	testrepo.UseNewestGit(t)
 	for _, format := range []string{"files", "reftable"} {
 		t.Run(format, func(t *testing.T) {
 			t.Setenv("GIT_DEFAULT_REF_FORMAT", format)
