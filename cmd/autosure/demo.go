@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 
@@ -54,6 +55,9 @@ func runDemo(ctx context.Context, e *env, dir string) (err error) {
 	}
 	err = foreground(ctx, e, inbox.Command{Verb: inbox.Run, Goal: demo.Goal, Options: options}, 0, false)
 	e.say("\nThe demo's repository is yours to explore or delete. Run the commands above after:\n  cd " + text.ShellWord(e.dir))
+	if _, absent := exec.LookPath("autosure"); absent != nil {
+		e.say("They need autosure on your PATH. To install it into Go's bin folder, run this in its source: go install ./cmd/autosure")
+	}
 	return err
 }
 
