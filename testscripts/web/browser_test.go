@@ -40,13 +40,12 @@ func (s session) command(args ...string) *exec.Cmd {
 	return command
 }
 
-func (s session) autosure(args ...string) string {
+func (s session) autosure(args ...string) {
 	s.Helper()
 	out, err := s.command(args...).CombinedOutput()
 	if err != nil {
 		s.Fatalf("autosure %v: %v\n%s", args, err, out)
 	}
-	return string(out)
 }
 
 // serve starts autosure ui and gives its address.
