@@ -43,11 +43,11 @@ func serve(w *wire, d delivery, orders <-chan delivery) bool {
 	if len(d.fds) <= streamCount {
 		return false
 	}
-	var outputs []*os.File
-	for _, fd := range d.fds[streamCount:] {
-		output := os.NewFile(uintptr(fd), "output")
-		defer output.Close()
-		outputs = append(outputs, output)
+	// These stay bare descriptors. As files they would join the runtime's poller, and each write
+	// of the command's would wake the keeper, whose CPU time counts as the command's work.
+	outputs := d.fds[streamCount:]
+	for _, fd := range outputs {
+		defer syscall.Close(fd)
 	}
 	pid, errno := spawn(d.Start, d.fds[:streamCount])
 	_ = w.encoder.Encode(report{Pid: pid, Errno: errno})
@@ -102,7 +102,7 @@ func spawn(c *command, fds []int) (int, syscall.Errno) {
 }
 
 // attend waits for the command to end or be stopped, and then for all its descendants to go.
-func attend(pid int, c *command, outputs []*os.File, orders <-chan delivery) report {
+func attend(pid int, c *command, outputs []int, orders <-chan delivery) report {
 	f := reap(pid)
 	grace := leftoverGrace
 	select {
@@ -110,8 +110,8 @@ func attend(pid int, c *command, outputs []*os.File, orders <-chan delivery) rep
 	case _, open := <-orders:
 		if grace = c.Grace; !open {
 			grace = c.LastGrace
-			for _, output := range outputs {
-				go io.Copy(io.Discard, output) //nolint:errcheck // nobody is left to read it
+			for _, fd := range outputs {
+				go io.Copy(io.Discard, os.NewFile(uintptr(fd), "output")) //nolint:errcheck // nobody is left to read it
 			}
 		}
 	}
