@@ -42,7 +42,7 @@ func replay(t *testing.T, options agent.Options) (*bench, func(agent.Turn, ...st
 		t.Fatal(err)
 	}
 	testrepo.Write(t, dir, testrepo.Files{options.Name: replayer})
-	scripted.Enter(t, []string{"PATH=" + dir + ":/usr/bin:/bin", "HOME=" + t.TempDir(), "CAPTURES=" + dir})
+	scripted.Enter(t, []string{"PATH=" + dir + ":/usr/bin:/bin", "HOME=" + t.TempDir(), "TMPDIR=" + t.TempDir(), "CAPTURES=" + dir})
 	b := newBench(t, options)
 	return b, func(turn agent.Turn, scenarios ...string) agent.Outcome {
 		os.Remove(filepath.Join(dir, "starts"))
