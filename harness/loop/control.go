@@ -101,7 +101,7 @@ func Resume(tx *state.Tx, run *state.Run, opts config.Options, total config.Roun
 
 // Spent says which budget keeps any turn of the run from starting, and how to raise it. It is empty if none does.
 func Spent(run state.Run, opts config.Options) string {
-	reason := overBudget(run.Usage, run.Elapsed.D(), opts)
+	reason := spentBudget(run, opts)
 	if reason == "" {
 		return ""
 	}

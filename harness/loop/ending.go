@@ -32,12 +32,12 @@ func goalMet(run state.Run, opts config.Options) state.Reason {
 
 // limitMet gives the limit that allows no further round, if there is one.
 func limitMet(run state.Run, opts config.Options) state.Reason {
-	loop := run.Loop
+	loop, budget := run.Loop, spentBudget(run, opts)
 	switch patience := opts.PatienceLimit(); {
 	case loop.Remaining() == 0:
 		return state.RoundLimit
-	case overBudget(run.Usage, run.Elapsed.D(), opts) != "":
-		return overBudget(run.Usage, run.Elapsed.D(), opts)
+	case budget != "":
+		return budget
 	case loop.Target == config.Unlimited && loop.FailedStreak >= maxFailedRounds:
 		return state.RoundsFailed
 	case opts.Batch():
@@ -50,6 +50,11 @@ func limitMet(run state.Run, opts config.Options) state.Reason {
 		return state.NoProgress
 	}
 	return ""
+}
+
+// spentBudget names the budget that the run has used up, if there is one.
+func spentBudget(run state.Run, opts config.Options) state.Reason {
+	return overBudget(run.Usage, run.Elapsed.D(), opts)
 }
 
 func overBudget(spent state.Usage, elapsed time.Duration, opts config.Options) state.Reason {

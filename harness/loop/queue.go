@@ -66,7 +66,7 @@ func (r *runner) offer(s *slot, now time.Time) (t *ticket, again time.Duration) 
 	run := r.current()
 	grace := run.Loop.Next.Sub(now)
 	switch _, over := endingOf(run, r.opts); {
-	case run.Recovery.Halted, overBudget(run.Usage, run.Elapsed.D(), r.opts) != "":
+	case run.Recovery.Halted, spentBudget(run, r.opts) != "":
 		return nil, 0
 	case r.follower.busy(r.opts.RoundTimeout.D()):
 		return nil, followEvery
@@ -134,7 +134,7 @@ func (r *runner) land(t *ticket) {
 func (r *runner) valid(t *ticket, begun bool) bool {
 	run := r.current()
 	switch _, over := endingOf(run, r.opts); {
-	case run.Recovery.Halted, overBudget(run.Usage, run.Elapsed.D(), r.opts) != "":
+	case run.Recovery.Halted, spentBudget(run, r.opts) != "":
 		return false
 	case !begun && r.follower.busy(r.opts.RoundTimeout.D()):
 		return false

@@ -221,7 +221,7 @@ func (r *runner) settle() error {
 		if ending, over := endingOf(run, r.opts); over && run.Loop.Active {
 			return ending, true
 		}
-		reason := overBudget(run.Usage, run.Elapsed.D(), r.opts)
+		reason := spentBudget(run, r.opts)
 		return state.Ending{Status: state.Exhausted, Reason: reason, Message: words(reason, run, r.opts)}, reason != "" && run.Busy()
 	}
 	if _, over := due(r.current()); !over {
@@ -232,7 +232,7 @@ func (r *runner) settle() error {
 		if !over {
 			return nil, nil
 		}
-		if run.End(ending); overBudget(run.Usage, run.Elapsed.D(), r.opts) != "" {
+		if run.End(ending); spentBudget(*run, r.opts) != "" {
 			run.Recovery.Halted = true
 		}
 		return []state.Event{{Kind: state.EventProgress, Subject: "the loop is over. " + ending.Message}}, nil

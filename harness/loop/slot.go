@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -133,7 +132,7 @@ func (s *slot) play(ctx context.Context, t *ticket) error {
 	if err != nil {
 		return errors.Join(err, a.saved.now())
 	}
-	return s.tidy(context.WithoutCancel(ctx), a)
+	return s.tidy(a)
 }
 
 // exposed runs a job in which the agent's code may run.
@@ -193,16 +192,17 @@ func isSetupError(err error) bool {
 
 // tidy clears the workspace's mark, now that the round is in the journal. An ignored file that
 // steers the checks survives every revert, so it is removed here, whatever the verdict was.
-func (s *slot) tidy(ctx context.Context, a *attempt) error {
+func (s *slot) tidy(a *attempt) error {
 	if s.planted(a) != nil {
 		if err := s.desk.Remove(a.ignored); err != nil {
 			return err
 		}
 	}
-	if run := s.current(); run.Loop.Active && goalMet(run, s.opts) != "" && len(run.Messages) == 0 {
-		s.endWork(cut(goalMet(run, s.opts)))
+	run := s.current()
+	if met := goalMet(run, s.opts); met != "" && run.Loop.Active && len(run.Messages) == 0 {
+		s.endWork(cut(met))
 	}
-	return cmp.Or(s.desk.Mark(""), ctx.Err())
+	return s.desk.Mark("")
 }
 
 // demonstrated records a turn of /autosure-demo, which is no round.
