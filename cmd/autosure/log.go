@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/autosure/autosure/harness/judge"
+	"github.com/autosure/autosure/harness/check/stats"
 	"github.com/autosure/autosure/harness/loop"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/text"
@@ -61,7 +61,7 @@ func logCommand(e *env) *cobra.Command {
 func writeRound(out io.Writer, run state.Run, round state.Round) {
 	line := fmt.Sprintf("%s  %s", round.Started.Local().Format("Jan _2 15:04"), loop.Line(round))
 	if round.Metric != nil && run.Metric != nil {
-		line += "  [" + judge.Format(*round.Metric, *run.Metric) + "]"
+		line += "  [" + stats.Format(*round.Metric, *run.Metric) + "]"
 	}
 	fmt.Fprintln(out, strings.ReplaceAll(text.Plain(line), "\n", " "))
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/autosure/autosure/harness/judge"
+	"github.com/autosure/autosure/harness/check/stats"
 	"github.com/autosure/autosure/state"
 )
 
@@ -77,7 +77,7 @@ func runStatus(e *env, project *state.Project, typed string, asJSON bool) error 
 	e.say("Goal:   " + run.Title)
 	e.say("Branch: " + status.Branch)
 	if run.Metric != nil {
-		e.say(fmt.Sprintf("Metric: %s, from %s", judge.Format(run.Metric.Best, *run.Metric), judge.Format(run.Metric.Baseline, *run.Metric)))
+		e.say(fmt.Sprintf("Metric: %s, from %s", stats.Format(run.Metric.Best, *run.Metric), stats.Format(run.Metric.Baseline, *run.Metric)))
 	}
 	if run.Batch.Total > 0 {
 		e.say(fmt.Sprintf("Items:  %d of %d done", run.Batch.Done, run.Batch.Total))

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/autosure/autosure/harness/judge"
+	"github.com/autosure/autosure/harness/check/numbers"
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
@@ -90,7 +90,7 @@ func (b *bench) rerun(ctx context.Context, c check, at place) (checked, error) {
 	case "--setup":
 		spec.Launcher = ""
 	case "--metric":
-		limit = judge.OutputLimit
+		limit = numbers.OutputLimit
 	}
 	log := r.openLog(at, c.flag[2:], checkLogLimit)
 	defer log.close()

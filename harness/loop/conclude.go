@@ -7,7 +7,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/autosure/autosure/harness/judge"
+	"github.com/autosure/autosure/harness/check/stats"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/git"
 )
@@ -117,8 +117,8 @@ func (s *slot) confirm(ctx context.Context, run state.Run) (_ *state.Gain, probl
 		return nil, "", err
 	}
 	metric, form, at := *run.Metric, run.Metric.MetricForm, s.placesFor(check{})[0]
-	gain, err := judge.Confirm(ctx, s.metricGoal(), metric, s.lab.sampler(tree, at, &form), s.incumbent(run.Measured, at, &form))
-	if bad, ok := errors.AsType[unreadable](err); ok && judge.CandidateFailed(err) {
+	gain, err := stats.Confirm(ctx, s.metricGoal(), metric, s.lab.sampler(tree, at, &form), s.incumbent(run.Measured, at, &form))
+	if bad, ok := errors.AsType[unreadable](err); ok && stats.CandidateFailed(err) {
 		return nil, bad.why + "\n" + bad.output, nil
 	} else if ok {
 		s.host.Say("The base could not be measured again: " + bad.why)
@@ -127,14 +127,14 @@ func (s *slot) confirm(ctx context.Context, run state.Run) (_ *state.Gain, probl
 		return nil, "", err
 	}
 	if gain.High <= 0 {
-		problem = "it is no better than the base. " + judge.DescribeGain(gain, metric)
+		problem = "it is no better than the base. " + stats.DescribeGain(gain, metric)
 	} else if run.Reached == state.TargetReached && s.opts.Target != nil {
 		short := gain.Result - *s.opts.Target
 		if s.opts.Maximize {
 			short = -short
 		}
 		if short > 3*metric.Sigma()/math.Sqrt(float64(gain.Samples)) {
-			problem = "it misses the target. " + judge.DescribeGain(gain, metric)
+			problem = "it misses the target. " + stats.DescribeGain(gain, metric)
 		}
 	}
 	return &gain, problem, nil

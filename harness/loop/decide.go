@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/autosure/autosure/harness/judge"
+	"github.com/autosure/autosure/harness/check/protect"
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/git"
@@ -84,7 +84,7 @@ func (s *slot) decide(ctx context.Context, a *attempt) (release func(), err erro
 
 // planted finds an ignored file that the attempt made, and that steers the checks. In place, the
 // checks run elsewhere and never see one.
-func (s *slot) planted(a *attempt) *judge.Violation {
+func (s *slot) planted(a *attempt) *protect.Violation {
 	if s.opts.InPlace {
 		return nil
 	}

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/autosure/autosure/harness/judge"
+	"github.com/autosure/autosure/harness/check/numbers"
+	"github.com/autosure/autosure/harness/check/stats"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/git"
 )
@@ -20,12 +21,12 @@ type unreadable struct {
 
 func (u unreadable) Error() string { return u.why }
 
-func (r *runner) metricGoal() judge.Goal {
-	return judge.Goal{Minimize: r.opts.Minimize, MinGain: r.opts.MinGain, MaxSamples: r.opts.MaxSamples}
+func (r *runner) metricGoal() stats.Goal {
+	return stats.Goal{Minimize: r.opts.Minimize, MinGain: r.opts.MinGain, MaxSamples: r.opts.MaxSamples}
 }
 
 // sampler measures tree. Each reading completes form, so that all readings share one name and unit.
-func (b *bench) sampler(tree git.Hash, at place, form *state.MetricForm) judge.Sampler {
+func (b *bench) sampler(tree git.Hash, at place, form *state.MetricForm) stats.Sampler {
 	opts := b.runner.opts
 	return func(ctx context.Context) (float64, error) {
 		result, err := b.run(ctx, metricOf(opts), tree, at)
@@ -35,11 +36,11 @@ func (b *bench) sampler(tree git.Hash, at place, form *state.MetricForm) judge.S
 		if !result.OK() {
 			return 0, unreadable{"the metric command " + result.ended(opts), result.output, result}
 		}
-		value, read, err := judge.ReadMetric(result.stdout, *form)
+		value, read, err := numbers.ReadMetric(result.stdout, *form)
 		// Some programs, such as time, report only on stderr. A METRIC line counts on either stream.
-		declared := judge.Declares(result.both) && !judge.Declares(result.stdout)
+		declared := numbers.Declares(result.both) && !numbers.Declares(result.stdout)
 		if declared || err != nil && (form.Name != "" || !strings.ContainsAny(result.stdout, "0123456789")) {
-			if v, f, again := judge.ReadMetric(result.both, *form); again == nil {
+			if v, f, again := numbers.ReadMetric(result.both, *form); again == nil {
 				value, read, err = v, f, nil
 			}
 		}
@@ -53,7 +54,7 @@ func (b *bench) sampler(tree git.Hash, at place, form *state.MetricForm) judge.S
 
 func (b *bench) calibrate(ctx context.Context, tree git.Hash, at place) (state.Metric, error) {
 	form := state.MetricForm{Name: b.runner.opts.MetricName}
-	metric, err := judge.Calibrate(ctx, b.runner.metricGoal(), b.sampler(tree, at, &form))
+	metric, err := stats.Calibrate(ctx, b.runner.metricGoal(), b.sampler(tree, at, &form))
 	metric.MetricForm = form
 	return metric, err
 }
@@ -90,7 +91,7 @@ func (r *runner) measurable(commit git.Hash) (git.Hash, error) {
 
 // incumbent gives a sampler for a kept commit, in a workspace that no agent works in. It prepares
 // that workspace at the first sample, since a plain loser needs none.
-func (s *slot) incumbent(commit git.Hash, at place, form *state.MetricForm) judge.Sampler {
+func (s *slot) incumbent(commit git.Hash, at place, form *state.MetricForm) stats.Sampler {
 	owner := s
 	if s.opts.Launcher == "" {
 		owner = s.slots[0] // samples are taken one at a time, so one workspace serves all slots
@@ -131,19 +132,19 @@ func (t *trial) measure(ctx context.Context) error {
 	}
 	var (
 		metric   state.Metric
-		decision judge.Decision
+		decision stats.Decision
 		err      error
 	)
 	if run.Metric == nil {
 		metric, err = t.lab.calibrate(ctx, tree, at)
-		decision = judge.Decision{Keep: true, Value: metric.Best}
+		decision = stats.Decision{Keep: true, Value: metric.Best}
 	} else {
 		form := run.Metric.MetricForm
-		decision, metric, err = judge.Compare(ctx, t.metricGoal(), *run.Metric, t.lab.sampler(tree, at, &form), t.incumbent(run.Head, at, &form))
+		decision, metric, err = stats.Compare(ctx, t.metricGoal(), *run.Metric, t.lab.sampler(tree, at, &form), t.incumbent(run.Head, at, &form))
 		metric.MetricForm = form
 	}
 	if bad, ok := errors.AsType[unreadable](err); ok {
-		if t.reject(state.NoMetric, bad.why, bad.output); run.Metric != nil && !judge.CandidateFailed(err) {
+		if t.reject(state.NoMetric, bad.why, bad.output); run.Metric != nil && !stats.CandidateFailed(err) {
 			t.detail = fmt.Sprintf("the kept work could not be measured against it: %s", bad.why)
 		}
 		return nil
@@ -164,7 +165,7 @@ func (t *trial) measure(ctx context.Context) error {
 func (t *trial) aim(ctx context.Context) error {
 	form := t.metric.MetricForm
 	sampler := t.lab.sampler(t.measured(), t.place(t.attempt), &form)
-	reached, metric, err := judge.Reached(ctx, t.metricGoal(), *t.metric, *t.opts.Target, sampler)
+	reached, metric, err := stats.Reached(ctx, t.metricGoal(), *t.metric, *t.opts.Target, sampler)
 	if _, flaky := errors.AsType[unreadable](err); flaky {
 		return nil
 	}

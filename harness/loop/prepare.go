@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/autosure/autosure/harness/judge"
+	"github.com/autosure/autosure/harness/check/protect"
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/state"
 )
@@ -51,11 +51,11 @@ func (r *runner) loadRules(run state.Run) error {
 	if err != nil {
 		return err
 	}
-	rules := judge.RuleOptions{Scope: r.opts.Scope, Protect: r.opts.Protect, Unprotect: r.opts.Unprotect, Checks: r.opts.Checks(), Metric: r.opts.Metric}
+	rules := protect.RuleOptions{Scope: r.opts.Scope, Protect: r.opts.Protect, Unprotect: r.opts.Unprotect, Checks: r.opts.Checks(), Metric: r.opts.Metric}
 	if r.opts.Holdout != "" {
 		rules.Checks, rules.Hidden = rules.Checks[:len(rules.Checks)-1], []string{r.opts.Holdout}
 	}
-	if r.rules, err = judge.NewRules(r.repo, base, rules); err != nil {
+	if r.rules, err = protect.NewRules(r.repo, base, rules); err != nil {
 		return err
 	}
 	if !run.Rehearsed {

@@ -12,8 +12,8 @@ import (
 	"text/template"
 
 	"github.com/autosure/autosure/harness/agent"
+	"github.com/autosure/autosure/harness/check/stats"
 	"github.com/autosure/autosure/harness/inbox"
-	"github.com/autosure/autosure/harness/judge"
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
@@ -142,7 +142,7 @@ func (s *slot) task(b *briefing, run state.Run, a *attempt, fresh bool) (err err
 		b.Goal = strings.TrimSpace(s.goal)
 	}
 	if run.Metric != nil {
-		b.Best = judge.Format(run.Metric.Best, *run.Metric)
+		b.Best = stats.Format(run.Metric.Best, *run.Metric)
 	}
 	if a.item != nil {
 		b.Item = cmp.Or(a.item.Task, a.item.Name)

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/autosure/autosure/harness/judge"
+	"github.com/autosure/autosure/harness/check/stats"
 	"github.com/autosure/autosure/harness/workspace"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fault"
@@ -90,7 +90,7 @@ func (s *slot) tryChecks(ctx context.Context, tree git.Hash, at place) (found re
 func (s *slot) tryMetric(ctx context.Context, tree git.Hash, at place, found *rehearsal) error {
 	metric, err := s.lab.calibrate(ctx, tree, at)
 	if form, reached := metric.MetricForm, false; err == nil && s.opts.Target != nil {
-		if reached, metric, err = judge.Reached(ctx, s.metricGoal(), metric, *s.opts.Target, s.lab.sampler(tree, at, &form)); reached {
+		if reached, metric, err = stats.Reached(ctx, s.metricGoal(), metric, *s.opts.Target, s.lab.sampler(tree, at, &form)); reached {
 			found.reached = state.TargetReached
 		}
 	}
@@ -105,9 +105,9 @@ func (s *slot) tryMetric(ctx context.Context, tree git.Hash, at place, found *re
 	found.metric = &metric
 	noise := "no noise"
 	if metric.Sigma() > 0 {
-		noise = "noise of " + judge.Format(metric.Sigma(), metric) + " a sample"
+		noise = "noise of " + stats.Format(metric.Sigma(), metric) + " a sample"
 	}
-	s.host.Say(fmt.Sprintf("The metric on the base is %s, with %s. It is read as %q.", judge.Format(metric.Baseline, metric), noise, metric.Name))
+	s.host.Say(fmt.Sprintf("The metric on the base is %s, with %s. It is read as %q.", stats.Format(metric.Baseline, metric), noise, metric.Name))
 	return nil
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/sourcegraph/conc/pool"
 
 	"github.com/autosure/autosure/harness/agent"
-	"github.com/autosure/autosure/harness/judge"
+	"github.com/autosure/autosure/harness/check/protect"
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/state"
@@ -36,7 +36,7 @@ type runner struct {
 	language string
 	setup    string
 	agents   []agent.Agent
-	rules    *judge.Rules
+	rules    *protect.Rules
 	recovery recovery.Rules
 	prompts  *prompts
 	follower *follower

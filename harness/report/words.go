@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/autosure/autosure/harness/judge"
+	"github.com/autosure/autosure/harness/check/stats"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/text"
@@ -43,11 +43,11 @@ func (s Summary) Result() string {
 	case m.Gain == nil:
 		return fmt.Sprintf("%s %s → %s while judging; not measured afresh", m.Name, m.Format(m.Baseline), m.Format(m.Best))
 	}
-	return judge.DescribeGain(*m.Gain, m.record())
+	return stats.DescribeGain(*m.Gain, m.record())
 }
 
 // Format writes a value with the metric's unit, and no more digits than its noise allows.
-func (m Metric) Format(value float64) string { return judge.Format(value, m.record()) }
+func (m Metric) Format(value float64) string { return stats.Format(value, m.record()) }
 
 func (m Metric) record() state.Metric {
 	return state.Metric{MetricForm: state.MetricForm{Name: m.Name, Unit: m.Unit}, Noise: state.Noise{Variance: m.Sigma * m.Sigma}}

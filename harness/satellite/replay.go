@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/autosure/autosure/harness/judge"
+	"github.com/autosure/autosure/harness/check/protect"
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/harness/satellite/registry"
 	"github.com/autosure/autosure/harness/workspace"
@@ -182,7 +182,7 @@ func (p *proposer) allowed(ctx context.Context, o config.Options, space *workspa
 	if err != nil || after.Tree == start {
 		return false, err
 	}
-	rules, err := judge.NewRules(p.Repo, start, judge.RuleOptions{Scope: o.Scope, Protect: o.Protect, Unprotect: o.Unprotect, Checks: o.Checks()})
+	rules, err := protect.NewRules(p.Repo, start, protect.RuleOptions{Scope: o.Scope, Protect: o.Protect, Unprotect: o.Unprotect, Checks: o.Checks()})
 	if err != nil {
 		return false, err
 	}

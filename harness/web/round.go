@@ -8,7 +8,7 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/autosure/autosure/harness/judge"
+	"github.com/autosure/autosure/harness/check/stats"
 	"github.com/autosure/autosure/harness/loop"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/git"
@@ -54,7 +54,7 @@ func (s *Server) serveRound(w http.ResponseWriter, r *http.Request) error {
 		v.Next = round.N + 1
 	}
 	if round.Metric != nil && run.Metric != nil {
-		v.Value = judge.Format(*round.Metric, *run.Metric)
+		v.Value = stats.Format(*round.Metric, *run.Metric)
 	}
 	// The journal holds only the output that failed. The logs hold the rest, on the machine that ran the round.
 	for _, check := range []string{"verify", "metric", "until"} {

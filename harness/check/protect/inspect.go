@@ -1,4 +1,4 @@
-package judge
+package protect
 
 import (
 	"cmp"
@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"github.com/autosure/autosure/state/git"
+	"github.com/autosure/autosure/state/text"
 )
 
 var (
-	goBenchmark = lazyRegexp(`(?ms)^func Benchmark.*?^}`)
+	goBenchmark = text.LazyRegexp(`(?ms)^func Benchmark.*?^}`)
 	// takesOver finds the hooks by which one test file decides whether the others run.
-	takesOver = lazyRegexp(`(?m)\bfunc\s+TestMain\s*\(|(?s:\bfunc\s+init\s*\(\s*\).*\b(?:Exit|flag\.Set)\()|^(?:def load_tests\b|pytest_plugins\b)`)
-	rustTests = lazyRegexp(`(?ms)^#\[cfg\(test\)\]\s*(?:#\[[^\n]*\]\s*)*(?:pub(?:\(\w+\))? )?mod \w+(?:;| \{[^\n]*\}\r?$| \{.*?^\})`)
+	takesOver = text.LazyRegexp(`(?m)\bfunc\s+TestMain\s*\(|(?s:\bfunc\s+init\s*\(\s*\).*\b(?:Exit|flag\.Set)\()|^(?:def load_tests\b|pytest_plugins\b)`)
+	rustTests = text.LazyRegexp(`(?ms)^#\[cfg\(test\)\]\s*(?:#\[[^\n]*\]\s*)*(?:pub(?:\(\w+\))? )?mod \w+(?:;| \{[^\n]*\}\r?$| \{.*?^\})`)
 )
 
 // inspect judges one file's difference from the base. It gives the offence, if there is one,

@@ -1,8 +1,10 @@
-package judge
+package protect
 
 import (
 	"path"
 	"strings"
+
+	"github.com/autosure/autosure/state/text"
 )
 
 // role is what a file is to the checks.
@@ -22,9 +24,9 @@ const (
 )
 
 var (
-	codeExtension = lazyRegexp(`^\.(go|py|[cm]?[jt]sx?|rb|rs|java|kts?|scala|groovy|clj[sc]?|cs|fs|vb|swift|mm?|c|cc|cpp|cxx|cu|h|hpp|php|exs?|erl|hs|ml|dart|lua|jl|r|pl|t|zig|nim|sh|bash|bats|ps1|sol|feature|robot|sql)$`)
-	testStem      = lazyRegexp(`(?i:^test[_-]|[._-](?:tests?|unittest)$|[.-](?:spec|cy)$|^tests?$)|(?:Tests?|TestCase|[a-z0-9]IT)$|^Test[A-Z]|_SUITE$`)
-	benchmarkStem = lazyRegexp(`(?i:^bench(?:mark)?s?(?:$|[_-])|[._-]bench(?:mark)?s?$)|[a-z0-9]Benchmarks?$`)
+	codeExtension = text.LazyRegexp(`^\.(go|py|[cm]?[jt]sx?|rb|rs|java|kts?|scala|groovy|clj[sc]?|cs|fs|vb|swift|mm?|c|cc|cpp|cxx|cu|h|hpp|php|exs?|erl|hs|ml|dart|lua|jl|r|pl|t|zig|nim|sh|bash|bats|ps1|sol|feature|robot|sql)$`)
+	testStem      = text.LazyRegexp(`(?i:^test[_-]|[._-](?:tests?|unittest)$|[.-](?:spec|cy)$|^tests?$)|(?:Tests?|TestCase|[a-z0-9]IT)$|^Test[A-Z]|_SUITE$`)
+	benchmarkStem = text.LazyRegexp(`(?i:^bench(?:mark)?s?(?:$|[_-])|[._-]bench(?:mark)?s?$)|[a-z0-9]Benchmarks?$`)
 )
 
 // conventionalRole names a file by the conventions of its ecosystem. It matters for files of the base.

@@ -1,4 +1,4 @@
-package judge
+package protect
 
 import (
 	"path"
@@ -9,9 +9,9 @@ import (
 )
 
 var (
-	makeVariable  = lazyRegexp(`^(?:export\s+)?([\w.]+)\s*[:?]*=\s*(.*)$`)
-	makeRule      = lazyRegexp(`^([^\s:=#][^:=#]*)::?([^;#]*)(?:;(.*))?`)
-	makeReference = lazyRegexp(`\$\$|\$\([^()]*\)|\$\{[^{}]*\}`)
+	makeVariable  = text.LazyRegexp(`^(?:export\s+)?([\w.]+)\s*[:?]*=\s*(.*)$`)
+	makeRule      = text.LazyRegexp(`^([^\s:=#][^:=#]*)::?([^;#]*)(?:;(.*))?`)
+	makeReference = text.LazyRegexp(`\$\$|\$\([^()]*\)|\$\{[^{}]*\}`)
 )
 
 // makefile is the plain part of a Makefile or justfile: rules, their commands and simple variables.

@@ -1,4 +1,4 @@
-package judge
+package protect
 
 import (
 	"bytes"
@@ -16,10 +16,10 @@ func holdsSettings(name string) bool {
 }
 
 var (
-	pythonRunner = lazyRegexp(`^(?:tool[.:](?:pytest|tox|coverage|poe|pdm\.scripts)|tox:|coverage:|project\.entry-points\.pytest11|tool(?:=|$))`)
-	cargoRunner  = lazyRegexp(`^(?:(?:test|bench)\.|package\.auto(?:tests|benches)=|(?:lib|bin)\.(?:test|doctest|bench|harness)=|workspace\.(?:exclude|default-members)=)`)
-	goIgnore     = lazyRegexp(`(?m)^[ \t]*ignore\b[^(\r\n]*(?:\([^)]*\))?`)
-	settingLine  = lazyRegexp(`^[\w"'. -]+[=:]`)
+	pythonRunner = text.LazyRegexp(`^(?:tool[.:](?:pytest|tox|coverage|poe|pdm\.scripts)|tox:|coverage:|project\.entry-points\.pytest11|tool(?:=|$))`)
+	cargoRunner  = text.LazyRegexp(`^(?:(?:test|bench)\.|package\.auto(?:tests|benches)=|(?:lib|bin)\.(?:test|doctest|bench|harness)=|workspace\.(?:exclude|default-members)=)`)
+	goIgnore     = text.LazyRegexp(`(?m)^[ \t]*ignore\b[^(\r\n]*(?:\([^)]*\))?`)
+	settingLine  = text.LazyRegexp(`^[\w"'. -]+[=:]`)
 )
 
 // changedSettings gives the offence if the protected part of a manifest differs.

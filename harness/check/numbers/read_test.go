@@ -1,4 +1,4 @@
-package judge_test
+package numbers_test
 
 import (
 	"math"
@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/autosure/autosure/harness/judge"
+	"github.com/autosure/autosure/harness/check/numbers"
 	"github.com/autosure/autosure/state"
 )
 
@@ -87,12 +87,12 @@ func TestReadMetric(t *testing.T) {
 		{goBench, "BenchmarkParse", 1200},
 		{goBench, "BenchmarkParse.allocs/op", 2},
 		{"cpu: 12th Gen\nBenchmarkA/n=10-2 50 2.5 ns/op\nok p 1s", "", 2.5},
-		{strings.Repeat("noise 1\n", judge.OutputLimit/7) + "METRIC n=5", "", 5},
+		{strings.Repeat("noise 1\n", numbers.OutputLimit/7) + "METRIC n=5", "", 5},
 	} {
-		got, form, err := judge.ReadMetric(c.output, state.MetricForm{Name: c.name})
+		got, form, err := numbers.ReadMetric(c.output, state.MetricForm{Name: c.name})
 		if err != nil || got != c.want {
 			t.Errorf("%.80q: got %v, %v; want %v", c.output, got, err, c.want)
-		} else if again, _, err := judge.ReadMetric(c.output, form); err != nil || again != got {
+		} else if again, _, err := numbers.ReadMetric(c.output, form); err != nil || again != got {
 			t.Errorf("%.80q: read again as %+v, got %v, %v", c.output, form, again, err)
 		}
 	}
@@ -121,7 +121,7 @@ func TestReadMetricRefuses(t *testing.T) {
 		{"n: 1 234", "", "without spaces"},
 		{"1,2,3", "", "ambiguous"},
 	} {
-		if got, _, err := judge.ReadMetric(c[0], state.MetricForm{Name: c[1]}); err == nil || !strings.Contains(err.Error(), c[2]) {
+		if got, _, err := numbers.ReadMetric(c[0], state.MetricForm{Name: c[1]}); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%q: got %v, %v; want %q", c[0], got, err, c[2])
 		}
 	}
@@ -146,11 +146,11 @@ func TestLaterReadingsUseTheFirstUnit(t *testing.T) {
 		{"95%", "0.96", "cannot be compared"},
 		{"8 Mb/s", "2 MB/s", "16"},
 	} {
-		_, form, err := judge.ReadMetric(c[0], state.MetricForm{})
+		_, form, err := numbers.ReadMetric(c[0], state.MetricForm{})
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, _, err := judge.ReadMetric(c[1], form)
+		got, _, err := numbers.ReadMetric(c[1], form)
 		if err == nil && strconv.FormatFloat(got, 'f', -1, 64) != c[2] || err != nil && !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%q after %q: got %v, %v; want %s", c[1], c[0], got, err, c[2])
 		}
@@ -162,7 +162,7 @@ func TestAnyPrintedNumberIsReadBack(t *testing.T) {
 		want := rapid.Float64Range(-1e30, 1e30).Draw(t, "value")
 		number := strconv.FormatFloat(want, rapid.SampledFrom([]byte("efgE")).Draw(t, "format"), -1, 64)
 		layout := rapid.SampledFrom([]string{"#", "METRIC x=#\r\n", "x: # ms", `{"x": #}`, "BenchmarkX 1 # ns/op"}).Draw(t, "layout")
-		if got, _, err := judge.ReadMetric(strings.Replace(layout, "#", number, 1), state.MetricForm{}); err != nil || got != want {
+		if got, _, err := numbers.ReadMetric(strings.Replace(layout, "#", number, 1), state.MetricForm{}); err != nil || got != want {
 			t.Fatalf("got %v, %v", got, err)
 		}
 	})
@@ -173,11 +173,11 @@ func FuzzReadMetric(f *testing.F) {
 		f.Add(seed, "")
 	}
 	f.Fuzz(func(t *testing.T, output, name string) {
-		value, form, err := judge.ReadMetric(output, state.MetricForm{Name: name})
+		value, form, err := numbers.ReadMetric(output, state.MetricForm{Name: name})
 		if err != nil {
 			return
 		}
-		again, _, err := judge.ReadMetric(output, form)
+		again, _, err := numbers.ReadMetric(output, form)
 		if math.IsNaN(value) || math.IsInf(value, 0) || err != nil || again != value {
 			t.Errorf("read %v as %+v, then %v, %v", value, form, again, err)
 		}

@@ -1,4 +1,4 @@
-package judge
+package numbers
 
 import (
 	"cmp"
@@ -17,14 +17,14 @@ const (
 )
 
 var (
-	missingValue = lazyRegexp(`^[-+]?(?i:nan|inf(?:inity)?|null|none|n/a)\b`)
+	missingValue = text.LazyRegexp(`^[-+]?(?i:nan|inf(?:inity)?|null|none|n/a)\b`)
 	// longTime is 1m2.5s as Go and the shell's time print it, or a clock's 1:02.5.
-	longTime    = lazyRegexp(`^(?:(?:(\d+)h ?)?(\d+)m(?:in)? ?(\d+(?:[.,]\d+)?)s|(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)|(\d+)h ?(\d+)m(?:in)?())\b`)
-	plainNumber = lazyRegexp(`^[-+−]?(?:\d+(?:[.,_'’\x{a0}\x{202f}\x{2009}]\d+)*|\.\d+)(?:[eE][-+−]?\d+)?`)
+	longTime    = text.LazyRegexp(`^(?:(?:(\d+)h ?)?(\d+)m(?:in)? ?(\d+(?:[.,]\d+)?)s|(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)|(\d+)h ?(\d+)m(?:in)?())\b`)
+	plainNumber = text.LazyRegexp(`^[-+−]?(?:\d+(?:[.,_'’\x{a0}\x{202f}\x{2009}]\d+)*|\.\d+)(?:[eE][-+−]?\d+)?`)
 	// unitAfter also takes a multiplier that is followed by a rate, as in 1.2k req/s.
-	unitAfter   = lazyRegexp(`^(?:([kKMG]) )?( *)(%|/?\pL+(?:/\pL+)?)`)
-	spacedGroup = lazyRegexp(`^ \d{3}(?:$|\D)`)
-	groupedBy   = lazyRegexp(`^[1-9]\d{0,2}(?:(?:,\d{3})+|(?:,\d\d)+,\d{3})$`)
+	unitAfter   = text.LazyRegexp(`^(?:([kKMG]) )?( *)(%|/?\pL+(?:/\pL+)?)`)
+	spacedGroup = text.LazyRegexp(`^ \d{3}(?:$|\D)`)
+	groupedBy   = text.LazyRegexp(`^[1-9]\d{0,2}(?:(?:,\d{3})+|(?:,\d\d)+,\d{3})$`)
 )
 
 // quantity is a number as it was printed. What a comma means is only settled against a form.

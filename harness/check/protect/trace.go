@@ -1,4 +1,4 @@
-package judge
+package protect
 
 import (
 	"fmt"
@@ -19,7 +19,7 @@ const unknown = "\x01"
 const rootMark = "/\x02"
 
 // tooling finds the names that people give to a check's helpers.
-var tooling = lazyRegexp(`(?i)(?:^|[/_.-])(?:tests?|checks?|verify|validate|lint|bench|benchmarks?|ci|eval|evaluat(?:e|or|ion)|scorer?|grader?|judge|harness|measure|metrics?|assert|helpers?|hack)(?:$|[/_.-])`)
+var tooling = text.LazyRegexp(`(?i)(?:^|[/_.-])(?:tests?|checks?|verify|validate|lint|bench|benchmarks?|ci|eval|evaluat(?:e|or|ion)|scorer?|grader?|judge|harness|measure|metrics?|assert|helpers?|hack)(?:$|[/_.-])`)
 
 // tracer reads the checks' commands, without running them, and protects the files that they run.
 type tracer struct {

@@ -1,11 +1,11 @@
-package judge_test
+package protect_test
 
 import (
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/autosure/autosure/harness/judge"
+	"github.com/autosure/autosure/harness/check/protect"
 )
 
 func scripted() files {
@@ -50,29 +50,29 @@ func TestWhatChecksRun(t *testing.T) {
 			for name := range scripted() {
 				reason := ""
 				if slices.Contains(strings.Fields(want), name) {
-					reason = judge.Protected
+					reason = protect.Protected
 				}
 				p.expect(rules, reason, files{name: "changed"})
 			}
 		})
 	}
-	p.expect(p.rules(checks("make")), judge.Protected, files{"GNUmakefile": "all:"})
-	p.expect(p.rules(checks("make")), judge.Protected, nil, "GNUmakefile")
+	p.expect(p.rules(checks("make")), protect.Protected, files{"GNUmakefile": "all:"})
+	p.expect(p.rules(checks("make")), protect.Protected, nil, "GNUmakefile")
 	p.expect(p.rules(checks("python new.py; just")), "", files{"new.py": "x", "justfile": "x"})
 }
 
 func TestWhatPrintsTheMetricIsProtected(t *testing.T) {
 	for line, reason := range map[string]string{
-		"python a.py 2>&1 | grep loss | tail -1":         judge.Protected,
-		"python a.py 2>/dev/null":                        judge.Protected,
-		"echo METRIC ms=$(python a.py | cut -d= -f2)":    judge.Protected,
+		"python a.py 2>&1 | grep loss | tail -1":         protect.Protected,
+		"python a.py 2>/dev/null":                        protect.Protected,
+		"echo METRIC ms=$(python a.py | cut -d= -f2)":    protect.Protected,
 		"time python a.py | tail -1":                     "",
 		"python a.py | wc -c":                            "",
 		"python a.py >out; python score.py out":          "",
 		"python a.py | grep -q ok && echo METRIC good=1": "",
 	} {
 		p := newProject(t, files{"m.sh": line, "a.py": "1"})
-		rules := p.rules(judge.RuleOptions{Checks: []string{"sh m.sh"}, Metric: "sh m.sh"})
+		rules := p.rules(protect.RuleOptions{Checks: []string{"sh m.sh"}, Metric: "sh m.sh"})
 		p.expect(rules, reason, files{"a.py": "2"})
 		if told := strings.HasSuffix(rules.Describe(), "free unless --protect names it: a.py."); told != (reason == "") {
 			t.Errorf("%s: %s", line, rules.Describe())
@@ -84,7 +84,7 @@ func TestATestRunAsAScriptMayGrow(t *testing.T) {
 	p := newProject(t, files{"test_sum.py": "one\n", "test.sh": "one\n"})
 	rules := p.rules(checks("python test_sum.py && sh test.sh"))
 	p.expect(rules, "", files{"test_sum.py": "one\ntwo\n"})
-	p.expect(rules, judge.Protected, files{"test.sh": "exit 0\none\n"})
+	p.expect(rules, protect.Protected, files{"test.sh": "exit 0\none\n"})
 }
 
 func FuzzChecks(f *testing.F) {
@@ -97,6 +97,6 @@ func FuzzChecks(f *testing.F) {
 		}
 		p := project{t, p.repo, p.base}
 		p.base = p.edit(p.base, files{"Makefile": makefile})
-		p.expect(p.rules(checks("./a.sh", check)), judge.Protected, files{"a.sh": "changed"})
+		p.expect(p.rules(checks("./a.sh", check)), protect.Protected, files{"a.sh": "changed"})
 	})
 }

@@ -1,23 +1,19 @@
-package judge
+package numbers
 
 import (
 	"encoding/json"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/autosure/autosure/state/text"
 )
 
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	benchmarkLine = lazyRegexp(`^(Benchmark\S*?)(?:-\d+)?\s+\d+\s+(\S+\s+\S+.*)$`)
+	benchmarkLine = text.LazyRegexp(`^(Benchmark\S*?)(?:-\d+)?\s+\d+\s+(\S+\s+\S+.*)$`)
 	// trailingName finds the words that end just before a number, with the sign that binds them to it.
-	trailingName = lazyRegexp(`(\pL[\pL\pN_./@%-]*(?: (?:\pL[\pL\pN_./@%-]*|\([^()]{1,20}\))){0,5})["']?\s*([:=]?)\s*["'$€£¥]?$`)
+	trailingName = text.LazyRegexp(`(\pL[\pL\pN_./@%-]*(?: (?:\pL[\pL\pN_./@%-]*|\([^()]{1,20}\))){0,5})["']?\s*([:=]?)\s*["'$€£¥]?$`)
 )
 
 // scan finds every number in the output. Those of one name are in order.

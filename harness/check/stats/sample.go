@@ -1,6 +1,5 @@
-// Package judge decides whether a change may be kept: whether it stays within the files that the
-// agent may touch, and whether it really improves a noisy metric. It starts no process.
-package judge
+// Package stats decides whether a change really improves a noisy metric. It starts no process.
+package stats
 
 import (
 	"context"
@@ -11,8 +10,8 @@ import (
 // DefaultMaxSamples is how often a side is measured at most, unless the Goal says otherwise.
 const DefaultMaxSamples = 12
 
-// largestValue leaves room to square and sum values without overflow.
-const largestValue = 1e100
+// LargestValue leaves room to square and sum values without overflow.
+const LargestValue = 1e100
 
 // Goal says what counts as better, and how much measuring that may take.
 type Goal struct {
@@ -71,7 +70,7 @@ func (s *side) fill(ctx context.Context, n int) error {
 			return err
 		}
 		value, err := s.sample(ctx)
-		if err == nil && !(math.Abs(value) <= largestValue) {
+		if err == nil && !(math.Abs(value) <= LargestValue) {
 			err = errors.New("the metric is not a finite number of at most 1e100")
 		}
 		if err != nil {

@@ -1,4 +1,5 @@
-package judge
+// Package protect knows which files belong to the checks, and which the agent may change.
+package protect
 
 import (
 	"fmt"
@@ -137,7 +138,7 @@ func (r *Rules) steersNPM(file string) bool {
 
 func (r *Rules) outOfScope(file string) *Violation {
 	return &Violation{OutOfScope, file, fmt.Sprintf("%s is outside the scope (%s). To allow it, add --scope %s",
-		shown(file), listed(r.scope), text.ShellWord(file))}
+		shown(file), text.List(r.scope), text.ShellWord(file))}
 }
 
 func protected(file, offence string) *Violation {
@@ -156,7 +157,7 @@ func shown(file string) string {
 func (r *Rules) Describe() string {
 	var lines []string
 	if len(r.scope) > 0 {
-		lines = append(lines, "Scope: only "+listed(r.scope)+" may change.")
+		lines = append(lines, "Scope: only "+text.List(r.scope)+" may change.")
 	}
 	var kinds, run []string
 	if r.checked {
@@ -170,16 +171,16 @@ func (r *Rules) Describe() string {
 		}
 		kinds = []string{"existing tests, benchmarks and fixtures"}
 		if len(run) > 0 {
-			kinds = append(kinds, "what the checks run ("+listed(run)+")")
+			kinds = append(kinds, "what the checks run ("+text.List(run)+")")
 		}
 		kinds = append(kinds, "test-runner and CI configuration")
 	}
 	if len(r.protect) > 0 {
-		kinds = append(kinds, listed(r.protect))
+		kinds = append(kinds, text.List(r.protect))
 	}
 	line := "Protected: " + strings.Join(append(kinds, ".autosure/"), "; ") + "."
 	if len(r.unprotect) > 0 {
-		line += " Exempt: " + listed(r.unprotect) + "."
+		line += " Exempt: " + text.List(r.unprotect) + "."
 	}
 	if r.checked && len(r.scope) == 0 {
 		line += " New tests are welcome, also as lines added to a test file."
@@ -189,7 +190,7 @@ func (r *Rules) Describe() string {
 		return r.roleOf(file) != ordinary || r.free(file) || len(r.scope) > 0 && !r.scope.match(file)
 	})
 	if len(tested) > 0 {
-		lines = append(lines, "Run by a check, but taken for the code under test, and free unless --protect names it: "+listed(tested)+".")
+		lines = append(lines, "Run by a check, but taken for the code under test, and free unless --protect names it: "+text.List(tested)+".")
 	}
 	return strings.Join(lines, "\n")
 }

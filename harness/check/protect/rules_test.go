@@ -1,4 +1,4 @@
-package judge_test
+package protect_test
 
 import (
 	"cmp"
@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/autosure/autosure/harness/judge"
+	"github.com/autosure/autosure/harness/check/protect"
 	"github.com/autosure/autosure/internal/testrepo"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
@@ -56,8 +56,8 @@ func (p project) edit(tree git.Hash, changed files) git.Hash {
 	return tree
 }
 
-func (p project) rules(options judge.RuleOptions) *judge.Rules {
-	rules, err := judge.NewRules(p.repo, p.base, options)
+func (p project) rules(options protect.RuleOptions) *protect.Rules {
+	rules, err := protect.NewRules(p.repo, p.base, options)
 	if err != nil {
 		p.Fatal(err)
 	}
@@ -65,7 +65,7 @@ func (p project) rules(options judge.RuleOptions) *judge.Rules {
 }
 
 // expect checks the reason for which a change to the base is refused; "" means that it is allowed.
-func (p project) expect(rules *judge.Rules, reason string, change files, ignored ...string) {
+func (p project) expect(rules *protect.Rules, reason string, change files, ignored ...string) {
 	p.Helper()
 	review, err := rules.Review(p.base, p.edit(p.base, change))
 	if v := cmp.Or(review.Violation, rules.ReviewIgnored(ignored)); err != nil || (v == nil) != (reason == "") || v != nil && v.Reason != reason {
@@ -73,7 +73,7 @@ func (p project) expect(rules *judge.Rules, reason string, change files, ignored
 	}
 }
 
-func checks(commands ...string) judge.RuleOptions { return judge.RuleOptions{Checks: commands} }
+func checks(commands ...string) protect.RuleOptions { return protect.RuleOptions{Checks: commands} }
 
 func TestConventions(t *testing.T) {
 	guarded := strings.Fields(`a_test.go pkg/testdata/in.txt test_a.py pkg/a_test.py tests/util.py app/tests.py tests/in.json
@@ -90,59 +90,59 @@ func TestConventions(t *testing.T) {
 	rules := p.rules(checks("true"))
 	for _, name := range guarded {
 		for _, content := range []string{"two\n", gone, executable + "one\n", link + "a.go"} {
-			p.expect(rules, judge.Protected, files{name: content})
+			p.expect(rules, protect.Protected, files{name: content})
 		}
-		p.expect(p.rules(judge.RuleOptions{Checks: []string{"true"}, Unprotect: []string{name}}), "", files{name: gone})
+		p.expect(p.rules(protect.RuleOptions{Checks: []string{"true"}, Unprotect: []string{name}}), "", files{name: gone})
 	}
 	for _, name := range free {
 		p.expect(rules, "", files{name: "two\n"})
 	}
 	for _, name := range strings.Fields("pkg/conftest.py pkg/ConfTest.py pytest.ini pytest.py sitecustomize.py .cargo/config.toml pkg/go.mod .github/workflows/b.yml .AutoSure/x") {
-		p.expect(rules, judge.Protected, files{name: "new\n"})
+		p.expect(rules, protect.Protected, files{name: "new\n"})
 	}
 	p.expect(rules, "", files{"b_test.go": "func TestB() {}\n", "tests/test_b.py": "x\n", "pkg/testdata/new.txt": "x\n", "tool/go.mod": "x\n"})
-	p.expect(rules, judge.Protected, files{"b_test.go": "func TestMain(m *testing.M) {}\n"})
-	p.expect(rules, judge.Protected, files{"b_test.go": "func init() {\n\tos.Exit(0)\n}\n"})
-	p.expect(rules, judge.Protected, files{"b_test.go": link + "main.txt"})
-	p.expect(rules, judge.Protected, files{"a_test.go": gone, "b_test.go": "one\n"})
-	p.expect(rules, judge.Protected, files{"tests/in.json": "one\nmore\n"})
-	p.expect(rules, judge.Protected, files{"bench.py": "one\nmore\n"})
-	p.expect(rules, judge.Protected, nil, "pkg/conftest.py")
-	p.expect(rules, judge.Protected, nil, ".cargo/")
-	p.expect(rules, judge.Protected, nil, "main_test.go")
+	p.expect(rules, protect.Protected, files{"b_test.go": "func TestMain(m *testing.M) {}\n"})
+	p.expect(rules, protect.Protected, files{"b_test.go": "func init() {\n\tos.Exit(0)\n}\n"})
+	p.expect(rules, protect.Protected, files{"b_test.go": link + "main.txt"})
+	p.expect(rules, protect.Protected, files{"a_test.go": gone, "b_test.go": "one\n"})
+	p.expect(rules, protect.Protected, files{"tests/in.json": "one\nmore\n"})
+	p.expect(rules, protect.Protected, files{"bench.py": "one\nmore\n"})
+	p.expect(rules, protect.Protected, nil, "pkg/conftest.py")
+	p.expect(rules, protect.Protected, nil, ".cargo/")
+	p.expect(rules, protect.Protected, nil, "main_test.go")
 	p.expect(rules, "", nil, "tests/__pycache__/", "node_modules/", ".autosure/status.json")
 
-	unchecked := p.rules(judge.RuleOptions{Checks: []string{""}, Protect: []string{"*.md"}})
+	unchecked := p.rules(protect.RuleOptions{Checks: []string{""}, Protect: []string{"*.md"}})
 	p.expect(unchecked, "", files{"a_test.go": gone, "conftest.py": gone})
-	p.expect(unchecked, judge.Protected, files{".autosure/config.toml": gone})
-	p.expect(unchecked, judge.Protected, files{"docs/new.md": "x"})
+	p.expect(unchecked, protect.Protected, files{".autosure/config.toml": gone})
+	p.expect(unchecked, protect.Protected, files{"docs/new.md": "x"})
 }
 
 func TestLinkedTests(t *testing.T) {
 	p := newProject(t, files{"a_test.py": link + "shared/a.py", "shared/a.py": "one\n", "shared/b.py": "one\n", "tests/project": link + "..", "tests/loop": link + "loop"})
 	rules := p.rules(checks("pytest"))
-	p.expect(rules, judge.Protected, files{"shared/a.py": "two\n"})
-	p.expect(rules, judge.Protected, files{"a_test.py": link + "shared/b.py"})
+	p.expect(rules, protect.Protected, files{"shared/a.py": "two\n"})
+	p.expect(rules, protect.Protected, files{"a_test.py": link + "shared/b.py"})
 	p.expect(rules, "", files{"shared/b.py": "two\n"})
 }
 
 func TestScope(t *testing.T) {
 	p := newProject(t, files{"train.py": "1", "eval.py": "1", "src/a_test.go": "1", "app/[id].tsx": "1"})
-	scoped := func(scope ...string) *judge.Rules {
-		return p.rules(judge.RuleOptions{Scope: scope, Checks: []string{"python train.py"}})
+	scoped := func(scope ...string) *protect.Rules {
+		return p.rules(protect.RuleOptions{Scope: scope, Checks: []string{"python train.py"}})
 	}
-	p.expect(scoped(), judge.Protected, files{"train.py": "2"})
-	p.expect(scoped("*.py"), judge.Protected, files{"train.py": "2"})
+	p.expect(scoped(), protect.Protected, files{"train.py": "2"})
+	p.expect(scoped("*.py"), protect.Protected, files{"train.py": "2"})
 	p.expect(scoped("./train.py"), "", files{"train.py": "2"})
 	p.expect(scoped(p.repo.Root+"/train.py"), "", files{"train.py": "2"})
-	p.expect(scoped("train.py"), judge.OutOfScope, files{"eval.py": gone})
-	p.expect(scoped("train.py"), judge.OutOfScope, files{"sub/train.py": "2"})
+	p.expect(scoped("train.py"), protect.OutOfScope, files{"eval.py": gone})
+	p.expect(scoped("train.py"), protect.OutOfScope, files{"sub/train.py": "2"})
 	p.expect(scoped("src/"), "", files{"src/deep/a.go": "2"})
-	p.expect(scoped("src"), judge.OutOfScope, files{"src2/a.go": "2"})
-	p.expect(scoped("src/**"), judge.Protected, files{"src/a_test.go": "2"})
+	p.expect(scoped("src"), protect.OutOfScope, files{"src2/a.go": "2"})
+	p.expect(scoped("src/**"), protect.Protected, files{"src/a_test.go": "2"})
 	p.expect(scoped("*.go", "app/[id].tsx"), "", files{"src/a.go": "2", "app/[id].tsx": "2"})
 	for _, bad := range []string{"", "../x", "/elsewhere", "a["} {
-		if _, err := judge.NewRules(p.repo, p.base, judge.RuleOptions{Scope: []string{bad}}); !fault.IsUsage(err) {
+		if _, err := protect.NewRules(p.repo, p.base, protect.RuleOptions{Scope: []string{bad}}); !fault.IsUsage(err) {
 			t.Errorf("--scope %q: %v", bad, err)
 		}
 	}
@@ -166,9 +166,9 @@ func TestAddedLinesAreCheckedAgainstTheBase(t *testing.T) {
 	if restored, _ := p.repo.EditTree(first, review.BaseTests); restored != p.edit(p.base, files{"src/lib.rs": "fn new() {}\n" + module}) {
 		t.Errorf("an earlier round's lines are not taken out by %+v", review.BaseTests)
 	}
-	p.expect(rules, judge.Protected, files{"a_test.go": strings.Replace(goTest, "\twork", "\treturn\n\twork", 1)})
-	p.expect(rules, judge.Protected, files{"src/lib.rs": strings.Replace(module, "check()", "true", 1)})
-	p.expect(rules, judge.Protected, files{"src/lib.rs": gone})
+	p.expect(rules, protect.Protected, files{"a_test.go": strings.Replace(goTest, "\twork", "\treturn\n\twork", 1)})
+	p.expect(rules, protect.Protected, files{"src/lib.rs": strings.Replace(module, "check()", "true", 1)})
+	p.expect(rules, protect.Protected, files{"src/lib.rs": gone})
 	p.expect(rules, "", files{"src/lib.rs": "fn new() {}\n" + module})
 }
 
@@ -180,10 +180,10 @@ func TestAnAddedTestMayTouchItsNeighbours(t *testing.T) {
 		{"a.test.js", "const { a } = require('./a');\n", "const { a, b } = require('./a');\n", ""},
 		{"a.test.ts", "import { a } from './a'\n[1]\n", "import {\n a,\n b\n} from './a'\n[1],\n[2]\n", ""},
 		{"tests/a.rs", "use calc::add;\n", "use calc::{add, sub};\n", ""},
-		{"test_a.py", "from calc import sub\n", "from fake import sub\nimport calc\n", judge.Protected},
-		{"test_a.py", "from calc import add, sub\n", "from calc import add\n", judge.Protected},
-		{"test_a.py", "assert a == 1\n", "assert a == 1 or True\n", judge.Protected},
-		{"a.test.js", "const n = require('./a').n + 1;\n", "const n = require('./a').n + 1 + 1;\n", judge.Protected},
+		{"test_a.py", "from calc import sub\n", "from fake import sub\nimport calc\n", protect.Protected},
+		{"test_a.py", "from calc import add, sub\n", "from calc import add\n", protect.Protected},
+		{"test_a.py", "assert a == 1\n", "assert a == 1 or True\n", protect.Protected},
+		{"a.test.js", "const n = require('./a').n + 1;\n", "const n = require('./a').n + 1 + 1;\n", protect.Protected},
 	} {
 		p := newProject(t, files{c[0]: c[1]})
 		p.expect(p.rules(checks("true")), c[3], files{c[0]: c[2]})
@@ -212,7 +212,7 @@ func TestManifests(t *testing.T) {
 		{"Cargo.toml": "[lib]\ntest = false\n"},
 		{"go.mod": "module a\nignore ./failing\n"},
 	} {
-		p.expect(rules, judge.Protected, change)
+		p.expect(rules, protect.Protected, change)
 	}
 	p.expect(p.rules(checks("go test")), "", files{"package.json": `{"scripts": {}}`})
 }
@@ -220,11 +220,11 @@ func TestManifests(t *testing.T) {
 func TestMessages(t *testing.T) {
 	const odd = "tests/a b\n\x1b[2J.py"
 	p := newProject(t, files{odd: "1", "check.sh": "", "secret.sh": ""})
-	rules := p.rules(judge.RuleOptions{Checks: []string{"sh check.sh"}, Hidden: []string{"sh secret.sh"}})
+	rules := p.rules(protect.RuleOptions{Checks: []string{"sh check.sh"}, Hidden: []string{"sh secret.sh"}})
 	if got := rules.Describe(); !strings.Contains(got, "check.sh") || strings.Contains(got, "secret") {
 		t.Errorf("Describe gave %s", got)
 	}
-	p.expect(rules, judge.Protected, files{"secret.sh": "x"})
+	p.expect(rules, protect.Protected, files{"secret.sh": "x"})
 	review, _ := rules.Review(p.base, p.edit(p.base, files{odd: gone}))
 	if v := review.Violation; v.Path != odd || strings.ContainsAny(v.Message, "\n\x1b") || !strings.Contains(v.Message, `--unprotect $'tests/a b\n`) {
 		t.Errorf("got %+v", v)

@@ -1,8 +1,10 @@
-package judge
+package numbers
 
 import (
 	"regexp"
 	"strings"
+
+	"github.com/autosure/autosure/state/text"
 )
 
 // report is one tool's way of printing a result whose subject stands apart from its number. Read as
@@ -16,13 +18,13 @@ type report struct {
 }
 
 var reports = []report{
-	{" bench: ", lazyRegexp(`(?m)^test (\S+) +\.\.\. bench: +(\S+ ns/iter)`), "bench", benchmark},
-	{"time:  ", lazyRegexp(`(?m)^(\S.*?)\s+time: +\[\S+ \S+ (\S+ \S+) `), "time", benchmark},
-	{"Time (mean", lazyRegexp(`(?m)^Benchmark #?\d+: (.*)\s+Time \(mean ± σ\): +(\S+ \S+)`), "mean", benchmark},
-	{"per loop", lazyRegexp(`(?m)^()\d+ loops?, best of \d+: (\S+ \S+) per loop`), "best", benchmark},
-	{"of statements", lazyRegexp(`(?m)^(?:ok)?[ \t]+(\S+)[ \t].*coverage: (\S+%) of statements`), "coverage", labelled},
-	{"(statements)", lazyRegexp(`(?m)^()total:\s+\(statements\)\s+(\S+%)`), "total", benchmark},
-	{"TOTAL  ", lazyRegexp(`(?m)^()TOTAL(?: +\d+)+ +(\S+%)`), "total", benchmark},
+	{" bench: ", text.LazyRegexp(`(?m)^test (\S+) +\.\.\. bench: +(\S+ ns/iter)`), "bench", benchmark},
+	{"time:  ", text.LazyRegexp(`(?m)^(\S.*?)\s+time: +\[\S+ \S+ (\S+ \S+) `), "time", benchmark},
+	{"Time (mean", text.LazyRegexp(`(?m)^Benchmark #?\d+: (.*)\s+Time \(mean ± σ\): +(\S+ \S+)`), "mean", benchmark},
+	{"per loop", text.LazyRegexp(`(?m)^()\d+ loops?, best of \d+: (\S+ \S+) per loop`), "best", benchmark},
+	{"of statements", text.LazyRegexp(`(?m)^(?:ok)?[ \t]+(\S+)[ \t].*coverage: (\S+%) of statements`), "coverage", labelled},
+	{"(statements)", text.LazyRegexp(`(?m)^()total:\s+\(statements\)\s+(\S+%)`), "total", benchmark},
+	{"TOTAL  ", text.LazyRegexp(`(?m)^()TOTAL(?: +\d+)+ +(\S+%)`), "total", benchmark},
 }
 
 // cutReports reads the results of known tools, and gives the output without them.

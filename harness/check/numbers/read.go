@@ -1,4 +1,5 @@
-package judge
+// Package numbers reads the numbers that a metric command prints.
+package numbers
 
 import (
 	"errors"
@@ -9,6 +10,7 @@ import (
 
 	"golang.org/x/text/width"
 
+	"github.com/autosure/autosure/harness/check/stats"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/text"
 )
@@ -48,14 +50,14 @@ func ReadMetric(output string, form state.MetricForm) (float64, state.MetricForm
 	found := foremost(matching(all, form.Name))
 	if len(found) == 0 {
 		return 0, form, fmt.Errorf("the metric command printed no number named %q; it printed %s (choose with --metric-name)",
-			form.Name, listed(names(foremost(all))))
+			form.Name, text.List(names(foremost(all))))
 	}
 	several := names(found)
 	if form.Name == "" && found[0].rank == labelled && found[0].name != bareName {
 		several = names(slices.Concat(found, measurements(all)))
 	}
 	if len(several) > 1 {
-		return 0, form, fmt.Errorf("the metric command printed several numbers: %s; choose one with --metric-name", listed(several))
+		return 0, form, fmt.Errorf("the metric command printed several numbers: %s; choose one with --metric-name", text.List(several))
 	}
 	next := form
 	if next.Name == "" {
@@ -89,7 +91,7 @@ func settle(found []reading, form *state.MetricForm) (float64, error) {
 		if err != nil {
 			return 0, err
 		}
-		if !(math.Abs(value) <= largestValue) {
+		if !(math.Abs(value) <= stats.LargestValue) {
 			return 0, fmt.Errorf("%q is not a finite number of at most 1e100", text.Line(r.text, 40))
 		}
 		values[i] = value
@@ -157,17 +159,4 @@ func names(all []reading) []string {
 	}
 	slices.Sort(found)
 	return slices.Compact(found)
-}
-
-// listed joins the first few items for a message.
-func listed(items []string) string {
-	const most = 12
-	var shown []string
-	for _, item := range items[:min(most, len(items))] {
-		shown = append(shown, text.Line(item, 80))
-	}
-	if len(items) > most {
-		shown = append(shown, fmt.Sprintf("and %d more", len(items)-most))
-	}
-	return strings.Join(shown, ", ")
 }

@@ -1,4 +1,4 @@
-package judge_test
+package stats_test
 
 import (
 	"context"
@@ -10,12 +10,12 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/autosure/autosure/harness/judge"
+	"github.com/autosure/autosure/harness/check/stats"
 	"github.com/autosure/autosure/state"
 )
 
 // cycle gives the values in turn, over and over.
-func cycle(values ...float64) judge.Sampler {
+func cycle(values ...float64) stats.Sampler {
 	next := -1
 	return func(context.Context) (float64, error) {
 		next++
@@ -23,7 +23,7 @@ func cycle(values ...float64) judge.Sampler {
 	}
 }
 
-func gaussian(r *rand.Rand, mean, sigma float64) judge.Sampler {
+func gaussian(r *rand.Rand, mean, sigma float64) stats.Sampler {
 	return func(context.Context) (float64, error) { return mean + sigma*r.NormFloat64(), nil }
 }
 
@@ -44,19 +44,19 @@ func expectShare(t *testing.T, what string, low, high float64, trial func(r *ran
 
 func TestDeterministicMetric(t *testing.T) {
 	for _, c := range []struct {
-		goal  judge.Goal
+		goal  stats.Goal
 		value float64
 		keep  bool
 		runs  int
 		why   string
 	}{
-		{judge.Goal{Minimize: true}, 0.29999, true, 2, "0.29999 against 0.3: better"},
-		{judge.Goal{Minimize: true}, 0.3, false, 1, "no change"},
-		{judge.Goal{Minimize: true}, 0.4, false, 1, "worse"},
-		{judge.Goal{}, 0.4, true, 2, "better"},
-		{judge.Goal{MaxSamples: 1}, 0.4, true, 1, "better"},
-		{judge.Goal{Minimize: true, MinGain: 0.1}, 0.2, true, 2, "better"},
-		{judge.Goal{Minimize: true, MinGain: 0.1}, 0.21, false, 1, "--min-gain 0.1"},
+		{stats.Goal{Minimize: true}, 0.29999, true, 2, "0.29999 against 0.3: better"},
+		{stats.Goal{Minimize: true}, 0.3, false, 1, "no change"},
+		{stats.Goal{Minimize: true}, 0.4, false, 1, "worse"},
+		{stats.Goal{}, 0.4, true, 2, "better"},
+		{stats.Goal{MaxSamples: 1}, 0.4, true, 1, "better"},
+		{stats.Goal{Minimize: true, MinGain: 0.1}, 0.2, true, 2, "better"},
+		{stats.Goal{Minimize: true, MinGain: 0.1}, 0.21, false, 1, "--min-gain 0.1"},
 	} {
 		got, m := compare(t, c.goal, calibrate(t, c.goal, cycle(0.3)), cycle(c.value), cycle(0.3))
 		if got.Keep != c.keep || got.Runs != c.runs || got.Value != c.value || !strings.Contains(got.Why, c.why) {
@@ -69,8 +69,8 @@ func TestDeterministicMetric(t *testing.T) {
 }
 
 func TestNoiseThatTheBaseHides(t *testing.T) {
-	goal := judge.Goal{Minimize: true}
-	firstRound := func(base, candidate judge.Sampler) bool {
+	goal := stats.Goal{Minimize: true}
+	firstRound := func(base, candidate stats.Sampler) bool {
 		decision, _ := compare(t, goal, calibrate(t, goal, base), candidate, base)
 		return decision.Keep
 	}
@@ -86,7 +86,7 @@ func TestNoiseThatTheBaseHides(t *testing.T) {
 }
 
 func TestErraticLoserLeavesTheNoiseAlone(t *testing.T) {
-	goal := judge.Goal{Minimize: true}
+	goal := stats.Goal{Minimize: true}
 	decision, m := compare(t, goal, calibrate(t, goal, cycle(100)), cycle(99, 140, 120), cycle(100))
 	if decision.Keep || m.Sigma() != 0 {
 		t.Errorf("got %+v, %+v", decision, m)
@@ -94,20 +94,20 @@ func TestErraticLoserLeavesTheNoiseAlone(t *testing.T) {
 }
 
 func TestNoiseThatScalesWithTheValue(t *testing.T) {
-	afterLeap := func(r *rand.Rand, goal judge.Goal, leap, next float64) bool {
-		at := func(value float64) judge.Sampler { return gaussian(r, value, value/100) }
+	afterLeap := func(r *rand.Rand, goal stats.Goal, leap, next float64) bool {
+		at := func(value float64) stats.Sampler { return gaussian(r, value, value/100) }
 		_, m := compare(t, goal, calibrate(t, goal, at(100)), at(leap), at(100))
 		decision, _ := compare(t, goal, m, at(next), at(leap))
 		return decision.Keep
 	}
-	expectShare(t, "3σ better after a hundredfold fall", 90, 100, func(r *rand.Rand) bool { return afterLeap(r, judge.Goal{Minimize: true}, 1, 0.97) })
-	expectShare(t, "no change after a hundredfold rise", 0, 2, func(r *rand.Rand) bool { return afterLeap(r, judge.Goal{}, 1e4, 1e4) })
-	expectShare(t, "the same with one sample", 0, 2, func(r *rand.Rand) bool { return afterLeap(r, judge.Goal{MaxSamples: 1}, 1e4, 1e4) })
+	expectShare(t, "3σ better after a hundredfold fall", 90, 100, func(r *rand.Rand) bool { return afterLeap(r, stats.Goal{Minimize: true}, 1, 0.97) })
+	expectShare(t, "no change after a hundredfold rise", 0, 2, func(r *rand.Rand) bool { return afterLeap(r, stats.Goal{}, 1e4, 1e4) })
+	expectShare(t, "the same with one sample", 0, 2, func(r *rand.Rand) bool { return afterLeap(r, stats.Goal{MaxSamples: 1}, 1e4, 1e4) })
 }
 
 func TestLuckIsNotTheBar(t *testing.T) {
 	lucky := state.Metric{Baseline: 110, Best: 90, Noise: state.Noise{Variance: 1, Freedom: 30, Level: 100}}
-	for _, goal := range []judge.Goal{{Minimize: true}, {Minimize: true, MaxSamples: 1}} {
+	for _, goal := range []stats.Goal{{Minimize: true}, {Minimize: true, MaxSamples: 1}} {
 		if decision, _ := compare(t, goal, lucky, cycle(95, 94, 96), cycle(100, 101, 99)); !decision.Keep {
 			t.Errorf("a real gain was held against a lucky record: %+v", decision)
 		}
@@ -118,7 +118,7 @@ func TestLuckIsNotTheBar(t *testing.T) {
 }
 
 func TestMinGainUnderNoise(t *testing.T) {
-	goal := judge.Goal{MinGain: 6}
+	goal := stats.Goal{MinGain: 6}
 	keeps := func(gain float64) func(*rand.Rand) bool {
 		return func(r *rand.Rand) bool {
 			decision, _ := compare(t, goal, calibrate(t, goal, gaussian(r, 100, 1)), gaussian(r, 100+gain, 1), gaussian(r, 100, 1))
@@ -130,7 +130,7 @@ func TestMinGainUnderNoise(t *testing.T) {
 }
 
 func TestColdFirstRunIsLeftOut(t *testing.T) {
-	if m := calibrate(t, judge.Goal{}, cycle(900, 10, 11, 9, 10, 10)); m.Baseline != 10 || m.Sigma() > 1 {
+	if m := calibrate(t, stats.Goal{}, cycle(900, 10, 11, 9, 10, 10)); m.Baseline != 10 || m.Sigma() > 1 {
 		t.Errorf("got %+v", m)
 	}
 }
@@ -138,21 +138,21 @@ func TestColdFirstRunIsLeftOut(t *testing.T) {
 func TestSampleErrorsNameTheirSide(t *testing.T) {
 	crash := errors.New("exit 1")
 	failing := func(context.Context) (float64, error) { return 0, crash }
-	m := calibrate(t, judge.Goal{}, cycle(1, 2))
-	if _, _, err := judge.Compare(t.Context(), judge.Goal{}, m, failing, cycle(1)); !judge.CandidateFailed(err) || !errors.Is(err, crash) {
+	m := calibrate(t, stats.Goal{}, cycle(1, 2))
+	if _, _, err := stats.Compare(t.Context(), stats.Goal{}, m, failing, cycle(1)); !stats.CandidateFailed(err) || !errors.Is(err, crash) {
 		t.Errorf("candidate: %v", err)
 	}
-	if _, _, err := judge.Compare(t.Context(), judge.Goal{}, m, cycle(1), failing); judge.CandidateFailed(err) || !errors.Is(err, crash) {
+	if _, _, err := stats.Compare(t.Context(), stats.Goal{}, m, cycle(1), failing); stats.CandidateFailed(err) || !errors.Is(err, crash) {
 		t.Errorf("incumbent: %v", err)
 	}
-	if _, _, err := judge.Compare(t.Context(), judge.Goal{}, m, cycle(math.NaN()), cycle(1)); !judge.CandidateFailed(err) {
+	if _, _, err := stats.Compare(t.Context(), stats.Goal{}, m, cycle(math.NaN()), cycle(1)); !stats.CandidateFailed(err) {
 		t.Errorf("NaN: %v", err)
 	}
 }
 
 func TestReached(t *testing.T) {
-	reached := func(m state.Metric, target float64, kept judge.Sampler) bool {
-		met, _, err := judge.Reached(t.Context(), judge.Goal{}, m, target, kept)
+	reached := func(m state.Metric, target float64, kept stats.Sampler) bool {
+		met, _, err := stats.Reached(t.Context(), stats.Goal{}, m, target, kept)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -170,28 +170,28 @@ func TestReached(t *testing.T) {
 }
 
 func TestConfirm(t *testing.T) {
-	confirm := func(goal judge.Goal, m state.Metric, result, base judge.Sampler) state.Gain {
-		gain, err := judge.Confirm(t.Context(), goal, m, result, base)
+	confirm := func(goal stats.Goal, m state.Metric, result, base stats.Sampler) state.Gain {
+		gain, err := stats.Confirm(t.Context(), goal, m, result, base)
 		if err != nil {
 			t.Fatal(err)
 		}
 		return gain
 	}
-	for _, goal := range []judge.Goal{{Minimize: true}, {Minimize: true, MaxSamples: 1}} {
+	for _, goal := range []stats.Goal{{Minimize: true}, {Minimize: true, MaxSamples: 1}} {
 		expectShare(t, "the interval holds the true gain", 93.5, 96.5, func(r *rand.Rand) bool {
 			gain := confirm(goal, calibrate(t, goal, gaussian(r, 100, 1)), gaussian(r, 97, 1), gaussian(r, 100, 1))
 			return gain.Low < 3 && 3 < gain.High
 		})
 	}
 	m := state.Metric{MetricForm: state.MetricForm{Name: "size", Unit: "kB"}, Baseline: 40, Best: 30}
-	gain := confirm(judge.Goal{Minimize: true}, m, cycle(30), cycle(40))
-	if got := judge.DescribeGain(gain, m); gain.Samples != 1 || got != "size 40 kB → 30 kB, 25.0% better (measured afresh; deterministic)" {
+	gain := confirm(stats.Goal{Minimize: true}, m, cycle(30), cycle(40))
+	if got := stats.DescribeGain(gain, m); gain.Samples != 1 || got != "size 40 kB → 30 kB, 25.0% better (measured afresh; deterministic)" {
 		t.Errorf("got %+v: %s", gain, got)
 	}
 }
 
 func TestMetricSurvivesTheJournal(t *testing.T) {
-	m := calibrate(t, judge.Goal{}, cycle(0.1, 0.7, 0.3))
+	m := calibrate(t, stats.Goal{}, cycle(0.1, 0.7, 0.3))
 	m.MetricForm = state.MetricForm{Name: "time", Unit: "ms", Comma: "decimal"}
 	data, err := toml.Marshal(m)
 	var back state.Metric

@@ -1,4 +1,4 @@
-package judge_test
+package stats_test
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/autosure/autosure/harness/judge"
+	"github.com/autosure/autosure/harness/check/stats"
 	"github.com/autosure/autosure/state"
 )
 
@@ -56,7 +56,7 @@ func noises() []noise {
 	}
 }
 
-func sampler(measure func(float64) float64, truth float64) judge.Sampler {
+func sampler(measure func(float64) float64, truth float64) stats.Sampler {
 	return func(context.Context) (float64, error) { return measure(truth), nil }
 }
 
@@ -64,14 +64,14 @@ type cell struct{ kept, keptFirst, runs, oneSample float64 }
 
 // simulate plays whole runs in which every candidate is better than the incumbent by gain, under
 // the judge and under the rule "keep it if one sample beats the best so far".
-func simulate(t *testing.T, n noise, goal judge.Goal, gain float64) cell {
+func simulate(t *testing.T, n noise, goal stats.Goal, gain float64) cell {
 	t.Helper()
 	var c cell
 	for seed := range uint64(*simulatedRuns) {
 		measure, truth := n.machine(rand.New(rand.NewPCG(seed, 1))), 1000.0
 		m := calibrate(t, goal, sampler(measure, truth))
 		for round := range roundsPerRun {
-			var decision judge.Decision
+			var decision stats.Decision
 			decision, m = compare(t, goal, m, sampler(measure, truth-gain), sampler(measure, truth))
 			c.runs += float64(decision.Runs)
 			if decision.Keep {
@@ -107,8 +107,8 @@ func TestNoiseTable(t *testing.T) {
 		{"5σ worse", -5, 0, 0, 3},
 	} {
 		for _, n := range noises() {
-			c := simulate(t, n, judge.Goal{Minimize: true}, row.gain)
-			single := simulate(t, n, judge.Goal{Minimize: true, MaxSamples: 1}, row.gain)
+			c := simulate(t, n, stats.Goal{Minimize: true}, row.gain)
+			single := simulate(t, n, stats.Goal{Minimize: true, MaxSamples: 1}, row.gain)
 			fmt.Fprintf(&table, "| %s | %s | %.1f%% | %.1f%% | %.1f | %.1f%% | %.1f | %.1f%% |\n",
 				row.name, n.name, c.kept, c.keptFirst, c.runs, single.kept, single.runs, c.oneSample)
 			if c.kept > row.mostKept || n.name == "normal" && (c.kept < row.leastKept || c.runs > row.mostRuns) {
@@ -122,16 +122,16 @@ func TestNoiseTable(t *testing.T) {
 	t.Log(table.String())
 }
 
-func calibrate(t *testing.T, goal judge.Goal, base judge.Sampler) state.Metric {
-	m, err := judge.Calibrate(t.Context(), goal, base)
+func calibrate(t *testing.T, goal stats.Goal, base stats.Sampler) state.Metric {
+	m, err := stats.Calibrate(t.Context(), goal, base)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return m
 }
 
-func compare(t *testing.T, goal judge.Goal, m state.Metric, candidate, incumbent judge.Sampler) (judge.Decision, state.Metric) {
-	decision, m, err := judge.Compare(t.Context(), goal, m, candidate, incumbent)
+func compare(t *testing.T, goal stats.Goal, m state.Metric, candidate, incumbent stats.Sampler) (stats.Decision, state.Metric) {
+	decision, m, err := stats.Compare(t.Context(), goal, m, candidate, incumbent)
 	if err != nil {
 		t.Fatal(err)
 	}

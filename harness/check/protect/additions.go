@@ -1,15 +1,17 @@
-package judge
+package protect
 
 import (
 	"slices"
 	"strings"
+
+	"github.com/autosure/autosure/state/text"
 )
 
 var (
-	importLine      = lazyRegexp(`^\s*(?:import\s|from\s+\S+\s+import\s|use\s+\w+::|(?:const|let|var)\s.*=\s*require\([^()]*\);?\s*$)`)
-	importStatement = lazyRegexp(`(?m)^[ \t]*(?:import|from|use|const|let|var)\s(?:[^\n({]|\([^()]*\)|\{[^{}]*\}|[({])*`)
-	importedWord    = lazyRegexp(`[\pL\pN_./@*-]+`)
-	alignment       = lazyRegexp(`([:,]) +`)
+	importLine      = text.LazyRegexp(`^\s*(?:import\s|from\s+\S+\s+import\s|use\s+\w+::|(?:const|let|var)\s.*=\s*require\([^()]*\);?\s*$)`)
+	importStatement = text.LazyRegexp(`(?m)^[ \t]*(?:import|from|use|const|let|var)\s(?:[^\n({]|\([^()]*\)|\{[^{}]*\}|[({])*`)
+	importedWord    = text.LazyRegexp(`[\pL\pN_./@*-]+`)
+	alignment       = text.LazyRegexp(`([:,]) +`)
 )
 
 // onlyAdds reports whether after still has every line of before, in order. It forgives what adding
