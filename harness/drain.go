@@ -148,8 +148,8 @@ func read(file inbox.File, exposed bool) (request Request, err error) {
 	if request.Command, err = inbox.Parse(file.Name, file.Data); err != nil {
 		return request, err
 	}
-	given, err := layerOf(request)
-	if decides := request.Verb == inbox.Approve || request.Verb == inbox.Reject; err == nil && exposed && (decides || len(given.Trusted()) > 0) {
+	decides := request.Verb == inbox.Approve || request.Verb == inbox.Reject
+	if exposed && (decides || len(request.Options.Values.Trusted()) > 0) {
 		err = fault.Usage("an agent that can write to the inbox is at work, so no dropped file may decide a proposal or grant trust now; " +
 			"use the command line, or send it again when that turn has ended")
 	}

@@ -16,21 +16,9 @@ import (
 	"github.com/autosure/autosure/state/redact"
 )
 
-// layerOf gives only the options that a request itself sets.
-func layerOf(request Request) (given config.Options, err error) {
-	err = given.Apply(cmp.Or(request.File, "the flags"), request.Options)
-	return given, err
-}
-
-// optionsFor lays a request's options over opts, which must share no memory with anything else.
-func (s *Server) optionsFor(opts config.Options, request Request) (config.Options, error) {
-	given, err := layerOf(request)
-	if err != nil {
-		return opts, err
-	}
-	// It has just decoded on its own.
-	_ = opts.Apply("", request.Options)
-	opts.Verify = cmp.Or(request.Verify, opts.Verify)
+// optionsFor lays a request's options over opts. Paths that the request gives are relative to its folder.
+func (s *Server) optionsFor(opts config.Options, request Request) config.Options {
+	opts = opts.With(request.Options)
 	if request.Verb == inbox.Run && request.Rounds != 0 {
 		opts.Rounds = config.Rounds(request.Rounds)
 	}
@@ -42,16 +30,17 @@ func (s *Server) optionsFor(opts config.Options, request Request) (config.Option
 		}
 		return filepath.Join(s.Repo.Root, path)
 	}
+	opts.AllowWrite = slices.Clone(opts.AllowWrite)
 	for i, dir := range opts.AllowWrite {
-		opts.AllowWrite[i] = absolute(dir, len(given.AllowWrite) > 0)
+		opts.AllowWrite[i] = absolute(dir, request.Options.Has("allow_write"))
 	}
 	if opts.Plan != "" {
-		opts.Plan = absolute(opts.Plan, given.Plan != "")
+		opts.Plan = absolute(opts.Plan, request.Options.Has("plan"))
 		if inside, err := filepath.Rel(s.Repo.Root, opts.Plan); err == nil && filepath.IsLocal(inside) {
 			opts.Plan = inside
 		}
 	}
-	return opts, nil
+	return opts
 }
 
 // OptionsOf gives a run's options as this machine knows them: its private settings, or else what the journal may say.
@@ -67,14 +56,10 @@ func OptionsOf(project *state.Project, view state.View, run state.Run, cfg confi
 func (s *Server) reconfigure(tx *state.Tx, done *result, request Request, cfg config.Config) (config.Options, error) {
 	run := done.run
 	before, known, err := OptionsOf(s.Project, tx.View, *run, cfg)
-	if err != nil || known && len(request.Options) == 0 && before.Checkout == s.Repo.Root {
+	if err != nil || known && request.Options.Empty() && before.Checkout == s.Repo.Root {
 		return before.Options, err
 	}
-	fresh, _, _ := OptionsOf(s.Project, tx.View, *run, cfg) // a copy for the layer to write over
-	opts, err := s.optionsFor(fresh.Options, request)
-	if err != nil {
-		return opts, err
-	}
+	opts := s.optionsFor(before.Options, request)
 	public, err := tx.Options(run.ID)
 	if err != nil {
 		return opts, err

@@ -39,10 +39,7 @@ func (s *Server) plan(ctx context.Context, request Request) (effect, error) {
 var errLite = fault.Usage(`autosure is in lite mode, which only resumes failed turns and runs no loop; set mode = "full" in ` + config.RepoFile)
 
 func (s *Server) start(ctx context.Context, cfg config.Config, request Request) (effect, error) {
-	opts, err := s.optionsFor(cfg.Run, request)
-	if err != nil {
-		return nil, err
-	}
+	opts := s.optionsFor(cfg.Run, request)
 	goal := strings.TrimSpace(strings.TrimSpace(request.Text) + "\n\n" + strings.TrimSpace(request.Goal))
 	attached := opts.Session != "" && (goal == "" || cfg.Mode == config.Lite)
 	switch {
@@ -62,7 +59,7 @@ func (s *Server) start(ctx context.Context, cfg config.Config, request Request) 
 	draft.Dir = request.Dir
 	return func(tx *state.Tx) (result, error) {
 		run, err := draft.Open(tx)
-		typed := request.File != "" && request.Options == nil && request.Verify == ""
+		typed := request.File != "" && request.Options.Empty()
 		if run.Attached = attached; goal != standBy {
 			run.Loop = state.Loop{Active: true, Command: request.line(), Target: opts.RoundLimit(), Counted: opts.Rounds > 0, Typed: typed}
 		}
@@ -129,10 +126,7 @@ func carryOn(run *state.Run, request Request) (reply string, err error) {
 
 // conversationFor gives the run that a command continues, or else the draft of the one that it starts.
 func (s *Server) conversationFor(ctx context.Context, cfg config.Config, request Request) (state.ID, *loop.Draft, error) {
-	opts, err := s.optionsFor(cfg.Run, request)
-	if err != nil {
-		return "", nil, err
-	}
+	opts := s.optionsFor(cfg.Run, request)
 	view, err := s.Journal.View()
 	if err != nil {
 		return "", nil, err

@@ -98,7 +98,7 @@ func (s *Server) resume(ctx context.Context, request Request) (effect, error) {
 			return done, err
 		}
 		// Lifting the pause is no request to try the denied instruction again.
-		if watcher.Paused() && request.Run == "" && len(request.Options) == 0 {
+		if watcher.Paused() && request.Run == "" && request.Options.Empty() {
 			done := result{reply: "The watcher goes on.", then: wake}
 			if _, known, _ := s.Home.Local(run); known && loop.Release(&run) {
 				done.run, done.hosted = &run, true
@@ -110,12 +110,11 @@ func (s *Server) resume(ctx context.Context, request Request) (effect, error) {
 		if err != nil {
 			return result{}, err
 		}
-		given, err := layerOf(request)
-		if err == nil && request.Text != "" {
+		if request.Text != "" {
 			err = loop.Send(&run, request.ID)
 		}
 		if err == nil {
-			err = loop.Resume(tx, &run, opts, given.Rounds)
+			err = loop.Resume(tx, &run, opts, request.Options.Values.Rounds)
 		}
 		if err == nil && cfg.Mode == config.Lite && run.Loop.Active && run.Loop.Target != 1 {
 			err = errLite

@@ -31,7 +31,7 @@ It exits 0 when the time is up or there is nothing to do, and otherwise as resum
 	set.DurationVar(&shift.Lease, "lease", 10*time.Minute, "the `DURATION` for which the claim outlives a job that dies")
 	options := bindShareFlags(command, e)
 	set.BoolVar(&options.Squash, "squash", false, "publish the run as one commit")
-	flags := config.BindFlags(set)
+	given := config.BindFlags(set)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		switch {
 		case args[0] == "":
@@ -41,17 +41,13 @@ It exits 0 when the time is up or there is nothing to do, and otherwise as resum
 		case shift.Lease < time.Second:
 			return fault.Usage("--lease is too short to renew; give at least 1s, and minutes over a network")
 		}
-		layer, err := flags.Layer()
-		if err != nil {
-			return err
-		}
 		project, err := e.open()
 		if err != nil {
 			return err
 		}
 		shift.Options = *options
 		shift.Work = func(ctx context.Context, id state.ID) error {
-			err := resumeRun(ctx, e, string(id), layer, *slice, false)
+			err := resumeRun(ctx, e, string(id), *given, *slice, false)
 			if _, run, _ := project.Find(string(id)); errors.Is(err, ended(state.Succeeded)) || errors.Is(err, ended(state.Stopped)) && run.Reason == state.TimeSlice {
 				return nil
 			}

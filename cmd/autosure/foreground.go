@@ -63,8 +63,8 @@ func host(ctx context.Context, e *env, command inbox.Command, slice time.Duratio
 		return "", err
 	}
 	options := harness.Options{Screen: screen}
-	if cfg, err := e.project.Config(); err == nil && cfg.Run.Apply("", command.Options) == nil {
-		options.Agents = cfg.Run.Parallel
+	if cfg, err := e.project.Config(); err == nil {
+		options.Agents = cfg.Run.With(command.Options).Parallel
 	}
 	if slice > 0 {
 		options.Deadline = time.Now().Add(slice)

@@ -21,17 +21,13 @@ Run options given here replace the run's own, except its base, tasks and checks.
 	command.Flags().SortFlags = false
 	slice := command.Flags().Duration("for", 0, "stop in good order after this `DURATION`, ready to resume")
 	asJSON := command.Flags().Bool("json", false, "print the run as JSON when it ends")
-	flags := config.BindFlags(command.Flags())
+	given := config.BindFlags(command.Flags())
 	command.RunE = func(command *cobra.Command, args []string) error {
-		layer, err := flags.Layer()
-		if err != nil {
-			return err
-		}
-		return resumeRun(command.Context(), e, first(args), layer, *slice, *asJSON)
+		return resumeRun(command.Context(), e, first(args), *given, *slice, *asJSON)
 	}
 	return command
 }
 
-func resumeRun(ctx context.Context, e *env, typed string, layer []byte, slice time.Duration, asJSON bool) error {
-	return foreground(ctx, e, inbox.Command{Verb: inbox.Resume, Run: typed, Options: layer}, slice, asJSON)
+func resumeRun(ctx context.Context, e *env, typed string, given config.Given, slice time.Duration, asJSON bool) error {
+	return foreground(ctx, e, inbox.Command{Verb: inbox.Resume, Run: typed, Options: given}, slice, asJSON)
 }

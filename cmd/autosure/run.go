@@ -30,18 +30,14 @@ Exit codes: 0 succeeded, 1 exhausted or failed, 2 bad usage, 3 needs a person, 1
 		},
 	}
 	command.Flags().SortFlags = false
-	flags := config.BindFlags(command.Flags())
+	given := config.BindFlags(command.Flags())
 	asJSON := command.Flags().Bool("json", false, "print the run as JSON when it ends")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		layer, err := flags.Layer()
-		if err != nil {
-			return err
-		}
 		goal, err := readArgument(e.in, first(args))
 		if err != nil {
 			return err
 		}
-		return foreground(command.Context(), e, inbox.Command{Verb: inbox.Run, Goal: goal, Options: layer}, 0, *asJSON)
+		return foreground(command.Context(), e, inbox.Command{Verb: inbox.Run, Goal: goal, Options: *given}, 0, *asJSON)
 	}
 	return command
 }

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/pelletier/go-toml/v2"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/autosure/autosure/state/config"
@@ -53,18 +52,18 @@ func Create(ctx context.Context, dir string) (string, error) {
 // Goal is what the demo's run is asked to do.
 const Goal = "Make the sort use fewer comparisons"
 
-// Options gives the demo's run options, as a command file would hold them.
-func Options(fenced bool) ([]byte, error) {
+// Options gives the demo's run options.
+func Options(fenced bool) (config.Given, error) {
 	self, err := os.Executable()
 	if err != nil {
-		return nil, err
+		return config.Given{}, err
 	}
 	if self, err = syntax.Quote(self, syntax.LangPOSIX); err != nil {
-		return nil, fmt.Errorf("move autosure to a path without control characters: %w", err)
+		return config.Given{}, fmt.Errorf("move autosure to a path without control characters: %w", err)
 	}
 	options := config.Default().Run
 	options.Name, options.AgentCmd, options.Rounds = "demo", self+" "+AgentCommand, 8
 	options.Verify, options.Metric, options.Minimize = "sh test.sh", "sh bench.sh", true
 	options.Scope, options.NoSandbox = []string{gapsFile}, !fenced
-	return toml.Marshal(options)
+	return config.Give(options), nil
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
@@ -38,13 +39,13 @@ type Command struct {
 	Verb Verb
 	// Run and Proposal are ids as typed. An empty Run means the latest.
 	Run, Proposal string
-	Goal, Verify  string
+	Goal          string
 	// Text is the guidance of Steer. With any other verb it is a person's message, which comes first.
 	Text string
 	// Rounds is 0 when the command names no number.
 	Rounds int
-	// Options holds the run options of a .toml file, as top-level keys on their original lines.
-	Options []byte
+	// Options are the run options that came with the command.
+	Options config.Given
 }
 
 // String gives the command on one line, the way a person would type it.

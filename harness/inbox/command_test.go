@@ -11,9 +11,10 @@ import (
 )
 
 func typed() map[string]inbox.Command {
+	verify := func(command string) config.Given { return config.Give(config.Options{Verify: command}) }
 	five := inbox.Command{Verb: inbox.Continue, Rounds: 5}
 	stop := inbox.Command{Verb: inbox.Stop}
-	verified := inbox.Command{Verb: inbox.Run, Goal: "fix the parser", Verify: "go test ./..."}
+	verified := inbox.Command{Verb: inbox.Run, Goal: "fix the parser", Options: verify("go test ./...")}
 	return map[string]inbox.Command{
 		"/autosure 5": five, "/autosure5": five, "\ufeff\r\n /AutoSure\t5.\r\n\r\n": five, "／ａｕｔｏｓｕｒｅ　５！": five,
 		"/autosure 5 rounds": five, "/autosure 5轮。": five, "\u200b/autosure\u00a05": five, "/autosure continue 5": five,
@@ -44,8 +45,8 @@ func typed() map[string]inbox.Command {
 		`AutoResearch 'fix the parser' "go test ./..."`: verified,
 		`自动迭代　“fix the parser”　go test ./...。`:          verified,
 		`自动循环：「fix the parser」「go test ./...」`:          verified,
-		`跑起来别停 提速 make`:                                 {Verb: inbox.Run, Goal: "提速", Verify: "make"},
-		`autoresearch 'don't crash' "a b" && "c"`:       {Verb: inbox.Run, Goal: "don't crash", Verify: `"a b" && "c"`},
+		`跑起来别停 提速 make`:                                 {Verb: inbox.Run, Goal: "提速", Options: verify("make")},
+		`autoresearch 'don't crash' "a b" && "c"`:       {Verb: inbox.Run, Goal: "don't crash", Options: verify(`"a b" && "c"`)},
 	}
 }
 
@@ -115,17 +116,17 @@ func TestAnEmptyFileIsTheCommandItIsNamedAfter(t *testing.T) {
 	}
 }
 
-func TestTOMLCommandsCarryTheirOptionsAsALayer(t *testing.T) {
+func TestTOMLCommandsCarryTheirOptions(t *testing.T) {
 	file := "\ufeffGoal = '''\r\nfaster\r\nrounds = 9\r\n''' # why\r\n[run]\r\nrounds = 4\r\nscope = [\r\n'a',\r\n]\r\n"
 	got, err := inbox.Parse("JOB.TOML", []byte(file))
 	if err != nil || got.Verb != inbox.Run || got.Goal != "faster\nrounds = 9" || got.Rounds != 4 {
 		t.Fatalf("got %#v, %v", got, err)
 	}
-	options := config.Options{Verify: "make"}
-	if err := options.Apply("layer", got.Options); err != nil || !reflect.DeepEqual(options, config.Options{Verify: "make", Rounds: 4, Scope: []string{"a"}}) {
+	options := config.Options{Verify: "make"}.With(got.Options)
+	if !reflect.DeepEqual(options, config.Options{Verify: "make", Rounds: 4, Scope: []string{"a"}}) {
 		t.Errorf("got %+v, %v", options, err)
 	}
-	if got, err := inbox.Parse("a.toml", []byte("command = 'continue'\nrounds = 3")); err != nil || got.Rounds != 3 || got.Options != nil {
+	if got, err := inbox.Parse("a.toml", []byte("command = 'continue'\nrounds = 3")); err != nil || got.Rounds != 3 || !got.Options.Empty() {
 		t.Errorf("more rounds would change the run's options: %#v, %v", got, err)
 	}
 	for file, want := range map[string]string{
@@ -157,9 +158,6 @@ func FuzzParse(f *testing.F) {
 		}
 		if got.Verb == "" || got.Rounds < inbox.Unlimited || got.Verb == inbox.Message && got.Text == "" {
 			t.Errorf("incomplete command %#v", got)
-		}
-		if err := new(config.Options).Apply("layer", got.Options); err != nil {
-			t.Errorf("the options do not apply: %v", err)
 		}
 	})
 }

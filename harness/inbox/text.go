@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/autosure/autosure/state/config"
 )
 
 // parseText finds a command at the start of the text or on its last line. Anything else is a message.
@@ -78,5 +80,5 @@ func verifiedRun(keyword, s string) (Command, error) {
 	if goal == "" || verify == "" {
 		return Command{}, errors.New(keyword + " needs a goal and a command that verifies the work; " + example)
 	}
-	return Command{Verb: Run, Goal: goal, Verify: verify}, nil
+	return Command{Verb: Run, Goal: goal, Options: config.Give(config.Options{Verify: verify})}, nil
 }

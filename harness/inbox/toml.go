@@ -25,6 +25,9 @@ type commandFile struct {
 	config.Options
 }
 
+// argumentKeys are the keys of commandFile that are no run options.
+var argumentKeys = []string{"goal", "run", "text", "proposal", "id"}
+
 // option stands for any run option in the lists of arguments.
 const option = "run options"
 
@@ -73,20 +76,18 @@ func parseTOML(name, content string) (Command, error) {
 	}
 	command := file.command(verb)
 	keys, needed := arguments(verb)
+	var options []string
 	for _, e := range entries {
-		kind := option
-		if slices.Contains([]string{"command", "goal", "run", "text", "proposal", "id"}, e.key) || slices.Contains(keys, e.key) {
-			kind = e.key
-			e.erase(data)
-		}
-		if !e.header && kind != "command" && !slices.Contains(keys, kind) {
+		switch {
+		case e.header || e.key == "command" || slices.Contains(keys, e.key):
+		case slices.Contains(keys, option) && !slices.Contains(argumentKeys, e.key):
+			options = append(options, e.key)
+		default:
 			return Command{}, fmt.Errorf("%s, line %d: %s does not take %q; it takes %s",
 				name, e.line, verb, e.key, cmp.Or(strings.Join(keys, ", "), "no arguments"))
 		}
-		if kind == option {
-			command.Options = data
-		}
 	}
+	command.Options = config.GivenKeys(file.Options, options)
 	switch {
 	case needed && command.Text+command.Proposal == "":
 		return Command{}, fmt.Errorf(`%s: %s needs a line %s = "..."`, name, verb, keys[0])
@@ -119,7 +120,7 @@ func (f commandFile) verb() (Verb, error) {
 }
 
 func (f commandFile) command(verb Verb) Command {
-	command := Command{Verb: verb, Goal: trim(f.Goal), Text: trim(f.Text), Verify: f.Verify, Rounds: int(f.Rounds)}
+	command := Command{Verb: verb, Goal: trim(f.Goal), Text: trim(f.Text), Rounds: int(f.Rounds)}
 	if verb == Approve || verb == Reject {
 		command.Proposal = trim(cmp.Or(f.Proposal, f.ID))
 	} else {

@@ -1,8 +1,6 @@
 package report
 
 import (
-	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -23,36 +21,13 @@ func reproduce(run state.Run, goal string, options config.Options) string {
 	}
 	options = config.Public{Options: options}.Restore(config.Options{}) // A fetched journal may not suggest trust settings.
 	options.Name, options.From = "", run.Base.Short()
-	if command += flags(options); len(command) > maxCommand {
+	for _, arg := range options.Args() {
+		command += " " + quote(arg)
+	}
+	if len(command) > maxCommand {
 		return "git show " + quote(folder+"/options.toml") + " # the options are too long to repeat here"
 	}
 	return command
-}
-
-func flags(options config.Options) string {
-	var out strings.Builder
-	defaults := reflect.ValueOf(config.Default().Run)
-	for field, value := range reflect.ValueOf(options).Fields() {
-		if value.IsZero() || reflect.DeepEqual(value.Interface(), defaults.FieldByIndex(field.Index).Interface()) {
-			continue
-		}
-		key, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
-		flag := " " + config.FlagName(key)
-		switch typed := reflect.Indirect(value).Interface().(type) {
-		case bool:
-			out.WriteString(flag)
-		case []string:
-			for _, item := range typed {
-				out.WriteString(flag + " " + quote(item))
-			}
-		case config.Rounds:
-			rounds, _ := typed.MarshalText()
-			out.WriteString(flag + " " + string(rounds))
-		default:
-			out.WriteString(flag + " " + quote(fmt.Sprint(typed)))
-		}
-	}
-	return out.String()
 }
 
 // quote gives one shell word. Where a code host would act on the text, it closes the quotes and

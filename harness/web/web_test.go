@@ -192,7 +192,7 @@ func TestTypedTextStaysText(t *testing.T) {
 		for _, f := range []form{{Command: inbox.Message, Text: typed}, {Command: inbox.Steer, Text: typed}, {Command: inbox.Reject, Proposal: "p", Text: typed}, {Command: inbox.Run, Goal: typed}} {
 			data, ext, _ := f.file()
 			got, err := inbox.Parse("form."+ext, data)
-			if err != nil || got.Verb != f.Command || got.Text+got.Goal != typed || got.Options != nil {
+			if err != nil || got.Verb != f.Command || got.Text+got.Goal != typed || !got.Options.Empty() {
 				t.Fatalf("%s became %+v, %v", data, got, err)
 			}
 		}

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pelletier/go-toml/v2"
+
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
@@ -130,14 +132,24 @@ func (c *Config) read(source, path string) error {
 	} else if err != nil {
 		return err
 	}
-	var alone Config
-	if err := DecodeTOML(source, data, &alone); err != nil {
+	below := c.Run
+	c.Run = Options{}
+	if err := DecodeTOML(source, data, c); err != nil {
 		return err
 	}
-	c.Run.yieldTo(alone.Run)
-	err = DecodeTOML(source, data, c)
+	c.Run = below.With(GivenKeys(c.Run, runKeys(data)))
 	c.Mode, c.Notify.Language = Mode(text.Fold(string(c.Mode))), text.Fold(c.Notify.Language)
-	return err
+	return nil
+}
+
+// runKeys lists the keys under [run] in a configuration file that is known to decode.
+func runKeys(data []byte) (keys []string) {
+	var file struct{ Run map[string]any }
+	_ = toml.Unmarshal([]byte(text.Decode(data)), &file)
+	for key := range file.Run {
+		keys = append(keys, strings.ToLower(key))
+	}
+	return keys
 }
 
 // ReadFile reads a file that a person edits. It refuses one that is over 1 MiB or is no regular file.

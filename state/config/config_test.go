@@ -1,6 +1,8 @@
 package config_test
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -23,18 +25,14 @@ func load(t *testing.T, user, repo string) (config.Config, error) {
 	return config.Load(filepath.Join(dir, "repo"))
 }
 
-func flagLayer(t *testing.T, args ...string) []byte {
+func flags(t *testing.T, args ...string) config.Given {
 	t.Helper()
 	set := pflag.NewFlagSet("", pflag.ContinueOnError)
-	flags := config.BindFlags(set)
+	given := config.BindFlags(set)
 	if err := set.Parse(args); err != nil {
 		t.Fatal(err)
 	}
-	layer, err := flags.Layer()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return layer
+	return *given
 }
 
 func TestFlagsWinOverTheRepositoryWhichWinsOverTheUser(t *testing.T) {
@@ -43,9 +41,7 @@ func TestFlagsWinOverTheRepositoryWhichWinsOverTheUser(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := cfg.Run.Apply("flags", flagLayer(t, "--agent-cmd", "true", "--no-revert=false", "--scope", "a,b", "--patience", "0")); err != nil {
-		t.Fatal(err)
-	}
+	cfg.Run = cfg.Run.With(flags(t, "--agent-cmd", "true", "--no-revert=false", "--scope", "a,b", "--patience", "0"))
 	want := config.Default().Run
 	want.AgentCmd, want.Rounds, want.Verify, want.MaxTime = "true", 7, "b", config.Duration(time.Hour)
 	want.Scope, want.Patience, want.MaxCost = []string{"a,b"}, new(0), 5
@@ -97,16 +93,43 @@ func TestPrivateSettingsAreAskedForAgain(t *testing.T) {
 	if !reflect.DeepEqual(restored, config.Options{Until: "true", Launcher: "srun"}) {
 		t.Errorf("restored: %+v", restored)
 	}
-	if got := public.Missing(restored, flagLayer(t, "--no-sandbox=false")); !slices.Equal(got, []string{"--verify", "--holdout"}) {
+	if got := public.Missing(restored, flags(t, "--no-sandbox=false")); !slices.Equal(got, []string{"--verify", "--holdout"}) {
 		t.Errorf("missing: %v", got)
 	}
 }
 
-func FuzzApply(f *testing.F) {
+func TestAnEmptyValueInTheRepositoryClearsTheUsers(t *testing.T) {
+	cfg, err := load(t, "[run]\nverify='a'\nuntil='b'\nscope=['x']\nmaximize=true",
+		"run.Verify=''\nrun.scope=[]\nrun.minimize=true")
+	if err != nil || cfg.Run.Verify != "" || cfg.Run.Until != "b" || len(cfg.Run.Scope) > 0 || cfg.Run.Maximize {
+		t.Errorf("got %+v, %v", cfg.Run, err)
+	}
+}
+
+func TestArgsAskForTheSameOptions(t *testing.T) {
+	want := config.Default().Run
+	want.Rounds, want.Scope, want.Setup, want.Minimize = config.Unlimited, []string{"a,b", "-c"}, new(""), true
+	want.Target, want.MaxTokens, want.CheckTimeout = new(-1e21), 2e9, config.Duration(90*time.Second)
+	if got := config.Default().Run.With(flags(t, want.Args()...)); !reflect.DeepEqual(got, want) {
+		t.Errorf("%q gave %+v", want.Args(), got)
+	}
+}
+
+func TestDigestsAreThoseThatJournalsHold(t *testing.T) {
+	options := config.Options{Holdout: "it's", AllowWrite: []string{"/a", "/b"}, NoSandbox: true}
+	private := options.Public(strings.TrimSpace).Private
+	for key, value := range map[string]string{"holdout": `"it's"`, "allow_write": "['/a', '/b']", "no_sandbox": "true"} {
+		want := fmt.Sprintf("sha256:%x", sha256.Sum256([]byte("value = "+value+"\n")))
+		if string(private[key]) != want {
+			t.Errorf("%s: got %s, want %s", key, private[key], want)
+		}
+	}
+}
+
+func FuzzDecodeTOML(f *testing.F) {
 	f.Add([]byte("rounds = 'unlimited'\nscope = ['a']\n[x.y]\nz=1"))
-	f.Fuzz(func(t *testing.T, layer []byte) {
-		options := config.Default().Run
-		if err := options.Apply("layer", layer); err != nil && !fault.IsUsage(err) {
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if err := config.DecodeTOML("file", data, new(config.Options)); err != nil && !fault.IsUsage(err) {
 			t.Errorf("not a usage error: %v", err)
 		}
 	})

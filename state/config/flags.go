@@ -8,78 +8,70 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/pflag"
 
 	"github.com/autosure/autosure/state/text"
 )
 
-// Flags turns command-line flags into the same layer of TOML that a command file gives.
-type Flags struct {
-	given []reflect.StructField
-	value Options
-}
-
-// BindFlags adds one flag for each run option.
-func BindFlags(set *pflag.FlagSet) *Flags {
-	flags := &Flags{value: Default().Run}
-	for field, value := range reflect.ValueOf(&flags.value).Elem().Fields() {
-		help := strings.NewReplacer("<", "`", ">", "`").Replace(field.Tag.Get("help"))
-		flag := set.VarPF(&flagValue{flags, field, value}, FlagName(keyOf(field))[2:], "", help)
-		if field.Type.Kind() == reflect.Bool {
+// BindFlags adds one flag for each run option. Parsing the set fills in the result.
+func BindFlags(set *pflag.FlagSet) *Given {
+	given, defaults := new(Given), Default().Run
+	for option := range given.Values.all() {
+		help := strings.NewReplacer("<", "`", ">", "`").Replace(option.field.Tag.Get("help"))
+		value := &flagValue{option: option, given: given, usual: option.in(&defaults)}
+		flag := set.VarPF(value, strings.TrimPrefix(FlagName(option.key()), "--"), "", help)
+		if option.value.Kind() == reflect.Bool {
 			flag.NoOptDefVal = "true"
 		}
 	}
-	return flags
+	return given
 }
 
 // FlagName gives the flag for an option's key.
 func FlagName(key string) string { return "--" + strings.ReplaceAll(key, "_", "-") }
 
-// Layer gives the flags that were set, for Options.Apply.
-func (f *Flags) Layer() ([]byte, error) {
-	var layer []byte
-	for _, field := range f.given {
-		line, err := encodeKey(keyOf(field), reflect.ValueOf(f.value).FieldByIndex(field.Index))
-		if err != nil {
-			return nil, err
+// Args gives the arguments that ask for o on a command line. Defaults are left out.
+func (o Options) Args() (args []string) {
+	defaults := Default().Run
+	for option := range o.all() {
+		if option.value.IsZero() || reflect.DeepEqual(option.value.Interface(), option.in(&defaults).Interface()) {
+			continue
 		}
-		layer = append(layer, line...)
+		flag := FlagName(option.key())
+		switch value := reflect.Indirect(option.value).Interface().(type) {
+		case bool:
+			args = append(args, flag)
+		case []string:
+			for _, item := range value {
+				args = append(args, flag, item)
+			}
+		default:
+			args = append(args, flag, fmt.Sprint(value))
+		}
 	}
-	return layer, nil
+	return args
 }
 
-// encodeKey writes one line of TOML, also for a zero value.
-func encodeKey(key string, value reflect.Value) ([]byte, error) {
-	table := reflect.New(reflect.StructOf([]reflect.StructField{
-		{Name: "Value", Type: value.Type(), Tag: reflect.StructTag(fmt.Sprintf("toml:%q", key))},
-	})).Elem()
-	table.Field(0).Set(value)
-	return toml.Marshal(table.Interface())
-}
-
+// flagValue is the pflag.Value of one option.
 type flagValue struct {
-	flags *Flags
-	field reflect.StructField
-	value reflect.Value
+	option
+	given *Given
+	usual reflect.Value
 }
 
 func (v *flagValue) Type() string { return v.field.Type.Kind().String() }
 
+// String gives the default, for the help text.
 func (v *flagValue) String() string {
-	if v.value.IsZero() {
+	if v.usual.IsZero() {
 		return ""
 	}
-	return fmt.Sprint(reflect.Indirect(v.value).Interface())
+	return fmt.Sprint(v.usual.Interface())
 }
 
 func (v *flagValue) Set(typed string) error {
-	given := false
-	for _, field := range v.flags.given {
-		given = given || field.Name == v.field.Name
-	}
-	if !given {
-		v.flags.given = append(v.flags.given, v.field)
+	if !v.given.Has(v.key()) {
+		v.given.keys = append(v.given.keys, v.key())
 	} else if v.value.Kind() == reflect.String {
 		// Keeping only the last of two checks would silently leave one unverified.
 		return errors.New("it was already given; give it once, and join several commands with &&")

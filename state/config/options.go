@@ -100,23 +100,3 @@ func (o Options) Grace(typed bool) time.Duration {
 	}
 	return 0
 }
-
-// Apply lays the options of one source, given as TOML, over o.
-func (o *Options) Apply(source string, layer []byte) error {
-	var alone Options
-	if err := DecodeTOML(source, layer, &alone); err != nil {
-		return err
-	}
-	o.yieldTo(alone)
-	return DecodeTOML(source, layer, o)
-}
-
-// yieldTo drops the choices that exclude those of a higher layer.
-func (o *Options) yieldTo(higher Options) {
-	if higher.Agent != "" || higher.AgentCmd != "" {
-		o.Agent, o.AgentCmd = "", ""
-	}
-	if higher.Minimize || higher.Maximize {
-		o.Minimize, o.Maximize = false, false
-	}
-}

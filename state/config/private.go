@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+
+	"github.com/pelletier/go-toml/v2"
 )
 
 // Digest stands for a private setting's value without revealing it.
@@ -20,15 +22,16 @@ type Public struct {
 // Public leaves out trust settings, the holdout, and every value that redact would alter.
 func (o Options) Public(redact func(string) string) Public {
 	public := Public{Options: o}
-	for field, value := range reflect.ValueOf(&public.Options).Elem().Fields() {
-		if isEmpty(value) || !isPrivate(field) && !slices.ContainsFunc(stringsOf(value), func(s string) bool { return redact(s) != s }) {
+	holdsSecret := func(s string) bool { return redact(s) != s }
+	for option := range public.all() {
+		if isEmpty(option.value) || !option.private() && !slices.ContainsFunc(stringsOf(option.value), holdsSecret) {
 			continue
 		}
 		if public.Private == nil {
 			public.Private = map[string]Digest{}
 		}
-		public.Private[keyOf(field)] = digest(value)
-		value.SetZero()
+		public.Private[option.key()] = digest(option.value)
+		option.value.SetZero()
 	}
 	return public
 }
@@ -37,36 +40,23 @@ func (o Options) Public(redact func(string) string) Public {
 // A private one is taken from own, the user's configuration, if that holds the very same value.
 func (p Public) Restore(own Options) Options {
 	restored := p.Options
-	for field, value := range reflect.ValueOf(&restored).Elem().Fields() {
-		if mine := reflect.ValueOf(own).FieldByIndex(field.Index); p.Private[keyOf(field)] == digest(mine) {
-			value.Set(mine)
-		} else if isPrivate(field) {
-			value.SetZero()
+	for option := range restored.all() {
+		mine := option.in(&own)
+		if p.Private[option.key()] == digest(mine) {
+			option.value.Set(mine)
+		} else if option.private() {
+			option.value.SetZero()
 		}
 	}
 	return restored
 }
 
-// Missing names the flags of private settings that neither o holds nor the layer mentions.
-// Mentioning one with an empty value is how a person goes on without it.
-func (p Public) Missing(o Options, layer []byte) (flags []string) {
-	var given Options
-	for _, value := range reflect.ValueOf(&given).Elem().Fields() {
-		switch value.Kind() {
-		case reflect.Bool:
-			value.SetBool(true)
-		case reflect.String:
-			value.SetString("\x00")
-		default:
-		}
-	}
-	unset := given
-	// The layer was applied to o before, so it is known to decode.
-	_ = DecodeTOML("", layer, &given)
-	for field, value := range reflect.ValueOf(o).Fields() {
-		mentioned := !reflect.DeepEqual(reflect.ValueOf(given).FieldByIndex(field.Index).Interface(), reflect.ValueOf(unset).FieldByIndex(field.Index).Interface())
-		if p.Private[keyOf(field)] != "" && isEmpty(value) && !mentioned {
-			flags = append(flags, FlagName(keyOf(field)))
+// Missing names the flags of private settings that o does not hold and that were not given.
+// Giving one with an empty value is how a person goes on without it.
+func (p Public) Missing(o Options, given Given) (flags []string) {
+	for option := range o.all() {
+		if p.Private[option.key()] != "" && isEmpty(option.value) && !given.Has(option.key()) {
+			flags = append(flags, FlagName(option.key()))
 		}
 	}
 	return flags
@@ -77,8 +67,8 @@ func (o Options) Trusted() []string {
 	return restoreTrust(reflect.ValueOf(&o).Elem(), reflect.ValueOf(Options{}), "")
 }
 
-func isPrivate(field reflect.StructField) bool {
-	return field.Tag.Get("trust") != "" || field.Tag.Get("private") != ""
+func (o option) private() bool {
+	return o.field.Tag.Get("trust") != "" || o.field.Tag.Get("private") != ""
 }
 
 func isEmpty(value reflect.Value) bool {
@@ -95,11 +85,12 @@ func stringsOf(value reflect.Value) []string {
 	return nil
 }
 
+// digest hashes the line "value = ..." of TOML. Journals hold these hashes, so the encoding must not change.
 func digest(value reflect.Value) Digest {
 	if isEmpty(value) {
 		return "none"
 	}
 	// Every option is a plain value, which always encodes.
-	line, _ := encodeKey("value", value)
+	line, _ := toml.Marshal(map[string]any{"value": value.Interface()})
 	return Digest(fmt.Sprintf("sha256:%x", sha256.Sum256(line)))
 }

@@ -50,13 +50,16 @@ type Rounds int
 // Unlimited is the absence of a round limit.
 const Unlimited Rounds = -1
 
-// MarshalText implements encoding.TextMarshaler.
-func (r Rounds) MarshalText() ([]byte, error) {
+// String gives the limit as a person writes it.
+func (r Rounds) String() string {
 	if r == Unlimited {
-		return []byte("unlimited"), nil
+		return "unlimited"
 	}
-	return []byte(strconv.Itoa(int(r))), nil
+	return strconv.Itoa(int(r))
 }
+
+// MarshalText implements encoding.TextMarshaler.
+func (r Rounds) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (r *Rounds) UnmarshalText(data []byte) error {
