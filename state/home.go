@@ -67,6 +67,8 @@ type Local struct {
 	// Folder is the folder below its top in which the person stood, if they did.
 	Folder  string         `toml:"folder,omitempty"`
 	Options config.Options `toml:"options"`
+	// Notice is said at the start. It names untracked files, which the journal must not.
+	Notice string `toml:"notice,omitempty"`
 }
 
 func (h Home) localFile(run Run) string { return filepath.Join(h.Dir, "settings", run.Key()+".toml") }

@@ -40,14 +40,42 @@ func IDFor(goal string) ID {
 
 func wordy(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-// Branch holds the base, then one commit per kept round.
+// Branch is the name of the run's kept work: the base, then one commit per kept round.
+// Git resolves it whether or not the run is private, and on a remote it is always a branch.
 func (id ID) Branch() string { return "autosure/run/" + string(id) }
 
-// Ref is the full name of Branch.
-func (id ID) Ref() string { return "refs/heads/" + id.Branch() }
+// AttemptsBranch is likewise the name of every attempt, each rejected one followed by its revert.
+func (id ID) AttemptsBranch() string { return "autosure/attempts/" + string(id) }
 
-// AttemptsRef holds every attempt, each rejected one followed by its revert.
-func (id ID) AttemptsRef() string { return "refs/heads/autosure/attempts/" + string(id) }
+// RemoteRef is the full name of Branch on a remote. Run.Ref gives the one in this repository.
+func (id ID) RemoteRef() string { return "refs/heads/" + id.Branch() }
+
+// RemoteAttemptsRef is the full name of AttemptsBranch on a remote.
+func (id ID) RemoteAttemptsRef() string { return "refs/heads/" + id.AttemptsBranch() }
+
+// Refs lists every ref that a run of this id may keep its work or attempts under.
+func (id ID) Refs() []string {
+	public, private := Run{ID: id}, Run{ID: id, Private: true}
+	return []string{public.AttemptsRef(), public.Ref(), private.AttemptsRef(), private.Ref()}
+}
+
+// Ref is the full name of the run's kept work.
+func (r Run) Ref() string { return r.refPrefix() + r.ID.Branch() }
+
+// AttemptsRef is the full name of the run's attempts.
+func (r Run) AttemptsRef() string { return r.refPrefix() + r.ID.AttemptsBranch() }
+
+func (r Run) refPrefix() string {
+	if r.Private {
+		return "refs/"
+	}
+	return "refs/heads/"
+}
+
+// ShortRef gives one of a run's refs as a person types it.
+func ShortRef(ref string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(ref, "refs/"), "heads/")
+}
 
 // HeldRefs is the prefix of the refs that keep attempts safe while they are judged.
 func (id ID) HeldRefs() string { return "refs/autosure/held/" + string(id) + "/" }

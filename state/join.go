@@ -156,27 +156,40 @@ func (j *join) moveBranches(id ID) error {
 	} else if err != nil {
 		return err
 	}
-	repo := j.journal.repo
 	before, _ := j.ours.Run(id) // a run that is new here has no earlier tips
 	_, forked := j.forkOf(id)
-	for ref, tips := range map[string][2]git.Hash{id.Ref(): {before.Head, run.Head}, id.AttemptsRef(): {before.Attempts, run.Attempts}} {
-		at, err := repo.Ref(ref)
-		if err != nil {
-			return err
-		}
-		target := tips[1]
-		if !repo.HasCommit(target) {
-			target = ""
-		}
-		move := forked || target != "" && (at == "" || at == tips[0])
-		if !move && target != "" && at != target {
-			if move, err = repo.IsAncestor(at, target); err != nil {
+	if forked && before.Private != run.Private {
+		// Our side has its new names by now, and the old ones would hide theirs or be hidden by them.
+		for _, ref := range []string{before.Ref(), before.AttemptsRef()} {
+			if err := j.moveBranch(ref, "", "", true); err != nil {
 				return err
 			}
 		}
-		if move {
-			j.tx.Move(git.RefUpdate{Name: ref, Old: at, New: target})
+	}
+	if err := j.moveBranch(run.Ref(), before.Head, run.Head, forked); err != nil {
+		return err
+	}
+	return j.moveBranch(run.AttemptsRef(), before.Attempts, run.Attempts, forked)
+}
+
+// moveBranch moves a ref whose record changed from one tip to another.
+func (j *join) moveBranch(ref string, before, target git.Hash, forked bool) error {
+	repo := j.journal.repo
+	at, err := repo.Ref(ref)
+	if err != nil {
+		return err
+	}
+	if target != "" && !repo.HasCommit(target) {
+		target = ""
+	}
+	move := forked || target != "" && (at == "" || at == before)
+	if !move && target != "" && at != target {
+		if move, err = repo.IsAncestor(at, target); err != nil {
+			return err
 		}
+	}
+	if move {
+		j.tx.Move(git.RefUpdate{Name: ref, Old: at, New: target})
 	}
 	return nil
 }

@@ -75,7 +75,13 @@ func (j *join) copyToFork(fork Fork, then View, change git.Change) error {
 // settle gives a fork its branches, its private settings and its logs, and records that it happened.
 func (j *join) settle(fork Fork) error {
 	repo := j.journal.repo
-	names := map[string]string{fork.ID.Ref(): fork.As.Ref(), fork.ID.AttemptsRef(): fork.As.AttemptsRef()}
+	run, err := j.ours.Run(fork.ID)
+	if err != nil {
+		return err
+	}
+	renamed := run
+	renamed.ID = fork.As
+	names := map[string]string{run.Ref(): renamed.Ref(), run.AttemptsRef(): renamed.AttemptsRef()}
 	held, err := repo.Refs(fork.ID.HeldRefs())
 	if err != nil {
 		return err
@@ -96,23 +102,17 @@ func (j *join) settle(fork Fork) error {
 	for ref, tip := range held {
 		j.tx.Move(git.RefUpdate{Name: ref, Old: tip})
 	}
-	if err := j.copyPrivate(fork); err != nil {
+	if err := j.copyPrivate(run, renamed); err != nil {
 		return err
 	}
 	return j.tx.Record(Event{Kind: EventSync, Run: fork.As, Subject: fmt.Sprintf("Keep one clone's side of %s as %s", fork.ID, fork.As)})
 }
 
-func (j *join) copyPrivate(fork Fork) error {
-	run, err := j.ours.Run(fork.ID)
-	if err != nil {
-		return err
-	}
+func (j *join) copyPrivate(run, renamed Run) error {
 	local, ok, err := j.home.Local(run)
 	if err != nil || !ok {
 		return err
 	}
-	renamed := run
-	renamed.ID = fork.As
 	if err := os.Rename(j.home.Logs(run), j.home.Logs(renamed)); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
 		return err
 	}

@@ -62,8 +62,8 @@ func (s side) keep(id state.ID, summary string) {
 		tx.AddNote(&run, state.Note{Action: summary})
 		tx.PutRun(run)
 		tx.PutRound(id, state.Round{N: run.Last, Summary: summary})
-		tx.Move(git.RefUpdate{Name: id.Ref(), Old: old, New: head})
-		tx.Move(git.RefUpdate{Name: id.AttemptsRef(), Old: old, New: head})
+		tx.Move(git.RefUpdate{Name: run.Ref(), Old: old, New: head})
+		tx.Move(git.RefUpdate{Name: run.AttemptsRef(), Old: old, New: head})
 		return tx.Record(state.Event{Kind: state.EventRound, Subject: summary, Run: id})
 	}))
 }
@@ -97,12 +97,12 @@ func (s side) wantRun(id state.ID, want string) {
 	for i := range rounds {
 		fromRounds, fromNotes = append(fromRounds, rounds[i].Summary), append(fromNotes, notes[i].Action)
 	}
-	for _, got := range [][]string{fromRounds, fromNotes, strings.Fields(s.git("log", "--reverse", "--format=%s", "HEAD.."+id.Ref()))} {
+	for _, got := range [][]string{fromRounds, fromNotes, strings.Fields(s.git("log", "--reverse", "--format=%s", "HEAD.."+run.Ref()))} {
 		if strings.Join(got, " ") != want {
 			s.t.Errorf("%s has %q, want %q", id, got, want)
 		}
 	}
-	if recent, _ := view.Recent(); !slices.Contains(recent, id) || s.git("rev-parse", id.AttemptsRef()) != string(run.Attempts) {
+	if recent, _ := view.Recent(); !slices.Contains(recent, id) || s.git("rev-parse", run.AttemptsRef()) != string(run.Attempts) {
 		s.t.Errorf("%s is not among %v, or its attempts are elsewhere", id, recent)
 	}
 }

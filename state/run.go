@@ -45,6 +45,9 @@ type Run struct {
 	Base git.Hash `toml:"base"`
 	// Uncommitted counts the files whose uncommitted changes Base was made of.
 	Uncommitted int `toml:"uncommitted,omitempty"`
+	// Private says that Base, or a commit below it, holds uncommitted work. The run's refs are then
+	// no branches, so that `git push --all` leaves them here.
+	Private bool `toml:"private,omitempty"`
 	// Head and Attempts are the tips of the run's two branches.
 	Head     git.Hash `toml:"head"`
 	Attempts git.Hash `toml:"attempts"`

@@ -45,8 +45,8 @@ func Run(project *state.Project, view state.View, run state.Run) (Findings, erro
 		return a.Findings, err
 	}
 	for _, check := range []func() error{
-		func() error { return a.branch(run.ID.Ref(), run.Head, local) },
-		func() error { return a.branch(run.ID.AttemptsRef(), run.Attempts, local) },
+		func() error { return a.branch(run.Ref(), run.Head, local) },
+		func() error { return a.branch(run.AttemptsRef(), run.Attempts, local) },
 		a.kept, a.attempts,
 	} {
 		if err := check(); err != nil {
@@ -64,12 +64,12 @@ func (a *auditor) problem(format string, args ...any) { //nolint:forbidigo // th
 // active run may be ahead by rounds that this view does not hold yet.
 func (a *auditor) branch(ref string, want git.Hash, local bool) error {
 	at, err := a.repo.Ref(ref)
-	name := ref[len("refs/heads/"):]
+	name := state.ShortRef(ref)
 	if err != nil || at == want || at == "" && !local {
 		return err
 	}
 	if at == "" {
-		a.problem("%s is missing; put it back with: git branch %s %s", name, name, want)
+		a.problem("%s is missing; put it back with: git update-ref %s %s", name, ref, want)
 		return nil
 	}
 	for tip := at; a.run.Active(); {

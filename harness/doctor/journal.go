@@ -36,7 +36,7 @@ func (e *exam) checkJournal(ctx context.Context) Check {
 	var problems []string
 	for _, run := range e.runs[:min(len(e.runs), auditedRuns)] {
 		// People delete the branch of a run that they have merged or do not want.
-		if tip, _ := e.Repo.Ref(run.ID.Ref()); tip == "" && !run.Active() {
+		if tip, _ := e.Repo.Ref(run.Ref()); tip == "" && !run.Active() {
 			continue
 		}
 		found, err := audit.Run(e.Project, e.view, run)

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/autosure/autosure/harness/agent"
+	"github.com/autosure/autosure/harness/checkout"
 	"github.com/autosure/autosure/harness/recovery"
-	"github.com/autosure/autosure/harness/workspace"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fault"
@@ -26,6 +26,7 @@ type Draft struct {
 	project *state.Project
 	goal    string
 	options config.Options
+	notice  string
 	run     state.Run
 	items   []state.Item
 }
@@ -52,14 +53,14 @@ func Prepare(ctx context.Context, project *state.Project, goal string, opts conf
 	if err != nil {
 		return nil, err
 	}
-	base, err := workspace.Base(ctx, project.Repo, opts.From, scratch)
+	base, err := checkout.Base(ctx, project.Repo, checkout.BaseOptions{From: opts.From, Copy: opts.Copy, ScratchDir: scratch})
 	if err != nil {
 		return nil, err
 	}
 	now := time.Now().UTC()
-	draft := &Draft{project: project, goal: goal, options: opts, run: state.Run{
+	draft := &Draft{project: project, goal: goal, options: opts, notice: base.Notice(), run: state.Run{
 		Title: state.Brief(goal, 120), Ending: state.Ending{Status: state.Running}, Started: now, Updated: now,
-		Base: base.Commit, Head: base.Commit, Attempts: base.Commit, Work: base.Commit, Uncommitted: len(base.Uncommitted),
+		Base: base.Commit, Head: base.Commit, Attempts: base.Commit, Work: base.Commit, Uncommitted: len(base.Uncommitted), Private: base.Private,
 		Checked: len(opts.Checks()) > 0, Halt: state.Ending{Status: state.Succeeded, Reason: state.Answered},
 	}}
 	if opts.Session != "" {
@@ -123,14 +124,18 @@ func (d *Draft) Open(tx *state.Tx) (state.Run, error) {
 	for _, item := range d.items {
 		tx.PutItem(run.ID, item)
 	}
-	for _, ref := range []string{run.ID.AttemptsRef(), run.ID.Ref()} {
+	for _, ref := range run.ID.Refs() {
 		old, err := d.project.Repo.Ref(ref)
 		if err != nil {
 			return run, err
 		}
-		tx.Move(git.RefUpdate{Name: ref, Old: old, New: run.Base})
+		update := git.RefUpdate{Name: ref, Old: old} // a failed start of the other kind may have left it
+		if ref == run.Ref() || ref == run.AttemptsRef() {
+			update.New = run.Base
+		}
+		tx.Move(update)
 	}
-	local := state.Local{Checkout: d.project.Repo.Root, Options: d.options}
+	local := state.Local{Checkout: d.project.Repo.Root, Options: d.options, Notice: d.notice}
 	if folder, below := strings.CutPrefix(d.Dir, local.Checkout+"/"); below {
 		local.Folder = folder
 	}
@@ -172,7 +177,7 @@ func (d *Draft) free(tx *state.Tx, id state.ID) (bool, error) {
 	case err != nil, earlier.Rehearsed, earlier.Reason != state.Misconfigured, earlier.Notes > 0:
 		return false, err
 	}
-	for _, ref := range []string{id.AttemptsRef(), id.Ref()} {
+	for _, ref := range id.Refs() {
 		if at, err := d.project.Repo.Ref(ref); err != nil || at != "" && at != earlier.Base && !d.isBase(at) {
 			return false, err
 		}

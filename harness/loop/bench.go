@@ -50,7 +50,7 @@ func (r *runner) checkout(ctx context.Context) (*workspace.Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	return workspace.InPlace(ctx, r.repo, private, r.current().Work)
+	return workspace.InPlace(ctx, r.repo, private, r.current().Work, r.opts.Copy)
 }
 
 // fence starts the supervisor of a workspace, which the runner then owns until it closes.

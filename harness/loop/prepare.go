@@ -94,6 +94,9 @@ func (r *runner) introduce(run state.Run) {
 		lines[0] = fmt.Sprintf("Run %s, from your checkout as it stands: your uncommitted changes to %s are the base commit %s.",
 			run.ID, state.Count(run.Uncommitted, "file"), run.Base.Short())
 	}
+	if !run.Rehearsed {
+		lines = append(lines, strings.Split(r.notice, "\n")...)
+	}
 	if operation := r.repo.Unfinished(); operation != "" && !run.Rehearsed && r.opts.From == "" {
 		lines = append(lines, "Your checkout is in the middle of a "+operation+". Any conflict markers are part of the base, and apply waits until that is over.")
 	}

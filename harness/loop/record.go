@@ -129,8 +129,8 @@ func (r *runner) branch(tx *state.Tx, run *state.Run, a *attempt) (reverted bool
 			}
 		}
 	}
-	tx.Move(git.RefUpdate{Name: r.id.AttemptsRef(), Old: attempts, New: run.Attempts})
-	tx.Move(git.RefUpdate{Name: r.id.Ref(), Old: head, New: run.Head})
+	tx.Move(git.RefUpdate{Name: run.AttemptsRef(), Old: attempts, New: run.Attempts})
+	tx.Move(git.RefUpdate{Name: run.Ref(), Old: head, New: run.Head})
 	return reverted, nil
 }
 

@@ -33,6 +33,7 @@ type runner struct {
 	opts     config.Options
 	goal     string
 	folder   string
+	notice   string
 	language string
 	setup    string
 	agents   []agent.Agent
@@ -130,6 +131,7 @@ func (r *runner) load() (err error) {
 	if !known && run.Busy() {
 		return fault.Usage(fmt.Sprintf("%s began on another machine; take it up here with: autosure resume %[1]s", run.ID))
 	}
+	r.notice = local.Notice
 	r.opts, r.folder, r.board = local.Options, local.Folder, newBoard(max(1, local.Options.Parallel))
 	view, err := r.host.Journal.View()
 	if err != nil {

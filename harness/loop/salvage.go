@@ -35,7 +35,7 @@ func (r *runner) salvage(ctx context.Context) error {
 	if !run.Busy() && !r.repo.HasCommit(run.Attempts) {
 		return nil // another clone's run is being stopped
 	}
-	if err := cmp.Or(r.align(r.id.AttemptsRef(), run.Attempts), r.align(r.id.Ref(), run.Head)); err != nil || !run.Rehearsed {
+	if err := cmp.Or(r.align(run.AttemptsRef(), run.Attempts), r.align(run.Ref(), run.Head)); err != nil || !run.Rehearsed {
 		return err
 	}
 	spaces, err := workspace.Abandoned(ctx, r.repo, r.pool(), run.Key())
@@ -165,7 +165,7 @@ func (r *runner) align(ref string, want git.Hash) error {
 	}
 	if !ours {
 		return fmt.Errorf("%s holds commits that this run did not make (%w); build on them with: autosure run GOAL --from %s",
-			ref[len("refs/heads/"):], git.ErrRefMoved, r.id.Branch())
+			state.ShortRef(ref), git.ErrRefMoved, r.id.Branch())
 	}
 	return r.repo.UpdateRefs(git.RefUpdate{Name: ref, Old: at, New: want})
 }

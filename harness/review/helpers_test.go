@@ -104,8 +104,8 @@ func (w *world) keep(summary string) error {
 		run.Head, run.Attempts, run.Last = head, head, run.Last+1
 		tx.PutRun(run)
 		tx.PutRound(run.ID, state.Round{N: run.Last, Verdict: state.Kept, Summary: summary})
-		tx.Move(git.RefUpdate{Name: run.ID.Ref(), Old: old, New: head})
-		tx.Move(git.RefUpdate{Name: run.ID.AttemptsRef(), Old: old, New: head})
+		tx.Move(git.RefUpdate{Name: run.Ref(), Old: old, New: head})
+		tx.Move(git.RefUpdate{Name: run.AttemptsRef(), Old: old, New: head})
 		return tx.Record(state.Event{Kind: state.EventRound, Subject: summary, Run: run.ID})
 	})
 }

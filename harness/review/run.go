@@ -62,7 +62,7 @@ func (l *link) publishRun(ctx context.Context, h *host.Host, view state.View, ru
 			err = fault.Usage(fmt.Sprintf("nothing was pushed: %s on %s has commits that this run did not make, and autosure never overwrites those.\n"+
 				"If another clone continued the run, use `autosure sync`. Otherwise merge your %[1]s with it on a branch of your own", run.ID.Branch(), l.remote.Name))
 		}
-		return []git.RefUpdate{l.update(run.ID.Ref(), tip)}, err
+		return []git.RefUpdate{l.update(run.ID.RemoteRef(), tip)}, err
 	})
 	if err != nil {
 		return err
@@ -108,7 +108,7 @@ func (l *link) merge(ctx context.Context, base, ours, theirs git.Hash) (merged, 
 // runTip gives the commit that the remote's copy of a run's branch should move to. It is empty
 // when moving it would drop a commit that this run did not make.
 func (l *link) runTip(run state.Run, squash bool) (git.Hash, error) {
-	there := l.refs[run.ID.Ref()]
+	there := l.refs[run.ID.RemoteRef()]
 	stands := there
 	if of := l.squashedFrom(run, there); of == run.Head && squash {
 		return there, nil

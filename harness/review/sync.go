@@ -71,7 +71,7 @@ func (l *link) sync(ctx context.Context) (state.Joined, error) {
 func (l *link) join(ctx context.Context) (state.Joined, error) {
 	var shared []state.ID
 	for ref := range l.refs {
-		if name, ok := strings.CutPrefix(ref, state.ID("").AttemptsRef()); ok {
+		if name, ok := strings.CutPrefix(ref, state.ID("").RemoteAttemptsRef()); ok {
 			if id, err := state.ParseID(name); err == nil {
 				shared = append(shared, id)
 			}
@@ -130,16 +130,16 @@ func (l *link) planRun(run state.Run) ([]git.RefUpdate, error) {
 	if err := l.needCommits(run.ID, run.Head, run.Attempts); err != nil {
 		return nil, err
 	}
-	attempts := l.update(run.ID.AttemptsRef(), run.Attempts)
+	attempts := l.update(run.ID.RemoteAttemptsRef(), run.Attempts)
 	if attempts.Old != "" && !l.within(attempts.Old, attempts.New) {
 		return nil, fmt.Errorf("nothing was pushed: %s on %s has commits that the journal does not know; rename or delete that branch there",
 			strings.TrimPrefix(attempts.Name, branchPrefix), l.remote.Name)
 	}
 	updates := []git.RefUpdate{attempts}
 	// A branch that is squashed stays so, and one that a reviewer has changed stays as it is.
-	tip, err := l.runTip(run, l.Squash || l.squashedFrom(run, l.refs[run.ID.Ref()]) != "")
+	tip, err := l.runTip(run, l.Squash || l.squashedFrom(run, l.refs[run.ID.RemoteRef()]) != "")
 	if tip != "" {
-		updates = append(updates, l.update(run.ID.Ref(), tip))
+		updates = append(updates, l.update(run.ID.RemoteRef(), tip))
 	} else {
 		l.say(fmt.Sprintf("%s on %s has commits that this run did not make, so it stays as it is.", run.ID.Branch(), l.remote.Name))
 	}

@@ -131,7 +131,10 @@ func locate(ctx context.Context, repo *git.Repo) (shadow *git.Shadow, now positi
 	if now.staged, err = shadow.Staged(ctx); err != nil {
 		err = fmt.Errorf("nothing was changed: cannot read the index; resolve what `git status` shows, then apply again: %w", err)
 	} else {
-		now.files, err = shadow.Files(ctx)
+		var survey git.Survey
+		if survey, err = shadow.Survey(ctx); err == nil {
+			now.files, err = shadow.Files(ctx, survey.Untracked)
+		}
 	}
 	if err != nil {
 		done()

@@ -46,7 +46,7 @@ func TestApply(t *testing.T) {
 		"sparse":                {after: "git sparse-checkout set in", how: workspace.FastForward, want: "second first Add files y 2 3 4 5"},
 		"conflict":              {after: edit("1", "u") + "git commit -qam mine"},
 		"conflicting edit":      {after: edit("1", "u")},
-		"hidden edit":           {after: "git update-index --assume-unchanged a; " + edit("5", "hidden")},
+		"hidden edit":           {after: "git update-index --assume-unchanged a; " + edit("5", "hidden"), how: workspace.FastForward, want: "second first Add files M a y 2 3 4 hidden"},
 		"untracked in the way":  {after: "mkdir new; echo mine > new/file"},
 		"ignored in the way":    {after: "echo new > .git/info/exclude; echo mine > new"},
 		"index in use":          {after: "touch .git/index.lock"},

@@ -12,31 +12,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
+	"github.com/autosure/autosure/harness/checkout"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 )
-
-const includeFile = ".worktreeinclude"
-
-// copySources gives the paths in the checkout that globs or .worktreeinclude ask for.
-func copySources(ctx context.Context, repo *git.Repo, globs []string) (paths []string, err error) {
-	if _, err := os.Stat(filepath.Join(repo.Root, includeFile)); err == nil {
-		if paths, err = repo.Matching(ctx, includeFile); err != nil {
-			return nil, err
-		}
-	}
-	for _, glob := range globs {
-		relative := path.Clean(strings.TrimPrefix(glob, repo.Root+"/"))
-		matches, err := doublestar.Glob(os.DirFS(repo.Root), relative, doublestar.WithNoFollow())
-		if err != nil || !filepath.IsLocal(relative) {
-			return nil, fault.Usage(fmt.Sprintf("--copy %q is not a glob within the checkout; write it like .env or 'config/*.local'", glob))
-		}
-		paths = append(paths, matches...)
-	}
-	return paths, nil
-}
 
 // copyIn copies untracked paths from the checkout, and pins them so that no snapshot ever holds them.
 // The files must equal the tree, so that whatever a scan then finds is a copy.
@@ -56,7 +35,7 @@ func (m *mirror) copyIn(ctx context.Context, sources []string) error {
 			return nil
 		})
 		if err != nil {
-			return fault.AsUsage(fmt.Errorf("cannot copy %s into the workspace; check --copy and %s: %w", source, includeFile, err))
+			return fault.AsUsage(fmt.Errorf("cannot copy %s into the workspace; check --copy and %s: %w", source, checkout.IncludeFile, err))
 		}
 	}
 	if err := m.scan(ctx, !m.events.working()); err != nil {

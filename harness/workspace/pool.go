@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/autosure/autosure/harness/checkout"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 )
@@ -29,7 +30,7 @@ func Acquire(ctx context.Context, repo *git.Repo, o Options) (*Workspace, error)
 	if err != nil {
 		return nil, err
 	}
-	copies, err := copySources(ctx, repo, o.Copy)
+	copies, err := checkout.CopySources(ctx, repo, o.Copy)
 	if err != nil {
 		return nil, err
 	}

@@ -27,8 +27,8 @@ type Workspace struct {
 	Resumed bool   // the same owner had it last, and its ignored files are still there
 
 	slot     slot
-	mirror   *mirror   // nil in place
-	inPlace  *checkout // nil otherwise
+	mirror   *mirror  // nil in place
+	inPlace  *inPlace // nil otherwise
 	head     git.Hash
 	owner    string
 	copies   []string

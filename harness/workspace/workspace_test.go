@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/autosure/autosure/harness/checkout"
 	"github.com/autosure/autosure/harness/workspace"
 	"github.com/autosure/autosure/internal/testrepo"
 	"github.com/autosure/autosure/state/git"
@@ -26,7 +27,7 @@ type rig struct {
 func newRig(t *testing.T, dir string, copies ...string) *rig {
 	t.Helper()
 	r := &rig{t: t, repo: open(t, dir)}
-	start := must(workspace.Base(t.Context(), r.repo, "", t.TempDir()))
+	start := must(checkout.Base(t.Context(), r.repo, checkout.BaseOptions{Copy: copies}))
 	r.options, r.tree = workspace.Options{Pool: t.TempDir(), Owner: "run", Commit: start.Commit, Copy: copies}, must(r.repo.TreeOf(start.Commit))
 	r.Workspace = r.acquire("run")
 	return r
@@ -246,7 +247,7 @@ func TestInPlaceOnlyReads(t *testing.T) {
 	dir := testrepo.New(t, testrepo.Files{"a": "1", ".gitignore": "*.log\n"})
 	r := newRig(t, dir)
 	before := sh(t, dir, "touch old.log; cksum .git/index")
-	r.Workspace = must(workspace.InPlace(t.Context(), r.repo, t.TempDir(), r.options.Commit))
+	r.Workspace = must(workspace.InPlace(t.Context(), r.repo, t.TempDir(), r.options.Commit, nil))
 	if got := r.turn("printf 2 > a; touch new.log", "a").Ignored; !slices.Equal(got, []string{"new.log"}) {
 		t.Errorf("ignored %q", got)
 	}

@@ -67,20 +67,88 @@ func (s *Shadow) PinFilters() {
 	}
 }
 
-// Staged gives the tree that the index holds. It fails during a conflict.
-func (s *Shadow) Staged(ctx context.Context) (Hash, error) { return s.read(ctx, false) }
+// Survey is what the index does not tell of the checkout's files.
+type Survey struct {
+	// Untracked lists, in order, the files that are neither in the index nor ignored.
+	// A nested repository ends in a slash.
+	Untracked []string
+	// Flagged lists the files that git was told not to look at, by assume-unchanged or skip-worktree.
+	Flagged []string
+}
 
-// Files gives the tree of the checkout's files as they stand, without the ignored ones.
-func (s *Shadow) Files(ctx context.Context) (Hash, error) { return s.read(ctx, true) }
-
-func (s *Shadow) read(ctx context.Context, add bool) (Hash, error) {
-	err := s.repo.quarantine([]Hash{s.tree}, func(env []string, made *Repo) error {
-		if add {
-			// A nested repository without a commit cannot be added, and is no reason to stop.
-			_, err := s.repo.exec(ctx, s.call(env...), "add", "-A", "--sparse", "--ignore-errors")
-			if err != nil && (exitCode(err) != 1 || strings.Contains(err.Error(), "error: open(")) {
-				return fmt.Errorf("cannot read the checkout's files; fix or ignore the path that git names: %w", err)
+// Survey looks at the checkout, and clears the flags of the flagged files so that Files sees their edits.
+// A skip-worktree file that is absent, as outside a sparse checkout, keeps its flag and is not deleted.
+func (s *Shadow) Survey(ctx context.Context) (Survey, error) {
+	out, err := s.repo.exec(ctx, s.call(), "ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard")
+	if err != nil {
+		return Survey{}, err
+	}
+	var survey Survey
+	for _, record := range splitZ(out) {
+		tag, name, _ := strings.Cut(record, " ")
+		switch tag {
+		case "?":
+			survey.Untracked = append(survey.Untracked, name)
+		case "h":
+			survey.Flagged = append(survey.Flagged, name)
+		case "S", "s":
+			if _, err := os.Lstat(filepath.Join(s.repo.Root, name)); err == nil {
+				survey.Flagged = append(survey.Flagged, name)
 			}
+		}
+	}
+	if err := s.updateIndex(ctx, nil, survey.Flagged, "--no-assume-unchanged"); err != nil {
+		return Survey{}, err
+	}
+	return survey, s.updateIndex(ctx, nil, survey.Flagged, "--no-skip-worktree")
+}
+
+func (s *Shadow) updateIndex(ctx context.Context, env, paths []string, flags ...string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	c := s.call(env...)
+	c.stdin = joinZ(paths)
+	_, err := s.repo.exec(ctx, c, slices.Concat([]string{"update-index"}, flags, []string{"-z", "--stdin"})...)
+	return err
+}
+
+// Staged gives the tree that the index holds. It fails during a conflict.
+func (s *Shadow) Staged(ctx context.Context) (Hash, error) {
+	return s.read(ctx, func([]string) error { return nil })
+}
+
+// Files gives the tree of the tracked files as they stand, with some untracked ones that Survey gave.
+func (s *Shadow) Files(ctx context.Context, untracked []string) (Hash, error) {
+	return s.read(ctx, func(env []string) error {
+		if err := s.add(ctx, env, untracked); err != nil {
+			return fmt.Errorf("cannot read the checkout's files; fix or ignore the path that git names: %w", err)
+		}
+		return nil
+	})
+}
+
+func (s *Shadow) add(ctx context.Context, env, untracked []string) error {
+	if _, err := s.repo.exec(ctx, s.call(env...), "add", "--update", "--sparse"); err != nil {
+		return err
+	}
+	var files []string
+	for _, name := range untracked {
+		if nested, ok := strings.CutSuffix(name, "/"); ok {
+			// A nested repository without a commit cannot be added, and is no reason to stop.
+			_ = s.updateIndex(ctx, env, []string{nested}, "--add", "--replace")
+		} else {
+			files = append(files, name)
+		}
+	}
+	return s.updateIndex(ctx, env, files, "--add", "--remove", "--replace")
+}
+
+// read gives the tree of the index after update, whose git processes need env.
+func (s *Shadow) read(ctx context.Context, update func(env []string) error) (Hash, error) {
+	err := s.repo.quarantine([]Hash{s.tree}, func(env []string, made *Repo) error {
+		if err := update(env); err != nil {
+			return err
 		}
 		out, err := s.repo.exec(ctx, s.call(env...), "write-tree", "--missing-ok")
 		if err != nil {
@@ -91,6 +159,14 @@ func (s *Shadow) read(ctx context.Context, add bool) (Hash, error) {
 		return err
 	})
 	return s.tree, err
+}
+
+// OffBranchCommitSays reports whether a line is in the message of a commit that tip reaches and
+// none of the user's own branches does.
+func (r *Repo) OffBranchCommitSays(ctx context.Context, tip Hash, line string) (bool, error) {
+	out, err := r.exec(ctx, call{sees: []Hash{tip}}, "rev-list", "-1", "--basic-regexp", "--grep=^"+line+"$", string(tip),
+		"--not", "--exclude=autosure/*", "--branches", "--")
+	return len(out) > 0, err
 }
 
 // Ignored lists the topmost ignored paths in the checkout. Folders end in a slash.

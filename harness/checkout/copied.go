@@ -1,0 +1,58 @@
+package checkout
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/git"
+)
+
+// IncludeFile lists, as gitignore patterns, the untracked files that every workspace gets a copy of.
+const IncludeFile = ".worktreeinclude"
+
+// CopySources gives the files and folders in the checkout that the --copy globs or IncludeFile ask for.
+func CopySources(ctx context.Context, repo *git.Repo, globs []string) (paths []string, err error) {
+	if _, err := os.Stat(filepath.Join(repo.Root, IncludeFile)); err == nil {
+		if paths, err = repo.Matching(ctx, IncludeFile); err != nil {
+			return nil, err
+		}
+	}
+	for _, glob := range globs {
+		relative := path.Clean(strings.TrimPrefix(glob, repo.Root+"/"))
+		matches, err := doublestar.Glob(os.DirFS(repo.Root), relative, doublestar.WithNoFollow())
+		if err != nil || !filepath.IsLocal(relative) {
+			return nil, fault.Usage(fmt.Sprintf(
+				"--copy %q is not a glob within the checkout; write it like .env or 'config/*.local'", glob))
+		}
+		paths = append(paths, matches...)
+	}
+	return paths, nil
+}
+
+// pathSet holds paths of files and folders, relative to the top of the checkout.
+type pathSet map[string]bool
+
+func newPathSet(paths []string) pathSet {
+	set := pathSet{}
+	for _, name := range paths {
+		set[path.Clean(name)] = true
+	}
+	return set
+}
+
+// covers reports whether the set holds a path, or a folder above it.
+func (s pathSet) covers(name string) bool {
+	for name = path.Clean(name); !s[name]; name = path.Dir(name) {
+		if name == "." {
+			return false
+		}
+	}
+	return true
+}
