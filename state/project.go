@@ -18,7 +18,9 @@ func OpenProject(dir string) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Project{Repo: repo, Journal: Open(repo), Home: HomeOf(repo)}, nil
+	home := HomeOf(repo)
+	_ = home.RecallCopied() // a copy and a push ask again, and refuse to go on without it
+	return &Project{Repo: repo, Journal: Open(repo), Home: home}, nil
 }
 
 // Config reads the configuration as it stands now.

@@ -59,6 +59,9 @@ func (l *link) refuseUncommitted(outgoing []git.Hash) error {
 }
 
 func (l *link) refuseSecrets(ctx context.Context, outgoing []git.Hash) error {
+	if err := l.Home.RecallCopied(); err != nil { // another process may have copied more since this one began
+		return err
+	}
 	var found []string
 	err := l.Repo.Additions(ctx, outgoing, func(added git.Addition) {
 		if len(found) == maxFindings || l.allowed(added) {

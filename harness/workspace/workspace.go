@@ -88,6 +88,9 @@ func (w *Workspace) prepare(ctx context.Context, tree git.Hash, clean bool) erro
 	w.exposed = false
 	w.watch()
 	if len(w.copies) > 0 {
+		if err := RememberValues(ctx, m.repo, w.copies); err != nil {
+			return err
+		}
 		if err := m.copyIn(ctx, w.copies); err != nil {
 			return err
 		}

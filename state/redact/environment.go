@@ -2,6 +2,7 @@ package redact
 
 import (
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -25,20 +26,21 @@ func environmentSecrets(s string) []span {
 	return spans
 }
 
+// isSecretName reports whether a variable or setting is named as a secret, in any letter case.
 func isSecretName(name string) bool {
 	name = strings.ToUpper(strings.TrimRight(name, "0123456789"))
-	for _, ending := range []string{"_KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "_PASS", "_PWD", "_PAT", "_AUTH", "CREDENTIALS", "WEBHOOK", "WEBHOOK_URL", "_DSN"} {
-		if strings.HasSuffix(name, ending) {
-			return true
-		}
-	}
-	return false
+	name = strings.ReplaceAll(strings.ReplaceAll(name, "-", "_"), ".", "_")
+	return name == "PASS" || slices.ContainsFunc(secretEndings, func(e string) bool { return strings.HasSuffix(name, e) })
 }
+
+var secretEndings = strings.Fields(`_KEY APIKEY ACCESSKEY SECRETKEY PRIVATEKEY TOKEN SECRET PASSWORD PASSWD PASSPHRASE
+	_PASS _PWD _PW _PIN _SALT _PAT _AUTH CREDENTIALS WEBHOOK WEBHOOK_URL _DSN`)
 
 // isDistinctive leaves out paths and single words such as "postgres": removing those wherever they
 // occur would damage ordinary text and hide nothing.
 func isDistinctive(v string) bool {
-	isPath := (v[0] == '/' || v[0] == '~' || v[0] == '.') && !looksGenerated(v)
-	isWord := len(v) < 12 && only(v, "abcdefghijklmnopqrstuvwxyz")
-	return !isPath && !isWord && !strings.Contains(Mark, v) && !strings.Contains(v, Mark)
+	isWord := len(v) < wordLength && only(v, "abcdefghijklmnopqrstuvwxyz")
+	return !isPath(v) && !isWord && !strings.Contains(Mark, v) && !strings.Contains(v, Mark)
 }
+
+func isPath(v string) bool { return (v[0] == '/' || v[0] == '~' || v[0] == '.') && !looksGenerated(v) }

@@ -63,7 +63,7 @@ func Find(s string) []Finding {
 
 // scan gives the secrets in s, sorted, with overlapping ones joined.
 func scan(s string) []span {
-	spans := slices.Concat(knownSecrets(s), placedSecrets(s), environmentSecrets(s))
+	spans := slices.Concat(rememberedSecrets(s), knownSecrets(s), placedSecrets(s), environmentSecrets(s))
 	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	var joined []span
 	for _, sp := range spans {
