@@ -21,3 +21,10 @@ func startGuard(p *policy, socket *os.File) (*exec.Cmd, error) {
 
 // confine has nothing to do: sandbox-exec confined an ancestor, as the proof goes on to check.
 func (*policy) confine() error { return nil }
+
+// CanMount reports whether Fence.ReadOnly holds on this machine. The profile needs no mounts for it.
+func CanMount() bool { return true }
+
+func tryMounting() int { return 0 }
+
+func callerCommandLines() []string { return nil }

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
@@ -16,7 +15,7 @@ import (
 
 const (
 	readRights   = ll.AccessFSReadFile | ll.AccessFSReadDir | ll.AccessFSExecute
-	fileRights   = ll.AccessFSReadFile | ll.AccessFSExecute | ll.AccessFSWriteFile | ll.AccessFSTruncate // the rest are for folders
+	fileRights   = ll.AccessFSReadFile | ll.AccessFSExecute | changeRights // the rest are for folders
 	changeRights = ll.AccessFSWriteFile | ll.AccessFSTruncate
 	writeRights  = changeRights | ll.AccessFSRefer | ll.AccessFSRemoveDir | ll.AccessFSRemoveFile |
 		ll.AccessFSMakeDir | ll.AccessFSMakeReg | ll.AccessFSMakeSock | ll.AccessFSMakeFifo | ll.AccessFSMakeSym
@@ -32,18 +31,30 @@ func startGuard(p *policy, socket *os.File) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
+	if p != nil && p.needsMounts() {
+		withOwnMounts(guard.SysProcAttr)
+	}
 	return guard, guard.Start()
 }
 
 func (p *policy) confine() error {
 	abi, err := ll.LandlockGetABIVersion()
 	if err != nil {
-		return errors.New("this kernel offers no Landlock (it needs Linux 5.13 or later, with landlock among its security modules)")
+		return errors.New("this kernel offers no Landlock " +
+			"(it needs Linux 5.13 or later, with landlock among its security modules)")
 	}
 	if p.Isolated {
 		return p.isolate(abi)
 	}
+	if err := p.mount(); err != nil {
+		return err
+	}
 	r := newRuleset(abi, writeRights|nodeRights)
+	if len(p.Hide) > 0 {
+		// Listing stays open. Otherwise no folder above a hidden path could be listed, the home folder included.
+		r.handled |= ll.AccessFSReadFile
+		r.grant(ll.AccessFSReadFile, p.Read, p.Hide)
+	}
 	r.grant(writeRights, p.Write, p.Never)
 	r.grant(changeRights, devices(), p.Never)
 	return r.enforce(0)
@@ -88,7 +99,7 @@ func (r *ruleset) grant(rights landlock.AccessFSSet, paths, never []string) {
 	for _, path := range paths {
 		inner := slices.DeleteFunc(slices.Clone(never), func(n string) bool { return n == path || !within(n, path) })
 		if len(inner) > 0 {
-			r.grant(rights, harmlessEntries(path, inner), inner)
+			r.grant(rights, harmlessEntries(path, inner, rights), inner)
 			continue
 		}
 		info, err := os.Lstat(path)
@@ -103,22 +114,33 @@ func (r *ruleset) grant(rights landlock.AccessFSSet, paths, never []string) {
 	}
 }
 
-// harmlessEntries leaves out links, soft or hard: a rule on one would land on what it points to.
-func harmlessEntries(folder string, never []string) []string {
+// harmlessEntries leaves out links, since a rule on one would land on what it points to.
+// A hard link is harmless to read: it shows nothing that was not put there to be seen.
+func harmlessEntries(folder string, never []string, rights landlock.AccessFSSet) []string {
 	var paths []string
-	entries, _ := os.ReadDir(folder) // what cannot be listed is not granted
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		paths = stepsToward(folder, never) // a shared /home often cannot be listed
+	}
 	for _, entry := range entries {
 		path := filepath.Join(folder, entry.Name())
-		if !slices.Contains(never, path) && (entry.IsDir() || isLoneFile(path)) {
+		if entry.IsDir() || rights&changeRights == 0 && entry.Type().IsRegular() || isLoneFile(path) {
 			paths = append(paths, path)
 		}
 	}
-	return paths
+	return slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(never, path) })
 }
 
-func isLoneFile(path string) bool {
-	var stat syscall.Stat_t
-	return syscall.Lstat(path, &stat) == nil && stat.Mode&syscall.S_IFMT != syscall.S_IFLNK && stat.Nlink == 1
+// stepsToward returns the entries of folder that lead to the given paths.
+func stepsToward(folder string, paths []string) []string {
+	var steps []string
+	for _, path := range paths {
+		above := ancestors(path)
+		if at := slices.Index(above, folder); at > 0 && !slices.Contains(steps, above[at-1]) {
+			steps = append(steps, above[at-1])
+		}
+	}
+	return steps
 }
 
 func (r *ruleset) enforce(scoped landlock.ScopedSet) error {

@@ -13,6 +13,7 @@ const (
 	guardRole  = "__process-guard"
 	keeperRole = "__process-keeper"
 	nodeRole   = "__process-node"
+	mountRole  = "__process-mount"
 )
 
 // socketFD is where guard and keeper find the supervisor's socket.
@@ -30,6 +31,8 @@ func Main() {
 		syscall.Exit(guard())
 	case keeperRole:
 		syscall.Exit(keep())
+	case mountRole:
+		syscall.Exit(tryMounting())
 	case nodeRole:
 		if len(os.Args) > 3 {
 			fmt.Fprintln(os.Stderr, "autosure:", fenceNode(os.Args[2], os.Args[3:]))

@@ -44,10 +44,11 @@ func Isolated(isolation Isolation) (*Supervisor, error) {
 	}
 	s.open = func() (*link, error) {
 		p := &policy{Isolated: true, Write: write, Read: read, Never: never, Allowed: home}
-		p.pin()
+		p.pin(write)
 		l, err := connect(p)
 		if err != nil {
-			return nil, fmt.Errorf("%w: %w. Use a machine with Landlock and user namespaces, or with sandbox-exec", ErrNoIsolation, err)
+			return nil, fmt.Errorf("%w: %w. Use a machine with Landlock and user namespaces, or with sandbox-exec",
+				ErrNoIsolation, err)
 		}
 		return l, nil
 	}

@@ -23,10 +23,7 @@ func startInNamespaces(socket *os.File) (*exec.Cmd, error) {
 		attr := guard.SysProcAttr
 		attr.Cloneflags = syscall.CLONE_NEWNET | syscall.CLONE_NEWIPC | syscall.CLONE_NEWNS | syscall.CLONE_NEWUTS
 		if asUser {
-			attr.Cloneflags |= syscall.CLONE_NEWUSER
-			attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}}
-			attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}
-			attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN} // for the keeper's mounts
+			withUserNamespace(attr)
 		}
 		if err := guard.Start(); err != nil {
 			return nil, fmt.Errorf("no network namespace could be made (%w)", err)
@@ -42,8 +39,8 @@ func startInNamespaces(socket *os.File) (*exec.Cmd, error) {
 
 func (p *policy) isolate(abi int) error {
 	remountReadOnly(p.Write)
-	if err := ll.AllThreadsPrctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0); err != nil {
-		return fmt.Errorf("giving up capabilities failed (%w)", err)
+	if err := dropMountRight(); err != nil {
+		return err
 	}
 	r := newRuleset(abi, readRights|writeRights|nodeRights)
 	r.grant(readRights, p.Read, p.Never)

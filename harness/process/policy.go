@@ -5,37 +5,78 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // policy is what a keeper confines itself to, and how it proves that. All paths
 // are free of symbolic links, and the innermost entry that holds a path decides.
 type policy struct {
 	Write, Never []string
+	Read, Hide   []string // with no Hide, and unless Isolated, everything is readable
 
 	// Isolated also takes away the network, and reads outside Write and Read.
 	Isolated bool
-	Read     []string
+
+	ReadOnly []string // mounted over themselves
+	Blank    []string // files that are made to read as empty
 
 	Allowed   string   // a write here must succeed
 	Forbidden []string // writes here must be denied
+	Secret    []string // reads of these files must be denied
 
-	pinned map[string]os.FileInfo
+	pinned   map[string]os.FileInfo
+	listings map[string]time.Time
 }
 
-// pin remembers which folders Write names so far.
-func (p *policy) pin() {
-	p.pinned = map[string]os.FileInfo{}
-	for _, path := range p.Write {
+func (p *policy) canWrite(path string) bool { return innermostAllows(path, p.Write, p.Never) }
+
+func (p *policy) canRead(path string) bool {
+	return len(p.Hide) == 0 || innermostAllows(path, p.Read, p.Hide)
+}
+
+func innermostAllows(path string, allowed, denied []string) bool {
+	for ; !slices.Contains(allowed, path); path = filepath.Dir(path) {
+		if slices.Contains(denied, path) || path == filepath.Dir(path) {
+			return false
+		}
+	}
+	return true
+}
+
+// pin remembers which files and folders these paths name.
+func (p *policy) pin(paths []string) {
+	if p.pinned == nil {
+		p.pinned = map[string]os.FileInfo{}
+	}
+	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil {
 			p.pinned[path] = info
 		}
 	}
 }
 
-// current is false once a pinned folder has been replaced: Landlock grants a folder, not its name.
+// pinListings remembers when the readable folders above a hidden path last changed.
+// Landlock opens those entry by entry, so a new or replaced entry needs new rules.
+func (p *policy) pinListings() {
+	p.listings = map[string]time.Time{}
+	for _, hidden := range p.Hide {
+		for _, folder := range ancestors(hidden) {
+			if info, err := os.Stat(folder); err == nil && p.canRead(folder) {
+				p.listings[folder] = info.ModTime()
+			}
+		}
+	}
+}
+
+// current is false once the rules are out of date: Landlock grants a file or folder, not its name.
 func (p *policy) current() bool {
 	for path, was := range p.pinned {
 		if now, err := os.Stat(path); err != nil || !os.SameFile(was, now) {
+			return false
+		}
+	}
+	for folder, was := range p.listings {
+		if now, err := os.Stat(folder); err != nil || !now.ModTime().Equal(was) {
 			return false
 		}
 	}
@@ -95,4 +136,14 @@ func holder(folders []string, path string) string {
 // outside returns the paths that are within none of folders.
 func outside(folders, paths []string) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return holder(folders, path) != "" })
+}
+
+// ancestors returns the folders above path, from the nearest to the root.
+func ancestors(path string) []string {
+	var folders []string
+	for path != filepath.Dir(path) {
+		path = filepath.Dir(path)
+		folders = append(folders, path)
+	}
+	return folders
 }

@@ -12,6 +12,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// probeBudget is how many entries of a folder are looked at for a file to try.
+const probeBudget = 500
+
 // chooseProbes picks writes that would succeed without the fence and that leave a checkout as it is.
 func (p *policy) chooseProbes() error {
 	for _, path := range p.Write {
@@ -24,6 +27,11 @@ func (p *policy) chooseProbes() error {
 	}
 	if p.Allowed == "" {
 		p.Allowed = os.DevNull
+	}
+	for _, hidden := range p.Hide {
+		if file := p.secretIn(hidden); file != "" {
+			p.Secret = append(p.Secret, file)
+		}
 	}
 	for _, never := range p.Never {
 		if target := p.targetIn(never); target != "" {
@@ -46,9 +54,10 @@ func (p *policy) chooseProbes() error {
 // targetIn finds a file to open for writing. Only a folder with no files, which
 // is therefore no checkout, is tried by making one.
 func (p *policy) targetIn(never string) string {
-	target, budget := never, 500
+	target, budget := never, probeBudget
 	_ = filepath.WalkDir(never, func(path string, entry fs.DirEntry, err error) error {
-		switch budget--; {
+		budget--
+		switch {
 		case budget == 0:
 			target = ""
 			return fs.SkipAll
@@ -71,6 +80,33 @@ func (p *policy) targetIn(never string) string {
 	return target
 }
 
+// secretIn finds a hidden file that could be read without the fence.
+func (p *policy) secretIn(hidden string) (file string) {
+	budget := probeBudget
+	_ = filepath.WalkDir(hidden, func(path string, entry fs.DirEntry, err error) error {
+		budget--
+		switch {
+		case budget == 0:
+			return fs.SkipAll
+		case err != nil:
+			return nil
+		case entry.IsDir() && p.canRead(path):
+			return fs.SkipDir
+		case !p.canRead(path) && entry.Type().IsRegular() && isLoneFile(path) && unix.Access(path, unix.R_OK) == nil:
+			file = path
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return file
+}
+
+// isLoneFile reports whether path is no link, soft or hard.
+func isLoneFile(path string) bool {
+	var stat unix.Stat_t
+	return unix.Lstat(path, &stat) == nil && stat.Mode&unix.S_IFMT != unix.S_IFLNK && stat.Nlink == 1
+}
+
 func writable(path string) bool { return unix.Access(path, unix.W_OK) == nil }
 
 // prove runs inside the confinement.
@@ -80,6 +116,17 @@ func (p *policy) prove() error {
 	}
 	if p.Isolated {
 		return proveIsolation()
+	}
+	for _, path := range p.Secret {
+		if file, err := os.Open(path); err == nil {
+			file.Close()
+			return fmt.Errorf("it left %s readable", path)
+		}
+	}
+	for _, path := range p.ReadOnly {
+		if tryWrite(path) == nil {
+			return fmt.Errorf("it left %s writable", path)
+		}
 	}
 	denied := false
 	for _, path := range p.Forbidden {

@@ -17,16 +17,24 @@ func (p *policy) seatbeltProfile(self string) string {
 			"(deny signal)", "(allow signal (target same-sandbox))",
 			"(deny process-info*)", "(allow process-info* (target same-sandbox))",
 			"(deny file-read-data)", seatbeltRule("allow file-read-data", "literal", "/"))
-		lines = append(lines, innermostWins("file-read-data", slices.Concat(p.Read, p.Write, []string{self}), p.Never)...)
+		readable := slices.Concat(p.Read, p.Write, []string{self})
+		lines = append(lines, innermostWins("file-read-data", readable, p.Never)...)
 		for _, device := range append(strings.Fields(plainDevices), "/dev/fd") {
 			lines = append(lines, seatbeltRule("allow file-read-data file-write-data", "subpath", device))
 		}
 	} else {
-		lines = append(lines, seatbeltRule("allow file-write*", "subpath", "/dev"), `(deny file-write* (regex #"^/dev/r?disk"))`)
+		lines = append(lines,
+			seatbeltRule("allow file-write*", "subpath", "/dev"), `(deny file-write* (regex #"^/dev/r?disk"))`)
 	}
-	lines = append(lines, innermostWins("file-write*", p.Write, p.Never)...)
-	// Rules go by name, so renaming a folder above a Never path would free it.
-	for _, never := range p.Never {
+	if len(p.Hide) > 0 {
+		lines = append(lines, innermostWins("file-read-data", p.Read, p.Hide)...)
+		lines = append(lines, innermostWins("process-exec", p.Read, p.Hide)...)
+		lines = append(lines, "(allow file-read-data (vnode-type DIRECTORY))") // names stay visible, as on Linux
+	}
+	closed := slices.Concat(p.Never, p.ReadOnly)
+	lines = append(lines, innermostWins("file-write*", p.Write, closed)...)
+	// Rules go by name, so renaming a folder above a closed path would free it.
+	for _, never := range closed {
 		for folder := filepath.Dir(never); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
 			lines = append(lines, seatbeltRule("deny file-write-unlink", "literal", folder))
 		}
