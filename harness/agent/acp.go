@@ -16,6 +16,7 @@ import (
 	acp "github.com/coder/acp-go-sdk"
 
 	"github.com/autosure/autosure/harness/process"
+	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/state"
 )
 
@@ -49,7 +50,7 @@ func (c acpAgent) Info() Info {
 		}
 	}
 	launchers := []string{".", "autosure", "bash", "bun", "deno", "docker", "env", "git", "node", "python", "python3", "sh", "ssh", "uv"}
-	if program := filepath.Base(firstProgram(c.script)); !slices.Contains(launchers, program) {
+	if program := filepath.Base(shell.FirstProgram(c.script)); !slices.Contains(launchers, program) {
 		info.StateDirs = slices.DeleteFunc(append(xdgDirs(program), homePath("", "."+program)), func(dir string) bool { return !exists(dir) })
 	}
 	return info

@@ -6,9 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"mvdan.cc/sh/v3/shell"
-
 	"github.com/autosure/autosure/harness/agent/transcript"
+	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/state"
 )
 
@@ -107,11 +106,7 @@ func unwrapShell(command string) string {
 	if len(command) > 16*maxTail {
 		return command
 	}
-	words, err := shell.Fields(command, func(name string) string { return "$" + name })
-	if err == nil && len(words) == 3 && (words[1] == "-lc" || words[1] == "-c") {
-		return words[2]
-	}
-	return command
+	return shell.Inner(command)
 }
 
 // logged finds refused edits, which Codex reports on stderr alone.

@@ -5,13 +5,11 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/autosure/autosure/harness/process"
+	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
@@ -86,50 +84,22 @@ func shellScript(flag, script string, args []string) (string, error) {
 	if script == "" {
 		return "", fault.Usage(flag + " is empty: give the command that starts the agent")
 	}
-	if program := firstProgram(script); program != "" && WorkspaceProgram(script) == "" {
+	if program := shell.FirstProgram(script); program != "" && WorkspaceProgram(script) == "" {
 		if _, err := exec.LookPath(program); err != nil {
 			return "", fault.Usage(fmt.Sprintf("%s starts %q, which is not installed or not executable: install it, or correct the command",
 				flag, text.Line(program, 200)))
 		}
 	}
 	for _, arg := range args {
-		script += " '" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		script += " " + shell.Quote(arg)
 	}
 	return script, nil
 }
 
 // WorkspaceProgram gives the relative path that a script must start first, if there is one.
 func WorkspaceProgram(script string) string {
-	if program := firstProgram(script); strings.Contains(program, "/") && !filepath.IsAbs(program) {
+	if program := shell.FirstProgram(script); strings.Contains(program, "/") && !filepath.IsAbs(program) {
 		return program
 	}
 	return ""
-}
-
-// firstProgram gives the program that a script must start first. It is empty where only the shell
-// can tell: for a builtin, an expansion, or anything with a fallback.
-func firstProgram(script string) string {
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
-	if err != nil || len(file.Stmts) != 1 {
-		return ""
-	}
-	first := file.Stmts[0].Cmd
-	for {
-		chain, ok := first.(*syntax.BinaryCmd)
-		if !ok || chain.Op == syntax.OrStmt {
-			break
-		}
-		first = chain.X.Cmd
-	}
-	call, ok := first.(*syntax.CallExpr)
-	if !ok || len(call.Args) == 0 || slices.ContainsFunc(call.Assigns, func(a *syntax.Assign) bool { return a.Name.Value == "PATH" }) {
-		return ""
-	}
-	const builtins = ". : [ alias break cd command continue echo eval exec exit export false getopts hash kill printf pwd read " +
-		"return set shift source test times trap true type ulimit umask unalias unset wait"
-	program := call.Args[0].Lit()
-	if slices.Contains(strings.Fields(builtins), program) || strings.ContainsAny(program, `~*?[\`) {
-		return ""
-	}
-	return program
 }

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/autosure/autosure/state/fspath"
 )
 
 // Why an item is skipped before any turn.
@@ -17,13 +19,13 @@ const (
 type places struct{ root, home, temp string }
 
 func newPlaces(root string) places {
-	return places{root: resolve(root), home: resolve(os.Getenv("HOME")), temp: resolve(os.TempDir())}
+	return places{root: fspath.Real(root), home: fspath.Real(os.Getenv("HOME")), temp: fspath.Real(os.TempDir())}
 }
 
 // offLimits says why the file is not the user's to change, if it leads out of the checkout.
 func (p places) offLimits(name string) string {
-	target := resolve(filepath.Join(p.root, name))
-	inside := func(dir string) bool { return dir != "" && strings.HasPrefix(target+"/", dir+"/") }
+	target := fspath.Real(filepath.Join(p.root, name))
+	inside := func(dir string) bool { return fspath.Inside(target, dir) }
 	switch {
 	case inside(p.root) || inside(p.home) || inside(p.temp):
 		return ""
@@ -34,22 +36,4 @@ func (p places) offLimits(name string) string {
 		return SystemFolder
 	}
 	return ""
-}
-
-// resolve follows links as far as it can. Their target may be missing or unreadable.
-func resolve(path string) string {
-	for range 40 {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			return resolved
-		}
-		target, err := os.Readlink(path)
-		if err != nil {
-			break
-		}
-		if !filepath.IsAbs(target) {
-			target = filepath.Join(filepath.Dir(path), target)
-		}
-		path = filepath.Clean(target)
-	}
-	return path
 }

@@ -8,8 +8,7 @@ import (
 	"io/fs"
 	"os"
 
-	"mvdan.cc/sh/v3/syntax"
-
+	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
@@ -58,11 +57,8 @@ func Options(fenced bool) (config.Given, error) {
 	if err != nil {
 		return config.Given{}, err
 	}
-	if self, err = syntax.Quote(self, syntax.LangPOSIX); err != nil {
-		return config.Given{}, fmt.Errorf("move autosure to a path without control characters: %w", err)
-	}
 	options := config.Default().Run
-	options.Name, options.AgentCmd, options.Rounds = "demo", self+" "+AgentCommand, 8
+	options.Name, options.AgentCmd, options.Rounds = "demo", shell.Quote(self)+" "+AgentCommand, 8
 	options.Verify, options.Metric, options.Minimize = "sh test.sh", "sh bench.sh", true
 	options.Scope, options.NoSandbox = []string{gapsFile}, !fenced
 	return config.Give(options), nil

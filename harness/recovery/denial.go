@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/autosure/autosure/harness/agent"
+	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/text"
 )
@@ -52,7 +53,8 @@ func denialIn(operation, output string) (found state.Denial, ok bool) {
 		}
 	}
 	calls, _ := parseScript(operation)
-	if found.Kind == state.DeniedAccess && slices.ContainsFunc(calls, func(c call) bool { return c[0] == found.Path }) {
+	started := slices.ContainsFunc(calls, func(c shell.Call) bool { return c[0] == found.Path })
+	if found.Kind == state.DeniedAccess && started {
 		found.Kind = state.DeniedExecute
 	}
 	return found, ok

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/redact"
@@ -35,10 +36,7 @@ var (
 // Notice tells a person about a denial in three lines: what failed, why, and the smallest grant.
 // It holds no stack, error code or full path.
 func Notice(language string, d state.Denial) string {
-	operation := d.Operation
-	if words := strings.Fields(operation); len(words) > 2 && call(words[:3]).is("sh bash zsh") && strings.HasPrefix(words[1], "-") {
-		operation = strings.Trim(strings.Join(words[2:], " "), `'"`)
-	}
+	operation := shell.Inner(d.Operation)
 	short := func(s string) string {
 		line, _, _ := strings.Cut(redact.Text(s), "\n")
 		return text.Line(errorCode().ReplaceAllString(folders().ReplaceAllString(line, "$1"), ""), 60)
@@ -93,9 +91,9 @@ func PauseNotice(language string) string { return templates.Message(language, "p
 // Preflight refuses a check or set-up command that needs sudo. option is its flag, such as "--verify".
 func Preflight(option, command string) error {
 	calls, _ := parseScript(command)
-	if i := slices.IndexFunc(calls, call.elevates); i >= 0 {
+	if i := slices.IndexFunc(calls, shell.Call.Elevates); i >= 0 {
 		return fault.Usage(fmt.Sprintf("%s needs %s, and an unattended run never asks for more rights. "+
-			"Run that step yourself beforehand, or grant your own account the access that it needs, and take %[2]s out", option, calls[i].program()))
+			"Run that step yourself beforehand, or grant your own account the access that it needs, and take %[2]s out", option, calls[i].Program()))
 	}
 	return nil
 }

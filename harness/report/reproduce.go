@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/text"
@@ -39,6 +40,6 @@ func quote(s string) string {
 	if s != "" && !strings.ContainsFunc(s, func(r rune) bool { return !safe(r) }) && text.Defuse(s, " ") == s {
 		return s
 	}
-	s = strings.ReplaceAll(text.Plain(s), "'", `'\''`)
-	return "'" + strings.NewReplacer("``", "`''`''", "\n/", "\n''/").Replace(text.Defuse(s, "''")) + "'"
+	quoted := text.Defuse(shell.SingleQuoted(text.Plain(s)), "''")
+	return strings.NewReplacer("``", "`''`''", "\n/", "\n''/").Replace(quoted)
 }

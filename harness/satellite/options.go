@@ -2,7 +2,9 @@ package satellite
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +14,7 @@ import (
 	"github.com/autosure/autosure/harness/satellite/history"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/fspath"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/text"
 )
@@ -75,24 +78,15 @@ func (o Options) apply(cfg config.Config, root string) (_ config.Config, err err
 // inside gives a folder's real path within the checkout. Links count for where they lead, so a
 // .claude/skills that points at .agents/skills is the same folder.
 func inside(root, folder string) (string, error) {
-	existing, rest := config.ExpandHome(folder), ""
-	if !filepath.IsAbs(existing) {
-		existing = filepath.Join(root, existing)
+	path := config.ExpandHome(folder)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(root, path)
 	}
-	for range 256 {
-		if resolved, err := filepath.EvalSymlinks(existing); err == nil {
-			relative, err := filepath.Rel(root, filepath.Join(resolved, rest))
-			if info, _ := os.Stat(resolved); err == nil && info != nil && info.IsDir() && (relative == "." || git.ValidPath(relative)) {
-				return relative, nil
-			}
-			break
-		} else if target, err := os.Readlink(existing); err != nil {
-			existing, rest = filepath.Dir(existing), filepath.Join(filepath.Base(existing), rest)
-		} else if filepath.IsAbs(target) {
-			existing = target
-		} else {
-			existing = filepath.Join(filepath.Dir(existing), target)
-		}
+	path = fspath.Real(path)
+	info, err := os.Stat(path)
+	usable := errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir()
+	if relative, ok := fspath.Rel(path, root); ok && usable && (relative == "." || git.ValidPath(relative)) {
+		return relative, nil
 	}
 	return "", fault.Usage(fmt.Sprintf("%s is not a folder among this repository's files; skills and cognition documents are published by commit, so name one inside %s", folder, root))
 }

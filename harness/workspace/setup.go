@@ -6,7 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/fspath"
 )
 
 // installer is a lock file, the folder that its tool fills, and the command that does so without changing the lock.
@@ -62,7 +64,7 @@ func DetectSetup(checkout string) string {
 			}
 			if folder != "." {
 				// The folder may be ignored, and so absent from the workspace.
-				quoted := "'./" + strings.ReplaceAll(folder, "'", `'\''`) + "'"
+				quoted := shell.SingleQuoted("./" + folder)
 				tool.command = fmt.Sprintf("if [ -d %s ]; then (cd %[1]s && %s); fi", quoted, tool.command)
 			}
 			commands = append(commands, tool.command)
@@ -111,14 +113,7 @@ func projectCode(checkout, workspace, path string) (inner string, ok bool) {
 	if !filepath.IsAbs(path) {
 		return "", false
 	}
-	inner, err := filepath.Rel(resolved(checkout), resolved(path))
+	inner, inside := fspath.Rel(fspath.Real(path), fspath.Real(checkout))
 	installed := strings.Contains(inner, "site-packages") || strings.Contains(inner, "node_modules")
-	return inner, err == nil && filepath.IsLocal(inner) && !installed && exists(workspace, inner)
-}
-
-func resolved(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return path
+	return inner, inside && !installed && exists(workspace, inner)
 }

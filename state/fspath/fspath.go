@@ -28,6 +28,9 @@ const maxLinks = 40
 // Real gives the place that a write to path would reach. Unlike filepath.EvalSymlinks, it also
 // works where the end of the path, or the target of a link, does not exist yet.
 func Real(path string) string {
+	if path == "" {
+		return ""
+	}
 	missing := ""
 	for links := 0; ; {
 		if resolved, err := filepath.EvalSymlinks(path); err == nil {

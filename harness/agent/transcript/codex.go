@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/autosure/autosure/harness/shell"
 )
 
 type codexLine struct {
@@ -146,16 +148,10 @@ func (p codexPayload) tool() Tool {
 
 // commandLine gives the script of `bash -lc SCRIPT`, or else the arguments quoted for a shell.
 func commandLine(argv []string) string {
-	if len(argv) == 3 && strings.HasSuffix(argv[0], "sh") && strings.HasPrefix(argv[1], "-") && strings.HasSuffix(argv[1], "c") {
-		return argv[2]
+	if script, ok := shell.Call(argv).Script(); ok && len(argv) == 3 {
+		return script
 	}
-	words := slices.Clone(argv)
-	for i, w := range words {
-		if w == "" || strings.ContainsAny(w, " \t\n\"'`\\$&|;<>()*?[]{}#~!") {
-			words[i] = "'" + strings.ReplaceAll(w, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
+	return shell.Join(argv)
 }
 
 func patchEdits(patch string) []Edit {

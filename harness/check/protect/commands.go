@@ -5,15 +5,12 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/autosure/autosure/harness/shell"
 )
 
-const (
-	shells       = "sh bash dash zsh ksh ash"
-	interpreters = "python python[23]* pypy* node nodejs tsx ts-node ruby perl php lua luajit rscript julia elixir pwsh tclsh expect awk gawk java"
-	// wrappers run a command that follows their own options.
-	wrappers = "env time timeout nice nohup exec command stdbuf taskset xvfb-run sudo srun npx bunx uv uvx poetry pipenv pdm hatch pixi " +
-		"conda bundle cross-env dotenv coverage torchrun accelerate deepspeed mpirun valgrind perf xargs deno go"
-)
+const interpreters = "python python[23]* pypy* node nodejs tsx ts-node ruby perl php lua luajit rscript julia " +
+	"elixir pwsh tclsh expect awk gawk java"
 
 // recipesOf names the files in which a task runner looks for its tasks.
 func recipesOf(program string) []string {
@@ -47,9 +44,9 @@ func (t *tracer) command(words []string, at place) {
 	case among(program, ". source") && len(args) > 0:
 		at.observed = at.script != "" // a test script sources the library that it tests
 		t.script(args[0], at, true)
-	case among(program, shells):
+	case shell.IsShell(program):
 		t.interpreter(args, at, true)
-	case isInterpreter(program), program == unknown:
+	case isInterpreter(program), program == shell.Unknown:
 		t.interpreter(args, at, false)
 	case among(program, "npm pnpm yarn bun"):
 		t.npm(args, at)
@@ -57,7 +54,7 @@ func (t *tracer) command(words []string, at place) {
 		// It times the program under test, which is the agent's to change.
 	case recipesOf(program) != nil:
 		t.recipes(program, args, at)
-	case among(program, wrappers):
+	case shell.KindOf(program) != 0:
 		t.wrapped(program, args, at)
 	}
 }
@@ -73,7 +70,8 @@ func (t *tracer) wrapped(program string, args []string, at place) {
 	at.observed = at.observed || at.script != "" && among(program, "time perf valgrind")
 	for i, arg := range args {
 		name := path.Base(arg)
-		if among(name, shells+" npm pnpm yarn bun pytest jest vitest mocha rspec") || isInterpreter(name) || recipesOf(name) != nil {
+		isRunner := among(name, "npm pnpm yarn bun pytest jest vitest mocha rspec")
+		if isRunner || shell.IsShell(name) || isInterpreter(name) || recipesOf(name) != nil {
 			t.command(args[i:], at)
 			return
 		}
@@ -94,7 +92,7 @@ func (t *tracer) interpreter(args []string, at place, isShell bool) {
 			return // these only read the files that follow
 		case arg == "-m" && i+1 < len(args):
 			module := strings.ReplaceAll(args[i+1], ".", "/")
-			if !t.script(module+".py", at, false) && !t.script(module+"/__main__.py", at, false) && among(module, wrappers) {
+			if !t.script(module+".py", at, false) && !t.script(module+"/__main__.py", at, false) && shell.KindOf(module) != 0 {
 				t.wrapped(module, args[i+2:], at)
 			}
 			return
@@ -124,7 +122,7 @@ func option(args []string, names string) (value string, rest []string) {
 func (t *tracer) npm(args []string, at place) {
 	t.rules.usesNPM = true
 	dir, args := option(args, "--prefix -C --dir --cwd")
-	at = place{dir: within(at.dir, dir)}
+	at = place{dir: locate(at.dir, dir)}
 	var scripts map[string]string
 	_ = json.Unmarshal(manifest(t.rules.read(path.Join(at.dir, "package.json")))["scripts"], &scripts) // the manager reports a broken one
 	for i, arg := range args {

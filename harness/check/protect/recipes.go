@@ -25,26 +25,26 @@ type makefile struct {
 // recipes protects a task runner's definitions, and follows the targets that the command names.
 func (t *tracer) recipes(program string, args []string, at place) {
 	dir, args := option(args, "-C --directory --dir")
-	at = place{dir: within(at.dir, dir)}
+	at = place{dir: locate(at.dir, dir)}
 	names := recipesOf(program)
 	if file, rest := option(args, "-f --file --makefile --justfile --taskfile"); file != "" {
 		names, args = []string{file}, rest
 	}
-	used := slices.IndexFunc(names, func(name string) bool { return t.rules.read(within(at.dir, name)) != "" })
+	used := slices.IndexFunc(names, func(name string) bool { return t.rules.read(locate(at.dir, name)) != "" })
 	if used < 0 {
 		return // writing one may be the job
 	}
 	for _, name := range names {
 		// A new file of another name could take its place.
-		if _, exists := t.guard(within(at.dir, name), recipeFile); !exists {
-			t.rules.roles[within(at.dir, name)] = recipeFile
+		if _, exists := t.guard(locate(at.dir, name), recipeFile); !exists {
+			t.rules.roles[locate(at.dir, name)] = recipeFile
 		}
 	}
 	if !among(program, "make gmake just") {
 		return
 	}
 	m := &makefile{variables: map[string]string{"MAKE": "make", "CURDIR": "."}, needs: map[string][]string{}, commands: map[string][]string{}}
-	t.include(m, within(at.dir, names[used]), at)
+	t.include(m, locate(at.dir, names[used]), at)
 	targets := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return m.needs[arg] == nil })
 	if len(targets) == 0 {
 		targets = []string{m.defaultTarget}
@@ -84,7 +84,7 @@ func (t *tracer) include(m *makefile, file string, at place) {
 func (t *tracer) includeAll(m *makefile, patterns []string, at place) {
 	for _, pattern := range patterns {
 		for file := range t.rules.files {
-			if matches, _ := path.Match(within(at.dir, pattern), file); matches && !slices.Contains(m.read, file) {
+			if matches, _ := path.Match(locate(at.dir, pattern), file); matches && !slices.Contains(m.read, file) {
 				t.guard(file, recipeFile)
 				t.include(m, file, at)
 			}

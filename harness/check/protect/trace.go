@@ -5,15 +5,12 @@ import (
 	"path"
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/text"
 )
-
-// unknown stands for a part of a word that only running the command would tell.
-const unknown = "\x01"
 
 // rootMark stands for the repository's root at the start of a path.
 const rootMark = "/\x02"
@@ -49,41 +46,39 @@ func (t *tracer) first(what string, at place) bool {
 }
 
 func (t *tracer) shell(source string, at place) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
+	file, err := shell.Parse(source)
 	if err != nil || !t.first(source, at) {
 		return // the run reports a command that sh cannot read
 	}
 	var observedUntil uint
-	start, variables := at.dir, []string{"PWD=."}
-	syntax.Walk(file, func(node syntax.Node) bool {
+	start, variables := at.dir, map[string]string{"PWD": "."}
+	value := valuer(variables, at.script)
+	for node, words := range shell.Walk(file, value) {
 		if observes(node, t.measuring) {
 			observedUntil = max(observedUntil, node.End().Offset())
 		}
-		switch node := node.(type) {
-		case *syntax.Assign:
-			if node.Name != nil && node.Value != nil {
-				variables = append(variables, node.Name.Value+"="+literal(node.Value, variables, at))
-			}
-		case *syntax.CallExpr:
-			words := make([]string, len(node.Args))
-			for i, word := range node.Args {
-				words[i] = literal(word, variables, at)
-			}
-			here := at
-			here.observed = at.script != "" && node.Pos().Offset() < observedUntil
-			if len(words) == 2 && among(words[0], "cd pushd") && !strings.Contains(words[1], unknown) {
-				at.dir = within(at.dir, words[1])
-			} else if t.command(words, here); at.dir != start {
-				here.dir = start // the cd may have been in a subshell or an untaken branch
-				t.command(words, here)
-			}
+		if assign, ok := node.(*syntax.Assign); ok && assign.Name != nil && assign.Value != nil {
+			variables[assign.Name.Value] = value(assign.Value)
 		}
-		return true
-	})
+		if words == nil {
+			continue
+		}
+		if len(words) == 2 && among(words[0], "cd pushd") && !strings.Contains(words[1], shell.Unknown) {
+			at.dir = locate(at.dir, words[1])
+			continue
+		}
+		here := at
+		here.observed = at.script != "" && node.Pos().Offset() < observedUntil
+		t.command(words, here)
+		if at.dir != start {
+			here.dir = start // the cd may have been in a subshell or an untaken branch
+			t.command(words, here)
+		}
+	}
 }
 
-// within joins a path to a folder, unless it starts at the repository's root or outside it.
-func within(dir, file string) string {
+// locate joins a path to a folder, unless it starts at the repository's root or outside it.
+func locate(dir, file string) string {
 	if rooted, ok := strings.CutPrefix(file, rootMark); ok {
 		return path.Join(".", rooted)
 	}
@@ -93,49 +88,32 @@ func within(dir, file string) string {
 	return path.Join(dir, file)
 }
 
-// literal gives a word's value, as far as plain assignments and the usual idioms for
-// "this script's folder" and "the repository's root" tell it.
-func literal(word *syntax.Word, variables []string, at place) string {
-	return literalParts(word.Parts, expand.ListEnviron(variables...), at)
-}
-
-func literalParts(parts []syntax.WordPart, variables expand.Environ, at place) string {
-	var value strings.Builder
-	for _, part := range parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			value.WriteString(strings.ReplaceAll(part.Value, `\`, ""))
-		case *syntax.SglQuoted:
-			value.WriteString(part.Value)
-		case *syntax.DblQuoted:
-			value.WriteString(literalParts(part.Parts, variables, at))
-		default:
-			value.WriteString(expansion(part, variables, at))
+// valuer gives the values of a script's words, as far as plain assignments and the usual idioms for
+// "this script's folder" and "the repository's root" tell them.
+func valuer(variables map[string]string, script string) shell.Valuer {
+	var value shell.Valuer
+	expanded := shell.Expanding(func(part syntax.WordPart) string {
+		switch source := shell.Source(part); {
+		case strings.Contains(source, "--show-toplevel"):
+			return rootMark
+		case strings.Contains(source, "dirname") || source == "${0%/*}":
+			return path.Join(rootMark, path.Dir(script), strings.Repeat("../", strings.Count(source, "/..")))
+		case source == "$(pwd)":
+			return "."
 		}
-	}
-	return text.Head(value.String(), 1<<16)
-}
-
-func expansion(part syntax.WordPart, variables expand.Environ, at place) string {
-	var source strings.Builder
-	_ = syntax.NewPrinter().Print(&source, part) // a Builder cannot fail
-	switch printed := source.String(); {
-	case strings.Contains(printed, "--show-toplevel"):
-		return rootMark
-	case strings.Contains(printed, "dirname") || printed == "${0%/*}":
-		return path.Join(rootMark, path.Dir(at.script), strings.Repeat("../", strings.Count(printed, "/..")))
-	case printed == "$(pwd)":
-		return "."
-	}
-	if parameter, ok := part.(*syntax.ParamExp); ok && parameter.Param != nil {
-		if variable := variables.Get(parameter.Param.Value); variable.IsSet() {
-			return variable.String()
+		if parameter, ok := part.(*syntax.ParamExp); ok && parameter.Param != nil {
+			if assigned, ok := variables[parameter.Param.Value]; ok {
+				return assigned
+			}
+			if parameter.Exp != nil && parameter.Exp.Word != nil {
+				return value(parameter.Exp.Word) // ${PYTHON:-python3}
+			}
 		}
-		if parameter.Exp != nil && parameter.Exp.Word != nil {
-			return literalParts(parameter.Exp.Word.Parts, variables, at) // ${PYTHON:-python3}
-		}
-	}
-	return unknown
+		return shell.Unknown
+	})
+	// A few lines of a=$a$a would otherwise fill the memory.
+	value = func(word *syntax.Word) string { return text.Head(expanded(word), 1<<16) }
+	return value
 }
 
 // guard protects a file of the base and the links that lead to it. It gives the file, if there is one.
@@ -158,7 +136,7 @@ func (t *tracer) guard(file string, as role) (target string, ok bool) {
 
 // script protects a file that a command executes, and follows it if a shell reads it.
 func (t *tracer) script(name string, at place, byShell bool) (exists bool) {
-	file := within(at.dir, name)
+	file := locate(at.dir, name)
 	if _, exists = t.rules.resolve(file, func(string) {}); !exists {
 		return false
 	}

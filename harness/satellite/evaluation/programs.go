@@ -8,8 +8,6 @@ import (
 
 // Programs, by what they can do.
 const (
-	shells   = "sh bash dash zsh"
-	wrappers = "env xargs nohup nice time timeout command exec builtin setsid stdbuf"
 	// everyday programs need no declaring: they only work on text and on the files that they are given.
 	everyday = ": [ test true false set shift exit return break continue cd pwd read echo printf export unset local trap wait getopts " +
 		"awk basename cat chmod cmp comm cp cut date diff dirname expr find grep head join ls mkdir mktemp mv paste rm rmdir " +

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/autosure/autosure/harness/agent/transcript"
+	"github.com/autosure/autosure/state/fspath"
 	"github.com/autosure/autosure/state/redact"
 	"github.com/autosure/autosure/state/text"
 )
@@ -184,7 +185,7 @@ func (c *conversation) inRoot(dir, name string) string {
 	if !filepath.IsAbs(name) {
 		name = filepath.Join(dir, name)
 	}
-	if rel, err := filepath.Rel(c.root, name); err == nil && filepath.IsLocal(rel) {
+	if rel, ok := fspath.Rel(name, c.root); ok {
 		return rel
 	}
 	return filepath.Clean(name)

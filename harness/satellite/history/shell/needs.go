@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/state/redact"
 )
 
@@ -21,8 +22,8 @@ type Needs struct {
 func (s Step) Needs() Needs {
 	var n Needs
 	for _, whole := range s.Calls {
-		for call := whole; len(call) > 0; call = wrapped(call) {
-			program := path.Base(call[0])
+		for _, call := range shell.Call(whole).Unwrap() {
+			program := call.Program()
 			if !Among(program, " cd source . ") {
 				n.Tools = append(n.Tools, call[0])
 			}
@@ -50,28 +51,6 @@ func (s Step) Needs() Needs {
 		n.Risks = append(n.Risks, "reaches outside the repository")
 	}
 	return n
-}
-
-// wrapped gives the command that a program such as env or xargs goes on to start.
-func wrapped(call []string) []string {
-	program := path.Base(call[0])
-	if program == "find" {
-		if i := slices.Index(call, "-exec"); i > 0 {
-			return call[i+1:]
-		}
-	}
-	if Among(program, " sh bash zsh ") && len(call) > 2 && strings.HasSuffix(call[1], "c") && call[1][0] == '-' {
-		return strings.Fields(call[2])
-	}
-	if !Among(program, " env xargs time timeout nice nohup sudo doas exec command ") {
-		return nil
-	}
-	for i, arg := range call[1:] {
-		if arg != "" && !strings.ContainsAny(arg[:1], "-0123456789{") && !strings.Contains(arg, "=") {
-			return call[i+1:]
-		}
-	}
-	return nil
 }
 
 // IsOutside reports whether a word names a place in the home folder or the machine's own folders.

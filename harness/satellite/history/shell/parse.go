@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/autosure/autosure/harness/shell"
 )
 
 // Role is what a word does in its step.
@@ -40,15 +42,9 @@ type Step struct {
 	Writes []string
 }
 
-// maxNesting bounds brackets in a command, and with them the parser's recursion.
-const maxNesting = 400
-
 // Parse gives the steps of a command that ran in dir, and none if it is not valid shell.
 func Parse(command, dir string) []Step {
-	if strings.Count(command, "(")+strings.Count(command, "{") > maxNesting {
-		return nil
-	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	file, err := shell.Parse(command)
 	if err != nil {
 		return nil
 	}
@@ -160,27 +156,19 @@ func (s *splitter) callWords(call *syntax.CallExpr, redirects []*syntax.Redirect
 }
 
 func (s *splitter) writes(r *syntax.Redirect) bool {
-	return strings.Contains(r.Op.String(), ">") && r.Op != syntax.DplOut && !strings.HasPrefix(s.word(r.Word, Target).Text, "/dev/")
+	return shell.WritesFile(r, s.word(r.Word, Target).Text)
 }
 
 func (s *splitter) inspect(stmt *syntax.Stmt, step *Step) {
-	syntax.Walk(stmt, func(node syntax.Node) bool {
-		switch n := node.(type) {
-		case *syntax.CallExpr:
-			var call []string
-			for _, arg := range n.Args {
-				call = append(call, s.word(arg, Argument).Text)
-			}
-			if len(call) > 0 {
-				step.Calls = append(step.Calls, call)
-			}
-		case *syntax.Redirect:
-			if s.writes(n) {
-				step.Writes = append(step.Writes, s.word(n.Word, Target).Text)
-			}
+	value := func(w *syntax.Word) string { return s.word(w, Argument).Text }
+	for node, call := range shell.Walk(stmt, value) {
+		if call != nil {
+			step.Calls = append(step.Calls, call)
 		}
-		return true
-	})
+		if r, ok := node.(*syntax.Redirect); ok && s.writes(r) {
+			step.Writes = append(step.Writes, value(r.Word))
+		}
+	}
 }
 
 // withoutPaging drops what agents append to keep output short, which differs from one time to the next.

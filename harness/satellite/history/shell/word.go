@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/autosure/autosure/harness/shell"
 )
 
 func (s *splitter) text(node syntax.Node) string {
@@ -48,7 +50,7 @@ func (w Word) String() string {
 	if !w.Literal || !needsQuotes {
 		return w.Text
 	}
-	return "'" + strings.ReplaceAll(w.Text, "'", `'\''`) + "'"
+	return shell.SingleQuoted(w.Text)
 }
 
 // String gives the step as a command.
