@@ -33,6 +33,8 @@ func Plain(s string) string {
 			if i+size < len(s) && 'A' <= s[i+size] && s[i+size] <= 'z' {
 				size++
 			}
+		} else if strings.HasPrefix(s[i:], "\x1b(B") {
+			size = len("\x1b(B") // terminfo's way to end a colour starts with this
 		} else if r == '\n' || r == '\t' || !unicode.IsControl(r) && !unicode.Is(unicode.Bidi_Control, r) {
 			out.WriteRune(r)
 		}
