@@ -11,7 +11,7 @@ import (
 
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/harness/notify"
-	"github.com/autosure/autosure/harness/review"
+	"github.com/autosure/autosure/harness/remote"
 	"github.com/autosure/autosure/harness/satellite"
 	"github.com/autosure/autosure/state"
 )
@@ -71,9 +71,9 @@ func (s *Server) proposeIfDue() {
 
 // keepSchedule makes the weekly proposals and learns what became of pull requests, until ctx ends.
 func (s *Server) keepSchedule(ctx context.Context) {
-	for ticker := time.NewTicker(review.FollowEvery); ; {
+	for ticker := time.NewTicker(remote.FollowEvery); ; {
 		s.proposeIfDue()
-		decided, err := review.Follow(ctx, s.Project)
+		decided, err := remote.Follow(ctx, s.Project)
 		s.complain(err)
 		for _, proposal := range decided {
 			s.Screen.Say("", fmt.Sprintf("Proposal %s: %s", proposal.ID, satellite.Standing(proposal)))

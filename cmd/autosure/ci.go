@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/autosure/autosure/harness/review"
+	"github.com/autosure/autosure/harness/remote"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fault"
@@ -22,7 +22,7 @@ It exits 0 when the time is up or there is nothing to do, and otherwise as resum
 		Example: "  autosure ci faster-parser --for 4h --pr",
 		Args:    cobra.ExactArgs(1),
 	}
-	var shift review.Shift
+	var shift remote.Shift
 	set := command.Flags()
 	set.SortFlags = false
 	slice := set.Duration("for", 0, "work for this `DURATION` (required)")

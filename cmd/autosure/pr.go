@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/autosure/autosure/harness/review"
+	"github.com/autosure/autosure/harness/remote"
 )
 
 func prCommand(e *env) *cobra.Command {
@@ -19,7 +19,7 @@ func prCommand(e *env) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return review.PublishRun(command.Context(), project, first(args), *options)
+		return remote.PublishRun(command.Context(), project, first(args), *options)
 	}
 	return command
 }

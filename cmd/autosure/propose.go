@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/autosure/autosure/harness/review"
+	"github.com/autosure/autosure/harness/remote"
 	"github.com/autosure/autosure/harness/satellite"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
@@ -22,7 +22,7 @@ type proposeFlags struct {
 	satellite.Options
 	proposalOnly, pr bool
 	resultFile       string
-	share            *review.Options
+	share            *remote.Options
 }
 
 func proposeCommand(e *env) *cobra.Command {

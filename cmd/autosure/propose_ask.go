@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/autosure/autosure/harness/review"
+	"github.com/autosure/autosure/harness/remote"
 	"github.com/autosure/autosure/harness/satellite"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/text"
@@ -46,12 +46,12 @@ func (e *env) askAbout(ctx context.Context, project *state.Project, proposals []
 	return nil
 }
 
-func openProposalRequests(ctx context.Context, project *state.Project, proposals []state.Proposal, options review.Options) error {
-	var offers []review.Offer
+func openProposalRequests(ctx context.Context, project *state.Project, proposals []state.Proposal, options remote.Options) error {
+	var offers []remote.Offer
 	for _, p := range proposals {
-		offers = append(offers, review.Offer{Proposal: p, Body: satellite.Review(p)})
+		offers = append(offers, remote.Offer{Proposal: p, Body: satellite.Review(p)})
 	}
-	published, err := review.PublishProposals(ctx, project, offers, options)
+	published, err := remote.PublishProposals(ctx, project, offers, options)
 	copy(proposals, published)
 	return err
 }

@@ -3,12 +3,12 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/autosure/autosure/harness/review"
+	"github.com/autosure/autosure/harness/remote"
 )
 
 // bindShareFlags adds the flags of every command that talks to a remote.
-func bindShareFlags(command *cobra.Command, e *env) *review.Options {
-	options := &review.Options{Out: e.out}
+func bindShareFlags(command *cobra.Command, e *env) *remote.Options {
+	options := &remote.Options{Out: e.out}
 	flags := command.Flags()
 	flags.StringVar(&options.Remote, "remote", "", "the remote's `NAME` (default: origin)")
 	flags.StringVar(&options.Base, "base", "", "the `BRANCH` that pull requests go to (default: the remote's default branch)")

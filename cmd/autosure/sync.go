@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/autosure/autosure/harness/review"
+	"github.com/autosure/autosure/harness/remote"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -21,11 +21,11 @@ func syncCommand(e *env) *cobra.Command {
 		case err != nil:
 			return err
 		case *push:
-			return review.Push(command.Context(), project, first(args), *options)
+			return remote.Push(command.Context(), project, first(args), *options)
 		case len(args) > 0:
 			return fault.Usage("sync fetches every shared run, so it takes no RUN; to send one, use: autosure sync --push RUN")
 		}
-		return review.Sync(command.Context(), project, *options)
+		return remote.Sync(command.Context(), project, *options)
 	}
 	return command
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/autosure/autosure/harness/agent"
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/harness/notify"
-	"github.com/autosure/autosure/harness/review"
+	"github.com/autosure/autosure/harness/remote"
 	"github.com/autosure/autosure/harness/service"
 	"github.com/autosure/autosure/state"
 )
@@ -99,7 +99,7 @@ func (e *exam) checkToken(ctx context.Context) Check {
 	const name = "token"
 	ctx, cancel := context.WithTimeout(ctx, networkPatience)
 	defer cancel()
-	detail, err := review.CheckToken(ctx, e.Project)
+	detail, err := remote.CheckToken(ctx, e.Project)
 	if err != nil {
 		return failure(name, Mixed, err, "Give autosure a token that can read the repository and write pull requests")
 	}

@@ -1,6 +1,6 @@
 //go:build outside
 
-package review
+package remote
 
 import (
 	"fmt"

@@ -1,11 +1,11 @@
-package review
+package remote
 
 import (
 	"context"
 	"errors"
 	"fmt"
 
-	"github.com/autosure/autosure/harness/review/host"
+	"github.com/autosure/autosure/harness/remote/host"
 	"github.com/autosure/autosure/harness/satellite/registry"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/git"

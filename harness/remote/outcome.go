@@ -1,4 +1,4 @@
-package review
+package remote
 
 import (
 	"cmp"
@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/autosure/autosure/harness/review/host"
+	"github.com/autosure/autosure/harness/remote/host"
 	"github.com/autosure/autosure/harness/satellite/registry"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/git"

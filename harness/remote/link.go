@@ -1,6 +1,6 @@
-// Package review brings runs and proposals to a remote, as pull requests and as a shared journal.
+// Package remote brings runs and proposals to a remote, as pull requests and as a shared journal.
 // Everything that leaves the machine passes the same guards.
-package review
+package remote
 
 import (
 	"cmp"
@@ -14,7 +14,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/autosure/autosure/harness/review/host"
+	"github.com/autosure/autosure/harness/remote/host"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"

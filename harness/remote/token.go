@@ -1,4 +1,4 @@
-package review
+package remote
 
 import (
 	"context"
@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/autosure/autosure/harness/review/host"
+	"github.com/autosure/autosure/harness/remote/host"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fault"
 )
