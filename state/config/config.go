@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -113,6 +114,9 @@ func Load(root string) (Config, error) {
 		return cfg, err
 	}
 	cfg.Ignored = restoreTrust(reflect.ValueOf(&cfg).Elem(), reflect.ValueOf(trusted), "")
+	if slices.Contains(cfg.Ignored, "run.agent") {
+		cfg.Run.AgentCmd = trusted.Run.AgentCmd // it had yielded to the agent that does not count
+	}
 	return cfg, cfg.validate()
 }
 
@@ -170,7 +174,7 @@ func restoreTrust(got, trusted reflect.Value, prefix string) (changed []string) 
 	for i := range got.NumField() {
 		field := got.Type().Field(i)
 		switch {
-		case field.Tag.Get("trust") != "":
+		case needsTrust(field, got.Field(i)):
 			if digest(got.Field(i)) != digest(trusted.Field(i)) {
 				changed = append(changed, prefix+keyOf(field))
 			}
@@ -182,6 +186,12 @@ func restoreTrust(got, trusted reflect.Value, prefix string) (changed []string) 
 		}
 	}
 	return changed
+}
+
+// needsTrust reports whether a setting, with this value, widens what a run may do.
+func needsTrust(field reflect.StructField, value reflect.Value) bool {
+	tag := field.Tag.Get("trust")
+	return tag == "true" || tag != "" && strings.HasPrefix(text.Fold(strings.TrimSpace(value.String())), tag)
 }
 
 func keyOf(field reflect.StructField) string {

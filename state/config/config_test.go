@@ -93,7 +93,7 @@ func TestPrivateSettingsAreAskedForAgain(t *testing.T) {
 	if !reflect.DeepEqual(restored, config.Options{Until: "true", Launcher: "srun"}) {
 		t.Errorf("restored: %+v", restored)
 	}
-	if got := public.Missing(restored, flags(t, "--no-sandbox=false")); !slices.Equal(got, []string{"--verify", "--holdout"}) {
+	if got := public.Missing(restored, flags(t, "--no-sandbox=false")); !slices.Equal(got, []string{"--verify", "--holdout", "--in-place"}) {
 		t.Errorf("missing: %v", got)
 	}
 }

@@ -8,13 +8,14 @@ import (
 // Options are the settings of one run. Each is a flag, a key in a command file, and a key under [run].
 //
 // A field tagged trust widens what a run may do, so it never counts from the repository's own
-// configuration or from the journal. One tagged private is only kept out of the journal.
+// configuration or from the journal. A tag other than "true" limits that to values with that prefix.
+// One tagged private is only kept out of the journal.
 type Options struct {
-	Agent         string   `toml:"agent,omitempty" help:"the agent's <NAME>: claude, codex, openclaw, opencode, gemini or acp:COMMAND (default: the first installed)"`
+	Agent         string   `toml:"agent,omitempty" trust:"acp:" help:"the agent's <NAME>: claude, codex, openclaw, opencode, gemini or acp:COMMAND (default: the first installed)"`
 	AgentCmd      string   `toml:"agent_cmd,omitempty" help:"any shell <CMD> as the agent; the prompt is on its stdin"`
 	Model         string   `toml:"model,omitempty" help:"the <MODEL> that the agent uses"`
 	AgentArg      []string `toml:"agent_arg,omitempty" trust:"true" help:"an <ARG> to pass on to the agent (repeats)"`
-	FallbackAgent string   `toml:"fallback_agent,omitempty" help:"the <NAME> of an agent to use while the first is rate-limited"`
+	FallbackAgent string   `toml:"fallback_agent,omitempty" trust:"true" help:"the <NAME> of an agent to use while the first is rate-limited"`
 	Name          string   `toml:"name,omitempty" help:"the run's <ID> (default: from the goal)"`
 	Rounds        Rounds   `toml:"rounds,omitempty" help:"stop after <N> rounds, or \"unlimited\" (default 50; no limit in a batch)"`
 

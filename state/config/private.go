@@ -42,7 +42,7 @@ func (p Public) Restore(own Options) Options {
 	restored := p.Options
 	for option := range restored.all() {
 		mine := option.in(&own)
-		if p.Private[option.key()] == digest(mine) {
+		if p.withheld(option) == digest(mine) {
 			option.value.Set(mine)
 		} else if option.private() {
 			option.value.SetZero()
@@ -55,11 +55,21 @@ func (p Public) Restore(own Options) Options {
 // Giving one with an empty value is how a person goes on without it.
 func (p Public) Missing(o Options, given Given) (flags []string) {
 	for option := range o.all() {
-		if p.Private[option.key()] != "" && isEmpty(option.value) && !given.Has(option.key()) {
+		if p.withheld(option) != "" && isEmpty(option.value) && !given.Has(option.key()) {
 			flags = append(flags, FlagName(option.key()))
 		}
 	}
 	return flags
+}
+
+// withheld gives the hash of an option's value if the journal cannot supply it: because it was left out, or because
+// it is there although it needs trust.
+func (p Public) withheld(o option) Digest {
+	stored := option{o.field, o.in(&p.Options)}
+	if stored.private() && !isEmpty(stored.value) {
+		return digest(stored.value)
+	}
+	return p.Private[o.key()]
 }
 
 // Trusted names the trust settings that o holds.
@@ -68,7 +78,7 @@ func (o Options) Trusted() []string {
 }
 
 func (o option) private() bool {
-	return o.field.Tag.Get("trust") != "" || o.field.Tag.Get("private") != ""
+	return needsTrust(o.field, o.value) || o.field.Tag.Get("private") != ""
 }
 
 func isEmpty(value reflect.Value) bool {

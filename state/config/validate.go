@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -37,6 +38,9 @@ func (o Options) Validate() error {
 	amount := func(x float64) bool { return x >= 0 && !math.IsInf(x, 0) }
 	return firstBroken([]rule{
 		{o.Agent != "" && o.AgentCmd != "", "--agent and --agent-cmd both name the agent; give one"},
+		// An agent's CLI would read such a value as an option of its own, which only agent_arg may pass.
+		{strings.HasPrefix(o.Model, "-") || strings.HasPrefix(o.Session, "-"),
+			"--model and --session take a name, which cannot start with a dash; pass options with --agent-arg"},
 		{o.Metric != "" && o.Minimize == o.Maximize, "--metric needs a direction; give either --minimize or --maximize"},
 		{o.Metric == "" && (o.Minimize || o.Maximize || o.Target != nil || o.MinGain != 0 || o.MetricName != ""),
 			"--minimize, --maximize, --target, --min-gain and --metric-name describe a metric; give --metric CMD too"},
