@@ -127,7 +127,8 @@ func (s *Server) serve(ctx context.Context, file inbox.File, exposed bool) (answ
 	if err := s.box.Finish(file, inbox.Reply{OK: record.OK, Message: record.Reply, Run: string(record.Run)}); err != nil {
 		return false, err
 	}
-	return true, s.Repo.Maintain(ctx)
+	s.Repo.MaintainInBackground()
+	return true, nil
 }
 
 // urgent reports whether a request gets past the pause. A message does if it was written to a loop that still runs.

@@ -41,8 +41,11 @@ func (r *Repo) Borrower() (map[string]string, error) {
 
 func (r *Repo) borrowerConfig() string {
 	who := r.identity("author", time.Time{})
-	settings := map[string]string{"core.repositoryformatversion": "0", "core.sparsecheckout": "false", "core.fsmonitor": "false",
-		"gc.auto": "0", "maintenance.auto": "false", "commit.gpgsign": "false", "user.name": who.Name, "user.email": who.Email}
+	settings := map[string]string{
+		"core.repositoryformatversion": "0", "core.sparsecheckout": "false", "core.fsmonitor": "false",
+		"gc.auto": "0", "maintenance.auto": "false",
+		"commit.gpgsign": "false", "user.name": who.Name, "user.email": who.Email,
+	}
 	shared := []string{"core.autocrlf", "core.eol", "core.filemode", "core.symlinks", "core.ignorecase",
 		"core.precomposeunicode", "core.excludesfile", "core.attributesfile"}
 	for key, value := range r.config.values() {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"time"
@@ -33,7 +32,20 @@ func (r *Repo) ReadCommit(h Hash) (Commit, error) {
 	if err != nil {
 		return Commit{}, err
 	}
-	return decodeCommit(data)
+	var decoded object.Commit
+	if err := decoded.Decode(forDecoding(plumbing.CommitObject, h, data)); err != nil {
+		return Commit{}, fmt.Errorf("commit %s is damaged; run `git fsck`: %w", h.Short(), err)
+	}
+	c := Commit{
+		Tree:    Hash(decoded.TreeHash.String()),
+		Message: decoded.Message,
+		When:    decoded.Committer.When,
+		Sign:    decoded.PGPSignature != "",
+	}
+	for _, parent := range decoded.ParentHashes {
+		c.Parents = append(c.Parents, Hash(parent.String()))
+	}
+	return c, nil
 }
 
 // TreeOf gives a commit's tree, and the empty tree for no commit.
@@ -43,21 +55,6 @@ func (r *Repo) TreeOf(commit Hash) (Hash, error) {
 	}
 	c, err := r.ReadCommit(commit)
 	return c.Tree, err
-}
-
-func decodeCommit(data []byte) (Commit, error) {
-	var encoded plumbing.MemoryObject
-	encoded.SetType(plumbing.CommitObject)
-	_, _ = encoded.Write(data)
-	var decoded object.Commit
-	if err := decoded.Decode(&encoded); err != nil {
-		return Commit{}, fmt.Errorf("a commit is damaged; run `git fsck`: %w", err)
-	}
-	c := Commit{Tree: Hash(decoded.TreeHash.String()), Message: decoded.Message, When: decoded.Committer.When, Sign: decoded.PGPSignature != ""}
-	for _, parent := range decoded.ParentHashes {
-		c.Parents = append(c.Parents, Hash(parent.String()))
-	}
-	return c, nil
 }
 
 // WriteCommit makes a commit. Other processes see it once UpdateRefs makes a ref reach it.
@@ -72,11 +69,19 @@ func (r *Repo) writeCommit(ctx context.Context, c Commit) (Hash, error) {
 		c.When = time.Now()
 	}
 	if c.Tree == "" || c.Tree == EmptyTree {
-		c.Tree = r.writeTree(nil)
+		c.Tree = EmptyTree
+		if _, err := r.writeTree(nil); err != nil {
+			return "", err
+		}
 	}
-	c.Message = strings.TrimSuffix(strings.ToValidUTF8(strings.ReplaceAll(c.Message, "\x00", ""), "\uFFFD"), "\n") + "\n"
+	message := strings.ToValidUTF8(strings.ReplaceAll(c.Message, "\x00", ""), "\uFFFD")
+	commit := object.Commit{
+		TreeHash:  c.Tree.raw(),
+		Message:   strings.TrimSuffix(message, "\n") + "\n",
+		Author:    r.identity("author", c.When),
+		Committer: r.identity("committer", c.When),
+	}
 	links := append([]Hash{c.Tree}, c.Parents...)
-	commit := object.Commit{TreeHash: c.Tree.raw(), Message: c.Message, Author: r.identity("author", c.When), Committer: r.identity("committer", c.When)}
 	for i, link := range links {
 		if !link.Valid() {
 			return "", fmt.Errorf("cannot write a commit on %q: not a hash", link)
@@ -88,19 +93,18 @@ func (r *Repo) writeCommit(ctx context.Context, c Commit) (Hash, error) {
 	if c.Sign && r.Enabled("commit.gpgsign", false) {
 		return r.signCommit(ctx, commit, links)
 	}
-	var encoded plumbing.MemoryObject
-	if err := commit.Encode(&encoded); err != nil {
-		return "", err
-	}
-	content, _ := encoded.Reader()
-	data, err := io.ReadAll(content)
-	return r.stage(plumbing.CommitObject, data, links), err
+	return r.stageEncoded(&commit, links)
 }
 
+// identity gives the author or the committer, looking where git looks.
 func (r *Repo) identity(role string, when time.Time) object.Signature {
 	find := func(field, fallback string) string {
-		value := cmp.Or(os.Getenv(strings.ToUpper("GIT_"+role+"_"+field)), r.Config(role+"."+field), r.Config("user."+field))
-		return cmp.Or(strings.TrimSpace(strings.NewReplacer("<", "", ">", "", "\n", "").Replace(value)), fallback)
+		variable := strings.ToUpper("GIT_" + role + "_" + field)
+		value := cmp.Or(os.Getenv(variable), r.Config(role+"."+field), r.Config("user."+field))
+		for _, delimiter := range []string{"<", ">", "\n"} {
+			value = strings.ReplaceAll(value, delimiter, "")
+		}
+		return cmp.Or(strings.TrimSpace(value), fallback)
 	}
 	return object.Signature{Name: find("name", "autosure"), Email: find("email", "autosure@localhost"), When: when}
 }
@@ -117,7 +121,9 @@ func (r *Repo) signCommit(ctx context.Context, commit object.Commit, links []Has
 	}
 	err = r.quarantine(links, func(env []string, made *Repo) error {
 		// Without a display, a pinentry fails at once instead of waiting for someone who is not there.
-		env = append(append(env, "DISPLAY=", "WAYLAND_DISPLAY="), append(identityEnv("AUTHOR", commit.Author), identityEnv("COMMITTER", commit.Committer)...)...)
+		env = append(env, "DISPLAY=", "WAYLAND_DISPLAY=")
+		env = append(env, identityEnv("AUTHOR", commit.Author)...)
+		env = append(env, identityEnv("COMMITTER", commit.Committer)...)
 		out, err := r.exec(ctx, call{env: env, stdin: strings.NewReader(commit.Message)}, args...)
 		if err != nil {
 			return fmt.Errorf("commit.gpgsign is on, but the signer failed or waited for input; "+
@@ -134,12 +140,13 @@ func (r *Repo) signCommit(ctx context.Context, commit object.Commit, links []Has
 
 // CheckSigner signs a trial commit if commit.gpgsign is on, so that a signer that would prompt is found early.
 func (r *Repo) CheckSigner(ctx context.Context) error {
-	if r.Refresh(); !r.Enabled("commit.gpgsign", false) {
+	r.Refresh()
+	if !r.Enabled("commit.gpgsign", false) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, signerLimit)
 	defer cancel()
 	trial, err := r.writeCommit(ctx, Commit{Message: "Try the signer", Sign: true})
-	r.staging.drop([]*staged{{hash: trial}})
+	r.staging.forget(trial)
 	return fault.AsUsage(err)
 }

@@ -27,10 +27,12 @@ func (s *settings) values() map[string]string {
 func (r *Repo) Refresh() {
 	r.config.mu.Lock()
 	defer r.config.mu.Unlock()
-	if time.Since(r.config.loaded) > time.Second {
-		if values := readConfig(r.Root); len(values) > 0 {
-			r.config.byKey, r.config.loaded = values, time.Now()
-		}
+	if time.Since(r.config.loaded) <= time.Second {
+		return
+	}
+	values := readConfig(r.Root)
+	if len(values) > 0 {
+		r.config.byKey, r.config.loaded = values, time.Now()
 	}
 }
 

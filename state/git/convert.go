@@ -2,10 +2,10 @@ package git
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/autosure/autosure/state/fault"
@@ -22,21 +22,34 @@ type File struct {
 // It never looks at a .git there. Filters start in the user's checkout, so that neither a command
 // such as ./tools/filter nor a file such as .lfsconfig is taken from dir.
 func (r *Repo) elsewhere(dir, index string, storing bool) call {
-	c := call{dir: dir, env: []string{"GIT_DIR=" + r.GitDir, "GIT_WORK_TREE=" + dir, "GIT_INDEX_FILE=" + index, "AUTOSURE_CHECKOUT=" + r.Root},
-		config: append(privateIndex(), "core.sparseCheckout=false", "index.sparse=false", "checkout.workers=0")}
+	c := call{
+		dir: dir,
+		env: []string{
+			"GIT_DIR=" + r.GitDir, "GIT_WORK_TREE=" + dir, "GIT_INDEX_FILE=" + index, "AUTOSURE_CHECKOUT=" + r.Root,
+		},
+		config: append(privateIndex(), "core.sparseCheckout=false", "index.sparse=false", "checkout.workers=0"),
+	}
 	for key, command := range r.config.values() {
-		runs := strings.HasSuffix(key, ".clean") || strings.HasSuffix(key, ".smudge") || strings.HasSuffix(key, ".process")
 		// To store a file git-lfs takes its size from the disk, so it must see the real one. It then fetches nothing.
-		if runs && strings.HasPrefix(key, "filter.") && command != "" && (!storing || !strings.HasPrefix(key, "filter.lfs.")) {
+		staysInDir := storing && strings.HasPrefix(key, "filter.lfs.")
+		if isFilterCommand(key) && command != "" && !staysInDir {
 			c.config = append(c.config, key+`=cd "$AUTOSURE_CHECKOUT" || exit; GIT_WORK_TREE="$AUTOSURE_CHECKOUT"; `+command)
 		}
 	}
 	return c
 }
 
+func isFilterCommand(key string) bool {
+	commands := []string{".clean", ".smudge", ".process"}
+	return strings.HasPrefix(key, "filter.") && slices.Contains(commands, filepath.Ext(key))
+}
+
 // privateIndex gives the settings under which git writes nothing but the index file that it was told.
 func privateIndex() []string {
-	return []string{"core.splitIndex=false", "core.untrackedCache=false", "core.ignoreStat=false", "core.safecrlf=false", "submodule.recurse=false"}
+	return []string{
+		"core.splitIndex=false", "core.untrackedCache=false", "core.ignoreStat=false",
+		"core.safecrlf=false", "submodule.recurse=false",
+	}
 }
 
 func (r *Repo) withIndex(work func(index string) error) error {
@@ -50,7 +63,8 @@ func (r *Repo) withIndex(work func(index string) error) error {
 
 // Checkout writes files below dir as git does, with filters and line endings.
 func (r *Repo) Checkout(ctx context.Context, dir string, files []File) error {
-	scratch, edits := r.view(nil), make([]Edit, len(files))
+	scratch := r.view(nil)
+	edits := make([]Edit, len(files))
 	for i, f := range files {
 		edits[i] = Edit{Path: f.Path, Blob: f.Hash, Mode: f.Mode}
 		if o := r.staging.get(f.Hash); o != nil {
@@ -76,28 +90,40 @@ func (r *Repo) Convert(ctx context.Context, dir string, files []File) (map[strin
 	var paths []string
 	var roots []Hash
 	for _, f := range files {
-		if paths = append(paths, f.Path); f.Hash != "" {
-			before, roots = append(before, IndexEntry{File: f}), append(roots, f.Hash)
+		paths = append(paths, f.Path)
+		if f.Hash != "" {
+			before = append(before, IndexEntry{File: f})
+			roots = append(roots, f.Hash)
 		}
+	}
+	encoded, err := EncodeIndex(before)
+	if err != nil {
+		return nil, err
 	}
 	blobs := map[string]Hash{}
 	return blobs, r.withIndex(func(index string) error {
-		if err := os.WriteFile(index, EncodeIndex(before), 0o600); err != nil {
+		if err := os.WriteFile(index, encoded, 0o600); err != nil {
 			return err
 		}
 		return r.quarantine(roots, func(env []string, made *Repo) error {
 			c := r.elsewhere(dir, index, true)
-			c.env, c.stdin, c.config = append(c.env, env...), joinZ(paths), append(c.config, quickObjects()...)
+			c.env = append(c.env, env...)
+			c.config = append(c.config, quickObjects()...)
+			c.stdin = joinZ(paths)
 			if _, err := r.exec(ctx, c, "update-index", "--add", "-z", "--stdin"); err != nil {
 				return err
 			}
-			out, err := r.exec(ctx, c, "ls-files", "-z", "--format=%(objectname)%(path)")
-			for _, record := range splitZ(out) {
-				if blobs[record[40:]] = Hash(record[:40]); err == nil {
-					err = r.adoptBlob(made, Hash(record[:40]))
+			out, err := r.exec(ctx, c, "ls-files", "-z", "--stage")
+			if err != nil {
+				return err
+			}
+			for _, f := range parseIndexListing(out) {
+				blobs[f.Path] = f.Hash
+				if err := r.adoptBlob(made, f.Hash); err != nil {
+					return err
 				}
 			}
-			return err
+			return nil
 		})
 	})
 }
@@ -108,10 +134,12 @@ func quickObjects() []string { return []string{"core.fsync=none", "core.looseCom
 // CheckLFS fails unless git can fetch and store Git LFS files.
 func (r *Repo) CheckLFS() error {
 	if _, err := exec.LookPath("git-lfs"); err != nil {
-		return fault.Usage("this repository keeps files in Git LFS, but git-lfs is not on PATH; install git-lfs and run `git lfs install`")
+		return fault.Usage("this repository keeps files in Git LFS, but git-lfs is not on PATH; " +
+			"install git-lfs and run `git lfs install`")
 	}
 	if r.Config("filter.lfs.process") == "" && r.Config("filter.lfs.clean") == "" {
-		return fault.Usage(fmt.Sprintf("this repository keeps files in Git LFS, but git-lfs is not set up; run `git lfs install` in %s", r.Root))
+		return fault.Usage("this repository keeps files in Git LFS, but git-lfs is not set up; " +
+			"run `git lfs install` in " + r.Root)
 	}
 	return nil
 }
@@ -125,7 +153,8 @@ func (r *Repo) RuleText(kind string) (personal, local string) {
 	}
 	home, _ := os.UserHomeDir()
 	path, set := r.config.values()[key]
-	switch xdg := os.Getenv("XDG_CONFIG_HOME"); {
+	xdg := os.Getenv("XDG_CONFIG_HOME")
+	switch {
 	case !set && xdg != "":
 		path = filepath.Join(xdg, "git", kind)
 	case !set:
@@ -135,7 +164,8 @@ func (r *Repo) RuleText(kind string) (personal, local string) {
 	case !filepath.IsAbs(path):
 		path = filepath.Join(r.Root, path)
 	}
-	if personal = readText(path); kind == "attributes" {
+	personal = readText(path)
+	if kind == "attributes" {
 		personal = readText("/etc/gitattributes") + "\n" + personal
 	}
 	return personal, readText(filepath.Join(r.CommonDir, "info", name))

@@ -3,7 +3,6 @@ package git
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"slices"
 	"strings"
@@ -33,17 +32,19 @@ func (r *Repo) diff(prefix string, a, b Hash, found func(Change)) error {
 	for err == nil && len(left)+len(right) > 0 {
 		var from, to Entry
 		switch {
-		case len(right) == 0 || len(left) > 0 && left[0].sortKey() < right[0].sortKey():
+		case len(right) == 0 || len(left) > 0 && compareEntries(left[0], right[0]) < 0:
 			from, left = left[0], left[1:]
-		case len(left) == 0 || left[0].sortKey() > right[0].sortKey():
+		case len(left) == 0 || compareEntries(left[0], right[0]) > 0:
 			to, right = right[0], right[1:]
 		default:
-			from, to, left, right = left[0], right[0], left[1:], right[1:]
+			from, left = left[0], left[1:]
+			to, right = right[0], right[1:]
 		}
 		if from == to {
 			continue
 		}
-		if path := prefix + cmp.Or(from.Name, to.Name); from.Mode == ModeDir || to.Mode == ModeDir {
+		path := prefix + cmp.Or(from.Name, to.Name)
+		if from.Mode == ModeDir || to.Mode == ModeDir {
 			err = r.diff(path+"/", from.Hash, to.Hash, found)
 		} else {
 			found(Change{path, from.Hash, to.Hash, from.Mode, to.Mode})
@@ -56,8 +57,9 @@ func (r *Repo) diff(prefix string, a, b Hash, found func(Change)) error {
 func (r *Repo) Patch(ctx context.Context, a, b Hash, limit int) (text string, cut bool, err error) {
 	a, b = cmp.Or(a, EmptyTree), cmp.Or(b, EmptyTree)
 	out := &cappedText{limit: limit}
-	_, err = r.exec(ctx, call{stdout: out, sees: []Hash{a, b}, config: []string{"core.quotePath=false", "core.bigFileThreshold=16m"}},
-		"diff-tree", "-r", "-p", "-M", "--no-color", "--no-ext-diff", "--no-textconv", "--end-of-options", string(a), string(b), "--")
+	c := call{stdout: out, sees: []Hash{a, b}, config: []string{"core.quotePath=false", "core.bigFileThreshold=16m"}}
+	_, err = r.exec(ctx, c, "diff-tree", "-r", "-p", "-M", "--no-color", "--no-ext-diff", "--no-textconv",
+		"--end-of-options", string(a), string(b), "--")
 	if out.cut {
 		return strings.ToValidUTF8(out.text.String(), ""), true, nil
 	}
@@ -72,48 +74,13 @@ type cappedText struct {
 }
 
 func (c *cappedText) Write(p []byte) (int, error) {
-	if room := c.limit - c.text.Len(); c.limit > 0 && len(p) > room {
+	room := c.limit - c.text.Len()
+	if c.limit > 0 && len(p) > room {
 		c.cut = true
 		c.text.Write(p[:room])
 		return room, errors.New("enough output")
 	}
 	return c.text.Write(p)
-}
-
-// MergeTrees merges three trees as git would. With conflicts it gives their paths and no tree.
-func (r *Repo) MergeTrees(ctx context.Context, base, ours, theirs Hash) (tree Hash, conflicts []string, err error) {
-	base, ours, theirs = cmp.Or(base, EmptyTree), cmp.Or(ours, EmptyTree), cmp.Or(theirs, EmptyTree)
-	switch {
-	case base == ours:
-		return theirs, nil, nil
-	case base == theirs || ours == theirs:
-		return ours, nil, nil
-	}
-	// Git 2.39 merges only commits, and finds their base itself.
-	var commits []Hash
-	for _, tree := range []Hash{base, ours, theirs} {
-		commit, err := r.WriteCommit(Commit{Tree: tree, Parents: commits[:min(1, len(commits))], Message: rand.Text()})
-		if err != nil {
-			return "", nil, err
-		}
-		defer r.staging.drop([]*staged{{hash: commit}})
-		commits = append(commits, commit)
-	}
-	err = r.quarantine(commits, func(env []string, made *Repo) error {
-		out, err := r.exec(ctx, call{env: env}, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", string(commits[1]), string(commits[2]))
-		records := splitZ(out)
-		if exitCode(err) == 1 && len(records) > 0 {
-			if conflicts = slices.Compact(records[1:]); len(conflicts) == 0 {
-				conflicts = []string{"."} // a renamed folder can conflict without any one file doing so
-			}
-			return nil
-		}
-		if err == nil {
-			tree, err = r.adoptTree(made, ours, Hash(records[0]))
-		}
-		return err
-	})
-	return tree, conflicts, err
 }
 
 // Tracked gives those of the paths that the checkout's index or HEAD holds, as a file or folder, in any letter case.
@@ -128,8 +95,13 @@ func (r *Repo) Tracked(ctx context.Context, paths ...string) ([]string, error) {
 	}
 	out, err := r.run(ctx, args...)
 	held := splitZ(out)
-	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+	var tracked []string
+	for _, path := range paths {
 		folder := strings.ToLower(strings.TrimSuffix(path, "/")) + "/"
-		return !slices.ContainsFunc(held, func(file string) bool { return strings.HasPrefix(strings.ToLower(file)+"/", folder) })
-	}), err
+		within := func(file string) bool { return strings.HasPrefix(strings.ToLower(file)+"/", folder) }
+		if slices.ContainsFunc(held, within) {
+			tracked = append(tracked, path)
+		}
+	}
+	return tracked, err
 }

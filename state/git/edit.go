@@ -40,7 +40,7 @@ func (r *Repo) EditTree(tree Hash, edits []Edit) (Hash, error) {
 	}
 	result, err := r.editTree(tree, edits)
 	if err == nil && result == "" {
-		result = r.writeTree(nil)
+		return r.writeTree(nil)
 	}
 	return result, err
 }
@@ -65,7 +65,8 @@ func namesGitDir(name string) bool {
 	}, name)
 	for part := range strings.SplitSeq(visible, `\`) {
 		part, _, _ = strings.Cut(part, ":")
-		if part = strings.TrimRight(part, ". "); strings.EqualFold(part, ".git") || strings.EqualFold(part, "git~1") {
+		part = strings.TrimRight(part, ". ")
+		if strings.EqualFold(part, ".git") || strings.EqualFold(part, "git~1") {
 			return true
 		}
 	}
@@ -84,7 +85,8 @@ func (r *Repo) editTree(tree Hash, edits []Edit) (Hash, error) {
 		edit.Path = rest
 		byName[name] = append(byName[name], edit)
 	}
-	existing, after := map[string]Entry{}, make([]Entry, 0, len(before)+len(byName))
+	existing := map[string]Entry{}
+	after := make([]Entry, 0, len(before)+len(byName))
 	for _, entry := range before {
 		if byName[entry.Name] == nil {
 			after = append(after, entry)
@@ -99,7 +101,8 @@ func (r *Repo) editTree(tree Hash, edits []Edit) (Hash, error) {
 			return "", err
 		}
 		changed = changed || entry.Hash != existing[name].Hash || entry.Mode != existing[name].Mode
-		if entry.Name = name; entry.Hash != "" {
+		entry.Name = name
+		if entry.Hash != "" {
 			after = append(after, entry)
 		}
 	}
@@ -109,7 +112,7 @@ func (r *Repo) editTree(tree Hash, edits []Edit) (Hash, error) {
 	case !changed:
 		return tree, nil
 	}
-	return r.writeTree(after), nil
+	return r.writeTree(after)
 }
 
 // editEntry applies edits whose paths are relative to the entry; "" is the entry itself.
@@ -118,7 +121,8 @@ func (r *Repo) editEntry(entry Entry, edits []Edit) (_ Entry, err error) {
 		if edit.Path != "" {
 			continue
 		}
-		entry, edits = Entry{Mode: cmp.Or(edit.Mode, ModeFile), Hash: edit.Blob}, edits[i+1:]
+		entry = Entry{Mode: cmp.Or(edit.Mode, ModeFile), Hash: edit.Blob}
+		edits = edits[i+1:] // the last edit of the entry itself undoes all before it
 		if edit.Delete {
 			entry = Entry{}
 		} else if edit.Blob == "" {

@@ -3,36 +3,21 @@ package git
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 )
 
 // abandonedLock is how old a lock is before it is reported. A person's git holds some for as long as a hook runs.
 const abandonedLock = 10 * time.Minute
 
-// Version gives the version of the git on PATH. The error says why it will not do.
-func Version(ctx context.Context) (string, error) {
-	out, err := (&Repo{}).exec(ctx, call{dir: "/"}, "version")
-	if err != nil {
-		return "", err
-	}
-	version := strings.TrimPrefix(strings.TrimSpace(string(out)), "git version ")
-	var major, minor int
-	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err != nil || major < 2 || major == 2 && minor < 39 {
-		return version, fmt.Errorf("git %s is too old", version)
-	}
-	return version, nil
-}
-
 // CheckRef tells a ref that is damaged, which Ref takes for a missing one, by giving an error.
 func (r *Repo) CheckRef(ctx context.Context, name string) error {
-	if _, err := r.run(ctx, "show-ref", "--", name); exitCode(err) != 1 {
-		return err
+	_, err := r.run(ctx, "show-ref", "--", name)
+	if exitCode(err) == 1 {
+		return nil
 	}
-	return nil
+	return err
 }
 
 // CheckIndex gives an error if git cannot read the checkout's index.
@@ -57,13 +42,15 @@ func (r *Repo) StaleLocks() (own, others []string) {
 		info, err := os.Lstat(path)
 		return err == nil && info.Mode().IsRegular() && time.Since(info.ModTime()) > age
 	}
-	for _, path := range r.ownLocks() {
+	for _, path := range r.ownRefLocks() {
 		if olderThan(time.Minute, path) {
 			own = append(own, path)
 		}
 	}
 	for _, path := range []string{
-		filepath.Join(r.GitDir, "index.lock"), filepath.Join(r.CommonDir, "packed-refs.lock"), filepath.Join(r.CommonDir, "reftable/tables.list.lock"),
+		filepath.Join(r.GitDir, "index.lock"),
+		filepath.Join(r.CommonDir, "packed-refs.lock"),
+		filepath.Join(r.CommonDir, "reftable/tables.list.lock"),
 	} {
 		if olderThan(abandonedLock, path) {
 			others = append(others, path)
@@ -74,11 +61,11 @@ func (r *Repo) StaleLocks() (own, others []string) {
 
 // ClearOwnLocks removes the stale locks on autosure's own refs, while no autosure is moving one.
 func (r *Repo) ClearOwnLocks() error {
-	turn, err := r.refsLane().take(0)
+	held, err := r.refsLock().acquire()
 	if err != nil {
 		return err
 	}
-	defer turn.end()
+	defer held.release()
 	own, _ := r.StaleLocks()
 	for _, path := range own {
 		err = errors.Join(err, os.Remove(path))

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"os"
 	"os/exec"
 	"sync"
 	"time"
@@ -34,9 +33,7 @@ type helper struct {
 // old value of a ref for the current one.
 func (h *helper) outdated() bool {
 	was := h.packed
-	if info, err := os.Stat(h.packedRefs); err == nil {
-		h.packed = info.ModTime()
-	}
+	h.packed = modifiedAt(h.packedRefs)
 	return h.cmd == nil || !h.packed.Equal(was) || time.Since(h.started) > helperLife
 }
 
@@ -72,7 +69,9 @@ func (h *helper) start(cmd *exec.Cmd) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	h.cmd, h.in, h.pipe, h.out, h.started = cmd, in, out, bufio.NewReaderSize(out, 64<<10), time.Now()
+	h.cmd, h.started = cmd, time.Now()
+	h.in, h.pipe = in, out
+	h.out = bufio.NewReaderSize(out, 64<<10)
 	return nil
 }
 

@@ -1,12 +1,17 @@
 package git
 
 import (
+	"bytes"
 	"crypto/sha1"
 	"encoding/binary"
-	"encoding/hex"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/format/index"
 )
 
 // Stamp is what a file's status says about whether it has changed. Times are in nanoseconds.
@@ -22,52 +27,60 @@ type IndexEntry struct {
 	Stamp Stamp
 }
 
-// IndexWriter builds an index file. It runs before every turn on every path of the
-// repository, so unlike go-git's encoder it uses no reflection and reuses its buffer.
-type IndexWriter struct {
-	data     []byte
-	count    uint32
-	uid, gid uint32
-}
-
-// Reset starts a new index.
-func (w *IndexWriter) Reset() {
-	w.data = append(w.data[:0], "DIRC\x00\x00\x00\x02\x00\x00\x00\x00"...)
-	w.count, w.uid, w.gid = 0, uint32(os.Getuid()), uint32(os.Getgid())
-}
-
-// Add appends the entry for folder+name. Paths must come in byte order.
-func (w *IndexWriter) Add(folder, name string, mode Mode, hash Hash, s Stamp) {
-	var head [62]byte
-	for i, field := range [...]uint32{uint32(s.Changed / 1e9), uint32(s.Changed % 1e9), uint32(s.Modified / 1e9), uint32(s.Modified % 1e9),
-		0, uint32(s.Inode), uint32(mode), w.uid, w.gid, uint32(s.Size)} {
-		binary.BigEndian.PutUint32(head[4*i:], field)
+// EncodeIndex gives the index file that holds entries.
+func EncodeIndex(entries []IndexEntry) ([]byte, error) {
+	uid, gid := uint32(os.Getuid()), uint32(os.Getgid())
+	file := index.Index{Version: 2, Entries: make([]*index.Entry, len(entries))}
+	for i, e := range entries {
+		file.Entries[i] = &index.Entry{
+			Name: e.Path, Mode: filemode.FileMode(e.Mode), Hash: e.Hash.raw(),
+			// The format has no times before 1970. Git compares such a file's content.
+			CreatedAt: time.Unix(0, max(0, e.Stamp.Changed)), ModifiedAt: time.Unix(0, max(0, e.Stamp.Modified)),
+			Inode: uint32(e.Stamp.Inode), Size: uint32(e.Stamp.Size), UID: uid, GID: gid,
+		}
 	}
-	var digits [40]byte
-	copy(digits[:], hash)
-	_, _ = hex.Decode(head[40:60], digits[:])
-	length := len(folder) + len(name)
-	binary.BigEndian.PutUint16(head[60:], uint16(min(length, 0xfff)))
-	w.data = append(append(append(w.data, head[:]...), folder...), name...)
-	w.data = append(w.data, "\x00\x00\x00\x00\x00\x00\x00\x00"[(len(head)+length)%8:]...)
-	w.count++
+	var out bytes.Buffer
+	err := index.NewEncoder(&out).Encode(&file)
+	return out.Bytes(), err
 }
 
-// Bytes finishes the index. The result is valid until Reset.
-func (w *IndexWriter) Bytes() []byte {
-	binary.BigEndian.PutUint32(w.data[8:], w.count)
-	checksum := sha1.Sum(w.data)
-	w.data = append(w.data, checksum[:]...)
-	return w.data
-}
+// An index file is a header that ends in the number of entries, the entries, and a checksum.
+const (
+	indexCountAt    = 8
+	indexHeaderSize = 12
+)
 
-// EncodeIndex gives the index file that holds entries, which it sorts.
-func EncodeIndex(entries []IndexEntry) []byte {
-	slices.SortFunc(entries, func(a, b IndexEntry) int { return strings.Compare(a.Path, b.Path) })
-	var w IndexWriter
-	w.Reset()
-	for _, e := range entries {
-		w.Add("", e.Path, e.Mode, e.Hash, e.Stamp)
+// JoinIndexes appends to buffer[:0] the index file that holds the entries of several, which EncodeIndex made.
+// Each part's paths must sort before the next one's. In version 2 an entry does not depend on its neighbours,
+// so a caller that keeps the parts encodes only those that change.
+func JoinIndexes(buffer []byte, parts [][]byte) ([]byte, error) {
+	if len(parts) == 0 {
+		return EncodeIndex(nil)
 	}
-	return w.Bytes()
+	size := 0
+	for _, part := range parts {
+		size += len(part)
+	}
+	joined := append(slices.Grow(buffer[:0], size), parts[0][:indexHeaderSize]...)
+	var count uint32
+	for _, part := range parts {
+		count += binary.BigEndian.Uint32(part[indexCountAt:])
+		joined = append(joined, part[indexHeaderSize:len(part)-sha1.Size]...)
+	}
+	binary.BigEndian.PutUint32(joined[indexCountAt:], count)
+	checksum := sha1.Sum(joined)
+	return append(joined, checksum[:]...), nil
+}
+
+// parseIndexListing reads the output of `git ls-files -z --stage`, whose records are "MODE HASH STAGE\tPATH".
+func parseIndexListing(out []byte) []File {
+	var files []File
+	for _, record := range splitZ(out) {
+		fields, path, _ := strings.Cut(record, "\t")
+		digits, rest, _ := strings.Cut(fields, " ")
+		hash, _, _ := strings.Cut(rest, " ")
+		mode, _ := strconv.ParseUint(digits, 8, 32)
+		files = append(files, File{Path: path, Mode: Mode(mode), Hash: Hash(hash)})
+	}
+	return files
 }

@@ -19,13 +19,16 @@ func (r *Repo) quarantine(roots []Hash, work func(env []string, made *Repo) erro
 	defer os.RemoveAll(dir)
 	env := []string{"GIT_OBJECT_DIRECTORY=" + dir, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + quotePath(r.objectsDir())}
 	made := r.view(env)
-	defer made.reader.stop()
+	defer made.stopHelpers()
 	return work(slices.Clip(env), made)
 }
 
 // view is the same repository with nothing staged.
 func (r *Repo) view(env []string) *Repo {
-	return &Repo{Root: r.Root, GitDir: r.GitDir, CommonDir: r.CommonDir, config: r.config, env: env, cache: cache.NewObjectLRU(cache.MiByte)}
+	return &Repo{
+		Root: r.Root, GitDir: r.GitDir, CommonDir: r.CommonDir,
+		version: r.version, config: r.config, env: env, cache: cache.NewObjectLRU(cache.MiByte),
+	}
 }
 
 // adoptBlob stages a blob that git made in quarantine.

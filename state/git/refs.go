@@ -18,19 +18,21 @@ func (r *Repo) Ref(name string) (Hash, error) {
 		return "", err
 	}
 	if name != "HEAD" {
-		if h := Hash(strings.TrimSpace(readText(filepath.Join(r.CommonDir, name)))); h.Valid() {
-			return h, nil
+		loose := Hash(strings.TrimSpace(readText(filepath.Join(r.CommonDir, name))))
+		if loose.Valid() {
+			return loose, nil
 		}
 	}
-	if at := strings.LastIndex(name, "-g"); at >= 0 && strings.Trim(name[at+2:], "0123456789abcdef") == "" {
+	at := strings.LastIndex(name, "-g")
+	if at >= 0 && isHex(name[at+2:]) {
 		refs, err := r.Refs(name) // as a revision, git could read this name as the output of `git describe`
 		return refs[name], err
 	}
-	head, err := r.catFile(name, nil)
+	info, err := r.objectInfo(name)
 	if errors.Is(err, ErrMissing) {
 		return "", nil
 	}
-	return head.hash, err
+	return info.hash, err
 }
 
 func checkRefName(name string) error {
@@ -49,7 +51,8 @@ func (r *Repo) Refs(prefix string) (map[string]Hash, error) {
 	out, err := r.run(context.Background(), "for-each-ref", "--format=%(objectname) %(refname)", "--", folder)
 	refs := map[string]Hash{}
 	for line := range strings.Lines(string(out)) {
-		if hash, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " "); strings.HasPrefix(name, prefix) {
+		hash, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		if strings.HasPrefix(name, prefix) {
 			refs[name] = Hash(hash)
 		}
 	}
@@ -58,17 +61,19 @@ func (r *Repo) Refs(prefix string) (map[string]Hash, error) {
 
 // Resolve gives the commit that a revision names. An unknown one is a usage error.
 func (r *Repo) Resolve(rev string) (Hash, error) {
-	if o := r.staging.get(Hash(rev)); o != nil && o.kind == plumbing.CommitObject {
+	o := r.staging.get(Hash(rev))
+	if o != nil && o.kind == plumbing.CommitObject {
 		return o.hash, nil
 	}
-	head, err := r.catFile(rev, nil)
+	info, err := r.objectInfo(rev)
 	if err == nil {
-		head, err = r.catFile(string(head.hash)+"^{commit}", nil)
+		info, err = r.objectInfo(string(info.hash) + "^{commit}")
 	}
 	if err != nil {
-		return "", fault.AsUsage(fmt.Errorf("%q names no commit here; give a branch, tag or hash that `git log` knows: %w", rev, err))
+		err = fmt.Errorf("%q names no commit here; give a branch, tag or hash that `git log` knows: %w", rev, err)
+		return "", fault.AsUsage(err)
 	}
-	return head.hash, nil
+	return info.hash, nil
 }
 
 // IsAncestor reports whether b's history holds a. A commit is its own ancestor.
@@ -76,7 +81,8 @@ func (r *Repo) IsAncestor(a, b Hash) (bool, error) {
 	if a == "" || b == "" || a == b {
 		return a == b && a != "", nil
 	}
-	_, err := r.exec(context.Background(), call{sees: []Hash{a, b}}, "merge-base", "--is-ancestor", "--end-of-options", string(a), string(b))
+	_, err := r.exec(context.Background(), call{sees: []Hash{a, b}},
+		"merge-base", "--is-ancestor", "--end-of-options", string(a), string(b))
 	if exitCode(err) == 1 {
 		return false, nil
 	}

@@ -1,7 +1,7 @@
 // Package git reads and writes a repository without touching its checkout.
 // It is the only package that imports go-git or runs git.
 //
-// New objects wait in memory until a ref needs them. UpdateRefs then stores them as one pack, guards
+// New objects wait in memory until a ref needs them. UpdateRefs then stores them as a pack, guards
 // that pack with a .keep file, moves the refs, and lifts the guard. Loose objects cannot be guarded:
 // `git gc --prune=now` deletes them even when a ref began to reach them while it ran.
 package git
@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/cache"
@@ -27,40 +28,56 @@ type Repo struct {
 	GitDir    string // this checkout's own git folder
 	CommonDir string // the git folder that linked worktrees share
 
-	config  *settings
-	env     []string // for every git process
-	cache   *cache.ObjectLRU
-	staging staging
-	reader  helper
-	updater helper
+	version  version
+	config   *settings
+	env      []string // for every git process
+	cache    *cache.ObjectLRU
+	staging  staging
+	reader   helper     // gives objects' content
+	resolver helper     // looks up revisions
+	updater  helper     // moves refs
+	upkeep   sync.Mutex // held while Maintain runs in the background
 }
 
 // Open finds the repository that holds dir. What autosure cannot work in is a usage error.
 func Open(dir string) (*Repo, error) {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	info, err := os.Stat(dir)
+	if err != nil || !info.IsDir() {
 		return nil, fault.Usage(fmt.Sprintf("%s is not a folder; name a folder inside a git checkout", dir))
 	}
-	configs := make(chan map[string]string, 1)
-	go func() { configs <- readConfig(dir) }()
+	r := &Repo{config: &settings{loaded: time.Now()}, cache: cache.NewObjectLRU(8 * cache.MiByte)}
+	var versionText string
+	var versionErr error
+	var asking sync.WaitGroup
+	asking.Go(func() { r.config.byKey = readConfig(dir) })
+	asking.Go(func() { versionText, versionErr = Version(context.Background()) })
 	out, err := (&Repo{}).exec(context.Background(), call{dir: dir}, "rev-parse", "--is-bare-repository",
 		"--show-object-format", "--path-format=absolute", "--git-dir", "--git-common-dir", "--show-toplevel")
-	config, lines := &settings{byKey: <-configs, loaded: time.Now()}, strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
+	asking.Wait()
+
+	if errors.Is(versionErr, exec.ErrNotFound) {
+		versionErr = errors.New("git is not on PATH")
+	}
+	if versionErr != nil {
+		return nil, fault.AsUsage(fmt.Errorf("%w; install git %s or newer", versionErr, OldestVersion))
+	}
+	lines := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
 	if err := refusal(dir, lines, err); err != nil {
 		return nil, fault.AsUsage(err)
 	}
-	r := &Repo{GitDir: lines[2], CommonDir: lines[3], Root: lines[4], config: config, cache: cache.NewObjectLRU(4 * cache.MiByte)}
-	r.reader.packedRefs = filepath.Join(r.CommonDir, "packed-refs")
-	r.updater.packedRefs = r.reader.packedRefs
+	r.version = parseVersion(versionText)
+	r.GitDir, r.CommonDir, r.Root = lines[2], lines[3], lines[4]
+	r.resolver.packedRefs = filepath.Join(r.CommonDir, "packed-refs")
+	r.updater.packedRefs = r.resolver.packedRefs
 	return r, nil
 }
 
+// refusal says why autosure cannot work in dir, given the result of Open's `git rev-parse`.
 func refusal(dir string, lines []string, err error) error {
 	if abs, err := filepath.Abs(dir); err == nil {
 		dir = abs
 	}
 	switch {
-	case errors.Is(err, exec.ErrNotFound):
-		return errors.New("git is not on PATH; install git 2.39 or newer")
 	case lines[0] == "true":
 		return fmt.Errorf("%s is a bare repository; clone it and run autosure in the clone", dir)
 	case err != nil && strings.Contains(err.Error(), "not a git repository"):
@@ -68,18 +85,27 @@ func refusal(dir string, lines []string, err error) error {
 	case err != nil:
 		return fmt.Errorf("cannot open a git checkout at %s; run autosure where `git status` works: %w", dir, err)
 	case len(lines) != 5:
-		return fmt.Errorf("cannot read git's description of %s; use git 2.39 or newer, and a path without line breaks", dir)
+		return fmt.Errorf("cannot read git's description of %s; use a path without line breaks", dir)
 	case lines[1] != "sha1":
-		return fmt.Errorf("%s is a SHA-256 repository, which autosure does not support; use a SHA-1 repository (`git init --object-format=sha1`)", dir)
+		return fmt.Errorf("%s is a SHA-256 repository, which autosure does not support; "+
+			"use a SHA-1 repository (`git init --object-format=sha1`)", dir)
 	}
 	return nil
 }
 
-// Close ends the helper processes, and stores the objects that no ref took.
+// Close waits for upkeep, ends the helper processes, and stores the objects that no ref took.
 func (r *Repo) Close() error {
-	r.reader.stop()
-	r.updater.stop()
+	r.upkeep.Lock()
+	defer r.upkeep.Unlock()
+	r.stopHelpers()
 	return r.unload(r.staging.olderThan(0))
+}
+
+// stopHelpers ends the long-lived git processes. The next request starts a new one.
+func (r *Repo) stopHelpers() {
+	r.reader.stop()
+	r.resolver.stop()
+	r.updater.stop()
 }
 
 // TempDir makes a scratch folder that, unlike the system's, no fenced agent can write to.

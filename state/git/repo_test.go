@@ -55,8 +55,12 @@ func TestObjectsAndRefs(t *testing.T) {
 	repo := open(t, dir)
 	head := must(repo.Resolve("main"))
 	base := must(repo.TreeOf(head))
-	ours := must(repo.EditTree(base, []git.Edit{{Path: "a", Data: []byte("one\n2\n3\n4\n5\n")}, {Path: "Dir/b", Delete: true}}))
-	theirs := must(repo.EditTree(base, []git.Edit{{Path: "a", Data: []byte("1\n2\n3\n4\nfive\n")}, {Path: "big", Data: make([]byte, 2<<20)}}))
+	ours := must(repo.EditTree(base, []git.Edit{
+		{Path: "a", Data: []byte("one\n2\n3\n4\n5\n")}, {Path: "Dir/b", Delete: true},
+	}))
+	theirs := must(repo.EditTree(base, []git.Edit{
+		{Path: "a", Data: []byte("1\n2\n3\n4\nfive\n")}, {Path: "big", Data: make([]byte, 2<<20)},
+	}))
 	merged, conflicts, err := repo.MergeTrees(t.Context(), base, ours, theirs)
 	if err != nil || conflicts != nil || string(must(repo.ReadFile(merged, "a"))) != "one\n2\n3\n4\nfive\n" {
 		t.Fatalf("merge: %v, %v", conflicts, err)
@@ -78,7 +82,8 @@ func TestObjectsAndRefs(t *testing.T) {
 		t.Fatal("wrong ancestry")
 	}
 	check(t, repo.UpdateRefs(git.RefUpdate{Name: journal, New: commit}))
-	if err := repo.UpdateRefs(git.RefUpdate{Name: "refs/autosure/x", New: head}, git.RefUpdate{Name: journal, New: head}); !errors.Is(err, git.ErrRefMoved) {
+	err = repo.UpdateRefs(git.RefUpdate{Name: "refs/autosure/x", New: head}, git.RefUpdate{Name: journal, New: head})
+	if !errors.Is(err, git.ErrRefMoved) {
 		t.Fatalf("got %v, want ErrRefMoved", err)
 	}
 	for range 100 {

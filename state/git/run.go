@@ -31,7 +31,8 @@ func (r *Repo) run(ctx context.Context, args ...string) ([]byte, error) {
 
 // exec is run with options. It gives the output also after a failure.
 func (r *Repo) exec(ctx context.Context, c call, args ...string) ([]byte, error) {
-	if waiting := r.staging.reachable(c.sees); len(waiting) > 0 {
+	waiting := r.staging.reachable(c.sees)
+	if len(waiting) > 0 {
 		dir, err := r.lend(waiting)
 		if err != nil {
 			return nil, err
@@ -70,7 +71,8 @@ func (r *Repo) command(ctx context.Context, c call, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", append(argv, args...)...)
 	cmd.Dir, cmd.Env = c.dir, environ()
 	if c.dir == "" {
-		cmd.Dir, cmd.Env = r.Root, append(cmd.Env, "GIT_DIR="+r.GitDir, "GIT_WORK_TREE="+r.Root)
+		cmd.Dir = r.Root
+		cmd.Env = append(cmd.Env, "GIT_DIR="+r.GitDir, "GIT_WORK_TREE="+r.Root)
 	}
 	cmd.Env = slices.Concat(cmd.Env, r.env, c.env)
 	// Its own session also keeps Ctrl-C from ending git in the middle of a transaction.
@@ -82,9 +84,12 @@ func (r *Repo) command(ctx context.Context, c call, args ...string) *exec.Cmd {
 
 // environ drops the variables by which a parent process would point git at another repository or a terminal.
 func environ() []string {
-	personal := []string{"GIT_CONFIG_GLOBAL=", "GIT_CONFIG_SYSTEM=", "GIT_CONFIG_NOSYSTEM=", "GIT_CONFIG_COUNT=", "GIT_CONFIG_KEY_",
-		"GIT_CONFIG_VALUE_", "GIT_SSH", "GIT_SSL_", "GIT_HTTP_", "GIT_PROXY_", "GIT_ASKPASS=", "GIT_EXEC_PATH=", "GIT_LFS_",
-		"GIT_ALLOW_PROTOCOL=", "GIT_CEILING_DIRECTORIES=", "GIT_DISCOVERY_", "GIT_ATTR_NOSYSTEM="}
+	personal := []string{
+		"GIT_CONFIG_GLOBAL=", "GIT_CONFIG_SYSTEM=", "GIT_CONFIG_NOSYSTEM=", "GIT_ATTR_NOSYSTEM=",
+		"GIT_CONFIG_COUNT=", "GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_",
+		"GIT_SSH", "GIT_SSL_", "GIT_HTTP_", "GIT_PROXY_", "GIT_ASKPASS=", "GIT_ALLOW_PROTOCOL=",
+		"GIT_EXEC_PATH=", "GIT_LFS_", "GIT_CEILING_DIRECTORIES=", "GIT_DISCOVERY_",
+	}
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		kept := slices.ContainsFunc(personal, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
 		return strings.HasPrefix(entry, "GIT_") && !kept || strings.HasPrefix(entry, "GPG_TTY=")
@@ -94,7 +99,8 @@ func environ() []string {
 }
 
 func failure(verb, stderr string, err error) error {
-	if stderr = strings.TrimSpace(stderr); stderr == "" {
+	stderr = strings.TrimSpace(stderr)
+	if stderr == "" {
 		return fmt.Errorf("git %s: %w", verb, err)
 	}
 	return fmt.Errorf("git %s: %s (%w)", verb, stderr[max(0, len(stderr)-2000):], err)

@@ -34,6 +34,15 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestTooOldGitIsRefused(t *testing.T) {
+	dir := testrepo.New(t, nil)
+	wrapGit(t, `case "$*" in *version) echo git version 2.25.1; exit;; esac`)
+	_, err := git.Open(dir)
+	if !fault.IsUsage(err) || err.Error() != "git 2.25.1 is too old; install git 2.34 or newer" {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestKindsOfRepository(t *testing.T) {
 	source := testrepo.New(t, testrepo.Files{"a": "1"})
 	testrepo.Commit(t, source, testrepo.Files{"a": "2"})
@@ -125,6 +134,9 @@ func TestWritersAndGCLoseNothing(t *testing.T) {
 			for i := 0; i < each; {
 				// The content exists already, unreachable and about to be pruned.
 				content := fmt.Sprint(n, i)
+				if i%3 == 0 {
+					content += strings.Repeat(".", 200<<10) // enough for the repository's copy to be looked up
+				}
 				seed := exec.Command("git", "-C", dir, "hash-object", "-w", "--stdin")
 				seed.Stdin = strings.NewReader(content)
 				_ = seed.Run()
@@ -157,7 +169,8 @@ func TestWritersAndGCLoseNothing(t *testing.T) {
 func TestSigner(t *testing.T) {
 	dir := testrepo.New(t, nil)
 	testrepo.Write(t, dir, testrepo.Files{
-		".git/signs": "#!/bin/sh\ncat >/dev/null\nprintf '\\n[GNUPG:] SIG_CREATED \\n' >&2\nprintf -- '-----BEGIN PGP SIGNATURE-----\\nx\\n-----END PGP SIGNATURE-----\\n'\n",
+		".git/signs": "#!/bin/sh\ncat >/dev/null\nprintf '\\n[GNUPG:] SIG_CREATED \\n' >&2\n" +
+			"printf -- '-----BEGIN PGP SIGNATURE-----\\nx\\n-----END PGP SIGNATURE-----\\n'\n",
 		".git/asks":  "#!/bin/sh\nread passphrase </dev/tty\n",
 		".git/waits": "#!/bin/sh\nexec sleep 600\n",
 	})
@@ -187,7 +200,8 @@ func BenchmarkJournal(b *testing.B) {
 	dir := testrepo.New(b, nil)
 	repo, n := open(b, dir), 0
 	for ; b.Loop(); n++ {
-		record := fmt.Sprintf("n = %d\nattempt = %q\n%s", n, must(repo.Ref(journal)), strings.Repeat("summary = 'words'\n", 20))
+		summary := strings.Repeat("summary = 'words'\n", 20)
+		record := fmt.Sprintf("n = %d\nattempt = %q\n%s", n, must(repo.Ref(journal)), summary)
 		check(b, errors.Join(recordRound(repo, n, record), repo.Maintain(b.Context())))
 	}
 	var size int64
@@ -204,6 +218,7 @@ func BenchmarkJournal(b *testing.B) {
 }
 
 func recordRound(repo *git.Repo, n int, content string) error {
+	path := fmt.Sprintf(".autosure/runs/ab/run/rounds/%02d/%02d/%d.toml", n/1024, n/32%32, n)
 	return commitEdits(repo, git.Edit{Path: ".autosure/runs/ab/run/run.toml", Data: []byte(content + content)},
-		git.Edit{Path: fmt.Sprintf(".autosure/runs/ab/run/rounds/%02d/%02d/%d.toml", n/1024, n/32%32, n), Data: []byte(content)})
+		git.Edit{Path: path, Data: []byte(content)})
 }

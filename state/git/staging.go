@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -38,6 +37,7 @@ func (o *staged) open() io.Reader {
 
 // staging holds new objects where no garbage collection can see them. An object is staged even if
 // the repository has it already, because that copy may be unreachable and about to be pruned.
+// A transfer decides whether it must be stored again.
 type staging struct {
 	mu      sync.Mutex
 	objects map[Hash]*staged
@@ -61,7 +61,8 @@ func (s *staging) add(o *staged) Hash {
 	if old := s.objects[o.hash]; old != nil {
 		s.memory -= len(old.data)
 	}
-	o.since, s.objects[o.hash] = time.Now(), o
+	o.since = time.Now()
+	s.objects[o.hash] = o
 	s.memory += len(o.data)
 	return o.hash
 }
@@ -80,6 +81,9 @@ func (s *staging) drop(objects []*staged) {
 	}
 }
 
+// forget drops a commit that was made only for one git command.
+func (s *staging) forget(commit Hash) { s.drop([]*staged{{hash: commit}}) }
+
 // reachable gives the staged objects that roots lead to.
 func (s *staging) reachable(roots []Hash) (found []*staged) {
 	s.mu.Lock()
@@ -87,8 +91,9 @@ func (s *staging) reachable(roots []Hash) (found []*staged) {
 	seen := map[Hash]bool{}
 	visit := func(hashes []Hash) {
 		for _, h := range hashes {
-			if o := s.objects[h]; o != nil && !seen[h] {
-				seen[h], found = true, append(found, o)
+			if o, ok := s.objects[h]; ok && !seen[h] {
+				seen[h] = true
+				found = append(found, o)
 			}
 		}
 	}
@@ -154,65 +159,12 @@ func (r *Repo) WriteBlob(content io.Reader, size int64) (Hash, error) {
 
 // stage takes a tree or commit, with the objects that it names.
 func (r *Repo) stage(kind plumbing.ObjectType, data []byte, links []Hash) Hash {
-	hasher := newHasher(kind, int64(len(data)))
+	return r.staging.add(newStaged(kind, data, links))
+}
+
+func newStaged(kind plumbing.ObjectType, data []byte, links []Hash) *staged {
+	size := int64(len(data))
+	hasher := newHasher(kind, size)
 	hasher.Write(data)
-	return r.staging.add(&staged{hash: sum(hasher), kind: kind, size: int64(len(data)), data: data, links: links})
-}
-
-// store makes the staged objects below roots durable, and guards them while reference runs.
-// If that succeeds they are the repository's.
-func (r *Repo) store(roots []Hash, reference func() error) error {
-	objects := r.staging.reachable(roots)
-	if len(objects) == 0 {
-		return reference()
-	}
-	guard, err := writePack(r.packDir(), objects, true)
-	defer os.Remove(guard)
-	if err != nil {
-		return cannotStore(err)
-	}
-	if err := reference(); err != nil {
-		return err
-	}
-	for _, o := range objects {
-		if o.spool == nil {
-			r.remember(o.kind, o.hash, o.data)
-		}
-	}
-	r.staging.drop(objects)
-	return nil
-}
-
-// unload stores objects that no ref has taken. They are then as safe as any unreachable object.
-func (r *Repo) unload(roots []Hash) error { return r.store(roots, func() error { return nil }) }
-
-// Publish lets other processes read an object, and all it names, before any ref reaches it.
-func (r *Repo) Publish(h Hash) error {
-	objects := r.staging.reachable([]Hash{h})
-	if len(objects) == 0 {
-		return nil
-	}
-	guard, err := writePack(r.packDir(), objects, true)
-	os.Remove(guard)
-	return cannotStore(err)
-}
-
-// Lend writes what no ref reaches yet below h into a borrower's pack folder, without waiting for the disk.
-func (r *Repo) Lend(h Hash, packDir string) (err error) {
-	if objects := r.staging.reachable([]Hash{h}); len(objects) > 0 {
-		_, err = writePack(packDir, objects, false)
-	}
-	return err
-}
-
-// lend puts objects in a temporary object folder, for one git process to borrow.
-func (r *Repo) lend(objects []*staged) (string, error) {
-	dir, err := r.TempDir()
-	if err == nil {
-		_, err = writePack(filepath.Join(dir, "pack"), objects, false)
-	}
-	if err != nil {
-		os.RemoveAll(dir)
-	}
-	return dir, err
+	return &staged{hash: sum(hasher), kind: kind, size: size, data: data, links: links}
 }

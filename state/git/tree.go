@@ -1,15 +1,14 @@
 package git
 
 import (
-	"bytes"
-	"encoding/hex"
 	"fmt"
 	"io/fs"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
 // Mode is the kind of a tree entry.
@@ -42,49 +41,46 @@ func (e Entry) sortKey() string {
 	return e.Name
 }
 
+func compareEntries(a, b Entry) int { return strings.Compare(a.sortKey(), b.sortKey()) }
+
+// readTree gives a tree's entries in git's order. The caller must not change them.
 func (r *Repo) readTree(tree Hash) ([]Entry, error) {
 	if tree == "" || tree == EmptyTree {
 		return nil, nil
+	}
+	if c := r.fromCache(plumbing.TreeObject, tree); c != nil {
+		return c.entries, nil
 	}
 	data, err := r.read(plumbing.TreeObject, tree)
 	if err != nil {
 		return nil, err
 	}
-	entries, ok := decodeTree(data)
-	if !ok {
-		return nil, fmt.Errorf("tree %s is damaged; run `git fsck`", tree.Short())
+	var decoded object.Tree
+	if err := decoded.Decode(forDecoding(plumbing.TreeObject, tree, data)); err != nil {
+		return nil, fmt.Errorf("tree %s is damaged; run `git fsck`: %w", tree.Short(), err)
 	}
+	entries := make([]Entry, len(decoded.Entries))
+	for i, e := range decoded.Entries {
+		entries[i] = Entry{Name: e.Name, Mode: Mode(e.Mode), Hash: Hash(e.Hash.String())}
+	}
+	r.cacheTree(tree, entries)
 	return entries, nil
 }
 
-// decodeTree is on the path of every round, where go-git's decoder and its reader per tree cost too much.
-func decodeTree(data []byte) (entries []Entry, ok bool) {
-	entries = make([]Entry, 0, len(data)/32)
-	for len(data) > 0 {
-		head, rest, _ := bytes.Cut(data, []byte{0})
-		digits, name, _ := bytes.Cut(head, []byte{' '})
-		bits, err := strconv.ParseUint(string(digits), 8, 32)
-		if err != nil || len(name) == 0 || len(rest) < 20 {
-			return nil, false
-		}
-		mode := Mode(bits)
-		if mode&0o170000 == 0o100000 { // early git recorded other permissions too
-			mode = ModeFile | (mode&0o100>>6)*0o111
-		}
-		entries, data = append(entries, Entry{string(name), mode, Hash(hex.EncodeToString(rest[:20]))}), rest[20:]
-	}
-	return entries, true
-}
-
-func (r *Repo) writeTree(entries []Entry) Hash {
-	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.sortKey(), b.sortKey()) })
-	data, links := make([]byte, 0, 48*len(entries)), make([]Hash, len(entries))
+// writeTree stages a tree. It sorts the entries and keeps them.
+func (r *Repo) writeTree(entries []Entry) (Hash, error) {
+	slices.SortFunc(entries, compareEntries)
+	tree := object.Tree{Entries: make([]object.TreeEntry, len(entries))}
+	links := make([]Hash, len(entries))
 	for i, e := range entries {
-		data = append(append(strconv.AppendUint(data, uint64(e.Mode), 8), ' '), e.Name...)
-		data, _ = hex.AppendDecode(append(data, 0), []byte(e.Hash))
+		tree.Entries[i] = object.TreeEntry{Name: e.Name, Mode: filemode.FileMode(e.Mode), Hash: e.Hash.raw()}
 		links[i] = e.Hash
 	}
-	return r.stage(plumbing.TreeObject, data, links)
+	h, err := r.stageEncoded(&tree, links)
+	if err == nil {
+		r.cacheTree(h, entries)
+	}
+	return h, err
 }
 
 // Lookup finds the entry at a slash-separated path, or fails with fs.ErrNotExist.
@@ -133,7 +129,8 @@ func (r *Repo) ReadDir(tree Hash, path string) ([]Entry, error) {
 	if entry.Mode != ModeDir {
 		return nil, notInTree(path)
 	}
-	return r.readTree(entry.Hash)
+	entries, err := r.readTree(entry.Hash)
+	return slices.Clone(entries), err
 }
 
 // Files lists the path of every file, link and submodule in a tree.

@@ -40,7 +40,7 @@ func (r *Repo) UpdateRefs(updates ...RefUpdate) error {
 	if err := r.updateRefs(updates, &r.updater, "--no-deref", "core.logAllRefUpdates=false"); err != nil {
 		return err
 	}
-	_ = r.maintain(context.Background(), overdueAt) // the refs have moved; Maintain reports trouble with packs
+	r.maintainInBackground(overdueAt)
 	return nil
 }
 
@@ -50,6 +50,7 @@ func (r *Repo) MoveHead(from, to Hash, why string) error {
 	return r.AdvanceBranch(why, RefUpdate{"HEAD", from, to})
 }
 
+// updateRefs is UpdateRefs through a given helper, whose git gets one more flag and one more setting.
 func (r *Repo) updateRefs(updates []RefUpdate, updater *helper, flag, setting string) error {
 	request, tips, err := transaction(updates)
 	if err != nil {
@@ -59,35 +60,51 @@ func (r *Repo) updateRefs(updates []RefUpdate, updater *helper, flag, setting st
 		settings := []string{"core.fsync=reference", "core.filesRefLockTimeout=500", "reftable.lockTimeout=500", setting}
 		return r.command(context.Background(), call{config: settings}, "update-ref", flag, "--stdin")
 	}
-	turn, err := r.refsLane().take(0)
+	objects, err := r.startTransfer(tips)
 	if err != nil {
-		return fmt.Errorf("cannot lock the repository's refs; check that %s is writable: %w", r.CommonDir, err)
+		return err
 	}
-	defer turn.end()
+	defer objects.release()
+	send := func() error { return updater.ask("update-ref", launch, request, awaitCommit) }
+	if err := r.moveRefs(updates, objects, send); err != nil {
+		return err
+	}
+	return objects.finish()
+}
+
+// moveRefs is the part of an update that holds the lock. It stores nothing more for an update that has lost a race.
+func (r *Repo) moveRefs(updates []RefUpdate, objects *transfer, send func() error) error {
+	held, err := r.refsLock().acquire()
+	if err != nil {
+		return err
+	}
+	defer held.release()
 	if err := r.checkOld(updates); err != nil {
 		return err
 	}
-	return r.store(tips, func() (err error) {
-		turn.begin()
-		for range 8 + len(updates) {
-			if err = updater.ask("update-ref", launch, request, awaitCommit); err == nil {
-				return nil
-			}
-			if r.arrived(updates) {
-				return nil
-			}
-			if moved := r.checkOld(updates); moved != nil {
-				return moved
-			}
-			if err := r.branchInTheWay(updates); err != nil {
-				return err
-			}
-			r.clearStaleLocks(updates)
+	if err := objects.storeRest(); err != nil {
+		return err
+	}
+	held.beginChange()
+	// Each try waits half a second for a lock of git's, and may then clear a stale one.
+	for range 8 + len(updates) {
+		err = send()
+		if err == nil || r.arrived(updates) {
+			return nil
 		}
-		return fmt.Errorf("cannot move %s; check that the repository is writable and its disk has room, or fix what git reports: %w", updates[0].Name, err)
-	})
+		if err := r.checkOld(updates); err != nil {
+			return err
+		}
+		if err := r.branchInTheWay(updates); err != nil {
+			return err
+		}
+		r.clearStaleLocks(updates)
+	}
+	return fmt.Errorf("cannot move %s; check that the repository is writable and its disk has room, "+
+		"or fix what git reports: %w", updates[0].Name, err)
 }
 
+// transaction gives the request for `git update-ref --stdin`, and the commits that the refs will point at.
 func transaction(updates []RefUpdate) (request string, tips []Hash, err error) {
 	for _, u := range updates {
 		from, to := cmp.Or(u.Old, noObject), cmp.Or(u.New, noObject)
@@ -105,7 +122,8 @@ func transaction(updates []RefUpdate) (request string, tips []Hash, err error) {
 
 func awaitCommit(out *bufio.Reader) error {
 	for {
-		if line, err := out.ReadString('\n'); err != nil || line == "commit: ok\n" {
+		line, err := out.ReadString('\n')
+		if err != nil || line == "commit: ok\n" {
 			return err
 		}
 	}
@@ -129,8 +147,10 @@ func (r *Repo) branchInTheWay(updates []RefUpdate) error {
 	for _, u := range updates {
 		name, isBranch := strings.CutPrefix(u.Name, "refs/heads/")
 		for above := path.Dir(name); isBranch && above != "."; above = path.Dir(above) {
-			if at, _ := r.Ref("refs/heads/" + above); at != "" {
-				return fault.Usage(fmt.Sprintf("git cannot make the branch %s while you have one named %s; rename yours with: git branch -m %[2]s my-%[2]s", name, above))
+			at, _ := r.Ref("refs/heads/" + above)
+			if at != "" {
+				return fault.Usage(fmt.Sprintf("git cannot make the branch %s while you have one named %s; "+
+					"rename yours with: git branch -m %[2]s my-%[2]s", name, above))
 			}
 		}
 	}
@@ -148,11 +168,13 @@ func (r *Repo) arrived(updates []RefUpdate) bool {
 // clearStaleLocks removes old locks on autosure's own refs, whoever left them.
 func (r *Repo) clearStaleLocks(updates []RefUpdate) {
 	for _, u := range updates {
-		if !strings.HasPrefix(u.Name, "refs/heads/autosure/") && !strings.HasPrefix(u.Name, "refs/autosure/") {
+		within := func(folder string) bool { return strings.HasPrefix(u.Name, folder) }
+		if !slices.ContainsFunc(ownRefFolders(), within) {
 			continue
 		}
 		path := filepath.Join(r.CommonDir, u.Name+".lock")
-		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()).Abs() > staleLock {
+		info, err := os.Stat(path)
+		if err == nil && time.Since(info.ModTime()).Abs() > staleLock {
 			os.Remove(path)
 		}
 	}
