@@ -36,7 +36,7 @@ nfpms:
     license: MIT
     section: devel
     priority: optional
-    dependencies: ["git (>= 1:2.39)"]
+    dependencies: ["git (>= 1:2.34)"]
     contents:
       - {src: build/man/*, dst: /usr/share/man/man1/}
       - {src: build/completions/autosure.bash, dst: /usr/share/bash-completion/completions/autosure}

@@ -43,7 +43,7 @@ func Create(ctx context.Context, dir string) (string, error) {
 		return "", fault.Usage(fmt.Sprintf("%v; name a folder that you can write to", err))
 	}
 	if err := git.Init(ctx, dir, "Add a Shell sort with a test and a benchmark"); err != nil {
-		return "", fmt.Errorf("the demo needs git 2.39 or newer on PATH: %w", err)
+		return "", fmt.Errorf("the demo needs git %s or newer on PATH: %w", git.OldestVersion, err)
 	}
 	return dir, nil
 }

@@ -19,7 +19,7 @@ import (
 func checkGit(ctx context.Context) Check {
 	version, err := git.Version(ctx)
 	if err != nil {
-		return blocker("git", err.Error(), "Install git 2.39 or newer")
+		return blocker("git", err.Error(), "Install git "+git.OldestVersion+" or newer")
 	}
 	return fine("git", version)
 }
