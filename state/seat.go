@@ -5,10 +5,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sys/unix"
 )
 
 // Seat is a place that one process on this machine holds at a time: as the host of a run, or as
@@ -57,6 +60,36 @@ func (s Seat) ring(signal []byte) bool {
 	return true
 }
 
+// answerWithin is how long a holder that does not answer may take to die. After that it counts as suspended.
+const answerWithin = 3 * time.Second
+
+// answers wakes the holder, and reports whether it promptly read the pipe.
+func (s Seat) answers() bool {
+	pipe, err := syscall.Open(s.path+bellSuffix, syscall.O_WRONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return false
+	}
+	defer syscall.Close(pipe)
+	if _, err := syscall.Write(pipe, []byte{0}); err != nil {
+		return false
+	}
+	for range 20 {
+		if unread, err := unreadBytes(pipe); err != nil || unread == 0 {
+			return true
+		}
+		time.Sleep(time.Millisecond)
+	}
+	return false
+}
+
+// unreadBytes asks for FIONREAD, which package unix has under no name that is common to both systems.
+func unreadBytes(pipe int) (int, error) {
+	if runtime.GOOS == "darwin" {
+		return unix.IoctlGetInt(pipe, 0x4004667f)
+	}
+	return unix.IoctlGetInt(pipe, 0x541b)
+}
+
 // Holder is how the holder described itself. It is for messages only.
 func (s Seat) Holder() string {
 	data, _ := os.ReadFile(s.path + ".holder")
@@ -77,8 +110,16 @@ func (s Seat) Take(holder string) (*Hold, error) {
 		return nil, err
 	}
 	lock := flock.New(s.path + ".lock")
-	if taken, err := lock.TryLock(); !taken {
-		return nil, err
+	// A process that was just killed keeps its lock until the kernel has torn it down, and so does a child
+	// that it had forked. Neither reads the pipe.
+	for deadline := time.Now().Add(answerWithin); ; time.Sleep(time.Millisecond) {
+		taken, err := lock.TryLock()
+		if taken {
+			break
+		}
+		if err != nil || s.answers() || time.Now().After(deadline) {
+			return nil, err
+		}
 	}
 	bell, err := s.openBell(holder)
 	if err != nil {
