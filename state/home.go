@@ -23,14 +23,27 @@ type Home struct {
 	Root, Dir string
 	// Machine stands for this checkout on this host.
 	Machine string
+
+	gitDir string // the repository's common git folder
 }
 
 // HomeOf gives the private folder of repo. Linked worktrees share one, as they share the journal.
+// It is named after the place where the repository first was, and follows it when it moves.
 func HomeOf(repo *git.Repo) Home {
 	root := filepath.Join(config.XDG("XDG_STATE_HOME", ".local/state"), "autosure")
-	name := IDFor(filepath.Base(filepath.Dir(repo.CommonDir)))
 	host, _ := os.Hostname() // without a name, the checkout's path still tells machines apart
-	return Home{Root: root, Dir: filepath.Join(root, string(name)+"-"+shortSum(repo.CommonDir)), Machine: shortSum(host + "\x00" + repo.Root)}
+	home := Home{
+		Root: root, Dir: filepath.Join(root, homeName(repo.CommonDir)),
+		Machine: shortSum(host + "\x00" + repo.Root), gitDir: repo.CommonDir,
+	}
+	if link, _, ok := home.link(); ok {
+		home.Dir = filepath.Join(root, link.home)
+	}
+	return home
+}
+
+func homeName(gitDir string) string {
+	return string(IDFor(filepath.Base(filepath.Dir(gitDir)))) + "-" + shortSum(gitDir)
 }
 
 func shortSum(s string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(s)))[:12] }
@@ -39,7 +52,8 @@ func shortSum(s string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(s
 func (h Home) Make(parts ...string) (string, error) {
 	dir := filepath.Join(append([]string{h.Dir}, parts...)...)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", fault.AsUsage(fmt.Errorf("cannot make autosure's private folder: %w; set XDG_STATE_HOME to a folder that you can write", err))
+		return "", fault.AsUsage(fmt.Errorf(
+			"cannot make autosure's private folder: %w; set XDG_STATE_HOME to a folder that you can write", err))
 	}
 	return dir, nil
 }
@@ -71,32 +85,60 @@ type Local struct {
 	Notice string `toml:"notice,omitempty"`
 }
 
-func (h Home) localFile(run Run) string { return filepath.Join(h.Dir, "settings", run.Key()+".toml") }
+const settingsDir = "settings"
+
+func (h Home) localFile(run Run) string { return filepath.Join(h.Dir, settingsDir, run.Key()+".toml") }
+
+func (h Home) localFiles() []string {
+	entries, _ := os.ReadDir(filepath.Join(h.Dir, settingsDir)) // no folder, no settings
+	var files []string
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == ".toml" {
+			files = append(files, filepath.Join(h.Dir, settingsDir, entry.Name()))
+		}
+	}
+	return files
+}
 
 // Local gives a run's private settings. ok is false for a run that no person has started here.
 func (h Home) Local(run Run) (local Local, ok bool, err error) {
-	data, err := os.ReadFile(h.localFile(run))
+	local, err = readLocal(h.localFile(run))
 	if errors.Is(err, fs.ErrNotExist) {
 		return local, false, nil
-	} else if err == nil {
-		err = toml.Unmarshal([]byte(text.Decode(data)), &local)
 	}
 	if err != nil {
-		return local, false, fmt.Errorf("reading the private settings of %s: %w; remove %s and give them again to autosure resume", run.ID, err, h.localFile(run))
+		return local, false, fmt.Errorf(
+			"reading the private settings of %s: %w; remove %s and give them again to autosure resume",
+			run.ID, err, h.localFile(run))
 	}
 	return local, true, nil
 }
 
 // SaveLocal stores a run's private settings.
 func (h Home) SaveLocal(run Run, local Local) error {
+	if _, err := h.Make(settingsDir); err != nil {
+		return err
+	}
+	if err := h.linkRepository(); err != nil {
+		return err
+	}
+	return writeLocal(h.localFile(run), local)
+}
+
+func readLocal(path string) (local Local, err error) {
+	data, err := os.ReadFile(path)
+	if err == nil {
+		err = toml.Unmarshal([]byte(text.Decode(data)), &local)
+	}
+	return local, err
+}
+
+func writeLocal(path string, local Local) error {
 	data, err := toml.Marshal(local)
 	if err != nil {
 		return err
 	}
-	if _, err := h.Make("settings"); err != nil {
-		return err
-	}
-	return WriteFile(h.localFile(run), data, true)
+	return WriteFile(path, data, true)
 }
 
 // WriteFile replaces a file in one step, readable only by this user. It replaces a link and never

@@ -12,15 +12,16 @@ type Project struct {
 	Home    Home
 }
 
-// OpenProject opens the checkout that dir lies in. It writes nothing.
+// OpenProject opens the checkout that dir lies in. It writes nothing, unless the repository has moved.
 func OpenProject(dir string) (*Project, error) {
 	repo, err := git.Open(dir)
 	if err != nil {
 		return nil, err
 	}
-	home := HomeOf(repo)
-	_ = home.RecallCopied() // a copy and a push ask again, and refuse to go on without it
-	return &Project{Repo: repo, Journal: Open(repo), Home: home}, nil
+	project := &Project{Repo: repo, Journal: Open(repo), Home: HomeOf(repo)}
+	_ = project.followMove()        // what it could not record, the next command does
+	_ = project.Home.RecallCopied() // a copy and a push ask again, and refuse to go on without it
+	return project, nil
 }
 
 // Config reads the configuration as it stands now.
