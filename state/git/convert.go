@@ -67,7 +67,8 @@ func (r *Repo) Checkout(ctx context.Context, dir string, files []File) error {
 	edits := make([]Edit, len(files))
 	for i, f := range files {
 		edits[i] = Edit{Path: f.Path, Blob: f.Hash, Mode: f.Mode}
-		if o := r.staging.get(f.Hash); o != nil {
+		o := r.staging.get(f.Hash)
+		if o != nil {
 			scratch.staging.add(new(*o))
 		}
 	}

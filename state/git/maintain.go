@@ -115,7 +115,8 @@ type ownPack struct {
 func (r *Repo) mergeablePacks() []ownPack {
 	var indexed time.Time
 	for _, name := range []string{"multi-pack-index", "multi-pack-index.d"} {
-		if at := modifiedAt(filepath.Join(r.packDir(), name)); at.After(indexed) {
+		at := modifiedAt(filepath.Join(r.packDir(), name))
+		if at.After(indexed) {
 			indexed = at
 		}
 	}

@@ -60,7 +60,8 @@ func (r *Repo) CopyBlob(w io.Writer, h Hash) error {
 
 // BlobSize gives a file's size without reading it.
 func (r *Repo) BlobSize(h Hash) (int64, error) {
-	if o := r.staging.get(h); o != nil {
+	o := r.staging.get(h)
+	if o != nil {
 		return o.size, nil
 	}
 	info, err := r.objectInfo(string(h))
@@ -94,7 +95,8 @@ func (r *Repo) stream(kind plumbing.ObjectType, h Hash, use func(content io.Read
 		}
 		return use(content, info.size)
 	}
-	if o := r.staging.get(h); o != nil {
+	o := r.staging.get(h)
+	if o != nil {
 		return useIfKind(objectInfo{h, o.kind, o.size}, o.open())
 	}
 	c := r.fromCache(kind, h)

@@ -74,7 +74,8 @@ func Open(dir string) (*Repo, error) {
 
 // refusal says why autosure cannot work in dir, given the result of Open's `git rev-parse`.
 func refusal(dir string, lines []string, err error) error {
-	if abs, err := filepath.Abs(dir); err == nil {
+	abs, absErr := filepath.Abs(dir)
+	if absErr == nil {
 		dir = abs
 	}
 	switch {
@@ -111,7 +112,8 @@ func (r *Repo) stopHelpers() {
 // TempDir makes a scratch folder that, unlike the system's, no fenced agent can write to.
 // If its user is killed, Maintain removes it later.
 func (r *Repo) TempDir() (string, error) {
-	if dir, err := os.MkdirTemp(r.CommonDir, tempPrefix); err == nil {
+	dir, err := os.MkdirTemp(r.CommonDir, tempPrefix)
+	if err == nil {
 		return dir, nil
 	}
 	return os.MkdirTemp("", tempPrefix) // a read-only repository can still be read

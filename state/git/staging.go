@@ -58,7 +58,7 @@ func (s *staging) add(o *staged) Hash {
 	if s.objects == nil {
 		s.objects = map[Hash]*staged{}
 	}
-	if old := s.objects[o.hash]; old != nil {
+	if old, ok := s.objects[o.hash]; ok {
 		s.memory -= len(old.data)
 	}
 	o.since = time.Now()
@@ -71,7 +71,7 @@ func (s *staging) drop(objects []*staged) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, o := range objects {
-		if old := s.objects[o.hash]; old != nil {
+		if old, ok := s.objects[o.hash]; ok {
 			s.memory -= len(old.data)
 			delete(s.objects, o.hash)
 		}

@@ -97,7 +97,8 @@ func (t *transfer) storePack(objects []*staged) error {
 	if err := pack.sync(); err != nil {
 		return cannotStore(err)
 	}
-	if path := pack.keep(); path != "" {
+	path := pack.keep()
+	if path != "" {
 		t.keeps = append(t.keeps, path)
 	}
 	if exists(pack.base+".idx") && t.repo.collecting() {

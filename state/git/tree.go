@@ -48,7 +48,8 @@ func (r *Repo) readTree(tree Hash) ([]Entry, error) {
 	if tree == "" || tree == EmptyTree {
 		return nil, nil
 	}
-	if c := r.fromCache(plumbing.TreeObject, tree); c != nil {
+	c := r.fromCache(plumbing.TreeObject, tree)
+	if c != nil {
 		return c.entries, nil
 	}
 	data, err := r.read(plumbing.TreeObject, tree)
