@@ -13,58 +13,61 @@ import (
 	"time"
 )
 
-// lab is the scratch folder, with a home of its own and the binary first on PATH.
-type lab struct {
+// fixture is the scratch folder, with a home of its own and the binary first on PATH.
+type fixture struct {
 	dir string
 	// repos holds one repository for each number of files, to be copied.
 	repos map[int]string
 	made  int
 }
 
-func (l *lab) env() []string {
+func (f *fixture) env() []string {
 	return []string{
-		"PATH=" + filepath.Join(l.dir, "bin") + ":" + os.Getenv("PATH"), "HOME=" + filepath.Join(l.dir, "home"), "GIT_CONFIG_NOSYSTEM=1",
-		"SIGNALS=" + l.signals(),
+		"PATH=" + filepath.Join(f.dir, "bin") + ":" + os.Getenv("PATH"),
+		"HOME=" + filepath.Join(f.dir, "home"),
+		"GIT_CONFIG_NOSYSTEM=1",
+		"SIGNALS=" + f.signals(),
 	}
 }
 
 // signals is a folder that agents can write, since it is in the temporary folder before any fence is raised.
-func (l *lab) signals() string {
-	dir := filepath.Join(l.dir, "signals")
+func (f *fixture) signals() string {
+	dir := filepath.Join(f.dir, "signals")
 	check(os.MkdirAll(dir, 0o755))
 	return dir
 }
 
-func (l *lab) command(dir, script string) *exec.Cmd {
+func (f *fixture) command(dir, script string) *exec.Cmd {
 	cmd := exec.Command("sh", "-ec", script)
-	cmd.Dir, cmd.Env = dir, l.env()
+	cmd.Dir, cmd.Env = dir, f.env()
 	return cmd
 }
 
-func (l *lab) sh(dir, script string) string {
-	out, err := l.command(dir, script).CombinedOutput()
+func (f *fixture) sh(dir, script string) string {
+	out, err := f.command(dir, script).CombinedOutput()
 	if err != nil {
 		check(fmt.Errorf("%s: %w\n%s", script, err, out))
 	}
 	return strings.TrimSpace(string(out))
 }
 
-func (l *lab) time(dir, script string) time.Duration { return timed(func() { l.sh(dir, script) }) }
+func (f *fixture) time(dir, script string) time.Duration { return timed(func() { f.sh(dir, script) }) }
 
 // repo makes a packed repository of 1 KB files, 20 to a folder, with a settled index.
-func (l *lab) repo(files int) string {
-	l.made++
-	dir := filepath.Join(l.dir, fmt.Sprint("repo", l.made))
-	if l.repos[files] == "" {
-		l.repos[files] = filepath.Join(l.dir, fmt.Sprint("source", files))
-		l.fill(l.repos[files], files)
+func (f *fixture) repo(files int) string {
+	f.made++
+	dir := filepath.Join(f.dir, fmt.Sprint("repo", f.made))
+	if f.repos[files] == "" {
+		f.repos[files] = filepath.Join(f.dir, fmt.Sprint("source", files))
+		f.fill(f.repos[files], files)
 	}
-	l.sh(l.dir, fmt.Sprintf("git clone -q -c user.name=Bench -c user.email=bench@example.invalid %q %q", l.repos[files], dir))
-	l.sh(dir, "sleep 1.1; git status; sync")
+	const identity = "-c user.name=Bench -c user.email=bench@example.invalid"
+	f.sh(f.dir, fmt.Sprintf("git clone -q %s %q %q", identity, f.repos[files], dir))
+	f.sh(dir, "sleep 1.1; git status; sync")
 	return dir
 }
 
-func (l *lab) fill(dir string, files int) {
+func (f *fixture) fill(dir string, files int) {
 	random := rand.New(rand.NewPCG(1, uint64(files)))
 	var stream bytes.Buffer
 	stream.WriteString("commit refs/heads/main\ncommitter Bench <bench@example.invalid> 0 +0000\ndata 5\nFiles\n")
@@ -75,25 +78,27 @@ func (l *lab) fill(dir string, files int) {
 		}
 	}
 	check(os.MkdirAll(dir, 0o755))
-	importer := l.command(dir, "git init -q -b main; git fast-import --quiet")
+	importer := f.command(dir, "git init -q -b main; git fast-import --quiet")
 	importer.Stdin = &stream
 	check(importer.Run())
 }
 
 // intervals runs a loop, and gives the times between its lines that start with "round ".
-func (l *lab) intervals(dir, script string) (times []time.Duration) {
-	cmd := l.command(dir, script)
+func (f *fixture) intervals(dir, script string) (times []time.Duration) {
+	cmd := f.command(dir, script)
 	cmd.Stderr = os.Stderr
 	lines := bufio.NewScanner(must(cmd.StdoutPipe()))
 	check(cmd.Start())
 	var last time.Time
 	for lines.Scan() {
-		if now := time.Now(); strings.HasPrefix(lines.Text(), "round ") {
-			if !last.IsZero() {
-				times = append(times, now.Sub(last))
-			}
-			last = now
+		if !strings.HasPrefix(lines.Text(), "round ") {
+			continue
 		}
+		now := time.Now()
+		if !last.IsZero() {
+			times = append(times, now.Sub(last))
+		}
+		last = now
 	}
 	check(cmd.Wait())
 	return times
@@ -115,11 +120,11 @@ func exists(path string) func() bool {
 	}
 }
 
-// background starts a server, and gives its process and the way to end it.
-func (l *lab) background(dir, script string) (pid int, end func()) {
-	cmd := l.command(dir, "exec "+script)
+// background starts a server, and gives the way to end it.
+func (f *fixture) background(dir, script string) (end func()) {
+	cmd := f.command(dir, "exec "+script)
 	check(cmd.Start())
-	return cmd.Process.Pid, func() {
+	return func() {
 		check(cmd.Process.Signal(syscall.SIGTERM))
 		_ = cmd.Wait()
 	}

@@ -21,23 +21,24 @@ import (
 func main() {
 	parts := []struct {
 		name string
-		run  func(*lab)
+		run  func(*fixture)
 	}{
 		{"round", rounds}, {"start", starts}, {"history", history}, {"memory", memory},
 		{"inbox", inbox}, {"parallel", parallel}, {"noise", noise}, {"large", large},
 	}
 	dir := must(os.MkdirTemp("", "autosure-benchmarks-"))
 	defer os.RemoveAll(dir)
-	l := &lab{dir: dir, repos: map[int]string{}}
-	build := exec.Command("go", "build", "-o", filepath.Join(dir, "bin")+"/", "github.com/autosure/autosure/cmd/autosure")
+	f := &fixture{dir: dir, repos: map[int]string{}}
+	bin := filepath.Join(dir, "bin") + "/"
+	build := exec.Command("go", "build", "-o", bin, "github.com/autosure/autosure/cmd/autosure")
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	check(build.Run())
-	say(fmt.Sprintf("%d cores, %s, %s", runtime.NumCPU(), runtime.Version(), l.sh(dir, "git version")))
+	say(fmt.Sprintf("%d cores, %s, %s", runtime.NumCPU(), runtime.Version(), f.sh(dir, "git version")))
 	for _, part := range parts {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], part.name) {
 			load, _, _ := strings.Cut(string(must(os.ReadFile("/proc/loadavg"))), " ")
 			say("\n## " + part.name + " (load " + load + " at its start)\n")
-			part.run(l)
+			part.run(f)
 		}
 	}
 }
@@ -90,6 +91,9 @@ func timed(job func()) time.Duration {
 	job()
 	return time.Since(began)
 }
+
+// medianRow prints the median of n runs of a job.
+func medianRow(label string, n int, job func() time.Duration) { row(label, ms(medianOf(n, job))) }
 
 func medianOf(n int, job func() time.Duration) time.Duration {
 	times := make([]time.Duration, n)

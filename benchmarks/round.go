@@ -28,22 +28,24 @@ func shellLoop(n int, agent string) string {
 }
 
 // rounds alternates the two loops, so that a slow minute hits both.
-func rounds(l *lab) {
+func rounds(f *fixture) {
 	header("Files", "autosure, median / mean", "Shell loop, median / mean", "Ratio of means")
-	for _, size := range [][2]int{{100, 100}, {10_000, 50}, {100_000, 15}} {
-		ours, theirs := l.repo(size[0]), l.repo(size[0])
-		var a, b []time.Duration
+	for _, size := range []struct{ files, rounds int }{{100, 100}, {10_000, 50}, {100_000, 15}} {
+		ourDir, shellDir := f.repo(size.files), f.repo(size.files)
+		var ours, shell []time.Duration
 		for range 3 {
-			a = append(a, l.intervals(ours, autosureLoop(size[1], edit))...)
-			b = append(b, l.intervals(theirs, shellLoop(size[1], edit))...)
+			ours = append(ours, f.intervals(ourDir, autosureLoop(size.rounds, edit))...)
+			shell = append(shell, f.intervals(shellDir, shellLoop(size.rounds, edit))...)
 		}
-		row(fmt.Sprint(size[0]), ms(median(a))+" / "+ms(mean(a)), ms(median(b))+" / "+ms(mean(b)), ratio(mean(a), mean(b)))
+		row(fmt.Sprint(size.files), medianAndMean(ours), medianAndMean(shell), ratio(mean(ours), mean(shell)))
 	}
 }
 
+func medianAndMean(times []time.Duration) string { return ms(median(times)) + " / " + ms(mean(times)) }
+
 // toFirstTurn is the time from start until the agent runs.
-func (l *lab) toFirstTurn(start func(agent string)) time.Duration {
-	signal := filepath.Join(l.signals(), "turn")
+func (f *fixture) toFirstTurn(start func(agent string)) time.Duration {
+	signal := filepath.Join(f.signals(), "turn")
 	_ = os.Remove(signal)
 	done := make(chan struct{})
 	defer func() { <-done }()
@@ -56,17 +58,14 @@ func (l *lab) toFirstTurn(start func(agent string)) time.Duration {
 	})
 }
 
-func starts(l *lab) {
-	header("Start to first turn", "First run", "Later runs, median", "A fresh checkout")
+func starts(f *fixture) {
+	header("Files", "Start to first turn", "A fresh checkout")
 	for _, files := range []int{100, 10_000, 100_000} {
-		dir := l.repo(files)
-		start := func() time.Duration {
-			return l.toFirstTurn(func(agent string) { l.sh(dir, autosureLoop(1, agent)) })
-		}
-		first, later := start(), medianOf(7, start)
-		l.sh(dir, "sync")
-		checkout := l.time(dir, "git clone -q --shared . ../checkout")
-		l.sh(dir, "rm -rf ../checkout")
-		row(fmt.Sprint(files, " files"), ms(first), ms(later), ms(checkout))
+		dir := f.repo(files)
+		start := f.toFirstTurn(func(agent string) { f.sh(dir, autosureLoop(1, agent)) })
+		f.sh(dir, "sync")
+		checkout := f.time(dir, "git clone -q --shared . ../checkout")
+		f.sh(dir, "rm -rf ../checkout")
+		row(fmt.Sprint(files), ms(start), ms(checkout))
 	}
 }

@@ -11,8 +11,8 @@ import (
 )
 
 // ui serves the web page, and gives a function that makes one request to it.
-func (l *lab) ui(dir string) (request func(method, path, body string), end func()) {
-	cmd := l.command(dir, "exec autosure ui --addr 127.0.0.1:0")
+func (f *fixture) ui(dir string) (request func(method, path, body string), end func()) {
+	cmd := f.command(dir, "exec autosure ui --addr 127.0.0.1:0")
 	out := bufio.NewReader(must(cmd.StdoutPipe()))
 	check(cmd.Start())
 	origin, token, _ := strings.Cut(strings.TrimSpace(must(out.ReadString('\n'))), "/?token=")
@@ -22,7 +22,8 @@ func (l *lab) ui(dir string) (request func(method, path, body string), end func(
 		response, err := http.DefaultClient.Do(r)
 		check(err)
 		defer response.Body.Close()
-		if answer := must(io.ReadAll(response.Body)); response.StatusCode != http.StatusOK {
+		answer := must(io.ReadAll(response.Body))
+		if response.StatusCode != http.StatusOK {
 			check(fmt.Errorf("%s: %s", path, answer))
 		}
 	}
@@ -32,25 +33,28 @@ func (l *lab) ui(dir string) (request func(method, path, body string), end func(
 	}
 }
 
-func (l *lab) page(dir string) time.Duration {
-	request, end := l.ui(dir)
+func (f *fixture) page(dir string) time.Duration {
+	request, end := f.ui(dir)
 	defer end()
 	return medianOf(31, func() time.Duration { return timed(func() { request(http.MethodGet, "/api/page", "") }) })
 }
 
 // throughThePage times the commands that the page can send, while a watcher serves the inbox.
-func (l *lab) throughThePage(dir string) {
-	request, end := l.ui(dir)
+func (f *fixture) throughThePage(dir string) {
+	request, end := f.ui(dir)
 	defer end()
 	send := func(form string) { request(http.MethodPost, "/api/command", form) }
-	row("A run from the page, to first turn", ms(medianOf(9, func() time.Duration {
-		defer l.awaitIdle(dir)
-		return l.toFirstTurn(func(agent string) {
-			send(fmt.Sprintf(`{"command": "run", "goal": "goal", "rounds": "1", "agent_cmd": %q, "verify": %q}`, agent, verify))
+	medianRow("A run from the page, to first turn", 9, func() time.Duration {
+		defer f.awaitIdle(dir)
+		return f.toFirstTurn(func(agent string) {
+			const form = `{"command": "run", "goal": "goal", "rounds": "1", "agent_cmd": %q, "verify": %q}`
+			send(fmt.Sprintf(form, agent, verify))
 		})
-	})))
-	row("Steering from the page, to reply", ms(medianOf(21, func() time.Duration {
+	})
+	medianRow("Steering from the page, to reply", 21, func() time.Duration {
 		return timed(func() { send(`{"command": "steer", "text": "keep it small"}`) })
-	})))
-	row("Stop on the page to agent gone", ms(medianOf(9, func() time.Duration { return l.stopping(dir, func() { send(`{"command": "stop"}`) }) })))
+	})
+	medianRow("Stop on the page to agent gone", 9, func() time.Duration {
+		return f.stopping(dir, func() { send(`{"command": "stop"}`) })
+	})
 }
