@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/autosure/autosure/harness/report"
 	"github.com/autosure/autosure/state"
 )
 
@@ -24,7 +23,7 @@ func newStatusFile(project *state.Project, writable bool) *statusFile {
 			return
 		}
 		defer f.write()
-		for prepared := time.Now(); ; {
+		for {
 			select {
 			case <-f.stop:
 				return
@@ -32,11 +31,8 @@ func newStatusFile(project *state.Project, writable bool) *statusFile {
 			}
 			began := time.Now()
 			f.write()
+			// Pausing 50 times as long as a write took keeps this under 2% of one core.
 			rest := max(100*time.Millisecond, 50*time.Since(began))
-			if time.Since(prepared) > 5*time.Second {
-				f.prepareSummaries()
-				prepared = time.Now()
-			}
 			select {
 			case <-f.stop:
 			case <-time.After(rest):
@@ -61,16 +57,6 @@ func (f *statusFile) write() {
 	}
 	if data, err := json.MarshalIndent(overview, "", "  "); err == nil {
 		_ = state.WriteFile(filepath.Join(f.project.Repo.Root, state.Folder, "status.json"), append(data, '\n'), false)
-	}
-}
-
-// prepareSummaries spares the first report of a night's run from reading all of its rounds. That
-// report tells of any error.
-func (f *statusFile) prepareSummaries() {
-	for _, id := range f.project.Home.Unfinished() {
-		if view, run, err := f.project.Find(string(id)); err == nil {
-			_ = report.Prepare(f.project, view, run)
-		}
 	}
 }
 

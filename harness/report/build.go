@@ -27,10 +27,10 @@ const (
 // Of summarises a run as it stands now.
 func Of(project *state.Project, view state.View, run state.Run) (Summary, error) {
 	run.Ending, _ = project.Home.Standing(run, time.Now())
-	return build(view, run, checkpointOf(project.Home, run))
+	return build(view, run)
 }
 
-func build(view state.View, run state.Run, saved checkpoint) (Summary, error) {
+func build(view state.View, run state.Run) (Summary, error) {
 	goal, err := view.Goal(run.ID)
 	if err != nil {
 		return Summary{}, err
@@ -50,11 +50,8 @@ func build(view state.View, run state.Run, saved checkpoint) (Summary, error) {
 	for _, key := range slices.Sorted(maps.Keys(options.Private)) {
 		s.Private = append(s.Private, line(config.FlagName(key)))
 	}
-	t, through, err := saved.advance(view, run)
-	if err == nil {
-		err = cmp.Or(t.addRounds(view, run.ID, through+1, run.Last), t.addTroubles(view, run))
-	}
-	if err != nil {
+	t := newTally(run)
+	if err := cmp.Or(t.addRounds(view, run), t.addTroubles(view, run)); err != nil {
 		return Summary{}, err
 	}
 	t.fill(&s)

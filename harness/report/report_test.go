@@ -58,7 +58,7 @@ func journalOf(t testing.TB, run state.Run, goal string, options config.Options,
 
 func summarise(t testing.TB, view state.View, run state.Run) Summary {
 	t.Helper()
-	s, err := build(view, run, "")
+	s, err := build(view, run)
 	if err != nil {
 		t.Fatal(err)
 	}

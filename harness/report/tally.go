@@ -10,37 +10,37 @@ import (
 	"github.com/autosure/autosure/state/text"
 )
 
-// tally gathers a run's records a few at a time. Its size is bounded, and its fields are exported
-// because a checkpoint stores them.
+// tally gathers a run's records a few at a time. Its size is bounded.
 type tally struct {
-	Rounds, KeptTotal int
-	Kept              []step
-	Rejected          []Change
-	Level             float64 // the metric of the last kept round
-	Reasons           map[state.Reason]int
-	// Blockers is keyed by cause and text, a line each. Unlisted counts the denials that found no room in it.
-	Blockers     map[string]int
-	Unlisted     int
-	Hits, Misses series
+	rounds, keptTotal int
+	kept              []step
+	rejected          []state.Round
+	level             float64 // the metric of the last kept round
+	reasons           map[state.Reason]int
+	// blockers is keyed by cause and text, a line each. unlisted counts the denials that found no room in it.
+	blockers     map[string]int
+	unlisted     int
+	hits, misses series
 }
 
-// step is a kept change and how far it moved the metric.
+// step is a kept round and how far it moved the metric.
 type step struct {
-	Change
-	Size float64
+	round state.Round
+	size  float64
 }
 
 func newTally(run state.Run) *tally {
-	t := &tally{Reasons: map[state.Reason]int{}, Blockers: map[string]int{}}
+	t := &tally{reasons: map[state.Reason]int{}, blockers: map[string]int{}}
 	if run.Metric != nil {
-		t.Level = run.Metric.Baseline
+		t.level = run.Metric.Baseline
 	}
 	return t
 }
 
-func (t *tally) addRounds(view state.View, id state.ID, first, last int) error {
-	for ; first <= last; first += 100 {
-		rounds, err := view.Rounds(id, first, min(first+99, last))
+func (t *tally) addRounds(view state.View, run state.Run) error {
+	const atOnce = 100
+	for first := 1; first <= run.Last; first += atOnce {
+		rounds, err := view.Rounds(run.ID, first, min(first+atOnce-1, run.Last))
 		if err != nil {
 			return err
 		}
@@ -48,9 +48,9 @@ func (t *tally) addRounds(view state.View, id state.ID, first, last int) error {
 			t.add(round)
 		}
 		// The largest steps stay, and among equals the latest.
-		slices.SortFunc(t.Kept, func(a, b step) int { return cmp.Or(cmp.Compare(b.Size, a.Size), b.Round-a.Round) })
-		t.Kept = t.Kept[:min(len(t.Kept), maxKept)]
-		t.Rejected = t.Rejected[max(0, len(t.Rejected)-maxRejected):]
+		slices.SortFunc(t.kept, func(a, b step) int { return cmp.Or(cmp.Compare(b.size, a.size), b.round.N-a.round.N) })
+		t.kept = t.kept[:min(len(t.kept), maxKept)]
+		t.rejected = t.rejected[max(0, len(t.rejected)-maxRejected):]
 	}
 	return nil
 }
@@ -62,12 +62,12 @@ func (t *tally) addTroubles(view state.View, run state.Run) error {
 		return err
 	}
 	for _, note := range notes {
-		t.Blockers[blockerKey(string(note.Cause), cmp.Or(note.Operation, note.Error, note.Action))]++
+		t.blockers[blockerKey(string(note.Cause), cmp.Or(note.Operation, note.Error, note.Action))]++
 	}
 	items, err := view.Items(run)
 	for _, item := range items {
 		if item.Status == state.ItemSkipped || item.Status == state.ItemFailed {
-			t.Blockers[blockerKey(string(item.Status), item.Name+": "+words(item.Reason))]++
+			t.blockers[blockerKey(string(item.Status), item.Name+": "+words(item.Reason))]++
 		}
 	}
 	return err
@@ -76,38 +76,43 @@ func (t *tally) addTroubles(view state.View, run state.Run) error {
 func blockerKey(cause, what string) string { return text.Line(cause, 40) + "\n" + line(what) }
 
 func (t *tally) add(round state.Round) {
-	t.Rounds++
+	t.rounds++
 	for _, operation := range round.Denied {
-		if key := blockerKey(string(state.CausePermission), operation); t.Blockers[key] > 0 || len(t.Blockers) < maxDenials {
-			t.Blockers[key]++
+		key := blockerKey(string(state.CausePermission), operation)
+		if t.blockers[key] > 0 || len(t.blockers) < maxDenials {
+			t.blockers[key]++
 		} else {
-			t.Unlisted++
+			t.unlisted++
 		}
 	}
-	change := ChangeOf(round)
 	switch round.Verdict {
 	case state.Kept:
-		t.KeptTotal++
-		kept := step{Change: change}
+		t.keptTotal++
+		kept := step{round: round}
 		if round.Metric != nil {
-			kept.Size, t.Level = math.Abs(*round.Metric-t.Level), *round.Metric
-			t.Hits.add(Point{round.N, *round.Metric, true})
+			kept.size, t.level = math.Abs(*round.Metric-t.level), *round.Metric
+			t.hits.add(Point{round.N, *round.Metric, true})
 		}
-		t.Kept = append(t.Kept, kept)
+		t.kept = append(t.kept, kept)
 	case state.Reverted:
-		t.Reasons[change.Reason]++
-		t.Rejected = append(t.Rejected, change)
+		t.reasons[reasonOf(round)]++
+		t.rejected = append(t.rejected, round)
 		if round.Metric != nil {
-			t.Misses.add(Point{round.N, *round.Metric, false})
+			t.misses.add(Point{round.N, *round.Metric, false})
 		}
 	}
+}
+
+func reasonOf(round state.Round) state.Reason {
+	return state.Reason(text.Line(string(round.Reason), 40))
 }
 
 // ChangeOf gives a round as a summary lists it.
 func ChangeOf(round state.Round) Change {
 	change := Change{
-		Round: round.N, Commit: cmp.Or(round.Commit, round.Attempt), Summary: line(cmp.Or(round.Summary, round.Item)), Files: []string{},
-		Changed: round.Changed, Metric: round.Metric, Reason: state.Reason(text.Line(string(round.Reason), 40)), Detail: line(round.Detail),
+		Round: round.N, Commit: cmp.Or(round.Commit, round.Attempt),
+		Summary: line(cmp.Or(round.Summary, round.Item)), Files: []string{}, Changed: round.Changed,
+		Metric: round.Metric, Reason: reasonOf(round), Detail: line(round.Detail),
 	}
 	for _, file := range round.Files[:min(len(round.Files), maxFiles)] {
 		change.Files = append(change.Files, text.Line(file, 50))
@@ -116,58 +121,61 @@ func ChangeOf(round state.Round) Change {
 }
 
 func (t *tally) fill(s *Summary) {
-	s.Rounds, s.Reasons = t.Rounds, []Tally{}
-	s.Kept, s.Rejected = List[Change]{t.KeptTotal, []Change{}}, List[Change]{0, append([]Change{}, t.Rejected...)}
-	for _, kept := range t.Kept {
-		s.Kept.Shown = append(s.Kept.Shown, kept.Change)
+	s.Rounds, s.Reasons = t.rounds, []Tally{}
+	s.Kept, s.Rejected = List[Change]{t.keptTotal, []Change{}}, List[Change]{0, []Change{}}
+	for _, round := range t.rejected {
+		s.Rejected.Shown = append(s.Rejected.Shown, ChangeOf(round))
+	}
+	for _, kept := range t.kept {
+		s.Kept.Shown = append(s.Kept.Shown, ChangeOf(kept.round))
 	}
 	slices.SortFunc(s.Kept.Shown, func(a, b Change) int { return a.Round - b.Round })
-	for reason, count := range t.Reasons {
+	for reason, count := range t.reasons {
 		s.Reasons = append(s.Reasons, Tally{reason, count})
 		s.Rejected.Total += count
 	}
 	slices.SortFunc(s.Reasons, func(a, b Tally) int { return cmp.Or(b.Count-a.Count, cmp.Compare(a.Reason, b.Reason)) })
 
 	blockers := []Blocker{}
-	for key, count := range t.Blockers {
+	for key, count := range t.blockers {
 		cause, what, _ := strings.Cut(key, "\n")
 		blockers = append(blockers, Blocker{cause, what, count})
 	}
 	slices.SortFunc(blockers, func(a, b Blocker) int {
 		return cmp.Or(b.Count-a.Count, cmp.Compare(a.Cause, b.Cause), cmp.Compare(a.Text, b.Text))
 	})
-	s.Blockers = List[Blocker]{len(blockers) + t.Unlisted, blockers[:min(len(blockers), maxBlockers)]}
+	s.Blockers = List[Blocker]{len(blockers) + t.unlisted, blockers[:min(len(blockers), maxBlockers)]}
 
 	if s.Metric != nil {
-		s.Metric.Points = append(t.Hits.points(), t.Misses.points()...)
+		s.Metric.Points = append(t.hits.points(), t.misses.points()...)
 		slices.SortFunc(s.Metric.Points, func(a, b Point) int { return a.Round - b.Round })
 	}
 }
 
 // series keeps at most maxPoints evenly spaced points of any number, and the last one.
 type series struct {
-	Picked []Point
-	Last   Point
-	// Every point whose place is a multiple of 1<<Halved is picked.
-	Seen, Halved int
+	picked []Point
+	last   Point
+	// Every point whose place is a multiple of 1<<halved is picked.
+	seen, halved int
 }
 
 func (s *series) add(point Point) {
-	if s.Seen%(1<<s.Halved) == 0 {
-		if len(s.Picked) == maxPoints {
+	if s.seen%(1<<s.halved) == 0 {
+		if len(s.picked) == maxPoints {
 			for i := range maxPoints / 2 {
-				s.Picked[i] = s.Picked[2*i]
+				s.picked[i] = s.picked[2*i]
 			}
-			s.Picked, s.Halved = s.Picked[:maxPoints/2], s.Halved+1
+			s.picked, s.halved = s.picked[:maxPoints/2], s.halved+1
 		}
-		s.Picked = append(s.Picked, point)
+		s.picked = append(s.picked, point)
 	}
-	s.Last, s.Seen = point, s.Seen+1
+	s.last, s.seen = point, s.seen+1
 }
 
 func (s *series) points() []Point {
-	if s.Seen == 0 {
+	if s.seen == 0 {
 		return []Point{}
 	}
-	return slices.Compact(append(slices.Clone(s.Picked), s.Last))
+	return slices.Compact(append(slices.Clone(s.picked), s.last))
 }

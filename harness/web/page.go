@@ -24,8 +24,10 @@ const (
 
 // update is the page as it stands. Regions maps the ids of elements to their HTML.
 type update struct {
-	Version string            `json:"version"`
-	Now     int64             `json:"now"`
+	Version string `json:"version"`
+	Now     int64  `json:"now"`
+	// Took is the milliseconds that the server worked on this update. The page paces its requests by it.
+	Took    int64             `json:"took"`
 	Title   string            `json:"title"`
 	Dot     string            `json:"dot"`
 	Regions map[string]string `json:"regions"`
@@ -104,6 +106,7 @@ func (s *Server) servePage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	began := time.Now()
 	p, err := s.load(view, query)
 	if err != nil {
 		return err
@@ -123,7 +126,7 @@ func (s *Server) servePage(w http.ResponseWriter, r *http.Request) error {
 			return err
 		}
 	}
-	u.Now = time.Now().UnixMilli()
+	u.Now, u.Took = time.Now().UnixMilli(), time.Since(began).Milliseconds()
 	return writeJSON(w, u)
 }
 

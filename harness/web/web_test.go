@@ -237,16 +237,12 @@ func BenchmarkPage(b *testing.B) {
 	for _, rounds := range []int{60, 10_000, 60_000} {
 		b.Run(fmt.Sprint(rounds), func(b *testing.B) {
 			s := serverOf(b, rounds, "Inline the hot loop")
-			began := cpuTime()
-			s.main(b, "")
-			first := cpuTime() - began
 			runtime.GC()
-			began = cpuTime()
+			began := cpuTime()
 			b.ReportAllocs()
 			for b.Loop() {
 				s.main(b, "")
 			}
-			b.ReportMetric(first.Seconds()*1000, "cpu-ms-with-no-checkpoint")
 			b.ReportMetric((cpuTime()-began).Seconds()*1000/float64(b.N), "cpu-ms/op")
 		})
 	}

@@ -23,7 +23,7 @@ async function follow() {
       const update = await (await api("page", { ...route(), ...moreRuns, seen }, { signal })).json();
       apply(update);
       seen = document.hidden ? "" : update.version;
-      await pause(document.hidden ? 5000 : began + 60 - performance.now());
+      await pause(document.hidden ? 5000 : Math.max(began + 60 - performance.now(), 4 * update.took));
     } catch (error) {
       if (signal.aborted) return;
       showOffline(error);
