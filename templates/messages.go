@@ -1,33 +1,98 @@
 package templates
 
 import (
+	"cmp"
 	"embed"
+	"fmt"
+	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/autosure/autosure/state/text"
 )
 
 //go:embed messages phrases
 var spoken embed.FS
 
-// spokenFile gives the Chinese file for "zh", and the English one for any other language.
-func spokenFile(dir, language, ext string) []byte {
-	if language != "zh" {
-		language = "en"
+// Language words facts for a person, from the catalogue in messages/. Any value but Chinese speaks English.
+type Language string
+
+// The languages.
+const (
+	English Language = "en"
+	Chinese Language = "zh"
+)
+
+// LanguageOf gives the configured language, or else the one in which the instruction is written.
+func LanguageOf(configured, instruction string) Language {
+	switch {
+	case configured != "":
+		return Language(configured)
+	case text.Chinese(instruction):
+		return Chinese
 	}
-	data, _ := spoken.ReadFile(dir + "/" + language + ext)
+	return English
+}
+
+var (
+	englishCatalogue = sync.OnceValue(func() map[string]string { return readCatalogue(English) })
+	chineseCatalogue = sync.OnceValue(func() map[string]string { return readCatalogue(Chinese) })
+)
+
+func readCatalogue(l Language) (catalogue map[string]string) {
+	if err := toml.Unmarshal(l.file("messages", ".toml"), &catalogue); err != nil {
+		panic(fmt.Sprintf("the built-in messages/%s.toml: %v", l, err))
+	}
+	return catalogue
+}
+
+func (l Language) catalogue() map[string]string {
+	if l == Chinese {
+		return chineseCatalogue()
+	}
+	return englishCatalogue()
+}
+
+func (l Language) file(dir, ext string) []byte {
+	if l != Chinese {
+		l = English
+	}
+	data, _ := spoken.ReadFile(dir + "/" + string(l) + ext) // it is embedded
 	return data
 }
 
-// Phrases gives the default continuation phrases, in the format of .autosure/phrases.txt.
-func Phrases(language string) string { return string(spokenFile("phrases", language, ".txt")) }
+// Has reports whether the language's own catalogue has an entry for key.
+func (l Language) Has(key string) bool { return l.catalogue()[key] != "" }
 
-// Message gives the text called key in a language, or "" if there is none. The pairs name its
-// placeholders and their values, as in "{run}", id. Values are inserted as they are.
-func Message(language, key string, pairs ...string) string {
-	var messages map[string]string
-	if toml.Unmarshal(spokenFile("messages", language, ".toml"), &messages) != nil {
-		return ""
+// Say words a fact. The key is the English text itself, or the name of a longer one in messages/en.toml.
+// The pairs name placeholders and their values, as in "{run}", id. Values are inserted as they are.
+func (l Language) Say(key string, pairs ...string) string {
+	message := cmp.Or(l.catalogue()[key], English.catalogue()[key], key)
+	if len(pairs) == 0 {
+		return message
 	}
-	return strings.NewReplacer(pairs...).Replace(messages[key])
+	return strings.NewReplacer(pairs...).Replace(message)
 }
+
+// Count is Say for a text whose placeholders {1}, {2} and so on are numbers. If the first is 1,
+// the entry "KEY (one)" is used, where the language has one.
+func (l Language) Count(key string, numbers ...int) string {
+	if singular := key + " (one)"; len(numbers) > 0 && numbers[0] == 1 && l.Has(singular) {
+		key = singular
+	}
+	var pairs []string
+	for i, n := range numbers {
+		pairs = append(pairs, fmt.Sprintf("{%d}", i+1), strconv.Itoa(n))
+	}
+	return l.Say(key, pairs...)
+}
+
+// Word gives a status, verdict, reason or cause, such as "verify_failed", in words.
+func (l Language) Word(code string) string {
+	return l.Say(strings.ReplaceAll(text.Line(code, 40), "_", " "))
+}
+
+// Phrases gives the default continuation phrases, in the format of .autosure/phrases.txt.
+func (l Language) Phrases() string { return string(l.file("phrases", ".txt")) }

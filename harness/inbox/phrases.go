@@ -20,7 +20,7 @@ const maxPhrase = 4 << 10
 func Phrases(root, language string, n int) string {
 	phrases := phraseLines(phraseFile(root))
 	if len(phrases) == 0 {
-		phrases = phraseLines(templates.Phrases(language))
+		phrases = phraseLines(templates.Language(language).Phrases())
 	}
 	return text.Head(phrases[max(n, 0)%len(phrases)], maxPhrase)
 }

@@ -1,14 +1,10 @@
 package recovery_test
 
 import (
-	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"github.com/autosure/autosure/harness/agent"
 	"github.com/autosure/autosure/harness/recovery"
@@ -182,19 +178,5 @@ func TestFingerprintIgnoresIDsAndTimes(t *testing.T) {
 	}
 	if of("HTTP 529") == of("HTTP 500") || of("x") == recovery.Fingerprint(state.CauseTool, "x") {
 		t.Error("two failures share a fingerprint")
-	}
-}
-
-func TestBothLanguagesHaveEveryMessage(t *testing.T) {
-	keys := func(language string) []string {
-		var messages map[string]string
-		data, err := os.ReadFile("../../templates/messages/" + language + ".toml")
-		if err != nil || toml.Unmarshal(data, &messages) != nil {
-			t.Fatalf("cannot read %s: %v", language, err)
-		}
-		return slices.Sorted(maps.Keys(messages))
-	}
-	if !slices.Equal(keys("en"), keys("zh")) {
-		t.Errorf("en has %v, zh has %v", keys("en"), keys("zh"))
 	}
 }

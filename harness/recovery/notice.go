@@ -21,10 +21,7 @@ import (
 
 // Language gives the configured language, or else that of the instruction: "en" or "zh".
 func Language(configured, instruction string) string {
-	if configured == "" && text.Chinese(instruction) {
-		return "zh"
-	}
-	return cmp.Or(configured, "en")
+	return string(templates.LanguageOf(configured, instruction))
 }
 
 var (
@@ -36,12 +33,13 @@ var (
 // Notice tells a person about a denial in three lines: what failed, why, and the smallest grant.
 // It holds no stack, error code or full path.
 func Notice(language string, d state.Denial) string {
+	words := templates.Language(language)
 	operation := shell.Inner(d.Operation)
 	short := func(s string) string {
 		line, _, _ := strings.Cut(redact.Text(s), "\n")
 		return text.Line(errorCode().ReplaceAllString(folders().ReplaceAllString(line, "$1"), ""), 60)
 	}
-	name := templates.Message(language, "denied_something")
+	name := words.Say("denied_something")
 	if d.Path != "" {
 		name = `"` + short(path.Base(d.Path)) + `"`
 	}
@@ -50,14 +48,17 @@ func Notice(language string, d state.Denial) string {
 		what = "denied_use"
 	}
 	kind := "denied_" + string(cmp.Or(d.Kind, state.DeniedAccess))
-	return templates.Message(language, what, "{operation}", short(operation), "{name}", name) + "\n" +
-		templates.Message(language, kind, "{name}", name)
+	return words.Say(what, "{operation}", short(operation), "{name}", name) + "\n" +
+		words.Say(kind, "{name}", name)
 }
 
 // ResumePrompt asks the agent to go on after a failure of this cause.
 func ResumePrompt(language string, cause state.Cause) string {
-	return cmp.Or(templates.Message(language, "resume_"+string(cause)), templates.Message(language, "resume")) + " " +
-		templates.Message(language, "resume_rules")
+	words, key := templates.Language(language), "resume_"+string(cause)
+	if !words.Has(key) {
+		key = "resume_any"
+	}
+	return words.Say(key) + " " + words.Say("resume_rules")
 }
 
 // Explain says in a line or two why a run waits, has failed or is blocked, and what to do. detail
@@ -70,14 +71,22 @@ func Explain(language string, a Action, detail string) string {
 	case FailRun:
 		key = "failed_" + cmp.Or(string(a.Reason), "streak")
 	case FailRound, SkipItem:
-		if key = "failed_round"; a.Opened {
+		key = "failed_round"
+		if a.Opened {
 			key = "wait_" + string(CircuitOpen)
 		}
 	}
-	cause := cmp.Or(templates.Message(language, "cause_"+string(a.Cause)), templates.Message(language, "cause_agent_error"))
-	message := templates.Message(language, key, "{cause}", cause, "{until}", a.Until.Local().Format(time.DateTime+" MST"))
+	words, cause := templates.Language(language), "cause_"+string(a.Cause)
+	if !words.Has(cause) {
+		cause = "cause_agent_error"
+	}
+	until := a.Until.Local().Format(time.DateTime + " MST")
+	message := ""
+	if words.Has(key) {
+		message = words.Say(key, "{cause}", words.Say(cause), "{until}", until)
+	}
 	if a.Kind == FailRun && !a.Until.IsZero() {
-		message += " " + templates.Message(language, "limit_resets", "{until}", a.Until.Local().Format(time.DateTime+" MST"))
+		message += " " + words.Say("limit_resets", "{until}", until)
 	}
 	if detail != "" {
 		message += "\n" + text.Line(redact.Text(detail), 300)
@@ -86,7 +95,7 @@ func Explain(language string, a Action, detail string) string {
 }
 
 // PauseNotice tells that the watcher has paused, and how to go on.
-func PauseNotice(language string) string { return templates.Message(language, "paused") }
+func PauseNotice(language string) string { return templates.Language(language).Say("watcher_paused") }
 
 // Preflight refuses a check or set-up command that needs sudo. option is its flag, such as "--verify".
 func Preflight(option, command string) error {

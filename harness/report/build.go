@@ -9,6 +9,7 @@ import (
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/text"
+	"github.com/autosure/autosure/templates"
 )
 
 // The bounds of a summary. Together they keep its Markdown within what the code hosts accept.
@@ -27,10 +28,11 @@ const (
 // Of summarises a run as it stands now.
 func Of(project *state.Project, view state.View, run state.Run) (Summary, error) {
 	run.Ending, _ = project.Home.Standing(run, time.Now())
-	return build(view, run)
+	cfg, _ := project.Config() // A mistake in the configuration must not keep a person from the report.
+	return build(view, run, cfg.Notify.Language)
 }
 
-func build(view state.View, run state.Run) (Summary, error) {
+func build(view state.View, run state.Run, configuredLanguage string) (Summary, error) {
 	goal, err := view.Goal(run.ID)
 	if err != nil {
 		return Summary{}, err
@@ -40,9 +42,11 @@ func build(view state.View, run state.Run) (Summary, error) {
 		return Summary{}, err
 	}
 	s := Summary{
-		Run: run.ID, Title: text.Line(run.Title, 100), Goal: shorten(goal, goalLength),
-		Status: state.Status(line(string(run.Status))), Reason: state.Reason(line(string(run.Reason))), Message: text.Line(run.Message, 600),
-		Base: run.Base, Head: run.Head, Branch: run.ID.Branch(), Uncommitted: run.Uncommitted,
+		Language: templates.LanguageOf(configuredLanguage, goal),
+		Run:      run.ID, Title: text.Line(run.Title, 100), Goal: shorten(goal, goalLength),
+		Status: state.Status(line(string(run.Status))), Reason: state.Reason(line(string(run.Reason))),
+		Message: text.Line(run.Message, 600),
+		Base:    run.Base, Head: run.Head, Branch: run.ID.Branch(), Uncommitted: run.Uncommitted,
 		Checks: checksOf(options), Rechecked: run.Rechecked == run.Head, Metric: metricOf(run, options),
 		Started: run.Started, Seconds: run.Elapsed.D().Seconds(), Usage: run.Usage,
 		Reproduce: reproduce(run, goal, options.Options), Private: []string{},
@@ -61,7 +65,8 @@ func build(view state.View, run state.Run) (Summary, error) {
 
 func checksOf(options config.Public) []Check {
 	checks := []Check{}
-	for _, c := range []Check{{"verify", options.Verify}, {"until", options.Until}, {"metric", options.Metric}, {"holdout", ""}} {
+	all := []Check{{"verify", options.Verify}, {"until", options.Until}, {"metric", options.Metric}, {"holdout", ""}}
+	for _, c := range all {
 		if c.Command != "" || options.Private[c.Kind] != "" {
 			checks = append(checks, Check{c.Kind, line(c.Command)})
 		}

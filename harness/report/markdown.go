@@ -22,7 +22,8 @@ func Inert(s string) string {
 			continue
 		case i == 0 && opensBlock(s):
 			out.WriteString(text.Joiner) // A heading, list, quote or command must begin its line.
-		case strings.HasPrefix(rest, "//"), r == '@', r == '.' && strings.HasSuffix(strings.ToLower(s[max(0, i-3):i]), "www"):
+		case strings.HasPrefix(rest, "//"), r == '@',
+			r == '.' && strings.HasSuffix(strings.ToLower(s[max(0, i-3):i]), "www"):
 			out.WriteString(text.Joiner) // Addresses become links by themselves.
 		}
 		out.WriteRune(r)
@@ -50,36 +51,41 @@ func (s Summary) Markdown() string {
 	for line := range strings.SplitSeq(s.Goal, "\n") {
 		goal = append(goal, strings.TrimSpace("> "+Inert(line)))
 	}
-	section("Goal", goal...)
-	section("Result", s.facts()...)
-	section("Needs attention", each(s.Needs, func(n Need) string {
-		if n.Command == "" {
-			return "- " + Inert(n.Text)
+	say := s.Language.Say
+	section(say("Goal"), goal...)
+	section(say("Result"), s.facts()...)
+	section(say("Needs attention"), each(s.Needs, func(n Need) string {
+		item := "- " + Inert(n.In(s.Language))
+		if n.Command != "" {
+			item += ": `" + text.Defuse(n.Command, "''") + "`"
 		}
-		return "- " + Inert(n.Text) + ": `" + text.Defuse(n.Command, "''") + "`"
+		return item
 	})...)
-	section(s.keptHeading(), s.table(s.Kept.Shown, "Files", Change.FileList)...)
+	section(s.keptHeading(), s.table(s.Kept.Shown, say("Files"), s.Files)...)
 	if s.Rejected.Total > 0 {
-		section(heading("Rejected ideas", "latest", s.Rejected), append([]string{"In all: " + Inert(s.reasons()) + ".", ""}, s.table(s.Rejected.Shown, "Why", Change.why)...)...)
+		total := []string{say("In all: {reasons}.", "{reasons}", Inert(s.reasons())), ""}
+		section(s.rejectedHeading(), append(total, s.table(s.Rejected.Shown, say("Why"), s.why)...)...)
 	}
-	section(heading("Blockers", "commonest", s.Blockers), each(s.Blockers.Shown, func(b Blocker) string { return "- " + Inert(b.String()) })...)
-	section("Reproduce", "```sh", s.Reproduce, "```", "", Inert(s.LeftOut()))
+	section(s.blockersHeading(), each(s.Blockers.Shown, func(b Blocker) string { return "- " + Inert(s.blocker(b)) })...)
+	section(say("Reproduce"), "```sh", s.Reproduce, "```", "", Inert(s.LeftOut()))
 	return strings.TrimSpace(out.String()) + "\n"
 }
 
 func (s Summary) facts() []string {
-	facts := []string{"- **Outcome:** " + Inert(s.Outcome())}
+	say := s.Language.Say
+	fact := func(label, value string) string { return "- **" + label + "** " + Inert(value) }
+	facts := []string{fact(say("Outcome:"), s.Outcome())}
 	if result := s.Result(); result != "" {
-		facts = append(facts, "- **Gain:** "+Inert(result))
+		facts = append(facts, fact(say("Gain:"), result))
 	}
-	checks := "none"
+	checks := say("none")
 	if len(s.Checks) > 0 {
-		checks = strings.Join(each(s.Checks, Check.String), "; ")
+		checks = strings.Join(each(s.Checks, s.check), "; ")
 		if s.Rechecked && s.Kept.Total > 0 {
-			checks += ". The result passed them again from a clean set-up."
+			checks = say("{checks}. The result passed them again from a clean set-up.", "{checks}", checks)
 		}
 	}
-	return append(facts, "- **Checks:** "+Inert(checks), "- **Cost:** "+Inert(s.Cost()))
+	return append(facts, fact(say("Checks:"), checks), fact(say("Cost:"), s.Cost()))
 }
 
 func (s Summary) table(changes []Change, last string, note func(Change) string) []string {
@@ -92,10 +98,16 @@ func (s Summary) table(changes []Change, last string, note func(Change) string) 
 		}
 		return "| " + strings.Join([]string{round, commit, what, note}, " | ") + " |"
 	}
-	return append([]string{row("Round", "Commit", "In the agent's words", "Metric", last), row("--:", "---", "---", "--:", "---")},
-		each(changes, func(c Change) string {
-			return row(strconv.Itoa(c.Round), cell(c.Commit.Short()), cell(c.what()), cell(s.value(c)), cell(note(c)))
-		})...)
+	say := s.Language.Say
+	rows := []string{
+		row(say("Round"), say("Commit"), say("In the agent's words"), say("Metric"), last),
+		row("--:", "---", "---", "--:", "---"),
+	}
+	for _, c := range changes {
+		round := strconv.Itoa(c.Round)
+		rows = append(rows, row(round, cell(c.Commit.Short()), cell(s.what(c)), cell(s.value(c)), cell(note(c))))
+	}
+	return rows
 }
 
 // cell is Inert for text that does not begin a line.

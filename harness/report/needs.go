@@ -5,40 +5,77 @@ import (
 
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/templates"
 )
+
+// Need is something that only a person can do, with the command that goes with it, if any.
+type Need struct {
+	// Text is in English, whatever the report's language.
+	Text    string `json:"text"`
+	Command string `json:"command"`
+
+	key   string
+	count int
+}
+
+// In words the need in a language.
+func (n Need) In(language templates.Language) string { return language.Count(n.key, n.count) }
+
+func need(key string, count int, command ...string) Need {
+	n := Need{key: key, count: count}
+	n.Text = n.In(templates.English)
+	if len(command) > 0 {
+		n.Command = "autosure " + strings.Join(command, " ")
+	}
+	return n
+}
 
 // needsOf works out what waits for a person.
 func needsOf(s Summary, run state.Run) []Need {
 	needs := []Need{}
-	add := func(when bool, what, verb string, flags ...string) {
-		if verb != "" {
-			verb = strings.Join(append([]string{"autosure", verb, string(s.Run)}, flags...), " ")
-		}
-		if when {
-			needs = append(needs, Need{what, verb})
-		}
-	}
-	switch s.Status {
-	case state.Running, state.Waiting:
+	if s.Status == state.Running || s.Status == state.Waiting {
 		return needs
-	case state.Blocked:
-		add(s.Reason == state.Question, "Answer the agent's question with autosure send, or let it go on", "resume")
-		add(s.Reason != state.Question, "Clear what blocks the run, then let it go on", "resume")
-	case state.Interrupted:
-		add(true, "No process on this machine is working on the run; to go on here", "resume")
-	case state.Stopped:
-		add(s.Reason != state.TimeSlice, "The run was stopped before its end; to go on", "resume")
-	case state.Exhausted:
-		add(s.Reason.Limit(), "A limit ended the run before its goal; to raise it", "resume", config.FlagName(string(s.Reason)), "MORE")
-		add(s.Reason == state.NoProgress, "The agent made no progress; to let it try again", "resume")
-		add(s.Reason == state.ItemsLeft, "To try the items that were left again", "resume")
-	case state.Failed:
-		add(true, "The run failed; its rounds show why", "log")
 	}
-	kept := s.Kept.Total > 0
-	add(run.Batch.Left > 0, state.Count(run.Batch.Left, "item")+" of the batch could not be done", "status")
-	add(s.Rounds > 0 && len(s.Checks) == 0, "No check was set, so nothing was verified", "")
-	add(kept && s.Metric != nil && s.Metric.Gain != nil && !s.Metric.Gain.Confirmed(), "Fresh samples did not confirm the gain", "")
-	add(kept && s.Uncommitted > 0, "The work builds on uncommitted changes to "+state.Count(s.Uncommitted, "file"), "")
+	if next, ok := nextStep(s); ok {
+		needs = append(needs, next)
+	}
+	if run.Batch.Left > 0 {
+		needs = append(needs, need("{1} items of the batch could not be done", run.Batch.Left, "status", string(s.Run)))
+	}
+	if s.Rounds > 0 && len(s.Checks) == 0 {
+		needs = append(needs, need("No check was set, so nothing was verified", 0))
+	}
+	if s.Kept.Total > 0 && s.Metric != nil && s.Metric.Gain != nil && !s.Metric.Gain.Confirmed() {
+		needs = append(needs, need("Fresh samples did not confirm the gain", 0))
+	}
+	if s.Kept.Total > 0 && s.Uncommitted > 0 {
+		needs = append(needs, need("The work builds on uncommitted changes to {1} files", s.Uncommitted))
+	}
 	return needs
+}
+
+// nextStep says how to go on with a run that ended short of its goal.
+func nextStep(s Summary) (next Need, ok bool) {
+	resume := func(key string, flags ...string) (Need, bool) {
+		return need(key, 0, append([]string{"resume", string(s.Run)}, flags...)...), true
+	}
+	switch {
+	case s.Status == state.Blocked && s.Reason == state.Question:
+		return resume("Answer the agent's question with autosure send, or let it go on")
+	case s.Status == state.Blocked:
+		return resume("Clear what blocks the run, then let it go on")
+	case s.Status == state.Interrupted:
+		return resume("No process on this machine is working on the run; to go on here")
+	case s.Status == state.Stopped && s.Reason != state.TimeSlice:
+		return resume("The run was stopped before its end; to go on")
+	case s.Status == state.Exhausted && s.Reason.Limit():
+		return resume("A limit ended the run before its goal; to raise it", config.FlagName(string(s.Reason)), "MORE")
+	case s.Status == state.Exhausted && s.Reason == state.NoProgress:
+		return resume("The agent made no progress; to let it try again")
+	case s.Status == state.Exhausted && s.Reason == state.ItemsLeft:
+		return resume("To try the items that were left again")
+	case s.Status == state.Failed:
+		return need("The run failed; its rounds show why", 0, "log", string(s.Run)), true
+	}
+	return Need{}, false
 }

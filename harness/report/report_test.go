@@ -58,7 +58,7 @@ func journalOf(t testing.TB, run state.Run, goal string, options config.Options,
 
 func summarise(t testing.TB, view state.View, run state.Run) Summary {
 	t.Helper()
-	s, err := build(view, run)
+	s, err := build(view, run, "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -196,4 +196,24 @@ func TestQuoteIsOneShellWord(t *testing.T) {
 			t.Fatalf("%q is quoted as %s and read as %q, %v", s, quote(s), out, err)
 		}
 	})
+}
+
+func TestTheReportSpeaksTheConfiguredLanguageOrTheGoals(t *testing.T) {
+	stopped := state.Run{Last: 1, Ending: state.Ending{Status: state.Stopped}}
+	rejected := func(int) state.Round { return state.Round{Verdict: state.Reverted, Reason: state.NotBetter} }
+	for _, c := range []struct{ configured, goal, want string }{
+		{"", "让解析器更快", "没有改进"},
+		{"zh", "Make it faster", "运行在结束前被停止"},
+		{"en", "让解析器更快", "not better"},
+		{"", "Fix the 设置 page", "1 round in"},
+	} {
+		view, run := journalOf(t, stopped, c.goal, config.Options{}, rejected)
+		s, err := build(view, run, c.configured)
+		if err != nil || !strings.Contains(s.Terminal(), c.want) || !strings.Contains(s.Markdown(), c.want) {
+			t.Errorf("%+v: %v\n%s\n%s", c, err, s.Terminal(), s.Markdown())
+		}
+		if !strings.HasPrefix(s.Needs[0].Text, "The run was stopped") {
+			t.Errorf("%+v: programs get %q", c, s.Needs[0].Text)
+		}
+	}
 }

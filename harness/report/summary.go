@@ -6,11 +6,15 @@ import (
 
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/git"
+	"github.com/autosure/autosure/templates"
 )
 
 // Summary is what a person needs to judge a run. Its size does not grow with the run's rounds.
 // Its strings are plain, redacted text, which each rendering must still escape.
 type Summary struct {
+	// Language is what the renderings speak.
+	Language templates.Language `json:"-"`
+
 	Run   state.ID `json:"run"`
 	Title string   `json:"title"`
 	// Goal is the start of the goal.
@@ -51,12 +55,6 @@ type Summary struct {
 type List[T Change | Blocker] struct {
 	Total int `json:"total"`
 	Shown []T `json:"shown"`
-}
-
-// Need is something that only a person can do, with the command that goes with it, if any.
-type Need struct {
-	Text    string `json:"text"`
-	Command string `json:"command"`
 }
 
 // Check is one of the run's checks. Command is empty for a private one.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/text"
+	"github.com/autosure/autosure/templates"
 )
 
 // tally gathers a run's records a few at a time. Its size is bounded.
@@ -67,7 +68,7 @@ func (t *tally) addTroubles(view state.View, run state.Run) error {
 	items, err := view.Items(run)
 	for _, item := range items {
 		if item.Status == state.ItemSkipped || item.Status == state.ItemFailed {
-			t.blockers[blockerKey(string(item.Status), item.Name+": "+words(item.Reason))]++
+			t.blockers[blockerKey(string(item.Status), item.Name+": "+templates.English.Word(string(item.Reason)))]++
 		}
 	}
 	return err

@@ -10,24 +10,28 @@ import (
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/text"
+	"github.com/autosure/autosure/templates"
 )
 
 // Outcome says how the run stands, in one line.
 func (s Summary) Outcome() string {
-	if why := cmp.Or(s.Message, words(s.Reason)); why != "" {
-		return string(s.Status) + ": " + why
+	status := s.Language.Word(string(s.Status))
+	if why := cmp.Or(s.Message, s.Language.Word(string(s.Reason))); why != "" {
+		return status + ": " + why
 	}
-	return string(s.Status)
+	return status
 }
 
 // Cost says what the run has spent. An unknown cost is not shown as zero.
 func (s Summary) Cost() string {
-	spent := []string{state.Count(s.Rounds, "round") + " in " + config.Duration(time.Duration(s.Seconds*float64(time.Second)).Round(time.Second)).String()}
+	took := config.Duration(time.Duration(s.Seconds * float64(time.Second)).Round(time.Second))
+	rounds := s.Language.Count("{1} rounds", s.Rounds)
+	spent := []string{s.Language.Say("{rounds} in {time}", "{rounds}", rounds, "{time}", took.String())}
 	if s.Usage.Tokens > 0 {
-		spent = append(spent, state.Count(int(s.Usage.Tokens), "token"))
+		spent = append(spent, s.Language.Count("{1} tokens", int(s.Usage.Tokens)))
 	}
 	if s.Usage.Cost == nil {
-		return strings.Join(append(spent, "cost not reported"), ", ")
+		return strings.Join(append(spent, s.Language.Say("cost not reported")), ", ")
 	}
 	return strings.Join(append(spent, fmt.Sprintf("$%.2f", *s.Usage.Cost)), ", ")
 }
@@ -35,13 +39,15 @@ func (s Summary) Cost() string {
 // Result says what became of the metric, and how far that can be trusted.
 func (s Summary) Result() string {
 	m := s.Metric
-	switch {
-	case m == nil:
+	if m == nil {
 		return ""
+	}
+	values := []string{"{name}", m.Name, "{baseline}", m.Format(m.Baseline), "{best}", m.Format(m.Best)}
+	switch {
 	case s.Kept.Total == 0:
-		return fmt.Sprintf("%s stays at %s", m.Name, m.Format(m.Baseline))
+		return s.Language.Say("{name} stays at {baseline}", values...)
 	case m.Gain == nil:
-		return fmt.Sprintf("%s %s → %s while judging; not measured afresh", m.Name, m.Format(m.Baseline), m.Format(m.Best))
+		return s.Language.Say("{name} {baseline} → {best} while judging; not measured afresh", values...)
 	}
 	return stats.DescribeGain(*m.Gain, m.record())
 }
@@ -50,10 +56,11 @@ func (s Summary) Result() string {
 func (m Metric) Format(value float64) string { return stats.Format(value, m.record()) }
 
 func (m Metric) record() state.Metric {
-	return state.Metric{MetricForm: state.MetricForm{Name: m.Name, Unit: m.Unit}, Noise: state.Noise{Variance: m.Sigma * m.Sigma}}
+	return state.Metric{
+		MetricForm: state.MetricForm{Name: m.Name, Unit: m.Unit},
+		Noise:      state.Noise{Variance: m.Sigma * m.Sigma},
+	}
 }
-
-func words(reason state.Reason) string { return strings.ReplaceAll(string(reason), "_", " ") }
 
 func shorten(s string, limit int) string {
 	if len(s) > limit {
@@ -64,23 +71,31 @@ func shorten(s string, limit int) string {
 
 func (s Summary) keptHeading() string {
 	if s.Metric != nil {
-		return heading("Kept changes", "largest steps", s.Kept)
+		return s.Kept.heading(s.Language, "Kept changes", "({1}, of which the {2} largest steps)")
 	}
-	return heading("Kept changes", "latest", s.Kept)
+	return s.Kept.heading(s.Language, "Kept changes", "({1}, of which the {2} latest)")
 }
 
-func heading[T Change | Blocker](name, chosen string, list List[T]) string {
-	if len(list.Shown) < list.Total {
-		return fmt.Sprintf("%s (%d, of which the %d %s)", name, list.Total, len(list.Shown), chosen)
+func (s Summary) rejectedHeading() string {
+	return s.Rejected.heading(s.Language, "Rejected ideas", "({1}, of which the {2} latest)")
+}
+
+func (s Summary) blockersHeading() string {
+	return s.Blockers.heading(s.Language, "Blockers", "({1}, of which the {2} commonest)")
+}
+
+// heading gives a title with the total. selection says which entries are shown, if not all are.
+func (l List[T]) heading(language templates.Language, title, selection string) string {
+	if len(l.Shown) < l.Total {
+		return language.Say(title) + " " + language.Count(selection, l.Total, len(l.Shown))
 	}
-	return fmt.Sprintf("%s (%d)", name, list.Total)
+	return fmt.Sprintf("%s (%d)", language.Say(title), l.Total)
 }
 
 func (s Summary) reasons() string {
-	var parts []string
-	for _, t := range s.Reasons {
-		parts = append(parts, fmt.Sprintf("%d %s", t.Count, words(t.Reason)))
-	}
+	parts := each(s.Reasons, func(t Tally) string {
+		return fmt.Sprintf("%d %s", t.Count, s.Language.Word(string(t.Reason)))
+	})
 	return text.Line(strings.Join(parts, ", "), 400)
 }
 
@@ -91,32 +106,36 @@ func (s Summary) value(c Change) string {
 	return s.Metric.Format(*c.Metric)
 }
 
-func (c Change) what() string { return cmp.Or(c.Summary, "(no summary)") }
+func (s Summary) what(c Change) string { return cmp.Or(c.Summary, s.Language.Say("(no summary)")) }
 
-func (c Change) why() string { return cmp.Or(c.Detail, words(c.Reason)) }
+func (s Summary) why(c Change) string { return cmp.Or(c.Detail, s.Language.Word(string(c.Reason))) }
 
-// FileList names the first changed files, and counts the others.
-func (c Change) FileList() string {
+// Files names the first files of a change, and counts the others.
+func (s Summary) Files(c Change) string {
+	named := strings.Join(c.Files, ", ")
 	if more := c.Changed - len(c.Files); more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(c.Files, ", "), more)
+		return named + " " + s.Language.Count("and {1} more", more)
 	}
-	return strings.Join(c.Files, ", ")
+	return named
 }
 
-func (b Blocker) String() string {
-	s := words(state.Reason(b.Cause)) + ": " + b.Text
+func (s Summary) blocker(b Blocker) string {
+	line := s.Language.Word(b.Cause) + ": " + b.Text
 	if b.Count > 1 {
-		s += fmt.Sprintf(" (%d times)", b.Count)
+		line += " " + s.Language.Count("({1} times)", b.Count)
 	}
-	return s
+	return line
 }
 
-func (c Check) String() string { return c.Kind + ": " + cmp.Or(c.Command, "(private)") }
+func (s Summary) check(c Check) string {
+	return s.Language.Word(c.Kind) + ": " + cmp.Or(c.Command, "("+s.Language.Say("private")+")")
+}
 
 // LeftOut says which options Reproduce lacks, if any.
 func (s Summary) LeftOut() string {
 	if len(s.Private) == 0 {
 		return ""
 	}
-	return "The run also had " + text.Line(strings.Join(s.Private, ", "), 400) + ", which stayed on its machine."
+	flags := text.Line(strings.Join(s.Private, ", "), 400)
+	return s.Language.Say("The run also had {flags}, which stayed on its machine.", "{flags}", flags)
 }

@@ -13,11 +13,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/autosure/autosure/harness/agent"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/text"
+	"github.com/autosure/autosure/templates"
 )
 
 //go:embed assets
@@ -33,8 +32,8 @@ var (
 		return policyFor(pageStyle()) + "; script-src " + hashOf(pageScript()) + "; connect-src 'self'; frame-ancestors 'none'"
 	})
 
-	english = sync.OnceValue(func() *language { return loadLanguage("en", nil) })
-	chinese = sync.OnceValue(func() *language { return loadLanguage("zh", []byte(join("assets/zh.toml"))) })
+	englishViews = sync.OnceValue(func() *template.Template { return parseViews(templates.English) })
+	chineseViews = sync.OnceValue(func() *template.Template { return parseViews(templates.Chinese) })
 )
 
 func join(pattern string) string {
@@ -56,58 +55,41 @@ func policyFor(style string) string {
 	return "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src " + hashOf(style)
 }
 
-// language is the templates, with their words in one language. The English words are the keys.
-type language struct {
-	code      string
-	words     map[string]string
-	templates *template.Template
+// languageOf gives the language that the person chose on the page, or else the configured one, or else their browser's.
+func (s *Server) languageOf(r *http.Request) templates.Language {
+	cfg, _ := s.project.Config() // A mistake there is told in the reply to a command.
+	asked := cmp.Or(r.URL.Query().Get("lang"), cfg.Notify.Language, r.Header.Get("Accept-Language"))
+	if strings.HasPrefix(strings.ToLower(asked), string(templates.Chinese)) {
+		return templates.Chinese
+	}
+	return templates.English
 }
 
-// languageOf gives the language that the person chose, or else their browser's.
-func languageOf(r *http.Request) *language {
-	if strings.HasPrefix(strings.ToLower(cmp.Or(r.URL.Query().Get("lang"), r.Header.Get("Accept-Language"))), "zh") {
-		return chinese()
+// views gives the HTML templates, speaking one language.
+func views(language templates.Language) *template.Template {
+	if language == templates.Chinese {
+		return chineseViews()
 	}
-	return english()
+	return englishViews()
 }
 
-func loadLanguage(code string, dictionary []byte) *language {
-	l := &language{code: code}
-	if err := toml.Unmarshal(dictionary, &l.words); err != nil {
-		panic(err)
-	}
-	l.templates = template.Must(template.New("").Funcs(template.FuncMap{
-		"t": l.say, "n": l.count, "word": l.word, "lang": func() string { return code },
+func parseViews(language templates.Language) *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"t": language.Say, "n": language.Count, "word": language.Word,
+		"lang":  func() templates.Language { return language },
 		"plain": text.Plain, "line": text.Line, "span": span, "tokens": tokens, "agents": agent.Names,
 		"clock": func(t time.Time) string { return state.Clock(t, time.Now()) },
 	}).ParseFS(assets, "assets/*.html"))
-	return l
 }
 
-func (l *language) say(words string) string { return cmp.Or(l.words[words], words) }
-
-// count puts numbers in a phrase.
-func (l *language) count(phrase string, numbers ...int) string {
-	phrase = l.say(phrase)
-	for i, n := range numbers {
-		phrase = strings.Replace(phrase, fmt.Sprintf("{%d}", i+1), fmt.Sprint(n), 1)
-	}
-	return phrase
-}
-
-// word gives a status, verdict, reason or cause in words.
-func (l *language) word(code string) string {
-	return l.say(strings.ReplaceAll(text.Line(code, 40), "_", " "))
-}
-
-func render[T any](l *language, name string, data T) (string, error) {
+func render[T any](language templates.Language, name string, data T) (string, error) {
 	var out strings.Builder
-	err := l.templates.ExecuteTemplate(&out, name, data)
+	err := views(language).ExecuteTemplate(&out, name, data)
 	return out.String(), err
 }
 
-func writeHTML[T any](w http.ResponseWriter, r *http.Request, name string, data T) error {
-	html, err := render(languageOf(r), name, data)
+func writeHTML[T any](w http.ResponseWriter, language templates.Language, name string, data T) error {
+	html, err := render(language, name, data)
 	if err == nil {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		_, err = w.Write([]byte(html))

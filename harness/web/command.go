@@ -95,7 +95,7 @@ func (s *Server) serveCommand(w http.ResponseWriter, r *http.Request) error {
 	defer cancel()
 	reply, err := box.Await(patience, name)
 	if errors.Is(err, context.DeadlineExceeded) {
-		words := languageOf(r).say("No reply yet. The command waits in") + " " + state.Folder + "inbox/" + name
+		words := s.languageOf(r).Say("No reply yet. The command waits in") + " " + state.Folder + "inbox/" + name
 		return writeJSON(w, answer{inbox.Reply{OK: true, Message: words}, true})
 	} else if err != nil {
 		return err

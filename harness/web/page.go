@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/templates"
 )
 
 const (
@@ -93,7 +94,7 @@ func (p page) Subject() *listedRun {
 }
 
 func (s *Server) serveShell(w http.ResponseWriter, r *http.Request) error {
-	return writeHTML(w, r, "shell", struct {
+	return writeHTML(w, s.languageOf(r), "shell", struct {
 		Project string
 		Style   template.CSS
 		Script  template.JS
@@ -101,19 +102,19 @@ func (s *Server) serveShell(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) servePage(w http.ResponseWriter, r *http.Request) error {
-	query, words := r.URL.Query(), languageOf(r)
+	query, words := r.URL.Query(), s.languageOf(r)
 	view, version, err := s.awaitNews(r.Context(), query.Get("seen"))
 	if err != nil {
 		return err
 	}
 	began := time.Now()
-	p, err := s.load(view, query)
+	p, err := s.load(view, query, words)
 	if err != nil {
 		return err
 	}
 	u := update{Version: version, Title: "autosure", Dot: p.Dot(), Regions: map[string]string{}}
 	if p.Focus != nil {
-		u.Title = words.word(string(p.Focus.Status)) + " · " + string(p.Focus.ID) + " · autosure"
+		u.Title = words.Word(string(p.Focus.Status)) + " · " + string(p.Focus.ID) + " · autosure"
 	}
 	if subject := p.Subject(); subject != nil && subject.ID != p.Runs[0].ID {
 		// Beside a run that has ended, Stop still stops what is at work.
@@ -152,7 +153,7 @@ func (s *Server) awaitNews(ctx context.Context, seen string) (state.View, string
 	}
 }
 
-func (s *Server) load(view state.View, query url.Values) (p page, err error) {
+func (s *Server) load(view state.View, query url.Values, language templates.Language) (p page, err error) {
 	watcher, err := view.Watcher(s.project.Home)
 	if err != nil {
 		return p, err
@@ -168,7 +169,7 @@ func (s *Server) load(view state.View, query url.Values) (p page, err error) {
 	case p.Learning && len(p.Proposals) > 0:
 		p.Review, err = s.loadReview(cmp.Or(query.Get("proposal"), p.Proposals[0].ID))
 	case !p.Learning && p.Focus != nil:
-		p.Run, err = s.loadRun(view, cmp.Or(query.Get("run"), string(p.Focus.ID)), query)
+		p.Run, err = s.loadRun(view, cmp.Or(query.Get("run"), string(p.Focus.ID)), query, language)
 	}
 	// One run that is missing or damaged leaves the capsule and the lists in working order.
 	if err != nil {

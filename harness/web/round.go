@@ -62,7 +62,7 @@ func (s *Server) serveRound(w http.ResponseWriter, r *http.Request) error {
 			v.Outputs = append(v.Outputs, output{check, tail})
 		}
 	}
-	return writeHTML(w, r, "round", v)
+	return writeHTML(w, s.languageOf(r), "round", v)
 }
 
 func tailOf(log string) string {

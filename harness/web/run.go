@@ -10,6 +10,7 @@ import (
 	"github.com/autosure/autosure/harness/report"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/templates"
 )
 
 const (
@@ -33,7 +34,9 @@ type runView struct {
 	First, Last, Older, Newer int
 }
 
-func (s *Server) loadRun(view state.View, typed string, query url.Values) (*runView, error) {
+func (s *Server) loadRun(
+	view state.View, typed string, query url.Values, language templates.Language,
+) (*runView, error) {
 	run, err := view.Find(typed)
 	if err != nil {
 		return nil, err
@@ -42,6 +45,7 @@ func (s *Server) loadRun(view state.View, typed string, query url.Values) (*runV
 	if err != nil {
 		return nil, err
 	}
+	summary.Language = language
 	options, err := view.Options(run.ID)
 	if err != nil {
 		return nil, err

@@ -12,7 +12,6 @@ import (
 	"github.com/autosure/autosure/harness/report"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
-	"github.com/autosure/autosure/state/text"
 )
 
 // story is a summary, as both the page and the HTML report draw it.
@@ -27,18 +26,13 @@ type story struct {
 // row is a round in a list.
 type row struct {
 	report.Change
-	Verdict           state.Verdict
-	Link, Value, Took string
+	Verdict                     state.Verdict
+	Link, Value, Took, FileList string
 }
 
 // WriteReport writes a run's summary as one HTML file that loads nothing and holds no script.
-// Its language is that of the run's goal.
 func WriteReport(out io.Writer, summary report.Summary, limits config.Options) error {
-	words := english
-	if text.Chinese(summary.Goal) {
-		words = chinese
-	}
-	return words().templates.ExecuteTemplate(out, "report", struct {
+	return views(summary.Language).ExecuteTemplate(out, "report", struct {
 		Story  story
 		Policy string
 		Style  template.CSS
@@ -53,7 +47,7 @@ func (s story) link(round int) string {
 }
 
 func (s story) row(change report.Change, verdict state.Verdict) row {
-	r := row{Change: change, Verdict: verdict, Link: s.link(change.Round)}
+	r := row{Change: change, Verdict: verdict, Link: s.link(change.Round), FileList: s.Files(change)}
 	if change.Metric != nil && s.Metric != nil {
 		r.Value = s.Metric.Format(*change.Metric)
 	}

@@ -22,6 +22,7 @@ import (
 	"github.com/autosure/autosure/internal/testrepo"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/templates"
 )
 
 const hostile = `"><img src=x onerror=alert(1)></title></script>`
@@ -220,7 +221,7 @@ func TestChartHoldsEveryPoint(t *testing.T) {
 
 func TestEveryPhraseHasItsChinese(t *testing.T) {
 	for _, match := range regexp.MustCompile(`[{(][tn] "([^"]+)"`).FindAllStringSubmatch(join("assets/*.html"), -1) {
-		if chinese().words[match[1]] == "" {
+		if !templates.Chinese.Has(match[1]) {
 			t.Errorf("zh.toml lacks %q", match[1])
 		}
 	}

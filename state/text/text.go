@@ -71,8 +71,3 @@ func Tail(s string, limit int) string {
 	}
 	return s[start:]
 }
-
-// Chinese reports whether s holds Han characters, which selects Chinese for replies to it.
-func Chinese(s string) bool {
-	return strings.ContainsFunc(s, func(r rune) bool { return unicode.Is(unicode.Han, r) })
-}
