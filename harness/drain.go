@@ -52,7 +52,6 @@ func (s *Server) Listen(ctx context.Context) {
 			last = err.Error()
 			s.complain(err)
 		}
-		s.restSoon()
 	}
 }
 

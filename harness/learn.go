@@ -78,7 +78,6 @@ func (s *Server) keepSchedule(ctx context.Context) {
 		for _, proposal := range decided {
 			s.Screen.Say("", fmt.Sprintf("Proposal %s: %s", proposal.ID, satellite.Standing(proposal)))
 		}
-		s.restSoon()
 		select {
 		case <-ctx.Done():
 			ticker.Stop()

@@ -49,7 +49,6 @@ type Server struct {
 	status   *statusFile
 	// watcher is the seat, while this server is the checkout's watcher.
 	watcher *state.Hold
-	resting *time.Timer
 
 	// box is nil where the checkout cannot have an inbox, for the reason in noBox.
 	box      *inbox.Box
@@ -109,7 +108,6 @@ func (s *Server) spawn(job func()) {
 		defer s.mu.Unlock()
 		s.work--
 		s.idle.Broadcast()
-		s.restSoon()
 	}()
 }
 

@@ -35,7 +35,7 @@ func Watch(ctx context.Context, project *state.Project, screen Screen, once bool
 		return fault.AsUsage(fmt.Errorf("%w: %s; send it commands with autosure send, or end it first", ErrWatched, seat.Holder()))
 	}
 	s := Open(life, project, Options{Screen: screen})
-	s.watcher, s.resting = hold, time.AfterFunc(restAfter, s.rest)
+	s.watcher = hold
 	defer s.Close()
 	if s.noBox != nil {
 		return s.noBox
