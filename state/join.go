@@ -169,6 +169,11 @@ func (j *join) moveBranches(id ID) error {
 	if err := j.moveBranch(run.Ref(), before.Head, run.Head, forked); err != nil {
 		return err
 	}
+	if !forked {
+		if err := j.keepLeftBehind(id, before.Attempts, run.Attempts); err != nil {
+			return err
+		}
+	}
 	return j.moveBranch(run.AttemptsRef(), before.Attempts, run.Attempts, forked)
 }
 

@@ -15,11 +15,43 @@ import (
 	"github.com/autosure/autosure/state/redact"
 )
 
-const maxFindings = 10
+const (
+	maxFindings = 10
+	// minCommitPrefix is the shortest start of a hash that names a commit to --allow-secret.
+	minCommitPrefix = 7
+)
+
+// finding is a place in an outgoing commit that seems to hold a secret.
+type finding struct {
+	commit      git.Hash
+	place, rule string
+}
 
 // guard looks at every commit that the updates would publish, and not only at their tips: a secret
 // that a later commit removes is published all the same.
 func (l *link) guard(ctx context.Context, updates []git.RefUpdate) error {
+	outgoing, err := l.outgoing(ctx, updates...)
+	if err != nil || len(outgoing) == 0 {
+		return err
+	}
+	if err := l.refuseUncommitted(outgoing); err != nil {
+		return err
+	}
+	found, err := l.findSecrets(ctx, outgoing)
+	if err != nil || len(found) == 0 {
+		return err
+	}
+	var list strings.Builder
+	for _, f := range found[:min(len(found), maxFindings)] {
+		fmt.Fprintf(&list, "  %s  %s  (%s)\n", f.commit.Short(), f.place, f.rule)
+	}
+	return fmt.Errorf("nothing was pushed, because these commits seem to hold a secret:\n%s"+
+		"If it is one, replace that secret; `autosure pr --squash` publishes only the final files. "+
+		"If it is none, add --allow-secret with the path or commit", &list)
+}
+
+// outgoing lists, oldest first, the commits that the updates would publish.
+func (l *link) outgoing(ctx context.Context, updates ...git.RefUpdate) ([]git.Hash, error) {
 	var tips []git.Hash
 	for _, u := range updates {
 		if u.New != "" && u.New != u.Old {
@@ -27,16 +59,9 @@ func (l *link) guard(ctx context.Context, updates []git.RefUpdate) error {
 		}
 	}
 	if len(tips) == 0 {
-		return nil
+		return nil, nil
 	}
-	outgoing, err := l.remote.Outgoing(ctx, tips...)
-	if err != nil {
-		return err
-	}
-	if err := l.refuseUncommitted(outgoing); err != nil {
-		return err
-	}
-	return l.refuseSecrets(ctx, outgoing)
+	return l.remote.Outgoing(ctx, tips...)
 }
 
 // refuseUncommitted checks the bases of all runs, because one run can start from another's branch.
@@ -51,38 +76,39 @@ func (l *link) refuseUncommitted(outgoing []git.Hash) error {
 	runs, err := view.Runs(true)
 	for _, run := range runs {
 		if run.Uncommitted > 0 && slices.Contains(outgoing, run.Base) {
-			return fault.Usage(fmt.Sprintf("nothing was pushed: run %s began from your uncommitted changes to %s, and this would publish them.\n"+
-				"See them with `git show %s`. To publish them too, add --include-uncommitted", run.ID, state.Count(run.Uncommitted, "file"), run.Base.Short()))
+			return fault.Usage(fmt.Sprintf(
+				"nothing was pushed: run %s began from your uncommitted changes to %s, and this would publish them.\n"+
+					"See them with `git show %s`. To publish them too, add --include-uncommitted",
+				run.ID, state.Count(run.Uncommitted, "file"), run.Base.Short()))
 		}
 	}
 	return err
 }
 
-func (l *link) refuseSecrets(ctx context.Context, outgoing []git.Hash) error {
+// findSecrets gives a finding for each file and message of commits that seems to hold a secret.
+func (l *link) findSecrets(ctx context.Context, commits []git.Hash) (found []finding, err error) {
 	if err := l.Home.RecallCopied(); err != nil { // another process may have copied more since this one began
-		return err
+		return nil, err
 	}
-	var found []string
-	err := l.Repo.Additions(ctx, outgoing, func(added git.Addition) {
-		if len(found) == maxFindings || l.allowed(added) {
+	var last git.Addition
+	err = l.Repo.Additions(ctx, commits, func(added git.Addition) {
+		if added.Commit == last.Commit && added.Path == last.Path || l.allowed(added) {
 			return
 		}
 		// Without its zero bytes, UTF-16 text reads as ASCII.
-		if secrets := redact.Find(strings.ReplaceAll(added.Text, "\x00", "")); len(secrets) > 0 {
-			found = append(found, fmt.Sprintf("  %s  %s  (%s)", added.Commit.Short(), state.Brief(cmp.Or(added.Path, "the commit's message"), 200), secrets[0].Rule))
+		secrets := redact.Find(strings.ReplaceAll(added.Text, "\x00", ""))
+		if len(secrets) > 0 {
+			last = added
+			place := state.Brief(cmp.Or(added.Path, "the commit's message"), 200)
+			found = append(found, finding{added.Commit, place, secrets[0].Rule})
 		}
 	})
-	if err != nil || len(found) == 0 {
-		return err
-	}
-	return fmt.Errorf("nothing was pushed, because these commits seem to hold a secret:\n%s\n"+
-		"If it is one, replace that secret; `autosure pr --squash` publishes only the final files. If it is none, add --allow-secret with the path or commit",
-		strings.Join(found, "\n"))
+	return found, err
 }
 
 func (l *link) allowed(added git.Addition) bool {
 	return slices.ContainsFunc(l.AllowSecrets, func(pattern string) bool {
-		return len(pattern) >= 7 && strings.HasPrefix(string(added.Commit), pattern) ||
+		return len(pattern) >= minCommitPrefix && strings.HasPrefix(string(added.Commit), pattern) ||
 			added.Path != "" && (pattern == added.Path || doublestar.MatchUnvalidated(pattern, added.Path))
 	})
 }

@@ -40,8 +40,6 @@ const (
 	branchPrefix = "refs/heads/"
 	// sharedPrefix holds the refs of a remote that are no branches: claims, and heads of runs.
 	sharedPrefix = "refs/autosure/shared/"
-	// maxRaces bounds how often a push starts again after another clone was faster.
-	maxRaces = 8
 	// maxBody is within the 65,536 characters that GitHub allows a pull request.
 	maxBody = 60_000
 )
@@ -55,6 +53,8 @@ type link struct {
 	refs map[string]git.Hash
 	// near is the checkout's own branch, which may suit a run better than the default one.
 	near string
+	// leftBehind is why the last push left attempts behind, so that a job says it once.
+	leftBehind string
 }
 
 func connect(ctx context.Context, project *state.Project, options Options) (*link, error) {
@@ -106,32 +106,6 @@ func (l *link) fetch(ctx context.Context) (err error) {
 // update describes moving a remote ref from where it was last seen.
 func (l *link) update(ref string, to git.Hash) git.RefUpdate {
 	return git.RefUpdate{Name: ref, Old: l.refs[ref], New: to}
-}
-
-// push plans on the remote as last fetched, guards the plan and carries it out. It plans again
-// whenever another clone got there first.
-func (l *link) push(ctx context.Context, plan func() ([]git.RefUpdate, error)) error {
-	for race := 1; ; race++ {
-		updates, err := plan()
-		if err != nil {
-			return err
-		}
-		if err := l.guard(ctx, updates); err != nil {
-			return err
-		}
-		if err = l.remote.Push(ctx, updates...); err == nil {
-			for _, u := range updates {
-				l.refs[u.Name] = u.New
-			}
-			return nil
-		}
-		if !errors.Is(err, git.ErrRemoteMoved) || race == maxRaces {
-			return err
-		}
-		if err := l.fetch(ctx); err != nil {
-			return err
-		}
-	}
 }
 
 // hostOf connects to a remote's API, and proves its token. A plain git remote gives nil.

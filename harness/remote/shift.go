@@ -64,7 +64,10 @@ func (s Shift) Run(ctx context.Context, project *state.Project, typed string) er
 	if err = l.fetch(ctx); err == nil {
 		still, err = s.due(ctx, l, string(id))
 	}
-	if still == "" {
+	if still != "" {
+		err = l.Journal.SkipAbsentAttempts(id)
+	}
+	if still == "" || err != nil {
 		return errors.Join(err, release(nil))
 	}
 	l.say(fmt.Sprintf("Run %s is %s.", id, mine))
@@ -96,7 +99,7 @@ func (s Shift) due(ctx context.Context, l *link, typed string) (state.ID, error)
 		l.say(fmt.Sprintf("Nothing to do for run %s (%s). %s\nTo go on all the same, add --revive.", run.ID, run.Status, run.Message))
 		return "", nil
 	}
-	if err := l.needCommits(run.ID, run.Head, run.Attempts); err != nil {
+	if err := l.needCommits(run.ID, run.Head); err != nil {
 		return "", err
 	}
 	return run.ID, nil

@@ -71,14 +71,19 @@ func (l *link) sync(ctx context.Context) (state.Joined, error) {
 func (l *link) join(ctx context.Context) (state.Joined, error) {
 	var shared []state.ID
 	for ref := range l.refs {
-		if name, ok := strings.CutPrefix(ref, state.ID("").RemoteAttemptsRef()); ok {
-			if id, err := state.ParseID(name); err == nil {
-				shared = append(shared, id)
-			}
+		name, isRun := strings.CutPrefix(ref, state.ID("").RemoteRef())
+		if id, err := state.ParseID(name); isRun && err == nil {
+			shared = append(shared, id)
+		}
+		if id := attemptsOf(ref); id != "" {
+			shared = append(shared, id)
 		}
 	}
 	joined, err := l.Journal.Join(ctx, l.Home, l.refs[state.Branch], shared)
 	if err != nil {
+		return joined, err
+	}
+	if err := l.keepPartialAttempts(shared); err != nil {
 		return joined, err
 	}
 	if joined.Gained > 0 {
@@ -91,6 +96,30 @@ func (l *link) join(ctx context.Context) (state.Joined, error) {
 		l.say(fmt.Sprintf("Two clones differ on %s. See both with: git log -p autosure/state -- %s%[1]s", name, state.Folder))
 	}
 	return joined, nil
+}
+
+// keepPartialAttempts brings an attempts branch as far as the remote has it, where the journal names a later commit
+// that a push left behind.
+func (l *link) keepPartialAttempts(ids []state.ID) error {
+	view, err := l.Journal.View()
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		there := l.refs[id.RemoteAttemptsRef()]
+		run, err := view.Run(id)
+		if err != nil || there == "" || l.Repo.HasCommit(run.Attempts) {
+			continue // without a record, the branch is not a run's
+		}
+		here, err := l.Repo.Ref(run.AttemptsRef())
+		if err == nil && here != there && (here == "" || l.within(here, there)) {
+			err = l.Repo.UpdateRefs(git.RefUpdate{Name: run.AttemptsRef(), Old: here, New: there})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func renamed(id state.ID, joined state.Joined) state.ID {
@@ -127,10 +156,13 @@ func (l *link) planShare(ctx context.Context, id *state.ID) ([]git.RefUpdate, er
 }
 
 func (l *link) planRun(run state.Run) ([]git.RefUpdate, error) {
-	if err := l.needCommits(run.ID, run.Head, run.Attempts); err != nil {
+	if err := l.needCommits(run.ID, run.Head); err != nil {
 		return nil, err
 	}
 	attempts := l.update(run.ID.RemoteAttemptsRef(), run.Attempts)
+	if !l.Repo.HasCommit(run.Attempts) {
+		attempts.New = attempts.Old // the clone that made them left them behind
+	}
 	if attempts.Old != "" && !l.within(attempts.Old, attempts.New) {
 		return nil, fmt.Errorf("nothing was pushed: %s on %s has commits that the journal does not know; rename or delete that branch there",
 			strings.TrimPrefix(attempts.Name, branchPrefix), l.remote.Name)

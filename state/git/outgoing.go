@@ -1,13 +1,8 @@
 package git
 
 import (
-	"bufio"
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"strconv"
 	"strings"
 )
 
@@ -60,93 +55,4 @@ func (r *Repo) Arrival(ctx context.Context, tip Hash, path, mark string) (commit
 	first, _, _ := strings.Cut(string(out), "\n")
 	hash, by, _ := strings.Cut(first, " ")
 	return Hash(hash), by, err
-}
-
-// Addition is text that a commit brings: a piece of a file, or with no Path, its message.
-type Addition struct {
-	Commit     Hash
-	Path, Text string
-}
-
-const (
-	pieceSize = 1 << 20
-	// pieceOverlap is repeated in the next piece, so that no key or token is seen only in halves.
-	pieceOverlap = 8 << 10
-)
-
-// Additions shows visit the messages of commits and all lines that they add, in bounded pieces.
-// Files count as text whatever their attributes say.
-func (r *Repo) Additions(ctx context.Context, commits []Hash, visit func(Addition)) error {
-	var input strings.Builder
-	for _, hash := range commits {
-		commit, err := r.ReadCommit(hash)
-		if err != nil {
-			return err
-		}
-		visit(Addition{Commit: hash, Text: commit.Message})
-		input.WriteString(string(hash))
-		if len(commit.Parents) > 0 {
-			input.WriteString(" " + string(commit.Parents[0]))
-		}
-		input.WriteString("\n")
-	}
-	patches, w := io.Pipe()
-	go func() {
-		_, err := r.exec(ctx, call{stdin: strings.NewReader(input.String()), stdout: w, sees: commits},
-			"diff-tree", "--stdin", "--root", "-r", "-p", "-M", "-U0", "--text", "--no-ext-diff", "--no-textconv", "--no-prefix")
-		w.CloseWithError(err)
-	}()
-	defer patches.Close()
-	return readAdditions(bufio.NewReaderSize(patches, 64<<10), visit)
-}
-
-func readAdditions(patches *bufio.Reader, visit func(Addition)) error {
-	var at Addition
-	var piece []byte
-	flush := func(keep int) {
-		if len(piece) > 0 {
-			at.Text = string(piece)
-			visit(at)
-		}
-		piece = append(piece[:0], piece[len(piece)-keep:]...)
-	}
-	inHunk, adding, midLine := false, false, false
-	for {
-		part, err := patches.ReadSlice('\n')
-		if errors.Is(err, io.EOF) {
-			flush(0)
-			return nil
-		} else if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			return err
-		}
-		if !midLine {
-			switch adding = inHunk && part[0] == '+'; {
-			case adding:
-				part = part[1:]
-			case part[0] == '@':
-				inHunk = true
-			case !inHunk && bytes.HasPrefix(part, []byte("+++ ")):
-				at.Path = patchPath(string(part[4:]))
-			case bytes.HasPrefix(part, []byte("diff ")):
-				flush(0)
-				inHunk = false
-			case len(part) == 41 && Hash(part[:40]).Valid():
-				flush(0)
-				at.Commit, inHunk = Hash(part[:40]), false
-			}
-		}
-		if midLine = err != nil; adding {
-			if piece = append(piece, part...); len(piece) >= pieceSize {
-				flush(pieceOverlap)
-			}
-		}
-	}
-}
-
-func patchPath(field string) string {
-	field = strings.TrimRight(field, "\t\n")
-	if unquoted, err := strconv.Unquote(field); err == nil && field[0] == '"' {
-		return unquoted
-	}
-	return field
 }

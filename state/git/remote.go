@@ -16,6 +16,9 @@ import (
 // networkLimit bounds one exchange with a remote.
 const networkLimit = 15 * time.Minute
 
+// promptAdvice opens the line that follows the error of an exchange.
+const promptAdvice = "Check that"
+
 // ErrRemoteMoved reports that a remote's ref was not at its expected value. Nothing was pushed.
 var ErrRemoteMoved = errors.New("the remote changed meanwhile")
 
@@ -127,11 +130,40 @@ func (rm Remote) Push(ctx context.Context, updates ...RefUpdate) error {
 		}
 	}
 	for line := range strings.Lines(string(out)) {
-		if fields := strings.Split(strings.TrimSpace(line), "\t"); len(fields) == 3 && fields[0] == "!" && !strings.Contains(fields[2], "atomic") {
-			return fmt.Errorf("%s %s: %w", fields[1][strings.Index(fields[1], ":")+1:], fields[2], err)
+		fields := strings.Split(strings.TrimSpace(line), "\t")
+		if len(fields) == 3 && fields[0] == "!" && !strings.Contains(fields[2], "atomic") {
+			_, ref, _ := strings.Cut(fields[1], ":")
+			return &refusedError{remote: rm.Name, ref: ref, reason: fields[2] + remoteWords(err)}
 		}
 	}
 	return err
+}
+
+// refusedError says that a remote was reached, and declined a push.
+type refusedError struct{ remote, ref, reason string }
+
+func (e *refusedError) Error() string {
+	return fmt.Sprintf("%s refused %s: %s", e.remote, e.ref, e.reason)
+}
+
+// Refusal gives the reason for which a push failed, without advice.
+func Refusal(err error) string {
+	if refused, ok := errors.AsType[*refusedError](err); ok {
+		return refused.reason
+	}
+	reason, _, _ := strings.Cut(err.Error(), "\n"+promptAdvice)
+	return reason
+}
+
+// remoteWords picks what the remote's side printed from git's error.
+func remoteWords(err error) string {
+	var words strings.Builder
+	for line := range strings.Lines(err.Error()) {
+		if _, said, ok := strings.Cut(line, "remote: "); ok && strings.TrimSpace(said) != "" {
+			words.WriteString("\n" + strings.TrimSpace(said))
+		}
+	}
+	return words.String()
 }
 
 // hooksFolder gives where the person's hooks are. The last setting is the runner's own, which turns them off.
@@ -149,7 +181,8 @@ func (rm Remote) talk(ctx context.Context, c call, args ...string) ([]byte, erro
 	c.config = append(c.config, "http.lowSpeedLimit=1", "http.lowSpeedTime=120")
 	out, err := rm.repo.exec(ctx, c, args...)
 	if err != nil {
-		err = fmt.Errorf("%w\nCheck that `git %s %s` works without asking anything, as with a credential helper or an ssh agent", err, args[0], rm.Name)
+		err = fmt.Errorf("%w\n%s `git %s %s` works without asking anything, as with a credential helper or an ssh agent",
+			err, promptAdvice, args[0], rm.Name)
 	}
 	return out, err
 }
