@@ -50,7 +50,11 @@ func (r *Repo) startTransfer(roots []Hash) (*transfer, error) {
 	if !r.collecting() {
 		t.found, blobs = r.findStored(blobs)
 	}
-	if err := t.storePack(blobs); err != nil {
+	err := t.storePack(blobs)
+	if err == nil && len(blobs) > 0 {
+		err = t.secureFound() // that took a while, and a crash must not meet a ref that reaches a pruned blob
+	}
+	if err != nil {
 		t.release()
 		return nil, err
 	}
@@ -59,14 +63,20 @@ func (r *Repo) startTransfer(roots []Hash) (*transfer, error) {
 
 func (t *transfer) storeRest() error { return t.storePack(t.rest) }
 
+// secureFound stores the blobs that were found after all, if a `git gc` has deleted them or still may.
+func (t *transfer) secureFound() error {
+	atRisk := t.found
+	t.found = nil
+	if len(atRisk) > 0 && !t.repo.collecting() {
+		t.found, atRisk = t.repo.findStored(atRisk)
+	}
+	return t.storePack(atRisk)
+}
+
 // finish follows the ref update. A blob that was found may have been unreachable, and a `git gc` that began
 // before the ref moved may delete it. Such a gc either still runs or has done so by now; a later one sees the ref.
 func (t *transfer) finish() error {
-	atRisk := t.found
-	if len(atRisk) > 0 && !t.repo.collecting() {
-		_, atRisk = t.repo.findStored(atRisk)
-	}
-	if err := t.storePack(atRisk); err != nil {
+	if err := t.secureFound(); err != nil {
 		return err
 	}
 	for _, o := range t.objects {
