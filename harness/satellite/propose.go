@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -136,6 +137,10 @@ func (p *proposer) read(ctx context.Context) (*history.Log, error) {
 	}
 	p.result.Imported, p.result.Skipped = imported.Imported, imported.Skipped
 	p.result.Warnings = append(p.result.Warnings, imported.Warnings...)
+	if imported.Discarded > 0 {
+		p.warn(fmt.Sprintf("Passed over %s that OpenClaw has marked as deleted; to read one, name its file with --memory.",
+			state.Count(imported.Discarded, "conversation")))
+	}
 	if imported.Older > 0 && imported.Imported == 0 {
 		p.warn("Some history is older than --hours; raise it to read that too.")
 	}

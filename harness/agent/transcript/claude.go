@@ -56,10 +56,9 @@ func parseClaude(data []byte, at *Cursor) ([]Entry, bool) {
 		for _, m := range line.ModelUsage {
 			entries[0].Tokens += m.InputTokens + m.OutputTokens + m.CacheReadInputTokens + m.CacheCreationInputTokens
 		}
-	case "system", "summary", "progress", "queue-operation", "last-prompt", "file-history-snapshot",
-		"custom-title", "ai-title", "agent-name", "permission-mode", "mode", "pr-link", "tag":
 	default:
-		return nil, strings.HasPrefix(line.Type, "api-request")
+		// Claude Code adds kinds of bookkeeping with most releases. Only a line with a message can hold a loss.
+		return nil, line.Type != "" && line.Message.Blocks.orText(data) == nil
 	}
 	return stamp(entries, line.UUID, line.Timestamp), true
 }
@@ -87,8 +86,25 @@ func (l claudeLine) userEntries() []Entry {
 	case strings.HasPrefix(text, "<command-"):
 		typed := strings.TrimSpace(element(text, "command-name") + " " + element(text, "command-args"))
 		return content{{Text: typed}}.personEntries()
+	case strings.HasPrefix(text, acceptedPlan):
+		// The agent wrote the plan; the person only accepted it.
+		return content{{Text: acceptedPlan}}.personEntries()
 	}
-	return l.Message.Content.personEntries("This session is being continued", "Caveat:", "Stop hook feedback")
+	return l.Message.Content.personEntries(
+		"This session is being continued", "Caveat:", "Stop hook feedback", "Operation stopped by hook")
+}
+
+const acceptedPlan = "Implement the following plan:"
+
+// refusal gives what a person typed while refusing a call. Claude Code reports it as the call's error.
+// A command's own failure starts with its exit code, so its output cannot pass for a refusal.
+func refusal(message string) string {
+	first, typed, _ := strings.Cut(message, "\n")
+	if !strings.HasPrefix(first, "The ") || !strings.HasSuffix(first, "To tell you how to proceed, the user said:") ||
+		strings.HasPrefix(typed, "The user wants to clarify") {
+		return ""
+	}
+	return strings.TrimSpace(typed)
 }
 
 func (l claudeLine) result(b block) Entry {
@@ -96,6 +112,9 @@ func (l claudeLine) result(b block) Entry {
 	e.Text = strings.TrimSuffix(withoutElement(b.Content.text(), "system-reminder"), "(Bash completed with no output)")
 	if b.IsError || l.ToolUseResult.Interrupted {
 		e.Exit = 1
+		if l.byPerson() {
+			e.Refusal = refusal(e.Text)
+		}
 		first, rest, _ := strings.Cut(e.Text, "\n")
 		if code, ok := numberAfter(first, "Exit code "); ok && code != 0 {
 			e.Exit, e.Text = code, rest

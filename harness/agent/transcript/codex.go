@@ -88,7 +88,7 @@ func (c *codexParser) response(p codexPayload, delegated bool) []Entry {
 			return p.Content.agentEntries()
 		}
 		if p.Role == "user" && !delegated {
-			return p.Content.personEntries("# AGENTS.md instructions", "Warning: ", "Another language model started")
+			return p.Content.codexTyped()
 		}
 	case "function_call", "custom_tool_call":
 		return []Entry{{Kind: ToolCall, Call: p.CallID, Tool: p.tool()}}
@@ -98,6 +98,18 @@ func (c *codexParser) response(p codexPayload, delegated bool) []Entry {
 		}
 	}
 	return nil
+}
+
+// codexTyped gives what a person typed. Codex's editor extension puts the open files before it.
+func (c content) codexTyped() []Entry {
+	typed := slices.Clone(c)
+	for i, b := range typed {
+		if _, request, found := strings.Cut(b.Text, "## My request for Codex:"); found {
+			typed[i].Text = request
+		}
+	}
+	return typed.personEntries("# AGENTS.md instructions", "Warning: ", "Another language model started",
+		"Generate a file named AGENTS.md", "PLEASE IMPLEMENT THIS PLAN:")
 }
 
 func (c *codexParser) event(p codexPayload) []Entry {

@@ -116,7 +116,7 @@ func (c content) personEntries(added ...string) []Entry {
 	var typed content
 	for _, b := range c {
 		text := strings.TrimSpace(withoutElement(b.Text, "system-reminder"))
-		if !opensWithTag(text) && !slices.ContainsFunc(added, func(p string) bool { return strings.HasPrefix(text, p) }) {
+		if !opensWithTag(text) && !hasAnyPrefix(text, added) {
 			typed = append(typed, block{Text: text})
 		}
 	}
@@ -124,6 +124,10 @@ func (c content) personEntries(added ...string) []Entry {
 		return []Entry{{Kind: Person, Text: text}}
 	}
 	return nil
+}
+
+func hasAnyPrefix(text string, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
 // opensWithTag recognises tags such as <environment_context> and <task-notification>, but not HTML.

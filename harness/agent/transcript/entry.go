@@ -44,6 +44,8 @@ type Entry struct {
 	From Cursor
 	// Text is the message, the description of a call, the tool's output, or the turn's error.
 	Text string
+	// Sender is set for a Person whom OpenClaw names without saying whether they are its owner.
+	Sender Sender
 
 	// Call joins a ToolResult to its ToolCall. A result can also come alone, with its own Tool.
 	Call string
@@ -52,6 +54,8 @@ type Entry struct {
 	Exit int
 	// Running marks a result that says only that the command goes on in the background.
 	Running bool
+	// Refusal is what a person typed when they refused the call.
+	Refusal string
 
 	// Code is the CLI's own name for why a turn failed, and Status the HTTP status, where it records them.
 	Code   string

@@ -22,20 +22,24 @@ type Listed struct {
 	Modified time.Time
 }
 
+func stateFolder(variable, name string) string {
+	home, _ := os.UserHomeDir() // without a home there is nothing to find
+	return cmp.Or(os.Getenv(variable), filepath.Join("/", home, name))
+}
+
+// CodexHome gives the folder of Codex's settings, prompts and transcripts.
+func CodexHome() string { return stateFolder("CODEX_HOME", ".codex") }
+
 // Folders gives the places where a CLI keeps its transcripts.
 func Folders(format Format) []string {
-	state := func(variable, name string) string {
-		home, _ := os.UserHomeDir() // without a home there is nothing to find
-		return cmp.Or(os.Getenv(variable), filepath.Join("/", home, name))
-	}
 	switch format {
 	case Claude:
-		return []string{filepath.Join(state("CLAUDE_CONFIG_DIR", ".claude"), "projects")}
+		return []string{filepath.Join(stateFolder("CLAUDE_CONFIG_DIR", ".claude"), "projects")}
 	case Codex:
-		dir := state("CODEX_HOME", ".codex")
+		dir := CodexHome()
 		return []string{filepath.Join(dir, "sessions"), filepath.Join(dir, "archived_sessions")}
 	case OpenClaw:
-		dir := filepath.Join(state("OPENCLAW_STATE_DIR", ".openclaw"), "agents")
+		dir := filepath.Join(stateFolder("OPENCLAW_STATE_DIR", ".openclaw"), "agents")
 		agents, _ := os.ReadDir(dir) // a missing folder has no agents
 		var places []string
 		for _, a := range agents {
@@ -69,10 +73,22 @@ func List(ctx context.Context, format Format, place string) ([]Listed, error) {
 	return found, errors.Join(append(problems, err)...)
 }
 
+// OpenClaw renames a conversation's file to *.jsonl.reset.<time> when a new one begins, and to
+// *.jsonl.deleted.<time> or *.jsonl.bak.<time> when it is discarded. Trajectories and checkpoints are copies.
 func isTranscriptName(format Format, name string) bool {
-	// OpenClaw renames a conversation's file to *.jsonl.reset.<time> when a new one begins.
-	return strings.HasSuffix(strings.ToLower(name), ".jsonl") ||
-		format == OpenClaw && (name == "openclaw-agent.sqlite" || strings.Contains(name, ".jsonl.reset."))
+	switch {
+	case format != OpenClaw:
+		return strings.HasSuffix(strings.ToLower(name), ".jsonl")
+	case strings.Contains(name, ".trajectory."), strings.Contains(name, ".checkpoint."), strings.HasSuffix(name, ".lock"):
+		return false
+	}
+	return name == "openclaw-agent.sqlite" || strings.Contains(strings.ToLower(name)+".", ".jsonl.")
+}
+
+// Discarded reports a conversation that OpenClaw has set aside as deleted or replaced.
+func (s Source) Discarded() bool {
+	_, suffix, renamed := strings.Cut(filepath.Base(s.Path), ".jsonl.")
+	return renamed && !strings.HasPrefix(suffix, "reset.")
 }
 
 func listFile(ctx context.Context, format Format, path string, d fs.DirEntry) ([]Listed, error) {

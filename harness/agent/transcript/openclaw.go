@@ -49,11 +49,11 @@ func (m openClawMessage) entries() []Entry {
 	switch m.Role {
 	case "user":
 		// Other members of a group chat, other sessions and timers all speak in the user's role.
-		if owner := m.Own.SenderIsOwner; owner != nil && !*owner || cmp.Or(m.Provenance.Kind, "external_user") != "external_user" {
+		owner := m.Own.SenderIsOwner
+		if owner != nil && !*owner || cmp.Or(m.Provenance.Kind, "external_user") != "external_user" {
 			return nil
 		}
-		return m.Content.personEntries("Read HEARTBEAT.md", "[OpenClaw heartbeat", "[cron:", "System:", "[System Message]", "[Subagent",
-			"Pre-compaction memory flush", "A new session was started")
+		return OpenClawMessages(m.Content.text(), owner != nil)
 	case "assistant":
 		entries := append(m.Content.agentEntries(), Entry{Kind: spent, Tokens: m.Usage.TotalTokens, Cost: m.Usage.Cost.Total})
 		switch m.StopReason {

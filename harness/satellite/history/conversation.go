@@ -18,6 +18,7 @@ import (
 // What one record may hold, in bytes. A longer message or output is cut; a longer command or file is not kept.
 const (
 	maxMessage = 4 << 10
+	maxReply   = 600
 	maxCommand = 8 << 10
 	maxOutput  = 4 << 10
 	maxFile    = 16 << 10
@@ -33,10 +34,12 @@ const (
 // conversation turns the entries of one transcript into records.
 type conversation struct {
 	*importer
-	file     file
-	mark     bookmark
-	root     string
-	open     []transcript.Entry
+	file file
+	mark bookmark
+	root string
+	open []transcript.Entry
+	// reply is the agent's latest text, which is kept if the turn ends on it.
+	reply    transcript.Entry
 	reported int64
 }
 
@@ -64,7 +67,11 @@ func (im *importer) readTranscript(ctx context.Context, f file) (bookmark, error
 	}
 	progress, err = f.Read(ctx, from, c.take)
 	im.count(progress)
-	if c.mark.Offset = progress.Next.Offset; len(c.open) > 0 {
+	if err == nil && len(c.open) == 0 {
+		err = c.keepReply()
+	}
+	c.mark.Offset = progress.Next.Offset
+	if len(c.open) > 0 {
 		c.mark.Offset = c.open[0].From.Offset // its result may yet come
 	}
 	return c.mark, err
@@ -83,21 +90,45 @@ func (c *conversation) take(e transcript.Entry) error {
 	}
 	switch e.Kind {
 	case transcript.Person:
-		if isOwnPrompt(e.Text) {
-			return nil
-		}
-		return c.keep(e, func(r *Record) bool {
-			r.Kind, r.Text = Said, cleanMessage(withoutRoot(e.Text, c.root, ""))
-			return true
-		})
+		return errors.Join(c.keepReply(), c.keepMessage(e, e.Text))
+	case transcript.AgentText:
+		c.reply = e
 	case transcript.ToolCall:
-		c.open = append(c.open[max(0, len(c.open)-maxOpenCalls):], e)
+		c.open, c.reply = append(c.open[max(0, len(c.open)-maxOpenCalls):], e), transcript.Entry{}
 	case transcript.ToolResult:
+		if e.Refusal != "" {
+			return errors.Join(c.finish(e), c.keepMessage(e, e.Refusal))
+		}
 		return c.finish(e)
 	case transcript.TurnEnded, transcript.TurnFailed, transcript.TurnInterrupted:
-		c.open = nil
+		err := c.keepReply()
+		c.open, c.mark.Asked = nil, false
+		return err
 	}
 	return nil
+}
+
+func (c *conversation) keepMessage(e transcript.Entry, message string) error {
+	c.mark.Asked = !isOwnPrompt(message)
+	if c.file.source == Codex {
+		message = unexpanded(message, c.templates)
+	}
+	return c.keep(e, func(r *Record) bool {
+		r.Kind, r.Text, r.Sender = Said, cleanMessage(withoutRoot(message, c.root, "")), senderKey(e.Sender)
+		return c.mark.Asked
+	})
+}
+
+func (c *conversation) keepReply() error {
+	reply := c.reply
+	c.reply = transcript.Entry{}
+	if reply.Text == "" || !c.mark.Asked {
+		return nil
+	}
+	return c.keep(reply, func(r *Record) bool {
+		r.Kind, r.Text = Replied, cleanReply(withoutRoot(reply.Text, c.root, ""))
+		return true
+	})
 }
 
 // isOwnPrompt allows for what a CLI puts before a message, such as the time.
@@ -105,9 +136,12 @@ func isOwnPrompt(message string) bool {
 	return strings.HasPrefix(message, ownPrompt) || strings.Contains(message, ownPrompt+"\n")
 }
 
-func cleanMessage(message string) string {
+func cleanMessage(message string) string { return cleanStart(message, maxMessage) }
+func cleanReply(reply string) string     { return cleanStart(strings.TrimSpace(reply), maxReply) }
+
+func cleanStart(s string, limit int) string {
 	// The margin lets redaction see the whole of a secret that the final cut would split.
-	return text.Head(redact.History(text.Plain(text.Head(message, 2*maxMessage))), maxMessage)
+	return text.Head(redact.History(text.Plain(text.Head(s, limit+maxMessage))), limit)
 }
 
 // finish records a call once its result is known.
@@ -121,6 +155,12 @@ func (c *conversation) finish(result transcript.Entry) error {
 	if call.Tool.Command != "" {
 		return c.keep(call, func(r *Record) bool { return c.command(r, call, result) })
 	}
+	if len(call.Tool.Edits) == 0 && call.Tool.Name != "" && c.mark.Asked {
+		return c.keep(call, func(r *Record) bool {
+			r.Kind, r.Text = Used, text.Line(call.Tool.Name, 80)
+			return result.Exit == 0
+		})
+	}
 	for _, edit := range call.Tool.Edits {
 		if err := c.keep(call, func(r *Record) bool { return result.Exit == 0 && c.edit(r, call, edit) }); err != nil {
 			return err
@@ -132,6 +172,7 @@ func (c *conversation) finish(result transcript.Entry) error {
 // keep stores the record that fill makes of an entry, if the entry is recent and fill wants it.
 func (c *conversation) keep(e transcript.Entry, fill func(*Record) bool) error {
 	r := Record{Source: c.file.source, When: e.When.UTC(), Place: e.From.Offset, Commit: e.From.Commit}
+	r.Unasked = !c.mark.Asked
 	r.Conversation = Digest(cmp.Or(e.From.Conversation, c.file.Path))
 	// A forked conversation starts with a copy of its parent, which must not count as a second time.
 	// The copy keeps its ids and times.
@@ -149,13 +190,13 @@ func (c *conversation) keep(e transcript.Entry, fill func(*Record) bool) error {
 	return c.add(r, shard)
 }
 
-// command leaves out commands that only look around: they teach nothing, and their output is the
-// most likely to be private.
+// command keeps no output of a command that only looks around, which is the most likely to be private.
 func (c *conversation) command(r *Record, call, result transcript.Entry) bool {
 	dir := c.inRoot(call.From.Dir, call.Tool.Dir)
 	command := portable(call.Tool.Command, c.root, dir)
 	if !isWork(command) {
-		return false
+		r.Kind, r.Text = Used, cleanStart(command, maxReply)
+		return !r.Unasked && len(command) <= maxCommand
 	}
 	output := result.Text
 	if r.Cut = len(output) > maxOutput; r.Cut {

@@ -19,6 +19,8 @@ type bookmark struct {
 	// Offset is where to go on, provided that the file still opens with the entry named First.
 	Offset int64  `json:"offset,omitempty"`
 	First  string `json:"first,omitempty"`
+	// Asked says that Offset lies in a turn that a person began.
+	Asked bool `json:"asked,omitempty"`
 	// Passed is the time of the newest record that was too old. A window that reaches it needs the file again.
 	Passed time.Time `json:"passed,omitzero"`
 }
@@ -48,6 +50,7 @@ type importer struct {
 	Result
 	out         *writer
 	checkouts   checkouts
+	templates   []template
 	marks       map[string]bookmark
 	done, total int64
 }
@@ -72,6 +75,7 @@ func importOnce(ctx context.Context, repo *git.Repo, opts Options) (Result, erro
 		return Result{}, err
 	}
 	im := &importer{Options: opts, out: newWriter(s), checkouts: findCheckouts(repo), marks: map[string]bookmark{}}
+	im.templates = loadTemplates(repo.Root)
 	marks, err := readJSON[map[string]bookmark](s, bookmarksFile)
 	if err != nil {
 		return Result{}, err
@@ -96,9 +100,12 @@ func importOnce(ctx context.Context, repo *git.Repo, opts Options) (Result, erro
 	return im.Result, im.out.commit(im.marks)
 }
 
+// readerVersion changes when more is taken from a file, so that each is read again once.
+const readerVersion = "2"
+
 // key names a file's bookmark. A file named outright is read even if it was passed over as another project's.
 func (im *importer) key(f file) string {
-	return Digest(string(f.source), f.Path, f.Session, fmt.Sprint(im.Memory != ""))
+	return Digest(readerVersion, string(f.source), f.Path, f.Session, fmt.Sprint(im.Memory != ""))
 }
 
 func (im *importer) wants(when time.Time) bool { return !when.Before(im.Since) }

@@ -104,11 +104,12 @@ func TestRealTranscriptsGiveTheSameRecords(t *testing.T) {
 	for _, source := range []Source{Claude, Codex, OpenClaw} {
 		p := newProject(t, nil)
 		opts := Options{Memory: "../../agent/transcript/testdata/" + string(source) + ".jsonl"}
-		if first, second := p.run(opts), p.run(opts); first.Imported != 4 || first.Skipped != 0 || second.Imported != 0 {
+		if first, second := p.run(opts), p.run(opts); first.Imported != 6 || first.Skipped != 0 || second.Imported != 0 {
 			t.Errorf("%s: %+v, then %+v", source, first, second)
 		}
 		p.want(Options{Sources: []Source{source}},
-			"said Create hello.txt containing hello.", "wrote hello.txt [|0|hello\n]", "ran sh noexec.sh > cmd.txt", "said What did you do?")
+			"said Create hello.txt containing hello.", "wrote hello.txt [|0|hello\n]", "ran sh noexec.sh > cmd.txt",
+			"replied Done.", "said What did you do?", "replied I created hello.txt.")
 	}
 }
 

@@ -69,9 +69,14 @@ func (im *importer) locateNamed(ctx context.Context) ([]file, error) {
 func (im *importer) transcriptsIn(ctx context.Context, source Source, place string) []file {
 	listed, err := transcript.List(ctx, transcript.Format(source), place)
 	im.warn(err)
-	files := make([]file, len(listed))
-	for i, l := range listed {
-		files[i] = file{l, source}
+	var files []file
+	for _, l := range listed {
+		switch {
+		case !l.Discarded() || l.Path == resolved(place):
+			files = append(files, file{l, source})
+		case im.wants(l.Modified):
+			im.Discarded++
+		}
 	}
 	return files
 }

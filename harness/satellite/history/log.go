@@ -32,6 +32,7 @@ func Load(repo *git.Repo, opts Options) (*Log, error) {
 			log.Records = append(log.Records, r)
 		}
 	}, func() bool { return len(log.Records) >= maxLoaded })
+	log.Records = withoutOthers(log.Records)
 	slices.SortFunc(log.Records, func(a, b Record) int {
 		if a.Conversation != b.Conversation {
 			return cmp.Compare(a.Conversation, b.Conversation)

@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 
 	"golang.org/x/text/width"
 
+	"github.com/autosure/autosure/harness/agent/transcript"
 	"github.com/autosure/autosure/harness/satellite/history/words"
 	"github.com/autosure/autosure/state/redact"
 	"github.com/autosure/autosure/state/text"
@@ -65,14 +67,22 @@ type notes struct {
 	name, section, topic string
 	date                 time.Time
 	records              []Record
+	// isSession marks a saved conversation, in which a turn goes on until the next one.
+	isSession bool
+	// answering says that the last turn in the user's role was a person's.
+	answering bool
 }
 
 func parseNotes(name, content string) []Record {
-	n := &notes{name: name, date: dateIn(name)}
+	n := &notes{name: name, date: dateIn(name), isSession: strings.HasPrefix(content, "# Session: ")}
 	lines := strings.Split(content, "\n")
 	for i := 0; i < len(lines); i++ {
 		line := strings.TrimSpace(lines[i])
+		_, _, isTurn := cutSpeaker(lines[i])
 		switch {
+		case isTurn:
+			i += n.turn(lines[i:]) - 1
+		case n.isSession: // the header, with the session's ids
 		case strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~"):
 			end := i + 1
 			for end < len(lines) && !strings.HasPrefix(strings.TrimSpace(lines[end]), line[:3]) {
@@ -154,7 +164,11 @@ func cells(line string) string {
 func (n *notes) item(line string) {
 	line = cells(line)
 	line = strings.TrimSpace(line[len(itemPattern().FindString(line)):])
-	if strings.IndexFunc(line, unicode.IsLetter) < 0 {
+	if strings.IndexFunc(line, unicode.IsLetter) < 0 || transcript.IsOpenClawPrompt(line) {
+		return
+	}
+	if _, _, isTurn := cutSpeaker(line); isTurn {
+		n.turn([]string{line})
 		return
 	}
 	n.add(Record{Kind: Noted, Text: text.Head(strings.ReplaceAll(line, "**", ""), maxMessage)})
@@ -162,9 +176,12 @@ func (n *notes) item(line string) {
 }
 
 func (n *notes) add(r Record) {
-	r.Source, r.When, r.Topic, r.Place = Markdown, n.date, n.topic, int64(len(n.records))
+	r.Source, r.When, r.Topic, r.Place = Markdown, n.date, n.topic, n.firstPlace()+int64(len(n.records))
 	if r.Conversation = Digest(string(Markdown), day(n.date)); n.date.IsZero() {
 		r.Conversation = Digest(string(Markdown), n.name)
 	}
 	n.records = append(n.records, r)
 }
+
+// firstPlace keeps the records of one file together among the other files of its day.
+func (n *notes) firstPlace() int64 { return int64(crc32.ChecksumIEEE([]byte(n.name))) << 24 }

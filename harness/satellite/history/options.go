@@ -29,6 +29,8 @@ type Result struct {
 	Skipped int
 	// Older counts files that hold history from before Options.Since.
 	Older int
+	// Discarded counts recent conversations that were passed over because their program marks them as deleted.
+	Discarded int
 	// Warnings name the files that could not be read, and why.
 	Warnings []string
 }

@@ -30,6 +30,8 @@ type Kind string
 // The kinds of record.
 const (
 	Said    Kind = "said"    // Text is a message that the person typed
+	Replied Kind = "replied" // Text is the start of the agent's last words in a turn
+	Used    Kind = "used"    // Text names a tool other than the shell, or is a command that only looks around
 	Noted   Kind = "noted"   // Text is one item of a daily note
 	Ran     Kind = "ran"     // Text is a shell command, Body its output
 	Wrote   Kind = "wrote"   // Text is a path, Body the whole file
@@ -47,6 +49,10 @@ type Record struct {
 	Place int64  `json:"place"`
 	Kind  Kind   `json:"kind"`
 	Text  string `json:"text"`
+	// Sender tells apart the people who write to an agent, where its program does not say who the owner is.
+	Sender string `json:"sender,omitempty"`
+	// Unasked marks work in a turn that no person began, such as a heartbeat's.
+	Unasked bool `json:"unasked,omitempty"`
 	// Topic is the heading above a note, or the agent's description of a command.
 	Topic string `json:"topic,omitempty"`
 	// Dir is where a command ran; empty is the repository's root.

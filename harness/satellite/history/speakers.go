@@ -1,0 +1,90 @@
+package history
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/autosure/autosure/harness/agent/transcript"
+)
+
+// Older versions of OpenClaw name a message's sender, and do not say whether that is their owner.
+// Whoever writes most on a channel is taken for the owner there, and other people are not heard.
+
+func senderKey(sender transcript.Sender) string {
+	if sender.ID == "" {
+		return ""
+	}
+	return Digest(sender.Channel) + "/" + Digest(sender.ID)
+}
+
+// withoutOthers drops the messages that are not the owner's.
+func withoutOthers(records []Record) []Record {
+	messages := map[string]int{}
+	for _, r := range records {
+		if r.Sender != "" {
+			messages[r.Sender]++
+		}
+	}
+	owners := map[string]string{}
+	for _, sender := range slices.Sorted(maps.Keys(messages)) {
+		if messages[sender] > messages[owners[channelOf(sender)]] {
+			owners[channelOf(sender)] = sender
+		}
+	}
+	return slices.DeleteFunc(records, func(r Record) bool {
+		return r.Sender != owners[channelOf(r.Sender)] || stillWrapped(r)
+	})
+}
+
+func channelOf(sender string) string {
+	channel, _, _ := strings.Cut(sender, "/")
+	return channel
+}
+
+// stillWrapped reports a record that an earlier import stored with OpenClaw's own words in it.
+// Importing its file again has added what the owner said.
+func stillWrapped(r Record) bool {
+	switch {
+	case r.Kind == Noted:
+		_, _, isTurn := cutSpeaker(r.Text)
+		return isTurn
+	case r.Kind == Said && r.Source == OpenClaw:
+		messages := transcript.OpenClawMessages(r.Text, true)
+		return len(messages) != 1 || messages[0].Text != strings.TrimSpace(r.Text)
+	}
+	return false
+}
+
+// cutSpeaker splits a line that opens a turn in the notes that OpenClaw saves when a session ends.
+func cutSpeaker(line string) (kind Kind, words string, isTurn bool) {
+	if words, ok := strings.CutPrefix(line, "user: "); ok {
+		return Said, words, true
+	}
+	words, isTurn = strings.CutPrefix(line, "assistant: ")
+	return Replied, words, isTurn
+}
+
+// turn records the turn that starts at the first line, and gives how many lines it has.
+func (n *notes) turn(lines []string) int {
+	length := 1
+	for n.isSession && length < len(lines) {
+		if _, _, next := cutSpeaker(lines[length]); next {
+			break
+		}
+		length++
+	}
+	kind, words, _ := cutSpeaker(strings.Join(lines[:length], "\n"))
+	if kind == Replied {
+		if n.answering {
+			n.add(Record{Kind: Replied, Text: cleanReply(words)})
+		}
+		return length
+	}
+	messages := transcript.OpenClawMessages(words, false)
+	for _, message := range messages {
+		n.add(Record{Kind: Said, Text: cleanMessage(message.Text), Sender: senderKey(message.Sender)})
+	}
+	n.answering = len(messages) > 0
+	return length
+}
