@@ -40,14 +40,16 @@ func auditCommand(e *env) *cobra.Command {
 			for _, problem := range problems {
 				e.say(problem)
 			}
-			e.say(fmt.Sprintf("Audited %s and %s: %s.", state.Count(len(runs), "run"), state.Count(skills, "skill"), state.Count(len(problems), "problem")))
+			e.say(fmt.Sprintf("Audited %s and %s: %s.",
+				state.Count(len(runs), "run"), state.Count(skills, "skill"), state.Count(len(problems), "problem")))
 			if len(problems) > 0 {
 				return ended(state.Failed)
 			}
 			return nil
 		},
 	}
-	command.Flags().BoolVar(&recheck, "recheck", false, "also run verify again on each kept commit, from a clean set-up")
+	command.Flags().BoolVar(&recheck, "recheck", false,
+		"also run verify again on each kept commit, from a clean set-up")
 	return command
 }
 
@@ -85,7 +87,8 @@ func auditRun(ctx context.Context, e *env, view state.View, run state.Run, reche
 		e.say(fmt.Sprintf("%s: not rechecked, because this machine knows no --verify for it.", run.ID))
 		return found.Problems, err
 	}
-	e.say(fmt.Sprintf("%s: running %s on %s.", run.ID, state.Brief(local.Options.Verify, 100), state.Count(len(found.Kept), "kept commit")))
+	e.say(fmt.Sprintf("%s: running %s on %s.",
+		run.ID, state.Brief(local.Options.Verify, 100), state.Count(len(found.Kept), "kept commit")))
 	failing, err := loop.Reverify(ctx, e.project, run, local.Options, found.Kept)
 	return append(found.Problems, failing...), err
 }

@@ -27,8 +27,10 @@ It exits 0 when the time is up or there is nothing to do, and otherwise as resum
 	set.SortFlags = false
 	slice := set.Duration("for", 0, "work for this `DURATION` (required)")
 	set.BoolVar(&shift.PullRequest, "pr", false, "open or update the run's pull request")
-	set.BoolVar(&shift.Revive, "revive", false, "also go on with a run that a person stopped, or that is blocked or has ended")
-	set.DurationVar(&shift.Lease, "lease", 10*time.Minute, "the `DURATION` for which the claim outlives a job that dies")
+	set.BoolVar(&shift.Revive, "revive", false,
+		"also go on with a run that a person stopped, or that is blocked or has ended")
+	set.DurationVar(&shift.Lease, "lease", 10*time.Minute,
+		"the `DURATION` for which the claim outlives a job that dies")
 	options := bindShareFlags(command, e)
 	set.BoolVar(&options.Squash, "squash", false, "publish the run as one commit")
 	given := config.BindFlags(set)
@@ -48,7 +50,9 @@ It exits 0 when the time is up or there is nothing to do, and otherwise as resum
 		shift.Options = *options
 		shift.Work = func(ctx context.Context, id state.ID) error {
 			err := resumeRun(ctx, e, string(id), *given, *slice, false)
-			if _, run, _ := project.Find(string(id)); errors.Is(err, ended(state.Succeeded)) || errors.Is(err, ended(state.Stopped)) && run.Reason == state.TimeSlice {
+			_, run, _ := project.Find(string(id))
+			timeIsUp := errors.Is(err, ended(state.Stopped)) && run.Reason == state.TimeSlice
+			if timeIsUp || errors.Is(err, ended(state.Succeeded)) {
 				return nil
 			}
 			return err

@@ -16,11 +16,13 @@ func approveCommand(e *env) *cobra.Command {
 }
 
 func rollbackCommand(e *env) *cobra.Command {
-	return decision(e, "rollback NAME", "Restore a skill's previous version, or take back a cognition proposal", satellite.Rollback)
+	return decision(e, "rollback NAME", "Restore a skill's previous version, or take back a cognition proposal",
+		satellite.Rollback)
 }
 
 func validateCommand(e *env) *cobra.Command {
-	return decision(e, "validate NAME", "Test your edit of a learned skill, and make it the active version", satellite.Validate)
+	return decision(e, "validate NAME", "Test your edit of a learned skill, and make it the active version",
+		satellite.Validate)
 }
 
 func rejectCommand(e *env) *cobra.Command {
@@ -31,7 +33,8 @@ func rejectCommand(e *env) *cobra.Command {
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			return e.decide(func(project *state.Project) (string, error) {
-				return satellite.Reject(command.Context(), project, args[0], cmp.Or(reason, strings.Join(args[1:], " ")))
+				return satellite.Reject(command.Context(), project, args[0],
+					cmp.Or(reason, strings.Join(args[1:], " ")))
 			})
 		},
 	}
@@ -39,13 +42,17 @@ func rejectCommand(e *env) *cobra.Command {
 	return command
 }
 
-func decision(e *env, use, short string, act func(context.Context, *state.Project, string) (string, error)) *cobra.Command {
+func decision(
+	e *env, use, short string, act func(context.Context, *state.Project, string) (string, error),
+) *cobra.Command {
 	return &cobra.Command{
 		Use:   use,
 		Short: short,
 		Args:  cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return e.decide(func(project *state.Project) (string, error) { return act(command.Context(), project, args[0]) })
+			return e.decide(func(project *state.Project) (string, error) {
+				return act(command.Context(), project, args[0])
+			})
 		},
 	}
 }

@@ -32,20 +32,24 @@ func demoCommand(e *env) *cobra.Command {
 }
 
 func runDemo(ctx context.Context, e *env, dir string) (err error) {
-	if dir, err = demo.Create(ctx, dir); err != nil {
+	dir, err = demo.Create(ctx, dir)
+	if err != nil {
 		return err
 	}
-	if e.dir, err = filepath.Abs(dir); err != nil {
+	e.dir, err = filepath.Abs(dir)
+	if err != nil {
 		return err
 	}
-	// The user's own settings could add a check, a launcher or a notification, so they are looked for where there are none.
+	// The user's own settings could add a check, a launcher or a notification, so they are looked for where
+	// there are none.
 	if err := os.Setenv("XDG_CONFIG_HOME", filepath.Join(e.dir, ".git")); err != nil {
 		return err
 	}
 	e.say(demo.Introduction)
 	supervisor, unfenced := process.Start(process.Options{Fence: &process.Fence{Never: []string{e.dir}}})
 	if unfenced != nil {
-		e.say("The write fence does not work here. The demo runs only its own code and goes on without it; see autosure doctor.\n")
+		e.say("The write fence does not work here. The demo runs only its own code and goes on without it; " +
+			"see autosure doctor.\n")
 	} else {
 		supervisor.Close()
 	}
@@ -54,9 +58,11 @@ func runDemo(ctx context.Context, e *env, dir string) (err error) {
 		return err
 	}
 	err = foreground(ctx, e, inbox.Command{Verb: inbox.Run, Goal: demo.Goal, Options: options}, 0, false)
-	e.say("\nThe demo's repository is yours to explore or delete. Run the commands above after:\n  cd " + text.ShellWord(e.dir))
+	e.say("\nThe demo's repository is yours to explore or delete. Run the commands above after:\n  cd " +
+		text.ShellWord(e.dir))
 	if _, absent := exec.LookPath("autosure"); absent != nil {
-		e.say("They need autosure on your PATH. To install it into Go's bin folder, run this in its source: go install ./cmd/autosure")
+		e.say("They need autosure on your PATH. To install it into Go's bin folder, run this in its source: " +
+			"go install ./cmd/autosure")
 	}
 	return err
 }

@@ -18,7 +18,9 @@ import (
 func pages(t *testing.T) map[string]string {
 	t.Helper()
 	all := map[string]string{}
-	for _, pattern := range []string{"../../*.md", "../../docs/*.md", "../../examples/*.md", "../../examples/*/README.md"} {
+	for _, pattern := range []string{
+		"../../*.md", "../../docs/*.md", "../../examples/*.md", "../../examples/*/README.md",
+	} {
 		names, _ := filepath.Glob(pattern)
 		for _, name := range names {
 			page, err := os.ReadFile(name)
@@ -87,7 +89,8 @@ func TestEveryLinkInTheDocsLeadsSomewhere(t *testing.T) {
 			if link[1] != "" {
 				target = filepath.Join(filepath.Dir(name), link[1])
 			}
-			heading := regexp.MustCompile(`(?im)^#+ \W*` + strings.ReplaceAll(strings.Trim(link[2], "#-"), "-", `\W+`) + `\W*$`)
+			title := strings.ReplaceAll(strings.Trim(link[2], "#-"), "-", `\W+`)
+			heading := regexp.MustCompile(`(?im)^#+ \W*` + title + `\W*$`)
 			if _, err := os.Stat(target); err != nil || link[2] != "" && !heading.MatchString(all[target]) {
 				t.Errorf("%s links to %s%s", name, link[1], link[2])
 			}

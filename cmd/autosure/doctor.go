@@ -27,10 +27,14 @@ Exits with 0 when healthy, 1 when something needs attention, and 3 when no run c
 			} else if err := printJSON(e.out, report); err != nil {
 				return err
 			}
-			return ended(map[doctor.Health]state.Status{doctor.Healthy: state.Succeeded, doctor.Mixed: state.Failed, doctor.Blocked: state.Blocked}[report.Summary])
+			exits := map[doctor.Health]state.Status{
+				doctor.Healthy: state.Succeeded, doctor.Mixed: state.Failed, doctor.Blocked: state.Blocked,
+			}
+			return ended(exits[report.Summary])
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print the report as JSON")
-	command.Flags().BoolVar(&fix, "fix", false, "repair what is safe to: stale locks and workspaces, undelivered notifications, the key file's mode")
+	command.Flags().BoolVar(&fix, "fix", false,
+		"repair what is safe to: stale locks and workspaces, undelivered notifications, the key file's mode")
 	return command
 }

@@ -27,7 +27,8 @@ func foreground(ctx context.Context, e *env, command inbox.Command, slice time.D
 	}
 	screen := newScreen(lines, false)
 	id, err := host(ctx, e, command, slice, screen)
-	if screen.close(); err != nil || id == "" {
+	screen.close()
+	if err != nil || id == "" {
 		return err
 	}
 	view, run, err := awaitEnd(ctx, project, id, false)
@@ -78,7 +79,8 @@ func host(ctx context.Context, e *env, command inbox.Command, slice time.Duratio
 	if err != nil {
 		return "", err
 	}
-	if screen.focus(done.Run); done.Run == "" {
+	screen.focus(done.Run)
+	if done.Run == "" {
 		screen.Say("", done.Reply)
 	}
 	listening, stop := context.WithCancel(ctx)

@@ -37,8 +37,10 @@ func initCommand(e *env) *cobra.Command {
 			return initialize(command.Context(), e, project, setup.Options{Mode: asked, Skill: skill}, dryRun)
 		},
 	}
-	command.Flags().StringVar(&mode, "mode", "", "`MODE` full runs loops, and lite only resumes failed turns (default full)")
-	command.Flags().BoolVar(&skill, "skill", false, "also install the skill that takes /autosure commands in OpenClaw, Claude Code and Codex")
+	command.Flags().StringVar(&mode, "mode", "",
+		"`MODE` full runs loops, and lite only resumes failed turns (default full)")
+	command.Flags().BoolVar(&skill, "skill", false,
+		"also install the skill that takes /autosure commands in OpenClaw, Claude Code and Codex")
 	command.Flags().BoolVar(&dryRun, "dry-run", false, "show what would be written, and write nothing")
 	return command
 }
@@ -64,7 +66,8 @@ func initialize(ctx context.Context, e *env, project *state.Project, options set
 			e.say("Kept " + file.Path + ", which exists.")
 			continue
 		case dryRun && file.Path == config.RepoFile:
-			e.say("Would create " + file.Path + ":\n\n    " + strings.ReplaceAll(strings.TrimSpace(file.Content), "\n", "\n    ") + "\n")
+			e.say("Would create " + file.Path + ":\n\n    " +
+				strings.ReplaceAll(strings.TrimSpace(file.Content), "\n", "\n    ") + "\n")
 		case dryRun:
 			e.say("Would create " + file.Path + ".")
 		default:
@@ -79,7 +82,8 @@ func initialize(ctx context.Context, e *env, project *state.Project, options set
 	case unreadable != nil:
 		e.warn("The configuration cannot be used as it is: " + unreadable.Error())
 	case configured && options.Mode != cfg.Mode:
-		e.say(fmt.Sprintf("The mode stays %s. To change it, set mode = %q in %s.", cfg.Mode, options.Mode, config.RepoFile))
+		e.say(fmt.Sprintf("The mode stays %s. To change it, set mode = %q in %s.",
+			cfg.Mode, options.Mode, config.RepoFile))
 	case !configured && options.Verify == "":
 		e.say("Found no test command. Set verify in " + config.RepoFile + ", or no round is checked.")
 	case !configured:

@@ -33,7 +33,8 @@ func logCommand(e *env) *cobra.Command {
 			from, write := 1, func(round state.Round) { writeRound(out, run, round) }
 			switch {
 			case tsv:
-				fmt.Fprintln(out, "round\tverdict\treason\tmetric\tattempt\tcommit\tstarted\tseconds\ttokens\tcost_usd\titem\tsummary")
+				fmt.Fprintln(out, "round\tverdict\treason\tmetric\tattempt\tcommit\t"+
+					"started\tseconds\ttokens\tcost_usd\titem\tsummary")
 				write = func(round state.Round) { writeRow(out, round) }
 			case run.Last == 0:
 				fmt.Fprintf(out, "%s has no rounds yet.\n", run.ID)
@@ -74,15 +75,18 @@ func writeRow(out io.Writer, round state.Round) {
 		return strconv.FormatFloat(*x, 'g', -1, 64)
 	}
 	fmt.Fprintln(out, strings.Join([]string{
-		strconv.Itoa(round.N), cell(string(round.Verdict)), cell(string(round.Reason)), number(round.Metric), cell(string(round.Attempt)), cell(string(round.Commit)),
-		round.Started.Format(time.RFC3339), number(new(round.Took.D().Seconds())), strconv.FormatInt(round.Usage.Tokens, 10), number(round.Usage.Cost),
+		strconv.Itoa(round.N), cell(string(round.Verdict)), cell(string(round.Reason)), number(round.Metric),
+		cell(string(round.Attempt)), cell(string(round.Commit)),
+		round.Started.Format(time.RFC3339), number(new(round.Took.D().Seconds())),
+		strconv.FormatInt(round.Usage.Tokens, 10), number(round.Usage.Cost),
 		cell(round.Item), cell(round.Summary),
 	}, "\t"))
 }
 
 // cell keeps text from being read by a spreadsheet as a formula, or as the start of a quoted field.
 func cell(s string) string {
-	if s = text.Line(s, 300); s != "" && strings.ContainsRune(`=+-@"`, []rune(text.Fold(s))[0]) {
+	s = text.Line(s, 300)
+	if s != "" && strings.ContainsRune(`=+-@"`, []rune(text.Fold(s))[0]) {
 		return "'" + s
 	}
 	return s

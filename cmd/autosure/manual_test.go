@@ -21,7 +21,8 @@ var manualDir = flag.String("manual", "", "keep the man pages and completions in
 func TestManual(t *testing.T) {
 	dir := cmp.Or(*manualDir, t.TempDir())
 	must := func(err error) {
-		if t.Helper(); err != nil {
+		t.Helper()
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -37,7 +38,8 @@ func TestManual(t *testing.T) {
 	root.DisableAutoGenTag = true
 	root.InitDefaultVersionFlag()
 	escapeHelp(root)
-	must(doc.GenManTree(root, &doc.GenManHeader{Section: "1", Source: "autosure", Manual: "autosure manual"}, filepath.Join(dir, "man")))
+	must(doc.GenManTree(root, &doc.GenManHeader{Section: "1", Source: "autosure", Manual: "autosure manual"},
+		filepath.Join(dir, "man")))
 	// The converter runs each option into its description. A tagged paragraph parts them.
 	option := regexp.MustCompile(`(?m)^(?:\.PP\n)?(\\fB-.*)\n\t`)
 	pages, err := filepath.Glob(filepath.Join(dir, "man", "*.1"))
@@ -53,7 +55,8 @@ func TestManual(t *testing.T) {
 		"completions/autosure.bash":      "__start_autosure",
 	} {
 		data, err := os.ReadFile(filepath.Join(dir, page))
-		if must(err); !strings.Contains(string(data), want) {
+		must(err)
+		if !strings.Contains(string(data), want) {
 			t.Errorf("%s lacks %q", page, want)
 		}
 	}

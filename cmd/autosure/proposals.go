@@ -41,7 +41,8 @@ func proposalsCommand(e *env) *cobra.Command {
 	return command
 }
 
-// showProposals gives a line to each decided proposal unless all are wanted whole. Pending ones come last, nearest the prompt.
+// showProposals gives a line to each decided proposal unless all are wanted whole. Pending ones come last,
+// nearest the prompt.
 func (e *env) showProposals(project *state.Project, proposals []state.Proposal, whole bool) {
 	if len(proposals) == 0 {
 		e.say("There are no proposals. `autosure propose` looks for some in recent history.")

@@ -33,7 +33,8 @@ func proposeCommand(e *env) *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			switch {
 			case len(args) > 0:
-				return f.refuse(e, fmt.Errorf("propose takes no arguments; to name a workflow, use --ask %q", text.Line(args[0], 60)))
+				return f.refuse(e, fmt.Errorf("propose takes no arguments; to name a workflow, use --ask %q",
+					text.Line(args[0], 60)))
 			case f.Hours == 0 && command.Flags().Changed("hours"):
 				return f.refuse(e, errors.New("--hours must be 1 or more"))
 			}
@@ -45,11 +46,14 @@ func proposeCommand(e *env) *cobra.Command {
 	f.share = bindShareFlags(command, e)
 	flags := command.Flags()
 	flags.IntVar(&f.Hours, "hours", 0, "read the last `N` hours of history (default 168)")
-	flags.StringSliceVar(&f.Sources, "source", nil, "read only this `KIND` of history: journal, markdown, claude, codex or openclaw (repeats)")
+	flags.StringSliceVar(&f.Sources, "source", nil,
+		"read only this `KIND` of history: journal, markdown, claude, codex or openclaw (repeats)")
 	flags.StringVar(&f.Memory, "memory", "", "the file or folder at `PATH` to read for the named source")
 	flags.StringVar(&f.Ask, "ask", "", "`TEXT` that names a workflow outright")
-	flags.StringArrayVar(&f.SkillsDirs, "skills-dir", nil, "publish skills in this `DIR` of the repository (repeats; default .agents/skills and .claude/skills)")
-	flags.StringVar(&f.Provider, "provider", "", "the `NAME` of who writes skills: compatible, deepseek, openai, openclaw or agent")
+	flags.StringArrayVar(&f.SkillsDirs, "skills-dir", nil,
+		"publish skills in this `DIR` of the repository (repeats; default .agents/skills and .claude/skills)")
+	flags.StringVar(&f.Provider, "provider", "",
+		"the `NAME` of who writes skills: compatible, deepseek, openai, openclaw or agent")
 	flags.StringVar(&f.Model, "model", "", "the provider's model `NAME`")
 	flags.StringVar(&f.RunID, "run-id", "", "the `ID` to record in the result and the proposals")
 	flags.IntVar(&f.Replay, "replay", 0, "also run the agent on `N` recorded rounds, with and without each skill")
@@ -140,7 +144,8 @@ func (e *env) tellFindings(result satellite.Result) {
 
 // typedPath reads a path from the command line as if the command had been started in the folder of -C.
 func typedPath(e *env, typed string) string {
-	if typed = config.ExpandHome(typed); typed == "" || filepath.IsAbs(typed) {
+	typed = config.ExpandHome(typed)
+	if typed == "" || filepath.IsAbs(typed) {
 		return typed
 	}
 	return filepath.Join(e.dir, typed)
@@ -160,7 +165,8 @@ func (f *proposeFlags) save(e *env, result satellite.Result) error {
 	}
 	if err != nil {
 		f.resultFile = "" // said once is enough
-		return fault.AsUsage(fmt.Errorf("cannot write the result file: %w; give --result-file a place that you can write", err))
+		return fault.AsUsage(fmt.Errorf("cannot write the result file: %w; "+
+			"give --result-file a place that you can write", err))
 	}
 	return nil
 }

@@ -36,17 +36,21 @@ func (e *env) askAbout(ctx context.Context, project *state.Project, proposals []
 				done, err = satellite.Reject(ctx, project, p.ID, "Answered N when it was proposed.")
 			}
 		}
-		if e.say("\n" + done); err != nil {
+		e.say("\n" + done)
+		if err != nil {
 			return err
 		}
-		if proposals[i], err = satellite.Find(project, p.ID); err != nil {
+		proposals[i], err = satellite.Find(project, p.ID)
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func openProposalRequests(ctx context.Context, project *state.Project, proposals []state.Proposal, options remote.Options) error {
+func openProposalRequests(
+	ctx context.Context, project *state.Project, proposals []state.Proposal, options remote.Options,
+) error {
 	var offers []remote.Offer
 	for _, p := range proposals {
 		offers = append(offers, remote.Offer{Proposal: p, Body: satellite.Review(p)})

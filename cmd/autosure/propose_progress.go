@@ -20,7 +20,8 @@ func (b *progressBar) show(stage string, done, total int64) {
 	line := stage
 	if b.width > 0 && total > 0 {
 		filled := int(cells * min(done, total) / total)
-		line = fmt.Sprintf("[%s%s] %3d%% %s", strings.Repeat("#", filled), strings.Repeat("-", cells-filled), 100*min(done, total)/total, stage)
+		line = fmt.Sprintf("[%s%s] %3d%% %s",
+			strings.Repeat("#", filled), strings.Repeat("-", cells-filled), 100*min(done, total)/total, stage)
 	}
 	switch {
 	case line == b.last:

@@ -15,7 +15,8 @@ func TestProgressBar(t *testing.T) {
 		for _, done := range []int64{500, 501, 2000} {
 			bar.show("Importing", done, 1000)
 		}
-		if bar.clear(); out.String() != want {
+		bar.clear()
+		if out.String() != want {
 			t.Errorf("width %d: %q", width, out.String())
 		}
 	}

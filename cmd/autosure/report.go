@@ -28,7 +28,8 @@ func reportCommand(e *env) *cobra.Command {
 				err = printJSON(e.out, summary)
 			case asHTML:
 				var options config.Public
-				if options, err = view.Options(run.ID); err == nil {
+				options, err = view.Options(run.ID)
+				if err == nil {
 					err = web.WriteReport(e.out, summary, options.Options)
 				}
 			case markdown:

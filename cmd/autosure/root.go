@@ -28,10 +28,13 @@ func rootCommand(e *env) *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Run", []*cobra.Command{demoCommand(e), demoAgentCommand(e), runCommand(e), resumeCommand(e), stopCommand(e), applyCommand(e), watchCommand(e), sendCommand(e)}},
-		{"Look", []*cobra.Command{statusCommand(e), logCommand(e), showCommand(e), uiCommand(e), auditCommand(e), pruneCommand(e)}},
+		{"Run", []*cobra.Command{demoCommand(e), demoAgentCommand(e), runCommand(e), resumeCommand(e), stopCommand(e),
+			applyCommand(e), watchCommand(e), sendCommand(e)}},
+		{"Look", []*cobra.Command{statusCommand(e), logCommand(e), showCommand(e), uiCommand(e), auditCommand(e),
+			pruneCommand(e)}},
 		{"Share", []*cobra.Command{reportCommand(e), prCommand(e), syncCommand(e), ciCommand(e)}},
-		{"Learn from history", []*cobra.Command{proposeCommand(e), proposalsCommand(e), approveCommand(e), rejectCommand(e), rollbackCommand(e), validateCommand(e)}},
+		{"Learn from history", []*cobra.Command{proposeCommand(e), proposalsCommand(e), approveCommand(e),
+			rejectCommand(e), rollbackCommand(e), validateCommand(e)}},
 		{"Set up and look after", []*cobra.Command{initCommand(e), serviceCommand(e), doctorCommand(e)}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})

@@ -20,7 +20,8 @@ Your checkout is not touched: kept work is on the branch autosure/run/ID. GOAL m
 
 Exit codes: 0 succeeded, 1 exhausted or failed, 2 bad usage, 3 needs a person, 130 stopped.`,
 		Example: `  autosure run "fix the failing tests" --verify "go test ./..."
-  autosure run "make Parse faster" --verify "go test ./..." --metric "go test -bench Parse" --metric-name ns/op --minimize
+  autosure run "make Parse faster" --verify "go test ./..." \
+    --metric "go test -bench Parse" --metric-name ns/op --minimize
   autosure run --plan TODO.md --verify "npm test"`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 1 {
@@ -49,7 +50,8 @@ func readArgument(in io.Reader, argument string) (string, error) {
 	}
 	data, err := io.ReadAll(io.LimitReader(in, inbox.MaxSize+1))
 	if len(data) > inbox.MaxSize {
-		return "", fault.Usage("the text on stdin is over 1 MiB; put it in a file of the repository and name that file instead")
+		return "", fault.Usage("the text on stdin is over 1 MiB; " +
+			"put it in a file of the repository and name that file instead")
 	}
 	return text.Decode(data), err
 }

@@ -32,7 +32,10 @@ type screen struct {
 }
 
 func newScreen(out io.Writer, watching bool) *screen {
-	return &screen{out: out, watching: watching, live: map[state.ID]state.Live{}, failures: map[state.ID]error{}, began: time.Now()}
+	return &screen{
+		out: out, watching: watching, live: map[state.ID]state.Live{}, failures: map[state.ID]error{},
+		began: time.Now(),
+	}
 }
 
 // focus says which run needs no name in front of its lines.
@@ -59,7 +62,8 @@ func (s *screen) Say(run state.ID, line string) {
 func (s *screen) Show(run state.ID, live state.Live) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.live[run] = live; len(live.Slots) == 0 {
+	s.live[run] = live
+	if len(live.Slots) == 0 {
 		delete(s.live, run)
 	}
 	s.draw()
@@ -100,7 +104,8 @@ func (s *screen) erase() {
 
 // draw writes the live line, and again each second while there is one, for the clock's sake.
 func (s *screen) draw() {
-	if s.erase(); s.tick != nil {
+	s.erase()
+	if s.tick != nil {
 		s.tick.Stop()
 	}
 	columns := terminalWidth(s.out)
@@ -139,7 +144,8 @@ func fit(line string, columns int) string {
 		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
 			columns--
 		}
-		if columns--; columns < 0 {
+		columns--
+		if columns < 0 {
 			return line[:i]
 		}
 	}

@@ -15,13 +15,14 @@ import (
 
 func serviceCommand(e *env) *cobra.Command {
 	action := func(use, short string, do func(context.Context, *env, service.Service) error) *cobra.Command {
-		return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
-			project, err := e.open()
-			if err != nil {
-				return err
-			}
-			return do(command.Context(), e, service.For(project, runtime.GOOS))
-		}}
+		return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs,
+			RunE: func(command *cobra.Command, _ []string) error {
+				project, err := e.open()
+				if err != nil {
+					return err
+				}
+				return do(command.Context(), e, service.For(project, runtime.GOOS))
+			}}
 	}
 	command := &cobra.Command{
 		Use:   "service",
@@ -53,7 +54,8 @@ func installService(ctx context.Context, e *env, s service.Service) error {
 	if runtime.GOOS == "linux" {
 		e.say("To keep it running after you log out: loginctl enable-linger")
 	}
-	e.say("It holds no key. If your agent needs one, write NAME='value' lines to " + launch.KeyFile + ", with mode 600, before the service next starts.")
+	e.say("It holds no key. If your agent needs one, write NAME='value' lines to " + launch.KeyFile +
+		", with mode 600, before the service next starts.")
 	if names := service.LeftOut(); len(names) > 0 {
 		e.say("Set in this shell, but not for the service: " + strings.Join(names, ", "))
 	}

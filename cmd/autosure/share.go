@@ -11,8 +11,11 @@ func bindShareFlags(command *cobra.Command, e *env) *remote.Options {
 	options := &remote.Options{Out: e.out}
 	flags := command.Flags()
 	flags.StringVar(&options.Remote, "remote", "", "the remote's `NAME` (default: origin)")
-	flags.StringVar(&options.Base, "base", "", "the `BRANCH` that pull requests go to (default: the remote's default branch)")
-	flags.BoolVar(&options.IncludeUncommitted, "include-uncommitted", false, "also publish a base that was made of your uncommitted changes")
-	flags.StringArrayVar(&options.AllowSecrets, "allow-secret", nil, "a file `GLOB` or commit in which what looks like a secret is none (repeats)")
+	flags.StringVar(&options.Base, "base", "",
+		"the `BRANCH` that pull requests go to (default: the remote's default branch)")
+	flags.BoolVar(&options.IncludeUncommitted, "include-uncommitted", false,
+		"also publish a base that was made of your uncommitted changes")
+	flags.StringArrayVar(&options.AllowSecrets, "allow-secret", nil,
+		"a file `GLOB` or commit in which what looks like a secret is none (repeats)")
 	return options
 }

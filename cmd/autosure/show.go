@@ -32,7 +32,8 @@ func showCommand(e *env) *cobra.Command {
 			n, _ := strconv.Atoi(text.Fold(args[len(args)-1]))
 			round, err := view.Round(run.ID, n)
 			if errors.Is(err, fs.ErrNotExist) {
-				return fault.Usage(fmt.Sprintf("%s has no round %q; list them with: autosure log %[1]s", run.ID, args[len(args)-1]))
+				return fault.Usage(fmt.Sprintf("%s has no round %q; list them with: autosure log %[1]s",
+					run.ID, args[len(args)-1]))
 			} else if err != nil {
 				return err
 			}
@@ -41,8 +42,10 @@ func showCommand(e *env) *cobra.Command {
 				return nil
 			}
 			patch, cut, err := e.project.Repo.Patch(command.Context(), round.From, round.Attempt, showLimit)
-			if e.say("\n" + strings.TrimSuffix(patch, "\n")); cut {
-				e.say(fmt.Sprintf("The diff is cut at 1 MiB. See it whole with: git diff %s %s", round.From.Short(), round.Attempt.Short()))
+			e.say("\n" + strings.TrimSuffix(patch, "\n"))
+			if cut {
+				e.say(fmt.Sprintf("The diff is cut at 1 MiB. See it whole with: git diff %s %s",
+					round.From.Short(), round.Attempt.Short()))
 			}
 			return err
 		},
@@ -60,8 +63,10 @@ func describeRound(e *env, run state.Run, round state.Round) {
 		}
 	}
 	for _, part := range [][2]string{
-		{"Why", round.Detail}, {"Attempt", string(round.Attempt)}, {"Kept as", string(round.Commit)}, {"Took", round.Took.String()},
-		{"Spent", round.Usage.String()}, {"Message", round.Asked}, {"Summary", round.Summary}, {"Tools", strings.Join(round.Tools, "\n")},
+		{"Why", round.Detail}, {"Attempt", string(round.Attempt)}, {"Kept as", string(round.Commit)},
+		{"Took", round.Took.String()},
+		{"Spent", round.Usage.String()}, {"Message", round.Asked}, {"Summary", round.Summary},
+		{"Tools", strings.Join(round.Tools, "\n")},
 		{"Denied", strings.Join(round.Denied, "\n")}, {"Output", round.Output}, {"Logs", strings.Join(logs, "\n")},
 	} {
 		if part[1] != "" {

@@ -34,7 +34,8 @@ func statusCommand(e *env) *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON; for one run, with its rounds")
-	command.Flags().BoolVar(&all, "all", false, fmt.Sprintf("list every run, not only the last 10 (with --json, the last %d)", state.RecentLimit))
+	command.Flags().BoolVar(&all, "all", false,
+		fmt.Sprintf("list every run, not only the last 10 (with --json, the last %d)", state.RecentLimit))
 	return command
 }
 
@@ -77,7 +78,8 @@ func runStatus(e *env, project *state.Project, typed string, asJSON bool) error 
 	e.say("Goal:   " + run.Title)
 	e.say("Branch: " + status.Branch)
 	if run.Metric != nil {
-		e.say(fmt.Sprintf("Metric: %s, from %s", stats.Format(run.Metric.Best, *run.Metric), stats.Format(run.Metric.Baseline, *run.Metric)))
+		e.say(fmt.Sprintf("Metric: %s, from %s",
+			stats.Format(run.Metric.Best, *run.Metric), stats.Format(run.Metric.Baseline, *run.Metric)))
 	}
 	if run.Batch.Total > 0 {
 		e.say(fmt.Sprintf("Items:  %d of %d done", run.Batch.Done, run.Batch.Total))

@@ -19,12 +19,14 @@ func stopCommand(e *env) *cobra.Command {
 			}
 			server := harness.Open(command.Context(), project, harness.Options{Screen: newScreen(e.out, false)})
 			defer server.Close()
-			done, err := server.Do(command.Context(), harness.Request{Command: inbox.Command{Verb: inbox.Stop, Run: first(args)}})
+			stop := inbox.Command{Verb: inbox.Stop, Run: first(args)}
+			done, err := server.Do(command.Context(), harness.Request{Command: stop})
 			if err != nil {
 				return err
 			}
 			e.say(done.Reply)
-			if server.Wait(); done.Run == "" {
+			server.Wait()
+			if done.Run == "" {
 				return nil
 			}
 			view, run, err := awaitEnd(command.Context(), project, done.Run, true)

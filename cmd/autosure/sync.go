@@ -23,7 +23,8 @@ func syncCommand(e *env) *cobra.Command {
 		case *push:
 			return remote.Push(command.Context(), project, first(args), *options)
 		case len(args) > 0:
-			return fault.Usage("sync fetches every shared run, so it takes no RUN; to send one, use: autosure sync --push RUN")
+			return fault.Usage("sync fetches every shared run, so it takes no RUN; to send one, use: " +
+				"autosure sync --push RUN")
 		}
 		return remote.Sync(command.Context(), project, *options)
 	}

@@ -34,10 +34,12 @@ out of files that an agent can read. While no watcher runs, this process is the 
 				return err
 			}
 			if !server.Loopback() {
-				e.warn("Other machines can reach this page, and its token travels unencrypted. An SSH tunnel to loopback is safer.")
+				e.warn("Other machines can reach this page, and its token travels unencrypted. " +
+					"An SSH tunnel to loopback is safer.")
 			}
 			e.say(server.URL())
-			e.warn("Open it in a private window: the address can start commands, and agents can read a browser's history.")
+			e.warn("Open it in a private window: the address can start commands, " +
+				"and agents can read a browser's history.")
 			screen := newScreen(e.err, true)
 			defer screen.close()
 			ctx, stop := context.WithCancel(command.Context())

@@ -32,12 +32,14 @@ func Create(ctx context.Context, dir string) (string, error) {
 		return "", err
 	}
 	if dir == "" {
-		if dir, err = os.MkdirTemp("", "autosure-demo-"); err != nil {
+		dir, err = os.MkdirTemp("", "autosure-demo-")
+		if err != nil {
 			return "", fault.Usage(fmt.Sprintf("%v; name a folder for the demo: autosure demo DIR", err))
 		}
 	}
 	if entries, err := os.ReadDir(dir); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", fault.Usage(fmt.Sprintf("%s is not an empty folder; name a new one, or none for a temporary folder", dir))
+		return "", fault.Usage(fmt.Sprintf("%s is not an empty folder; name a new one, or none for a temporary folder",
+			dir))
 	}
 	if err := os.CopyFS(dir, project); err != nil {
 		return "", fault.Usage(fmt.Sprintf("%v; name a folder that you can write to", err))

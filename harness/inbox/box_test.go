@@ -146,7 +146,9 @@ func TestFinishLeavesANewerFileOfTheSameName(t *testing.T) {
 
 func TestLitterIsIgnored(t *testing.T) {
 	c := fresh(t)
-	for _, name := range []string{".a.swp", "a~", "a.TMP", "a.part", ".DS_Store", "#a#", "Thumbs.db", "~$a.txt", "a.txt:Zone.Identifier"} {
+	for _, name := range []string{
+		".a.swp", "a~", "a.TMP", "a.part", ".DS_Store", "#a#", "Thumbs.db", "~$a.txt", "a.txt:Zone.Identifier",
+	} {
 		c.write(name, "/autosure stop")
 	}
 	if files := must(c.Ready(t.Context())); len(files) > 0 || c.Pending() {
@@ -156,13 +158,16 @@ func TestLitterIsIgnored(t *testing.T) {
 
 func TestRefusedFilesAreAnsweredAndKept(t *testing.T) {
 	c := fresh(t)
-	want := map[string]string{"link": "regular", "pipe": "regular", "folder": "regular", "big": "1 MiB", "hard": "hard link"}
+	want := map[string]string{
+		"link": "regular", "pipe": "regular", "folder": "regular", "big": "1 MiB", "hard": "hard link",
+	}
 	c.check(os.Symlink("../../a", c.in("link")))
 	c.check(syscall.Mkfifo(c.in("pipe"), 0o600))
 	c.check(os.Mkdir(c.in("folder"), 0o700))
 	c.check(os.Link(filepath.Join(c.root, "a"), c.in("hard")))
 	c.write("big", strings.Repeat("x", inbox.MaxSize+1))
-	if c.write("theirs", "x"); os.Chown(c.in("theirs"), os.Geteuid()+1, -1) == nil {
+	c.write("theirs", "x")
+	if os.Chown(c.in("theirs"), os.Geteuid()+1, -1) == nil {
 		want["theirs"] = "another user"
 	} else {
 		c.check(os.Remove(c.in("theirs")))
@@ -270,20 +275,23 @@ func TestOldRepliesArePruned(t *testing.T) {
 	c := fresh(t)
 	outbox := filepath.Join(c.root, ".autosure/outbox")
 	for i := range 2100 {
-		path, when := filepath.Join(outbox, fmt.Sprint(i, ".json")), time.Now().Add(-time.Hour-time.Duration(i)*time.Second)
+		path := filepath.Join(outbox, fmt.Sprint(i, ".json"))
+		when := time.Now().Add(-time.Hour - time.Duration(i)*time.Second)
 		c.check(os.WriteFile(path, nil, 0o600))
 		c.check(os.Chtimes(path, when, when))
 	}
 	c.write("new", "x")
 	c.check(c.Finish(c.await(1)[0], inbox.Reply{OK: true}))
-	if _, err := os.Stat(filepath.Join(outbox, "2099.json")); err == nil || len(must(os.ReadDir(outbox))) != 2000 || !c.reply("new").OK {
+	_, err := os.Stat(filepath.Join(outbox, "2099.json"))
+	if err == nil || len(must(os.ReadDir(outbox))) != 2000 || !c.reply("new").OK {
 		t.Error("the outbox does not hold just the newest replies")
 	}
 }
 
 func TestPhrasesRotateAndAreReadEachTime(t *testing.T) {
 	root := t.TempDir()
-	if inbox.Phrases(root, "en", 0) == inbox.Phrases(root, "en", 1) || !strings.Contains(inbox.Phrases(root, "zh", 0), "继续") {
+	if inbox.Phrases(root, "en", 0) == inbox.Phrases(root, "en", 1) ||
+		!strings.Contains(inbox.Phrases(root, "zh", 0), "继续") {
 		t.Error("the defaults do not rotate, or are not Chinese")
 	}
 	testrepo.Write(t, root, testrepo.Files{".autosure/phrases.txt": "\ufeff# note\r\none\r\n\r\n　＃ 注释\r\n two \r\n"})

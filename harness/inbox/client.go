@@ -22,7 +22,8 @@ func (b *Box) Drop(data []byte, ext string) (name string, err error) {
 	if err := b.makeFolders(); err != nil {
 		return "", err
 	}
-	name = fmt.Sprintf("%s%d-%s.%s", sentPrefix, time.Now().UnixNano(), strings.ToLower(rand.Text()[:6]), strings.TrimPrefix(ext, "."))
+	name = fmt.Sprintf("%s%d-%s.%s",
+		sentPrefix, time.Now().UnixNano(), strings.ToLower(rand.Text()[:6]), strings.TrimPrefix(ext, "."))
 	if err := state.WriteFile(b.path(inboxDir, name), data, false); err != nil {
 		return "", fmt.Errorf("cannot write the command to %s: %w", inboxDir, err)
 	}
@@ -37,7 +38,8 @@ func (b *Box) Await(ctx context.Context, name string) (Reply, error) {
 		}
 		select {
 		case <-ctx.Done():
-			return Reply{}, fmt.Errorf("no reply yet; the command waits as %s/%s: %w", inboxDir, name, context.Cause(ctx))
+			return Reply{}, fmt.Errorf("no reply yet; the command waits as %s/%s: %w",
+				inboxDir, name, context.Cause(ctx))
 		case <-time.After(min(time.Millisecond+time.Since(start)/16, 100*time.Millisecond)):
 		}
 	}

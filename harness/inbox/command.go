@@ -88,7 +88,8 @@ func parse(name string, data []byte) (Command, error) {
 		if command, ok := named(name); ok {
 			return command, nil
 		}
-		return Command{}, fault.Usage("the file is empty; write a command or a message in it, or name it after a command such as stop")
+		return Command{}, fault.Usage("the file is empty; write a command or a message in it, " +
+			"or name it after a command such as stop")
 	case strings.EqualFold(filepath.Ext(name), ".toml"):
 		return parseTOML(name, content)
 	}

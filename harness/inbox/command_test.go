@@ -19,7 +19,8 @@ func typed() map[string]inbox.Command {
 		"/autosure 5": five, "/autosure5": five, "\ufeff\r\n /AutoSure\t5.\r\n\r\n": five, "／ａｕｔｏｓｕｒｅ　５！": five,
 		"/autosure 5 rounds": five, "/autosure 5轮。": five, "\u200b/autosure\u00a05": five, "/autosure continue 5": five,
 		"\xff\xfe/\x00a\x00u\x00t\x00o\x00s\x00u\x00r\x00e\x005\x00": five,
-		"\x1b[1m/autosure stop\x1b[0m":                               stop, "/autosure stop": stop, "/autosure PAUSE!": stop, "停止迭代": stop, "停止迭代。": stop, "/autosure：ｓｔｏｐ": stop,
+		"\x1b[1m/autosure stop\x1b[0m":                               stop, "/autosure stop": stop,
+		"/autosure PAUSE!": stop, "停止迭代": stop, "停止迭代。": stop, "/autosure：ｓｔｏｐ": stop,
 
 		"/autosure":                      {Verb: inbox.Continue, Rounds: inbox.Unlimited},
 		"/autosure!":                     {Verb: inbox.Continue, Rounds: inbox.Unlimited},
@@ -46,7 +47,8 @@ func typed() map[string]inbox.Command {
 		`自动迭代　“fix the parser”　go test ./...。`:          verified,
 		`自动循环：「fix the parser」「go test ./...」`:          verified,
 		`跑起来别停 提速 make`:                                 {Verb: inbox.Run, Goal: "提速", Options: verify("make")},
-		`autoresearch 'don't crash' "a b" && "c"`:       {Verb: inbox.Run, Goal: "don't crash", Options: verify(`"a b" && "c"`)},
+		`autoresearch 'don't crash' "a b" && "c"`: {Verb: inbox.Run, Goal: "don't crash",
+			Options: verify(`"a b" && "c"`)},
 	}
 }
 
@@ -107,8 +109,10 @@ func TestMistakesNameThePlaceAndTheNearestWord(t *testing.T) {
 
 func TestAnEmptyFileIsTheCommandItIsNamedAfter(t *testing.T) {
 	for name, want := range map[string]string{
-		"stop": "/autosure stop", "PAUSE.txt": "/autosure stop", "status.toml": "/autosure status", "停止迭代": "/autosure stop",
-		"autosure5": "/autosure 5", "continue": "/autosure", "autosure-demo": "/autosure-demo", "5": "", "note.txt": "", "approve": "",
+		"stop": "/autosure stop", "PAUSE.txt": "/autosure stop", "status.toml": "/autosure status",
+		"停止迭代":      "/autosure stop",
+		"autosure5": "/autosure 5", "continue": "/autosure", "autosure-demo": "/autosure-demo", "5": "", "note.txt": "",
+		"approve": "",
 	} {
 		if got, err := inbox.Parse(name, nil); (err != nil) != (want == "") || err == nil && got.String() != want {
 			t.Errorf("%s: got %q, %v; want %q", name, got, err, want)
@@ -126,7 +130,8 @@ func TestTOMLCommandsCarryTheirOptions(t *testing.T) {
 	if !reflect.DeepEqual(options, config.Options{Verify: "make", Rounds: 4, Scope: []string{"a"}}) {
 		t.Errorf("got %+v, %v", options, err)
 	}
-	if got, err := inbox.Parse("a.toml", []byte("command = 'continue'\nrounds = 3")); err != nil || got.Rounds != 3 || !got.Options.Empty() {
+	got, err = inbox.Parse("a.toml", []byte("command = 'continue'\nrounds = 3"))
+	if err != nil || got.Rounds != 3 || !got.Options.Empty() {
 		t.Errorf("more rounds would change the run's options: %#v, %v", got, err)
 	}
 	for file, want := range map[string]string{

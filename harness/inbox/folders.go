@@ -73,7 +73,8 @@ func makeFolder(root, dir string, mode fs.FileMode) error {
 func realFolder(root, dir string) error {
 	info, err := os.Lstat(filepath.Join(root, dir))
 	if err == nil && !info.IsDir() {
-		return fault.Usage(dir + " is a link or a file, and autosure uses only a real folder there; remove it and try again")
+		return fault.Usage(dir + " is a link or a file, and autosure uses only a real folder there; " +
+			"remove it and try again")
 	}
 	return err
 }

@@ -41,7 +41,8 @@ func phraseFile(root string) string {
 
 func phraseLines(content string) (phrases []string) {
 	for line := range strings.Lines(content) {
-		if line = trim(text.Plain(line)); line != "" && !strings.HasPrefix(text.Fold(line), "#") {
+		line = trim(text.Plain(line))
+		if line != "" && !strings.HasPrefix(text.Fold(line), "#") {
 			phrases = append(phrases, line)
 		}
 	}

@@ -63,7 +63,8 @@ func (b *Box) Finish(file File, reply Reply) error {
 	if err := b.writeReply(file.Name, reply); err != nil {
 		return fmt.Errorf("cannot write the reply to %q: %w", file.Name, err)
 	}
-	if b.finished++; b.finished%pruneEvery == 1 {
+	b.finished++
+	if b.finished%pruneEvery == 1 {
 		defer b.prune()
 	}
 	if tracked {
@@ -153,7 +154,8 @@ func (b *Box) prune() {
 	}
 	slices.SortFunc(replies, func(x, y fs.FileInfo) int { return y.ModTime().Compare(x.ModTime()) })
 	for _, info := range replies[min(keptReplies, len(replies)):] {
-		if _, gone := b.stat(strings.TrimSuffix(info.Name(), ".json")); gone != nil && time.Since(info.ModTime()) > replyGrace {
+		_, gone := b.stat(strings.TrimSuffix(info.Name(), ".json"))
+		if gone != nil && time.Since(info.ModTime()) > replyGrace {
 			_ = os.Remove(b.path(outboxDir, info.Name()))
 		}
 	}

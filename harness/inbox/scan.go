@@ -122,7 +122,8 @@ func refusal(st *unix.Stat_t) error {
 	case st.Mode&unix.S_IFMT != unix.S_IFREG:
 		return errors.New("this is not a regular file; send the command as a plain file, not a link or a folder")
 	case int(st.Uid) != os.Geteuid():
-		return errors.New("another user owns this file, and a command can run programs as you; send it from your own account")
+		return errors.New("another user owns this file, and a command can run programs as you; " +
+			"send it from your own account")
 	case st.Size > MaxSize:
 		return errTooLarge
 	case st.Nlink > 1:

@@ -16,15 +16,17 @@ import (
 const maxRounds = 1_000_000
 
 func keywords() []string {
-	return []string{"status", "stop", "pause", "resume", "steer", "propose", "approve", "reject", "continue", "demo", "unlimited"}
+	return []string{
+		"status", "stop", "pause", "resume", "steer", "propose", "approve", "reject", "continue", "demo", "unlimited",
+	}
 }
 
 // parseSlash reads what follows a leading slash, which is empty if the text had none.
 func parseSlash(slash, s string) (command Command, found bool, err error) {
 	gap, s := take(s, func(r rune) bool { return r == ' ' })
 	head, rest := take(s, func(r rune) bool { return letter(r) || r == '-' || r == '_' })
-	if path, _ := take(rest, func(r rune) bool { return r > ' ' && r < unicode.MaxASCII }); strings.Contains(path, "/") ||
-		strings.ContainsFunc(path, letter) && path[0] == '.' {
+	path, _ := take(rest, func(r rune) bool { return r > ' ' && r < unicode.MaxASCII })
+	if strings.Contains(path, "/") || strings.ContainsFunc(path, letter) && path[0] == '.' {
 		return Command{}, false, nil
 	}
 	if slash == "/" && gap == "" {
@@ -99,7 +101,8 @@ func parseArguments(s string) (Command, error) {
 func unknownWord(s string) error {
 	word, _ := take(argument(s), func(r rune) bool { return !filler(r) })
 	nearest, _ := text.Nearest(word, keywords())
-	return fmt.Errorf(`/autosure has no command %q; the nearest is %q. To start a run, put a number of rounds first: "/autosure 10 GOAL"`,
+	return fmt.Errorf(`/autosure has no command %q; the nearest is %q. `+
+		`To start a run, put a number of rounds first: "/autosure 10 GOAL"`,
 		text.Line(word, 40), nearest)
 }
 
@@ -113,7 +116,8 @@ func parseRounds(s string) (Command, error) {
 	}
 	rounds, err := strconv.Atoi(strings.TrimRightFunc(number, punctuation))
 	if err != nil || rounds < 1 || rounds > maxRounds {
-		return Command{}, fmt.Errorf(`%q is not a number of rounds; write a whole number from 1 to %d, or "/autosure" alone for no limit`,
+		return Command{}, fmt.Errorf(`%q is not a number of rounds; write a whole number from 1 to %d, `+
+			`or "/autosure" alone for no limit`,
 			text.Line(number, 40), maxRounds)
 	}
 	units := []string{"round", "rounds", "more", "more rounds", "times", "轮", "次"}
@@ -139,7 +143,8 @@ func withID(verb Verb, rest string) (Command, error) {
 	case id != "" && (verb == Propose || verb == Demo):
 		return Command{}, fmt.Errorf("%s takes nothing after it; remove %q", verb, text.Line(id, 40))
 	case strings.ContainsFunc(id, blank):
-		return Command{}, fmt.Errorf("%s takes one id, not %q; put a message on a line of its own", verb, text.Line(id, 40))
+		return Command{}, fmt.Errorf("%s takes one id, not %q; put a message on a line of its own",
+			verb, text.Line(id, 40))
 	case verb != Approve && verb != Reject:
 		command.Run = id
 	case id == "":

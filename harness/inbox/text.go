@@ -24,7 +24,8 @@ func parseText(content string) (Command, error) {
 		last, isCommand, err := parseCommand(trim(body[cut:]))
 		switch {
 		case isCommand && found:
-			return Command{}, fmt.Errorf("line %d: a file holds one command; send this one in a file of its own", lastLine)
+			return Command{}, fmt.Errorf("line %d: a file holds one command; send this one in a file of its own",
+				lastLine)
 		case err != nil:
 			return Command{}, fmt.Errorf("line %d: %w", lastLine, err)
 		case isCommand:
@@ -45,7 +46,8 @@ func parseCommand(s string) (command Command, found bool, err error) {
 	switch {
 	case word == "停止迭代":
 		line, _, _ := strings.Cut(rest, "\n")
-		if id := argument(line); strings.ContainsFunc(id, func(r rune) bool { return blank(r) || unicode.Is(unicode.Han, r) }) {
+		endsID := func(r rune) bool { return blank(r) || unicode.Is(unicode.Han, r) }
+		if id := argument(line); strings.ContainsFunc(id, endsID) {
 			return Command{}, false, nil
 		}
 		command, err = withID(Stop, rest)
@@ -72,7 +74,8 @@ func verifiedRun(keyword, s string) (Command, error) {
 	}
 	// An ASCII full stop may belong to the command, as in ./... or "pytest .", so it stays.
 	verify = trim(strings.TrimRight(strings.TrimLeft(verify, ",，、"), "。！？，"))
-	if inner, after, ok := quoted(verify); ok && verify != "" && closer([]rune(verify)[0]) != 0 && argument(after) == "" {
+	inner, after, ok := quoted(verify)
+	if ok && verify != "" && closer([]rune(verify)[0]) != 0 && argument(after) == "" {
 		verify = inner
 	} else if strings.Contains(verify, "\n") {
 		return Command{}, errors.New("the command that verifies the work must fit on one line; " + example)

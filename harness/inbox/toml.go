@@ -109,7 +109,10 @@ func unfenced(content string) string {
 
 func (f commandFile) verb() (Verb, error) {
 	word := cmp.Or(text.Fold(strings.TrimFunc(f.Command, filler)), string(Run))
-	words := []string{"run", "continue", "message", "steer", "status", "stop", "pause", "resume", "propose", "approve", "reject", "demo"}
+	words := []string{
+		"run", "continue", "message", "steer", "status", "stop", "pause", "resume", "propose", "approve", "reject",
+		"demo",
+	}
 	if nearest, edits := text.Nearest(word, words); edits > 0 {
 		return "", fmt.Errorf("there is no command %q; did you mean %q?", text.Line(word, 40), nearest)
 	}

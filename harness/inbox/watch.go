@@ -77,7 +77,8 @@ func (b *Box) watch(ctx context.Context) {
 			search = nil
 			// Ready reports what is wrong with the folder.
 			broken := realFolder(b.root, inboxDir) != nil && b.makeFolders() != nil
-			if attach(); broken || b.Pending() {
+			attach()
+			if broken || b.Pending() {
 				b.notify()
 			}
 		}

@@ -48,14 +48,16 @@ func TestEachServiceGetsItsOwnFormatAndNoMention(t *testing.T) {
 	}))
 	defer server.Close()
 	for path, want := range map[string]string{
-		"/services/T/B/x":             `application/json {"text":"@·all &lt;·!here&gt;","mrkdwn":false,"unfurl_links":false}`,
+		"/services/T/B/x": `application/json {"text":"@·all &lt;·!here&gt;",` +
+			`"mrkdwn":false,"unfurl_links":false}`,
 		"/api/webhooks/1/x":           `application/json {"content":"@·all <·!here>","allowed_mentions":{"parse":[]}}`,
 		"/cgi-bin/webhook/send?key=x": `application/json {"msgtype":"text","text":{"content":"@·all <·!here>"}}`,
 		"/topic#ntfy":                 `text/plain; charset=utf-8 @·all <·!here>`,
 		"/mine": `application/json {"event":"finish","run":"r","text":"@·all <·!here>",` +
 			`"content":"@·all <·!here>","allowed_mentions":{"parse":[]}}`,
 	} {
-		send(t, options(t, config.Notify{Webhook: server.URL + path}), notify.Message{Event: "finish", Run: "r", Text: "@all <!here>"})
+		send(t, options(t, config.Notify{Webhook: server.URL + path}),
+			notify.Message{Event: "finish", Run: "r", Text: "@all <!here>"})
 		if got := <-bodies; got != "POST "+want {
 			t.Errorf("%s: got %s", path, got)
 		}
@@ -72,7 +74,8 @@ func TestTheCommandGetsRedactedTextOnceOnStdin(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 	o.DedupeTTL = 0
-	if send(t, o, failure); strings.Count(read(o, "got"), "block") != 2 {
+	send(t, o, failure)
+	if strings.Count(read(o, "got"), "block") != 2 {
 		t.Error("not sent again after dedupe_ttl")
 	}
 }
@@ -95,12 +98,14 @@ func TestMessagesOutlastAChannelThatIsDown(t *testing.T) {
 		o := options(t, config.Notify{Webhook: server.URL + "/hidden#ntfy", Command: "cat >>got"})
 		send(t, o, notify.Message{Text: "first"}, notify.Message{Text: "second"})
 		log := read(o, ".autosure/recovery.log")
-		if notify.Undelivered(o) != 2 || !strings.Contains(log, "first") || !strings.Contains(log, "second") || strings.Contains(log, "hidden") {
+		if notify.Undelivered(o) != 2 || !strings.Contains(log, "first") || !strings.Contains(log, "second") ||
+			strings.Contains(log, "hidden") {
 			t.Errorf("%s: %d undelivered, log %q", name, notify.Undelivered(o), log)
 		}
 		up.Store(true)
 		send(t, o)
-		if got := <-bodies + <-bodies; got != "firstsecond" || notify.Undelivered(o) != 0 || read(o, "got") != "first\nsecond\n" {
+		got := <-bodies + <-bodies
+		if got != "firstsecond" || notify.Undelivered(o) != 0 || read(o, "got") != "first\nsecond\n" {
 			t.Errorf("%s: delivered %q, and by the command %q", name, got, read(o, "got"))
 		}
 		server.Close()
@@ -114,7 +119,8 @@ func TestASlowChannelHoldsNothingUpAndStillGetsEachMessageOnce(t *testing.T) {
 	n.Send(notify.Message{Text: "first"})
 	n.Send(notify.Message{Text: "second"})
 	n.Close()
-	if log := read(o, ".autosure/recovery.log"); notify.Undelivered(o) != 2 || !strings.Contains(log, "first") || !strings.Contains(log, "second") {
+	log := read(o, ".autosure/recovery.log")
+	if notify.Undelivered(o) != 2 || !strings.Contains(log, "first") || !strings.Contains(log, "second") {
 		t.Errorf("log %q", log)
 	}
 	if err := os.WriteFile(filepath.Join(o.Root, "go"), nil, 0o600); err != nil {

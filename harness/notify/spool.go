@@ -111,7 +111,9 @@ func load(path string) (m Message, ok bool) {
 // a CI job or a service ends couriers too.
 func (o Options) logLate(channel string) {
 	for _, path := range o.queued(channel) {
-		if m, ok := load(path); ok && !strings.HasSuffix(path, logged) && strings.Contains(filepath.Base(path), fmt.Sprintf("-%d-", os.Getpid())) {
+		m, ok := load(path)
+		if ok && !strings.HasSuffix(path, logged) &&
+			strings.Contains(filepath.Base(path), fmt.Sprintf("-%d-", os.Getpid())) {
 			o.log(channel, m, errors.New("it is slow, so delivery goes on in the background"))
 		}
 	}
@@ -153,5 +155,6 @@ func (o Options) log(channel string, m Message, cause error) {
 	if errors.Is(cause, context.Canceled) || errors.Is(cause, context.DeadlineExceeded) {
 		why = "it took too long"
 	}
-	fmt.Fprintf(f, "%s not yet delivered by the %s (%s)\n  %s\n", time.Now().Format(time.RFC3339), channel, why, strings.ReplaceAll(m.Text, "\n", "\n  "))
+	fmt.Fprintf(f, "%s not yet delivered by the %s (%s)\n  %s\n",
+		time.Now().Format(time.RFC3339), channel, why, strings.ReplaceAll(m.Text, "\n", "\n  "))
 }

@@ -25,7 +25,8 @@ func service(address *url.URL) string {
 	switch host := address.Hostname(); {
 	case slices.Contains([]string{"slack", "discord", "wecom", "ntfy"}, address.Fragment):
 		return address.Fragment
-	case strings.HasSuffix(host, "slack.com") || strings.HasPrefix(address.Path, "/services/") || strings.HasSuffix(address.Path, "/slack"):
+	case strings.HasSuffix(host, "slack.com") || strings.HasPrefix(address.Path, "/services/") ||
+		strings.HasSuffix(address.Path, "/slack"):
 		return "slack"
 	case strings.HasPrefix(address.Path, "/api/") && strings.Contains(address.Path, "/webhooks/"):
 		return "discord"
@@ -67,7 +68,8 @@ func encode(service string, m Message) (body []byte, contentType string, err err
 	case "ntfy":
 		return []byte(m.Text), "text/plain; charset=utf-8", nil
 	case "slack":
-		body, err = json.Marshal(slackBody{Text: strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(m.Text)})
+		escaped := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(m.Text)
+		body, err = json.Marshal(slackBody{Text: escaped})
 	case "discord":
 		body, err = json.Marshal(discordBody{Content: m.Text})
 	case "wecom":

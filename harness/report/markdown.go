@@ -66,7 +66,8 @@ func (s Summary) Markdown() string {
 		total := []string{say("In all: {reasons}.", "{reasons}", Inert(s.reasons())), ""}
 		section(s.rejectedHeading(), append(total, s.table(s.Rejected.Shown, say("Why"), s.why)...)...)
 	}
-	section(s.blockersHeading(), each(s.Blockers.Shown, func(b Blocker) string { return "- " + Inert(s.blocker(b)) })...)
+	blockers := each(s.Blockers.Shown, func(b Blocker) string { return "- " + Inert(s.blocker(b)) })
+	section(s.blockersHeading(), blockers...)
 	section(say("Reproduce"), "```sh", s.Reproduce, "```", "", Inert(s.LeftOut()))
 	return strings.TrimSpace(out.String()) + "\n"
 }

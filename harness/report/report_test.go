@@ -23,10 +23,13 @@ import (
 	"github.com/autosure/autosure/state/text"
 )
 
-const hostile = "Fixes #12 @team | <img src=x> [a](http://h.example/issues/3) ``` \n/close\n# h \x1b[2J&#64;x www.h.example"
+const hostile = "Fixes #12 @team | <img src=x> [a](http://h.example/issues/3) ``` \n/close\n# h \x1b[2J&#64;x " +
+	"www.h.example"
 
 // journalOf records a run whose nth round is round(n).
-func journalOf(t testing.TB, run state.Run, goal string, options config.Options, round func(n int) state.Round) (state.View, state.Run) {
+func journalOf(
+	t testing.TB, run state.Run, goal string, options config.Options, round func(n int) state.Round,
+) (state.View, state.Run) {
 	t.Helper()
 	repo, err := git.Open(testrepo.New(t, nil))
 	if err != nil {
@@ -67,7 +70,8 @@ func summarise(t testing.TB, view state.View, run state.Run) Summary {
 
 func TestSummaryTellsTheWholeStory(t *testing.T) {
 	options := config.Default().Run
-	options.Verify, options.Metric, options.Minimize, options.Holdout, options.Rounds = "make test", "./bench", true, "./unseen", config.Unlimited
+	options.Verify, options.Metric, options.Minimize = "make test", "./bench", true
+	options.Holdout, options.Rounds = "./unseen", config.Unlimited
 	view, run := journalOf(t, state.Run{
 		Ending: state.Ending{Status: state.Blocked, Reason: "permission", Message: "A write was denied."}, Last: 3,
 		Elapsed: config.Duration(90 * time.Second), Usage: state.Usage{Tokens: 812345},
@@ -83,9 +87,12 @@ func TestSummaryTellsTheWholeStory(t *testing.T) {
 	s := summarise(t, view, run)
 	for name, rendered := range map[string]string{"terminal": s.Terminal(), "markdown": s.Markdown()} {
 		for _, want := range []string{
-			"make it fast", "blocked: A write was denied.", "autosure resume fast", "40 ms → 30 ms, 25.0% better", "Cache the table", "a.go and 3 more",
-			"Skip the check", "1 verify failed", "permission: write /etc/hosts", "3 rounds in 1m30s, 812345 tokens, cost not reported", "--holdout, which stayed",
-			"autosure run 'make it fast' --rounds unlimited --verify 'make test' --metric ./bench --minimize --from aaaaaaaa\n",
+			"make it fast", "blocked: A write was denied.", "autosure resume fast", "40 ms → 30 ms, 25.0% better",
+			"Cache the table", "a.go and 3 more",
+			"Skip the check", "1 verify failed", "permission: write /etc/hosts",
+			"3 rounds in 1m30s, 812345 tokens, cost not reported", "--holdout, which stayed",
+			"autosure run 'make it fast' --rounds unlimited --verify 'make test' --metric ./bench --minimize --from " +
+				"aaaaaaaa\n",
 		} {
 			if !strings.Contains(rendered, want) {
 				t.Errorf("%s lacks %q:\n%s", name, want, rendered)
@@ -102,26 +109,31 @@ func TestSummaryTellsTheWholeStory(t *testing.T) {
 }
 
 func longRun(t testing.TB, rounds int, noise string) (state.View, state.Run) {
-	return journalOf(t, state.Run{Last: rounds, Metric: &state.Metric{Baseline: 1e6}}, noise, config.Options{Verify: noise}, func(n int) state.Round {
-		r := state.Round{Verdict: state.Reverted, Reason: state.NotBetter, Summary: noise, Detail: noise, Metric: new(1e6 - float64(n)), Files: []string{noise, noise, noise, noise}}
-		if r.Denied = []string{fmt.Sprint(n, noise)}; n%2 == 1 {
-			r.Verdict = state.Kept
-		}
-		if n >= 777 {
-			*r.Metric -= 5000
-		}
-		return r
-	})
+	return journalOf(t, state.Run{Last: rounds, Metric: &state.Metric{Baseline: 1e6}}, noise,
+		config.Options{Verify: noise}, func(n int) state.Round {
+			r := state.Round{Verdict: state.Reverted, Reason: state.NotBetter, Summary: noise, Detail: noise,
+				Metric: new(1e6 - float64(n)), Files: []string{noise, noise, noise, noise}}
+			r.Denied = []string{fmt.Sprint(n, noise)}
+			if n%2 == 1 {
+				r.Verdict = state.Kept
+			}
+			if n >= 777 {
+				*r.Metric -= 5000
+			}
+			return r
+		})
 }
 
 func TestSummaryIsBounded(t *testing.T) {
 	view, run := longRun(t, 10_000, "x")
 	s := summarise(t, view, run)
 	data, err := json.Marshal(s)
-	if err != nil || len(data) > 64<<10 || s.Rounds != 10_000 || s.Kept.Total != 5000 || s.Rejected.Total != 5000 || s.Blockers.Total != 10_000 {
+	if err != nil || len(data) > 64<<10 || s.Rounds != 10_000 || s.Kept.Total != 5000 || s.Rejected.Total != 5000 ||
+		s.Blockers.Total != 10_000 {
 		t.Fatalf("%d bytes, %v: %d rounds, %d kept", len(data), err, s.Rounds, s.Kept.Total)
 	}
-	if points := s.Metric.Points; s.Kept.Shown[0].Round != 777 || points[0].Round != 1 || points[len(points)-1].Round != 10_000 {
+	points := s.Metric.Points
+	if s.Kept.Shown[0].Round != 777 || points[0].Round != 1 || points[len(points)-1].Round != 10_000 {
 		t.Errorf("the largest step or an end of the chart is missing: %+v", s.Kept.Shown[0])
 	}
 	view, run = longRun(t, 60, strings.Repeat("<", 1500))
@@ -136,7 +148,8 @@ func TestAnExhaustedRunSaysHowToGoOn(t *testing.T) {
 		state.NoProgress: "autosure resume r", state.ItemsLeft: "autosure resume r",
 	} {
 		needs := needsOf(Summary{Run: "r", Status: state.Exhausted, Reason: reason}, state.Run{})
-		if len(needs) != 1 || needs[0].Command != want || strings.Contains(needs[0].Text, "limit") != strings.HasSuffix(want, "MORE") {
+		if len(needs) != 1 || needs[0].Command != want ||
+			strings.Contains(needs[0].Text, "limit") != strings.HasSuffix(want, "MORE") {
 			t.Errorf("%s gives %v", reason, needs)
 		}
 	}
@@ -151,21 +164,27 @@ func BenchmarkBuild10000Rounds(b *testing.B) {
 
 func render(t rapid.TB, markdown string) string {
 	var page bytes.Buffer
-	if err := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(markup.WithUnsafe())).Convert([]byte(markdown), &page); err != nil {
+	err := goldmark.New(goldmark.WithExtensions(extension.GFM),
+		goldmark.WithRendererOptions(markup.WithUnsafe())).Convert([]byte(markdown), &page)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return page.String()
 }
 
 func TestForeignTextStaysText(t *testing.T) {
-	view, run := journalOf(t, state.Run{Last: 2, Ending: state.Ending{Status: state.Failed, Message: hostile}}, hostile, config.Options{Verify: hostile}, func(n int) state.Round {
-		return state.Round{Verdict: []state.Verdict{state.Kept, state.Reverted}[n-1], Summary: hostile, Detail: hostile, Files: []string{hostile}, Denied: []string{hostile}}
-	})
+	view, run := journalOf(t, state.Run{Last: 2, Ending: state.Ending{Status: state.Failed, Message: hostile}}, hostile,
+		config.Options{Verify: hostile}, func(n int) state.Round {
+			return state.Round{Verdict: []state.Verdict{state.Kept, state.Reverted}[n-1], Summary: hostile,
+				Detail: hostile,
+				Files:  []string{hostile}, Denied: []string{hostile}}
+		})
 	s := summarise(t, view, run)
 	if found := regexp.MustCompile(`(?m)#12|@team|/issues/3|^/close|\x1b`).FindString(s.Markdown()); found != "" {
 		t.Errorf("%q is live in:\n%s", found, s.Markdown())
 	}
-	if page := render(t, s.Markdown()); strings.Count(page, "<pre>") != 1 || regexp.MustCompile(`<(img|a|h1)\b`).MatchString(page) {
+	page := render(t, s.Markdown())
+	if strings.Count(page, "<pre>") != 1 || regexp.MustCompile(`<(img|a|h1)\b`).MatchString(page) {
 		t.Errorf("markup got through:\n%s", page)
 	}
 	if strings.Contains(s.Terminal(), "\x1b") {
@@ -174,7 +193,8 @@ func TestForeignTextStaysText(t *testing.T) {
 }
 
 func pieces() *rapid.Generator[string] {
-	piece := rapid.SampledFrom(append(strings.Split("\\`*_[]()<>&#@!|~$-+=.:/'\"1a中 \n", ""), "www.", "http://a.example", "a@b.example", "&amp;", "```", "GH-"))
+	piece := rapid.SampledFrom(append(strings.Split("\\`*_[]()<>&#@!|~$-+=.:/'\"1a中 \n", ""), "www.",
+		"http://a.example", "a@b.example", "&amp;", "```", "GH-"))
 	return rapid.Map(rapid.SliceOfN(piece, 1, 12), func(parts []string) string { return strings.Join(parts, "") })
 }
 
@@ -182,7 +202,8 @@ func TestInertRendersAsWritten(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := pieces().Draw(t, "s")
 		shown := strings.TrimSuffix(strings.TrimPrefix(render(t, Inert(s)), "<p>"), "</p>\n")
-		if strings.Contains(shown, "<") || strings.ReplaceAll(html.UnescapeString(shown), text.Joiner, "") != strings.Join(strings.Fields(s), " ") {
+		if strings.Contains(shown, "<") ||
+			strings.ReplaceAll(html.UnescapeString(shown), text.Joiner, "") != strings.Join(strings.Fields(s), " ") {
 			t.Fatalf("%q shows as %q", s, shown)
 		}
 	})
@@ -192,7 +213,8 @@ func TestQuoteIsOneShellWord(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := pieces().Draw(t, "s")
 		out, err := exec.Command("sh", "-c", "printf %s "+quote(s)).Output()
-		if err != nil || string(out) != s || text.Defuse(quote(s), " ") != quote(s) || strings.Contains(quote(s), "```") {
+		if err != nil || string(out) != s || text.Defuse(quote(s), " ") != quote(s) ||
+			strings.Contains(quote(s), "```") {
 			t.Fatalf("%q is quoted as %s and read as %q, %v", s, quote(s), out, err)
 		}
 	})

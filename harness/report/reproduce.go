@@ -20,7 +20,8 @@ func reproduce(run state.Run, goal string, options config.Options) string {
 	if len(goal) > 300 || strings.HasPrefix(goal, "-") || strings.Contains(goal, "\n") {
 		command = "git show " + quote(folder+"/goal.md") + " | autosure run -"
 	}
-	options = config.Public{Options: options}.Restore(config.Options{}) // A fetched journal may not suggest trust settings.
+	// A fetched journal may not suggest trust settings.
+	options = config.Public{Options: options}.Restore(config.Options{})
 	options.Name, options.From = "", run.Base.Short()
 	for _, arg := range options.Args() {
 		command += " " + quote(arg)
@@ -35,7 +36,8 @@ func reproduce(run state.Run, goal string, options config.Options) string {
 // opens them again: the shell reads the same word, and the host finds nothing.
 func quote(s string) string {
 	safe := func(r rune) bool {
-		return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || slices.Contains([]rune("-_./:+,"), r)
+		return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' ||
+			slices.Contains([]rune("-_./:+,"), r)
 	}
 	if s != "" && !strings.ContainsFunc(s, func(r rune) bool { return !safe(r) }) && text.Defuse(s, " ") == s {
 		return s

@@ -22,7 +22,8 @@ type sign struct{ file, holds, command string }
 func DetectTests(root string) string {
 	p := project{root}
 	const target = `(?m)^([\w./-]+ +)*test( +[\w./-]+)*\s*:([^=]|$)`
-	pytest := p.first(sign{"uv.lock", "", "uv run "}, sign{"poetry.lock", "", "poetry run "}, sign{"pdm.lock", "", "pdm run "}, sign{"*", "", "python3 -m "}) + "pytest"
+	pytest := p.first(sign{"uv.lock", "", "uv run "}, sign{"poetry.lock", "", "poetry run "},
+		sign{"pdm.lock", "", "pdm run "}, sign{"*", "", "python3 -m "}) + "pytest"
 	// A task that the authors wrote comes before their language's habit.
 	return p.first(
 		sign{"[Mm]akefile", target, "make test"},
@@ -86,5 +87,6 @@ func (p project) nodeTests() string {
 	if script := manifest.Scripts.Test; script == "" || strings.Contains(script, "no test specified") {
 		return ""
 	}
-	return p.first(sign{"pnpm-lock.yaml", "", "pnpm test"}, sign{"yarn.lock", "", "yarn test"}, sign{"bun.lock*", "", "bun run test"}, sign{"*", "", "npm test"})
+	return p.first(sign{"pnpm-lock.yaml", "", "pnpm test"}, sign{"yarn.lock", "", "yarn test"},
+		sign{"bun.lock*", "", "bun run test"}, sign{"*", "", "npm test"})
 }

@@ -39,7 +39,8 @@ func TestOutsideSkill(t *testing.T) {
 			bin, _, _ := strings.Cut(value(env, "PATH"), ":")
 			// Codex runs commands in a login shell, which sets PATH afresh.
 			testrepo.Write(t, value(env, "HOME"), testrepo.Files{".profile": "PATH=" + value(env, "PATH")})
-			if err := os.WriteFile(filepath.Join(bin, "autosure"), []byte("#!/bin/sh\ncat >sent\n"), 0o755); err != nil {
+			err = os.WriteFile(filepath.Join(bin, "autosure"), []byte("#!/bin/sh\ncat >sent\n"), 0o755)
+			if err != nil {
 				t.Fatal(err)
 			}
 			ask := func(prompt string, steps ...scripted.Step) string {
@@ -56,8 +57,11 @@ func TestOutsideSkill(t *testing.T) {
 			}
 			_, command, _ := strings.Cut(files[2].Content, "```sh\n")
 			command, _, _ = strings.Cut(command, "```")
-			requests := ask(c.name+" "+typed, scripted.Shell(strings.NewReplacer("FOLDER", root, "ARGUMENTS", typed).Replace(command)))
-			for _, want := range []string{"Send one command, show the reply", `5 rename \"a\" to $(b)`, "skills/autosure"} {
+			requests := ask(c.name+" "+typed,
+				scripted.Shell(strings.NewReplacer("FOLDER", root, "ARGUMENTS", typed).Replace(command)))
+			for _, want := range []string{
+				"Send one command, show the reply", `5 rename \"a\" to $(b)`, "skills/autosure",
+			} {
 				if !strings.Contains(requests, want) {
 					t.Errorf("the model was not shown %q", want)
 				}

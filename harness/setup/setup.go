@@ -60,7 +60,8 @@ func Plan(root string, options Options) ([]File, error) {
 			files[i].Present = true
 			continue
 		}
-		return nil, fault.Usage(fmt.Sprintf("%s is a link or a file, and init writes only into real folders; move it away and try again. Nothing was written", obstacle))
+		return nil, fault.Usage(fmt.Sprintf("%s is a link or a file, and init writes only into real folders; "+
+			"move it away and try again. Nothing was written", obstacle))
 	}
 	return files, nil
 }
@@ -105,7 +106,8 @@ func Write(root string, files []File) error {
 			continue
 		}
 		if err := create(checkout, file); err != nil && !errors.Is(err, fs.ErrExist) {
-			return fmt.Errorf("cannot write %s: %w; check that the checkout is writable, and run init again", file.Path, err)
+			return fmt.Errorf("cannot write %s: %w; check that the checkout is writable, and run init again",
+				file.Path, err)
 		}
 	}
 	return nil

@@ -53,12 +53,15 @@ func TestTheConfigurationHoldsTheDetectedTests(t *testing.T) {
 // The doctor tells an old skill from an edited one by its version alone.
 func TestTheSkillChangesOnlyWithItsVersion(t *testing.T) {
 	skill, err := templates.Setup(skillTemplate, Options{})
-	if got := fmt.Sprintf("%d %.4x", versionOf(skill), sha256.Sum256([]byte(skill))); err != nil || got != "1 53346f5a" {
+	got := fmt.Sprintf("%d %.4x", versionOf(skill), sha256.Sum256([]byte(skill)))
+	if err != nil || got != "1 53346f5a" {
 		t.Errorf("version and sum are %q (%v): raise the version in SKILL.md, and put both here", got, err)
 	}
 	root := t.TempDir()
-	testrepo.Write(t, root, testrepo.Files{claudeSkill + "/SKILL.md": "\uFEFF" + strings.ReplaceAll(skill, "\n", "\r\n")})
-	if installed, current, err := Skills(root); err != nil || len(installed) != 1 || installed[0] != (Skill{Folder: claudeSkill, Version: current}) {
+	testrepo.Write(t, root,
+		testrepo.Files{claudeSkill + "/SKILL.md": "\uFEFF" + strings.ReplaceAll(skill, "\n", "\r\n")})
+	installed, current, err := Skills(root)
+	if err != nil || len(installed) != 1 || installed[0] != (Skill{Folder: claudeSkill, Version: current}) {
 		t.Errorf("a copy with CRLF line ends: %+v, %v", installed, err)
 	}
 }

@@ -91,7 +91,8 @@ func FuzzRead(f *testing.F) {
 		}
 		// The parser drops NUL and a carriage return before a newline, and refuses what is not UTF-8.
 		quoted, err := shell.Read("x "+shell.Quote(source), shell.Value)
-		if err == nil && !strings.ContainsAny(source, "\x00\r") && !slices.Equal(quoted.Calls[0], shell.Call{"x", source}) {
+		if err == nil && !strings.ContainsAny(source, "\x00\r") &&
+			!slices.Equal(quoted.Calls[0], shell.Call{"x", source}) {
 			t.Errorf("quoted, it reads as %q", quoted.Calls)
 		}
 	})

@@ -29,7 +29,8 @@ var (
 	reportStyle = sync.OnceValue(func() string { return join("assets/base.css") + join("assets/story.css") })
 	pageScript  = sync.OnceValue(func() string { return join("assets/*.js") })
 	pagePolicy  = sync.OnceValue(func() string {
-		return policyFor(pageStyle()) + "; script-src " + hashOf(pageScript()) + "; connect-src 'self'; frame-ancestors 'none'"
+		return policyFor(pageStyle()) + "; script-src " + hashOf(pageScript()) +
+			"; connect-src 'self'; frame-ancestors 'none'"
 	})
 
 	englishViews = sync.OnceValue(func() *template.Template { return parseViews(templates.English) })

@@ -41,7 +41,8 @@ func (c *chart) fit() {
 	m := c.metric
 	low, high, lowest, highest := m.Baseline, m.Baseline, m.Baseline, m.Baseline
 	for _, point := range m.Points {
-		if lowest, highest = min(lowest, point.Value), max(highest, point.Value); point.Kept {
+		lowest, highest = min(lowest, point.Value), max(highest, point.Value)
+		if point.Kept {
 			low, high = min(low, point.Value), max(high, point.Value)
 		}
 	}
@@ -79,7 +80,8 @@ func (c *chart) axes() {
 	for i := range 7 {
 		value := (math.Ceil(c.low/step) + float64(i)) * step
 		if value <= c.high {
-			fmt.Fprintf(c, `<line class="grid" x2="100%%" y1="%.2f%%" y2="%.2[1]f%%"/><text class="y" x="-10" y="%.2[1]f%%">%s</text>`, c.y(value), tickLabel(value, step))
+			fmt.Fprintf(c, `<line class="grid" x2="100%%" y1="%.2f%%" y2="%.2[1]f%%"/>`+
+				`<text class="y" x="-10" y="%.2[1]f%%">%s</text>`, c.y(value), tickLabel(value, step))
 		}
 	}
 	for round := 0; round <= c.rounds; round += max(1, int(tickStep(float64(c.rounds)))) {
@@ -118,7 +120,8 @@ func (c *chart) best() {
 		}
 	}
 	stretch(c.rounds)
-	fmt.Fprintf(c, `<svg viewBox="0 0 100 100" preserveAspectRatio="none"><path class="band" d="%s"/><path class="best" d="%s"/></svg>`, &band, &line)
+	fmt.Fprintf(c, `<svg viewBox="0 0 100 100" preserveAspectRatio="none">`+
+		`<path class="band" d="%s"/><path class="best" d="%s"/></svg>`, &band, &line)
 }
 
 func (c *chart) points() {
@@ -134,7 +137,9 @@ func (c *chart) points() {
 		} else if point.Value < c.low || point.Value > c.high {
 			class = "reverted far"
 		}
-		fmt.Fprintf(c, `<circle class="%s" cx="%.2f%%" cy="%.2f%%" r="%g" data-round="%d"><title>#%[5]d · %s</title></circle>`,
-			class, c.x(point.Round), c.y(point.Value), radius, point.Round, html.EscapeString(c.metric.Format(point.Value)))
+		fmt.Fprintf(c, `<circle class="%s" cx="%.2f%%" cy="%.2f%%" r="%g" data-round="%d">`+
+			`<title>#%[5]d · %s</title></circle>`,
+			class, c.x(point.Round), c.y(point.Value), radius, point.Round,
+			html.EscapeString(c.metric.Format(point.Value)))
 	}
 }

@@ -69,7 +69,8 @@ func (s *Server) serveCommand(w http.ResponseWriter, r *http.Request) error {
 	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, inbox.MaxSize))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&f); err != nil {
-		return fault.Usage("nothing was sent, because the form could not be read (its limit is 1 MiB): " + text.Line(err.Error(), 200))
+		return fault.Usage("nothing was sent, because the form could not be read (its limit is 1 MiB): " +
+			text.Line(err.Error(), 200))
 	}
 	data, ext, err := f.file()
 	if err != nil {

@@ -58,7 +58,8 @@ func (s *Server) serveRound(w http.ResponseWriter, r *http.Request) error {
 	}
 	// The journal holds only the output that failed. The logs hold the rest, on the machine that ran the round.
 	for _, check := range []string{"verify", "metric", "until"} {
-		if tail := tailOf(loop.LogPrefix(s.project.Home, run, round.N) + check + ".log"); tail != "" && tail != round.Output {
+		tail := tailOf(loop.LogPrefix(s.project.Home, run, round.N) + check + ".log")
+		if tail != "" && tail != round.Output {
 			v.Outputs = append(v.Outputs, output{check, tail})
 		}
 	}

@@ -54,18 +54,21 @@ func (s *Server) loadRun(
 	if v.Record.Live() {
 		live := s.project.Home.Live(run.ID)
 		v.Now, v.Since = live.Slots, run.Updated.Add(-run.Elapsed.D())
-		if v.Seconds = time.Since(v.Since).Round(time.Second).Seconds(); live.Usage.Tokens > v.Usage.Tokens {
+		v.Seconds = time.Since(v.Since).Round(time.Second).Seconds()
+		if live.Usage.Tokens > v.Usage.Tokens {
 			v.Usage = live.Usage
 		}
 	}
-	if v.Notes, err = view.Notes(run, shownNotes); err != nil {
+	v.Notes, err = view.Notes(run, shownNotes)
+	if err != nil {
 		return nil, err
 	}
 	slices.Reverse(v.Notes)
 	for i, note := range v.Notes {
 		v.Notes[i].Action = strings.TrimSuffix(note.Action, note.Error) // the error is shown by itself
 	}
-	if v.Items, err = view.Items(run); err != nil {
+	v.Items, err = view.Items(run)
+	if err != nil {
 		return nil, err
 	}
 	v.Items = slices.DeleteFunc(v.Items, func(item state.Item) bool { return item.Status == state.ItemDone })
@@ -87,7 +90,8 @@ func (v *runView) listRounds(view state.View, query url.Values) error {
 		v.Last = min(v.Last, max(upTo, roundsPerPage))
 	}
 	v.First = max(1, v.Last-roundsPerPage+1)
-	if v.Older = v.First - 1; v.Last < v.Record.Last {
+	v.Older = v.First - 1
+	if v.Last < v.Record.Last {
 		v.Newer = v.Last + roundsPerPage
 	}
 	rounds, err := view.Rounds(v.Record.ID, v.First, v.Last)
@@ -101,7 +105,8 @@ func (v *runView) listRounds(view state.View, query url.Values) error {
 
 // Probe is when an open circuit lets the next turn through, unless that time has passed.
 func (v *runView) Probe() (at time.Time) {
-	if recovery := v.Record.Recovery; v.Record.Live() && recovery.Circuit() == state.CircuitOpen && time.Until(recovery.WaitUntil) > 0 {
+	recovery := v.Record.Recovery
+	if v.Record.Live() && recovery.Circuit() == state.CircuitOpen && time.Until(recovery.WaitUntil) > 0 {
 		at = recovery.WaitUntil
 	}
 	return at

@@ -31,17 +31,20 @@ type Server struct {
 func Listen(project *state.Project, addr string) (*Server, error) {
 	host, port, err := net.SplitHostPort(text.Fold(addr))
 	if err != nil {
-		return nil, fault.Usage(fmt.Sprintf("%q is not an address; write --addr HOST:PORT, like 127.0.0.1:7420", text.Line(addr, 60)))
+		return nil, fault.Usage(fmt.Sprintf("%q is not an address; write --addr HOST:PORT, like 127.0.0.1:7420",
+			text.Line(addr, 60)))
 	}
 	if host == "" {
 		host = "127.0.0.1"
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
 	if err != nil {
-		return nil, fault.AsUsage(fmt.Errorf("cannot serve the page: %w; choose another --addr, or leave it out for any free port", err))
+		return nil, fault.AsUsage(fmt.Errorf("cannot serve the page: %w; choose another --addr, "+
+			"or leave it out for any free port", err))
 	}
 	bound := listener.Addr().(*net.TCPAddr).AddrPort()
-	return &Server{project: project, listener: listener, guard: guard{token: rand.Text(), name: host, bound: bound}}, nil
+	access := guard{token: rand.Text(), name: host, bound: bound}
+	return &Server{project: project, listener: listener, guard: access}, nil
 }
 
 // URL is the page's address. It holds the token, which exists only in this process.
@@ -54,7 +57,8 @@ func (s *Server) Loopback() bool { return s.guard.bound.Addr().IsLoopback() }
 func (s *Server) Serve(ctx context.Context) error {
 	server := &http.Server{
 		Handler: s.handler(), BaseContext: func(net.Listener) context.Context { return ctx },
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: 5 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: 5 * time.Minute,
+		MaxHeaderBytes: 64 << 10,
 	}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {

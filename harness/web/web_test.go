@@ -37,20 +37,31 @@ func serverOf(t testing.TB, rounds int, words string) *Server {
 	}
 	t.Cleanup(func() { project.Close() })
 	run := state.Run{
-		ID: "fast", Title: words, Ending: state.Ending{Status: state.Blocked, Reason: state.Reason(words), Message: words},
-		Last: rounds, Steer: []string{words}, Batch: state.Batch{Total: 1}, Usage: state.Usage{Tokens: 812345, Cost: new(1.25)},
-		Metric: &state.Metric{MetricForm: state.MetricForm{Name: words, Unit: words}, Baseline: 50, Best: 30, Noise: state.Noise{Variance: 0.1}},
+		ID: "fast", Title: words,
+		Ending: state.Ending{Status: state.Blocked, Reason: state.Reason(words), Message: words},
+		Last:   rounds, Steer: []string{words}, Batch: state.Batch{Total: 1},
+		Usage: state.Usage{Tokens: 812345, Cost: new(1.25)},
+		Metric: &state.Metric{MetricForm: state.MetricForm{Name: words, Unit: words}, Baseline: 50, Best: 30,
+			Noise: state.Noise{Variance: 0.1}},
 	}
 	err = project.Journal.Append(func(tx *state.Tx) error {
 		tx.PutGoal(run.ID, words+"\nmore")
-		tx.PutOptions(run.ID, config.Options{Verify: words, Minimize: true, MaxCost: 5, MaxTokens: 2e6, MaxTime: config.Duration(time.Hour)})
+		tx.PutOptions(run.ID, config.Options{
+			Verify: words, Minimize: true, MaxCost: 5, MaxTokens: 2e6, MaxTime: config.Duration(time.Hour),
+		})
 		tx.PutItem(run.ID, state.Item{N: 1, Name: words, Status: state.ItemFailed})
 		tx.AddNote(&run, state.Note{Cause: state.Cause(words), Error: words, Action: words})
-		tx.PutProposal(state.Proposal{ID: "p", Kind: state.ProposalSkill, State: state.ProposalPending, Name: words, Problem: words})
+		tx.PutProposal(state.Proposal{
+			ID: "p", Kind: state.ProposalSkill, State: state.ProposalPending, Name: words, Problem: words,
+		})
 		for n := 1; n <= rounds; n++ {
-			round := state.Round{N: n, Verdict: state.Kept, Summary: words, Files: []string{words}, Metric: new(50 - 20*math.Sqrt(float64(n)/float64(rounds)))}
+			round := state.Round{
+				N: n, Verdict: state.Kept, Summary: words, Files: []string{words},
+				Metric: new(50 - 20*math.Sqrt(float64(n)/float64(rounds))),
+			}
 			if n%3 > 0 {
-				round.Verdict, round.Reason, round.Detail, round.Output, round.Tools = state.Reverted, state.NotBetter, words, words, []string{words}
+				round.Verdict, round.Reason = state.Reverted, state.NotBetter
+				round.Detail, round.Output, round.Tools = words, words, []string{words}
 				*round.Metric += float64(n % 7)
 			}
 			tx.PutRound(run.ID, round)
@@ -105,14 +116,20 @@ func TestOnlyThePageIsAnswered(t *testing.T) {
 		"another port":   func(r *http.Request) { r.Header.Set("Origin", "http://127.0.0.1:1") },
 		"no real origin": func(r *http.Request) { r.Header.Set("Origin", "null") },
 	} {
-		for _, target := range []string{"GET /", "GET /api/page", "GET /api/round", "GET /api/diff", "POST /api/command"} {
+		for _, target := range []string{
+			"GET /", "GET /api/page", "GET /api/round", "GET /api/diff", "POST /api/command",
+		} {
 			method, path, _ := strings.Cut(target, " ")
-			if got := s.ask(method, path, `{"command":"stop"}`, alter); got.Code != http.StatusForbidden || strings.Contains(got.Body.String(), s.guard.token) {
+			got := s.ask(method, path, `{"command":"stop"}`, alter)
+			if got.Code != http.StatusForbidden || strings.Contains(got.Body.String(), s.guard.token) {
 				t.Errorf("%s with %s: %d", target, name, got.Code)
 			}
 		}
 	}
-	for _, body := range []string{`{"command":"run","goal":"g","no_sandbox":true}`, `{"command":"run"}`, `{"command":"steer","text":"` + strings.Repeat("x", inbox.MaxSize) + `"}`} {
+	for _, body := range []string{
+		`{"command":"run","goal":"g","no_sandbox":true}`, `{"command":"run"}`,
+		`{"command":"steer","text":"` + strings.Repeat("x", inbox.MaxSize) + `"}`,
+	} {
 		if got := s.ask("POST", "/api/command", body, nil); got.Code != http.StatusBadRequest {
 			t.Errorf("%.60s: %d", body, got.Code)
 		}
@@ -122,7 +139,8 @@ func TestOnlyThePageIsAnswered(t *testing.T) {
 	}
 	got := s.ask("GET", "/", "", func(r *http.Request) { r.Host = "localhost:9" })
 	policy := got.Header().Get("Content-Security-Policy")
-	if got.Code != http.StatusOK || got.Header().Get("Set-Cookie") != "" || !strings.HasPrefix(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
+	if got.Code != http.StatusOK || got.Header().Get("Set-Cookie") != "" ||
+		!strings.HasPrefix(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
 		t.Errorf("through a tunnel: %d %v", got.Code, got.Header())
 	}
 }
@@ -139,19 +157,24 @@ func TestForeignTextStaysText(t *testing.T) {
 		"run": s.main(t, ""), "reverted": s.main(t, "show=reverted&lang=zh"), "proposal": s.main(t, "proposal="),
 		"round": s.ask("GET", "/api/round?round=1", "", nil).Body.String(), "report": file.String(),
 	} {
-		if strings.Contains(html, "<img") || strings.Contains(html, "ZgotmplZ") || !strings.Contains(html, "&lt;img src=x") {
+		if strings.Contains(html, "<img") || strings.Contains(html, "ZgotmplZ") ||
+			!strings.Contains(html, "&lt;img src=x") {
 			t.Errorf("%s:\n%s", name, html)
 		}
 	}
-	if html := s.main(t, ""); !strings.Contains(html, `<progress value="1.25" max="5"`) || !strings.Contains(html, "812k / 2.00M") {
+	html := s.main(t, "")
+	if !strings.Contains(html, `<progress value="1.25" max="5"`) || !strings.Contains(html, "812k / 2.00M") {
 		t.Errorf("spend is not set against the budget:\n%s", html)
 	}
 }
 
 func TestRoundsArePaged(t *testing.T) {
 	s := serverOf(t, 60, "x")
-	for query, want := range map[string]string{"": "36 to 60 of 60", "upto=35": "11 to 35 of 60", "upto=-4": "1 to 25 of 60", "upto=900": "36 to 60 of 60"} {
-		if html := s.main(t, query); !strings.Contains(html, want) || strings.Count(html, "<li data-key") != roundsPerPage {
+	for query, want := range map[string]string{
+		"": "36 to 60 of 60", "upto=35": "11 to 35 of 60", "upto=-4": "1 to 25 of 60", "upto=900": "36 to 60 of 60",
+	} {
+		html := s.main(t, query)
+		if !strings.Contains(html, want) || strings.Count(html, "<li data-key") != roundsPerPage {
 			t.Errorf("%q does not show %s", query, want)
 		}
 	}
@@ -180,17 +203,22 @@ func TestCommandsGoToTheRunInView(t *testing.T) {
 	for id, want := range map[string][2]state.ID{"newer": {"", ""}, "older": {"older", "older"}, "fast": {"fast", ""}} {
 		var u update
 		err := json.Unmarshal(s.ask("GET", "/api/page?run="+id, "", nil).Body.Bytes(), &u)
-		if err != nil || [2]state.ID{u.Run, u.Stop} != want || u.Dot != "running" || !strings.Contains(u.Regions["standing"], id) {
-			t.Errorf("with %s in view: run %q, stop %q, dot %s, %s, %v", id, u.Run, u.Stop, u.Dot, u.Regions["standing"], err)
+		if err != nil || [2]state.ID{u.Run, u.Stop} != want || u.Dot != "running" ||
+			!strings.Contains(u.Regions["standing"], id) {
+			t.Errorf("with %s in view: run %q, stop %q, dot %s, %s, %v",
+				id, u.Run, u.Stop, u.Dot, u.Regions["standing"], err)
 		}
 	}
 }
 
 func TestTypedTextStaysText(t *testing.T) {
-	pieces := rapid.SliceOf(rapid.SampledFrom([]string{"\n", "\r", "/autosure stop", `"`, "'''", `\`, "no_sandbox = true", "[run]", "\x00", "停止迭代", " "}))
+	pieces := rapid.SliceOf(rapid.SampledFrom([]string{
+		"\n", "\r", "/autosure stop", `"`, "'''", `\`, "no_sandbox = true", "[run]", "\x00", "停止迭代", " ",
+	}))
 	rapid.Check(t, func(t *rapid.T) {
 		typed := "/" + strings.Join(pieces.Draw(t, "typed"), "") + "."
-		for _, f := range []form{{Command: inbox.Message, Text: typed}, {Command: inbox.Steer, Text: typed}, {Command: inbox.Reject, Proposal: "p", Text: typed}, {Command: inbox.Run, Goal: typed}} {
+		for _, f := range []form{{Command: inbox.Message, Text: typed}, {Command: inbox.Steer, Text: typed},
+			{Command: inbox.Reject, Proposal: "p", Text: typed}, {Command: inbox.Run, Goal: typed}} {
 			data, ext, _ := f.file()
 			got, err := inbox.Parse("form."+ext, data)
 			if err != nil || got.Verb != f.Command || got.Text+got.Goal != typed || !got.Options.Empty() {
@@ -198,7 +226,8 @@ func TestTypedTextStaysText(t *testing.T) {
 			}
 		}
 	})
-	for want, f := range map[string]form{"/autosure stop": {Command: inbox.Stop}, "/autosure 3": {Command: inbox.Continue, Rounds: "3"}, "/autosure": {Command: inbox.Continue}} {
+	for want, f := range map[string]form{"/autosure stop": {Command: inbox.Stop},
+		"/autosure 3": {Command: inbox.Continue, Rounds: "3"}, "/autosure": {Command: inbox.Continue}} {
 		if data, _, _ := f.file(); string(data) != want {
 			t.Errorf("the capsule sends %q for %q", data, want)
 		}
@@ -213,7 +242,8 @@ func TestChartHoldsEveryPoint(t *testing.T) {
 			m.Points = append(m.Points, report.Point{Round: i + 1, Value: value, Kept: i%3 == 1})
 		}
 		svg := string(story{Summary: report.Summary{Metric: &m}}.Chart())
-		if strings.Contains(svg, "NaN") || strings.Contains(svg, "Inf") || strings.Contains(svg, `cy="-`) || strings.Count(svg, "data-round") != len(m.Points) {
+		if strings.Contains(svg, "NaN") || strings.Contains(svg, "Inf") || strings.Contains(svg, `cy="-`) ||
+			strings.Count(svg, "data-round") != len(m.Points) {
 			t.Fatal(svg)
 		}
 	})

@@ -34,13 +34,16 @@ func install(dir string) error {
 	if race {
 		args = append(args, "-race")
 	}
-	if out, err := exec.Command("go", append(args, "github.com/autosure/autosure/cmd/autosure")...).CombinedOutput(); err != nil {
+	out, err := exec.Command("go", append(args, "github.com/autosure/autosure/cmd/autosure")...).CombinedOutput()
+	if err != nil {
 		return fmt.Errorf("building autosure: %w\n%s", err, out)
 	}
 	// Tests must never reach an agent that is installed on the machine, so each name finds a refusal first.
 	for _, agent := range []string{"claude", "codex", "openclaw", "opencode", "gemini"} {
 		if _, err := exec.LookPath(agent); err == nil {
-			if err := os.WriteFile(filepath.Join(dir, agent), []byte("#!/bin/sh\necho 'not for tests' >&2; exit 127\n"), 0o755); err != nil {
+			err := os.WriteFile(filepath.Join(dir, agent), []byte("#!/bin/sh\necho 'not for tests' >&2; exit 127\n"),
+				0o755)
+			if err != nil {
 				return err
 			}
 		}
@@ -60,7 +63,8 @@ func install(dir string) error {
 var touchSources = sync.OnceFunc(func() {
 	_, here, _, _ := runtime.Caller(0)
 	for _, dir := range []string{"cmd", "harness", "state", "templates"} {
-		_ = filepath.WalkDir(filepath.Join(here, "../../..", dir), func(string, fs.DirEntry, error) error { return nil })
+		_ = filepath.WalkDir(filepath.Join(here, "../../..", dir),
+			func(string, fs.DirEntry, error) error { return nil })
 	}
 })
 

@@ -74,13 +74,20 @@ func Default() Config {
 		Mode: Full,
 		Run: Options{
 			MaxSamples: 12, Parallel: 1,
-			RoundTimeout: Duration(time.Hour), StallTimeout: Duration(10 * time.Minute), CheckTimeout: Duration(30 * time.Minute),
+			RoundTimeout: Duration(time.Hour),
+			StallTimeout: Duration(10 * time.Minute),
+			CheckTimeout: Duration(30 * time.Minute),
 		},
 		Recovery: Recovery{
-			Enabled: true, Cooldown: Duration(15 * time.Second), MinCooldown: Duration(5 * time.Second), MaxCooldown: Duration(2 * time.Minute),
-			CompressionWait: Duration(time.Minute), MaxResumes: 2,
-			CircuitThreshold: 3, CircuitOpen: Duration(2 * time.Minute), HalfOpenProbes: 1, MaxOpens: 5,
-			DedupeTTL: Duration(2 * time.Minute), MaxLimitWait: Duration(24 * time.Hour),
+			Enabled: true, MaxResumes: 2,
+			Cooldown:         Duration(15 * time.Second),
+			MinCooldown:      Duration(5 * time.Second),
+			MaxCooldown:      Duration(2 * time.Minute),
+			CompressionWait:  Duration(time.Minute),
+			CircuitOpen:      Duration(2 * time.Minute),
+			DedupeTTL:        Duration(2 * time.Minute),
+			MaxLimitWait:     Duration(24 * time.Hour),
+			CircuitThreshold: 3, HalfOpenProbes: 1, MaxOpens: 5,
 		},
 		Workspace: Workspace{MaxAgents: 8},
 		Learning:  defaultLearning(),
@@ -148,7 +155,7 @@ func (c *Config) read(source, path string) error {
 
 // runKeys lists the keys under [run] in a configuration file that is known to decode.
 func runKeys(data []byte) (keys []string) {
-	var file struct{ Run map[string]any }
+	var file struct{ Run map[string]any } //nolint:forbidigo // only the keys are read
 	_ = toml.Unmarshal([]byte(text.Decode(data)), &file)
 	for key := range file.Run {
 		keys = append(keys, strings.ToLower(key))

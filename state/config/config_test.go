@@ -51,7 +51,8 @@ func TestFlagsWinOverTheRepositoryWhichWinsOverTheUser(t *testing.T) {
 }
 
 func TestTheRepositoryCannotGrantItselfTrust(t *testing.T) {
-	cfg, err := load(t, "[run]\nallow_write=['/mine']", "[run]\nallow_write=['/']\nno_sandbox=true\n[notify]\ncommand='x'")
+	cfg, err := load(t, "[run]\nallow_write=['/mine']",
+		"[run]\nallow_write=['/']\nno_sandbox=true\n[notify]\ncommand='x'")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -83,7 +84,9 @@ func TestMistakesAreNamed(t *testing.T) {
 }
 
 func TestPrivateSettingsAreAskedForAgain(t *testing.T) {
-	options := config.Options{Verify: "login SECRET", Until: "true", Holdout: "hidden", NoSandbox: true, Launcher: "srun"}
+	options := config.Options{
+		Verify: "login SECRET", Until: "true", Holdout: "hidden", NoSandbox: true, Launcher: "srun",
+	}
 	public := options.Public(func(s string) string { return strings.ReplaceAll(s, "SECRET", "") })
 	if !reflect.DeepEqual(public.Options, config.Options{Until: "true"}) || len(public.Private) != 4 {
 		t.Fatalf("public options: %+v", public)
@@ -93,7 +96,8 @@ func TestPrivateSettingsAreAskedForAgain(t *testing.T) {
 	if !reflect.DeepEqual(restored, config.Options{Until: "true", Launcher: "srun"}) {
 		t.Errorf("restored: %+v", restored)
 	}
-	if got := public.Missing(restored, flags(t, "--no-sandbox=false")); !slices.Equal(got, []string{"--verify", "--holdout", "--in-place"}) {
+	got := public.Missing(restored, flags(t, "--no-sandbox=false"))
+	if !slices.Equal(got, []string{"--verify", "--holdout", "--in-place"}) {
 		t.Errorf("missing: %v", got)
 	}
 }
@@ -118,7 +122,9 @@ func TestArgsAskForTheSameOptions(t *testing.T) {
 func TestDigestsAreThoseThatJournalsHold(t *testing.T) {
 	options := config.Options{Holdout: "it's", AllowWrite: []string{"/a", "/b"}, NoSandbox: true}
 	private := options.Public(strings.TrimSpace).Private
-	for key, value := range map[string]string{"holdout": `"it's"`, "allow_write": "['/a', '/b']", "no_sandbox": "true"} {
+	for key, value := range map[string]string{
+		"holdout": `"it's"`, "allow_write": "['/a', '/b']", "no_sandbox": "true",
+	} {
 		want := fmt.Sprintf("sha256:%x", sha256.Sum256([]byte("value = "+value+"\n")))
 		if string(private[key]) != want {
 			t.Errorf("%s: got %s, want %s", key, private[key], want)

@@ -17,7 +17,8 @@ import (
 // line and column, and for an unknown key the nearest valid one.
 func DecodeTOML[T any](source string, data []byte, into *T) error {
 	document := text.Decode(data)
-	err := toml.NewDecoder(strings.NewReader(document)).DisallowUnknownFields().EnableUnmarshalerInterface().Decode(into)
+	decoder := toml.NewDecoder(strings.NewReader(document)).DisallowUnknownFields().EnableUnmarshalerInterface()
+	err := decoder.Decode(into)
 	if err == nil {
 		return nil
 	}

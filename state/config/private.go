@@ -89,7 +89,8 @@ func stringsOf(value reflect.Value) []string {
 	if list, ok := reflect.TypeAssert[[]string](value); ok {
 		return list
 	}
-	if value = reflect.Indirect(value); value.Kind() == reflect.String {
+	value = reflect.Indirect(value)
+	if value.Kind() == reflect.String {
 		return []string{value.String()}
 	}
 	return nil
@@ -101,6 +102,6 @@ func digest(value reflect.Value) Digest {
 		return "none"
 	}
 	// Every option is a plain value, which always encodes.
-	line, _ := toml.Marshal(map[string]any{"value": value.Interface()})
+	line, _ := toml.Marshal(map[string]any{"value": value.Interface()}) //nolint:forbidigo // of the option's type
 	return Digest(fmt.Sprintf("sha256:%x", sha256.Sum256(line)))
 }

@@ -41,20 +41,25 @@ func (o Options) Validate() error {
 		// An agent's CLI would read such a value as an option of its own, which only agent_arg may pass.
 		{strings.HasPrefix(o.Model, "-") || strings.HasPrefix(o.Session, "-"),
 			"--model and --session take a name, which cannot start with a dash; pass options with --agent-arg"},
-		{o.Metric != "" && o.Minimize == o.Maximize, "--metric needs a direction; give either --minimize or --maximize"},
+		{o.Metric != "" && o.Minimize == o.Maximize,
+			"--metric needs a direction; give either --minimize or --maximize"},
 		{o.Metric == "" && (o.Minimize || o.Maximize || o.Target != nil || o.MinGain != 0 || o.MetricName != ""),
 			"--minimize, --maximize, --target, --min-gain and --metric-name describe a metric; give --metric CMD too"},
 		{o.Target != nil && !amount(math.Abs(*o.Target)), "--target must be a finite number"},
-		{!amount(o.MinGain) || !amount(o.MaxCost) || o.MaxTokens < 0, "--min-gain, --max-cost and --max-tokens must be 0 or more"},
+		{!amount(o.MinGain) || !amount(o.MaxCost) || o.MaxTokens < 0,
+			"--min-gain, --max-cost and --max-tokens must be 0 or more"},
 		{o.PatienceLimit() < 0 || o.Converge < 0, "--patience and --converge must be 0 or more"},
-		{o.Batch() && o.PatienceLimit() == 0 && o.RoundLimit() == Unlimited, "a batch with --patience 0 could stay on one item for ever; give --rounds too"},
+		{o.Batch() && o.PatienceLimit() == 0 && o.RoundLimit() == Unlimited,
+			"a batch with --patience 0 could stay on one item for ever; give --rounds too"},
 		{o.MaxSamples < 1 || o.MaxSamples > 1000, "--max-samples must be from 1 to 1000"},
 		{o.Parallel < 1 || o.Parallel > maxParallel, fmt.Sprintf("--parallel must be from 1 to %d", maxParallel)},
-		{o.RoundTimeout == 0 || o.StallTimeout == 0 || o.CheckTimeout == 0, "a timeout must be longer than 0; give a large one, such as 24h"},
+		{o.RoundTimeout == 0 || o.StallTimeout == 0 || o.CheckTimeout == 0,
+			"a timeout must be longer than 0; give a large one, such as 24h"},
 		{o.Plan != "" && len(o.Each) > 0, "--plan and --each both list the tasks; give one"},
 		{o.Session != "" && !o.InPlace, "--session continues a conversation in your checkout; add --in-place"},
 		{o.InPlace && o.Parallel > 1, "several agents cannot share your checkout; drop --in-place or --parallel"},
-		{o.InPlace && o.From != "", "--in-place starts from the checkout as it stands; drop --from, or check that commit out first"},
+		{o.InPlace && o.From != "",
+			"--in-place starts from the checkout as it stands; drop --from, or check that commit out first"},
 	})
 }
 
@@ -65,7 +70,8 @@ func (c Config) validate() error {
 		{!slices.Contains([]string{"", "en", "zh"}, c.Notify.Language), `notify.language must be "en" or "zh"`},
 		{r.MinCooldown > r.MaxCooldown, "recovery.min_cooldown is longer than recovery.max_cooldown; lower it"},
 		{r.MaxResumes < 0, "recovery.max_resumes must be 0 or more"},
-		{min(r.CircuitThreshold, r.HalfOpenProbes, r.MaxOpens) < 1, "recovery.circuit_threshold, half_open_probes and max_opens must be 1 or more"},
+		{min(r.CircuitThreshold, r.HalfOpenProbes, r.MaxOpens) < 1,
+			"recovery.circuit_threshold, half_open_probes and max_opens must be 1 or more"},
 		{c.Workspace.MaxAgents < 1, "workspace.max_agents must be 1 or more"},
 	}, c.rules()...))
 }

@@ -38,7 +38,8 @@ func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil
 func (d *Duration) UnmarshalText(data []byte) error {
 	parsed, err := time.ParseDuration(strings.ReplaceAll(text.Fold(string(data)), " ", ""))
 	if err != nil || parsed < 0 {
-		return fmt.Errorf("%q is not a duration; write it with a unit, like \"90s\", \"10m\" or \"8h\"", text.Line(string(data), 40))
+		return fmt.Errorf("%q is not a duration; write it with a unit, like \"90s\", \"10m\" or \"8h\"",
+			text.Line(string(data), 40))
 	}
 	*d = Duration(parsed)
 	return nil
