@@ -13,7 +13,8 @@ import (
 func Supervised() bool {
 	for pid, depth := os.Getppid(), 0; pid > 1 && depth < 4096; depth++ {
 		parent, argv := parentAndArgv(strconv.Itoa(pid))
-		if len(argv) > 1 && (slices.Equal(argv[:2], helperArgv(keeperRole)) || slices.Equal(argv[:2], helperArgv(guardRole))) {
+		start := argv[:min(2, len(argv))]
+		if slices.Equal(start, helperArgv(keeperRole)) || slices.Equal(start, helperArgv(guardRole)) {
 			return true
 		}
 		pid, _ = strconv.Atoi(parent)

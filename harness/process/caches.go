@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"github.com/autosure/autosure/state/fspath"
 )
 
 // cache is where one tool keeps downloads and build results. It never includes
@@ -22,7 +24,8 @@ func toolCaches(never []string) []string {
 	var granted []string
 	for _, c := range knownCaches() {
 		folders, files := usableCaches(never, c.folders), usableCaches(never, c.files)
-		if _, err := exec.LookPath(c.tool); err == nil || c.tool == "" {
+		_, err := exec.LookPath(c.tool)
+		if err == nil || c.tool == "" {
 			// One that cannot be made is not granted, and its tool will say so.
 			for _, folder := range folders {
 				_ = os.MkdirAll(folder, 0o755)
@@ -40,13 +43,14 @@ func toolCaches(never []string) []string {
 
 // usableCaches drops settings such as "off", and any that would open the whole home folder.
 func usableCaches(never, paths []string) []string {
-	home := realPath(os.Getenv("HOME"))
+	home := fspath.Real(os.Getenv("HOME"))
 	var usable []string
 	for _, path := range paths {
 		if !filepath.IsAbs(path) {
 			continue
 		}
-		if path = realPath(filepath.Clean(path)); !within(home, path) {
+		path = fspath.Real(filepath.Clean(path))
+		if !fspath.Inside(home, path) {
 			usable = append(usable, path)
 		}
 	}
@@ -88,7 +92,8 @@ func goCache(home string) cache {
 	saved := readSettings(cmp.Or(os.Getenv("GOENV"), filepath.Join(config, "go/env")))
 	setting := func(name string) string { return cmp.Or(os.Getenv(name), saved[name]) }
 	gopath, _, _ := strings.Cut(cmp.Or(setting("GOPATH"), filepath.Join(home, "go")), ":")
-	return cache{tool: "go", folders: append(under(gopath, "pkg"), setting("GOMODCACHE"), setting("GOCACHE"), setting("GOTMPDIR"))}
+	folders := append(under(gopath, "pkg"), setting("GOMODCACHE"), setting("GOCACHE"), setting("GOTMPDIR"))
+	return cache{tool: "go", folders: folders}
 }
 
 func npmCache(home string) cache {

@@ -3,6 +3,8 @@ package process
 import (
 	"os"
 	"os/exec"
+
+	"github.com/autosure/autosure/state/fspath"
 )
 
 const sandboxExec = "/usr/bin/sandbox-exec"
@@ -13,7 +15,7 @@ func startGuard(p *policy, socket *os.File) (*exec.Cmd, error) {
 		return nil, err
 	}
 	if p != nil {
-		guard.Args = []string{sandboxExec, "-p", p.seatbeltProfile(realPath(guard.Path)), guard.Path, guardRole}
+		guard.Args = []string{sandboxExec, "-p", p.seatbeltProfile(fspath.Real(guard.Path)), guard.Path, guardRole}
 		guard.Path = sandboxExec
 	}
 	return guard, guard.Start()

@@ -11,6 +11,8 @@ import (
 
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+
+	"github.com/autosure/autosure/state/fspath"
 )
 
 const (
@@ -97,7 +99,7 @@ func newRuleset(abi int, handled landlock.AccessFSSet) *ruleset {
 // allow, so a folder that holds a never path is replaced by its other entries.
 func (r *ruleset) grant(rights landlock.AccessFSSet, paths, never []string) {
 	for _, path := range paths {
-		inner := slices.DeleteFunc(slices.Clone(never), func(n string) bool { return n == path || !within(n, path) })
+		inner := slices.DeleteFunc(slices.Clone(never), func(n string) bool { return n == path || !fspath.Inside(n, path) })
 		if len(inner) > 0 {
 			r.grant(rights, harmlessEntries(path, inner, rights), inner)
 			continue
@@ -136,7 +138,8 @@ func stepsToward(folder string, paths []string) []string {
 	var steps []string
 	for _, path := range paths {
 		above := ancestors(path)
-		if at := slices.Index(above, folder); at > 0 && !slices.Contains(steps, above[at-1]) {
+		at := slices.Index(above, folder)
+		if at > 0 && !slices.Contains(steps, above[at-1]) {
 			steps = append(steps, above[at-1])
 		}
 	}

@@ -28,7 +28,8 @@ func (s *Supervisor) execute(ctx context.Context, spec Spec, begun <-chan struct
 
 	w := &watch{spec: spec, begun: begun}
 	admitted := s.freezer.admit(ctx, func() *watch {
-		if w.leader, err = s.spawn(c, streams); err != nil {
+		w.leader, err = s.spawn(c, streams)
+		if err != nil {
 			return nil
 		}
 		w.keeper = s.link.keeper
@@ -75,7 +76,8 @@ func (s *Supervisor) await(ctx context.Context, w *watch) Result {
 	var result Result
 	end, last, alive := w.wait(ctx, s.link.reports)
 	s.freezer.release()
-	if result.End = end; end != Exited {
+	result.End = end
+	if end != Exited {
 		_ = s.link.wire.send(order{Stop: true}) // if this fails, the reports end too
 		last, alive = s.link.answer()
 	}

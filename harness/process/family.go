@@ -87,7 +87,8 @@ func (f *family) goneWithin(d time.Duration) bool {
 func (f *family) signal(sig syscall.Signal) {
 	groupDone := false
 	for _, pid := range descendants(os.Getpid(), f.leader) {
-		if group, err := syscall.Getpgid(pid); err != nil || group != f.leader {
+		group, err := syscall.Getpgid(pid)
+		if err != nil || group != f.leader {
 			_ = syscall.Kill(pid, sig)
 		} else if !groupDone {
 			groupDone = true

@@ -76,7 +76,8 @@ func unprovenFence(cause error) error {
 func (f *Fence) policy() (*policy, error) {
 	p := &policy{Write: slices.Concat(f.Write, f.Allow), Never: slices.Concat(f.Never, f.Hide), Hide: f.Hide}
 	for _, path := range f.Allow {
-		if never := holder(p.Never, path); never != "" && holder(f.Write, path) == "" {
+		never := holder(p.Never, path)
+		if never != "" && holder(f.Write, path) == "" {
 			return nil, fault.Usage(fmt.Sprintf("--allow-write %s: %s is never writable during a run. "+
 				"Allow a folder outside it, or pass --in-place or --no-sandbox", path, never))
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/fspath"
 )
 
 // machine is a scratch home, with a checkout and private files, all under the temporary folder.
@@ -17,7 +18,7 @@ type machine struct {
 }
 
 func newMachine(t *testing.T) machine {
-	root := realPath(t.TempDir())
+	root := fspath.Real(t.TempDir())
 	m := machine{root: root, home: root + "/home", checkout: root + "/src/my \"app\""}
 	m.private = m.home + "/.local/state/autosure"
 	m.workspace, m.tmp = m.private+"/work", m.private+"/tmp"

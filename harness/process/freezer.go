@@ -46,7 +46,8 @@ func (f *freezer) release() {
 func (f *freezer) pause() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.pauses++; f.pauses > 1 {
+	f.pauses++
+	if f.pauses > 1 {
 		return
 	}
 	f.thawed = make(chan struct{})
@@ -59,7 +60,8 @@ func (f *freezer) pause() {
 func (f *freezer) resume() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.pauses--; f.pauses > 0 {
+	f.pauses--
+	if f.pauses > 0 {
 		return
 	}
 	close(f.thawed)

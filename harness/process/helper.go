@@ -64,7 +64,8 @@ func guard() int {
 	// A stopped keeper would never answer, so it counts as dead.
 	var status syscall.WaitStatus
 	for {
-		if _, err := syscall.Wait4(keeper, &status, syscall.WUNTRACED, nil); err != syscall.EINTR {
+		_, err := syscall.Wait4(keeper, &status, syscall.WUNTRACED, nil)
+		if err != syscall.EINTR {
 			break
 		}
 	}
@@ -85,7 +86,8 @@ func closeInherited() {
 	defer folder.Close()
 	names, _ := folder.Readdirnames(0)
 	for _, name := range names {
-		if fd, err := strconv.Atoi(name); err == nil && fd > socketFD {
+		fd, err := strconv.Atoi(name)
+		if err == nil && fd > socketFD {
 			syscall.CloseOnExec(fd)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/autosure/autosure/state/fspath"
 )
 
 func isolated(t *testing.T, isolation Isolation) *Supervisor {
@@ -17,7 +19,7 @@ func isolated(t *testing.T, isolation Isolation) *Supervisor {
 }
 
 func TestIsolatedFiles(t *testing.T) {
-	root := realPath(t.TempDir())
+	root := fspath.Real(t.TempDir())
 	for _, name := range []string{"work/input", "tmp/old", "skill/run", "skill/answers/one", "secret"} {
 		write(t, root+"/"+name, "#!/bin/sh\n")
 	}
@@ -42,7 +44,7 @@ func TestIsolatedFiles(t *testing.T) {
 
 func TestIsolatedEnvironment(t *testing.T) {
 	t.Setenv("API_KEY", "dummy")
-	dir := realPath(t.TempDir())
+	dir := fspath.Real(t.TempDir())
 	var out strings.Builder
 	run(t, isolated(t, Isolation{Dir: dir}), Spec{Argv: []string{"env"}, Env: []string{"MONTH=3"}, Stdout: &out})
 	want := []string{"PATH=" + systemPath, "HOME=" + dir, "TMPDIR=" + dir, "LANG=C.UTF-8", "MONTH=3"}

@@ -60,7 +60,8 @@ func serve(w *wire, d delivery, orders <-chan delivery) bool {
 }
 
 func prepare(p *policy) error {
-	if err := adoptOrphans(); err != nil || p == nil {
+	err := adoptOrphans()
+	if err != nil || p == nil {
 		return err
 	}
 	return p.enter()
@@ -108,7 +109,8 @@ func attend(pid int, c *command, outputs []int, orders <-chan delivery) report {
 	select {
 	case <-f.leaderDone:
 	case _, open := <-orders:
-		if grace = c.Grace; !open {
+		grace = c.Grace
+		if !open {
 			grace = c.LastGrace
 			for _, fd := range outputs {
 				go io.Copy(io.Discard, os.NewFile(uintptr(fd), "output")) //nolint:errcheck // nobody is left to read it

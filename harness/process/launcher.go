@@ -55,7 +55,8 @@ func (s *Supervisor) launch(ctx context.Context, spec Spec) (Result, error) {
 			job.deliver(spec.Stdout)
 			return result, nil
 		}
-		if everBegan = everBegan || job.hasBegun(); attempt == launchAttempts {
+		everBegan = everBegan || job.hasBegun()
+		if attempt == launchAttempts {
 			return Result{}, s.lostJob(everBegan, job.messages.String())
 		}
 		select {
@@ -82,7 +83,8 @@ func (s *Supervisor) launchPrefix(spec Spec) ([]string, error) {
 	}
 	words, err := shell.Fields(spec.Launcher, func(name string) string { return lookup(spec.Env, name) })
 	if err != nil || len(words) == 0 {
-		return nil, fault.Usage(fmt.Sprintf("--launcher %q is not one command. Give a prefix such as \"srun --gres=gpu:1\"", spec.Launcher))
+		return nil, fault.Usage(fmt.Sprintf(
+			"--launcher %q is not one command. Give a prefix such as \"srun --gres=gpu:1\"", spec.Launcher))
 	}
 	if s.fence == nil {
 		return words, nil
@@ -98,14 +100,16 @@ func (s *Supervisor) launchPrefix(spec Spec) ([]string, error) {
 func (s *Supervisor) lostJob(everBegan bool, messages string) error {
 	said := text.Tail(strings.TrimSpace(messages), 600)
 	if everBegan {
-		return fmt.Errorf("%w %d times, as on a node failure or preemption. Check the cluster, then resume the run. It said: %s",
+		return fmt.Errorf("%w %d times, as on a node failure or preemption. "+
+			"Check the cluster, then resume the run. It said: %s",
 			ErrJobLost, launchAttempts, said)
 	}
 	advice := "Check --launcher, and that the nodes see the workspace"
 	if s.fence != nil {
 		advice += " and, unless you pass --no-sandbox, the autosure binary"
 	}
-	return fault.AsUsage(fmt.Errorf("%w before it began, %d times. %s. It said: %s", ErrJobLost, launchAttempts, advice, said))
+	return fault.AsUsage(fmt.Errorf("%w before it began, %d times. %s. It said: %s",
+		ErrJobLost, launchAttempts, advice, said))
 }
 
 // fenceNode fences this process, on the node, and becomes argv. It returns only if it cannot.

@@ -40,7 +40,8 @@ func connect(p *policy) (*link, error) {
 		_ = guard.Wait()
 		close(l.exited)
 	}()
-	if l.wire, err = newWire(ours); err != nil {
+	l.wire, err = newWire(ours)
+	if err != nil {
 		return nil, err
 	}
 	go l.receive()

@@ -4,8 +4,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/autosure/autosure/state/fspath"
 )
 
 // policy is what a keeper confines itself to, and how it proves that. All paths
@@ -61,7 +62,8 @@ func (p *policy) pinListings() {
 	p.listings = map[string]time.Time{}
 	for _, hidden := range p.Hide {
 		for _, folder := range ancestors(hidden) {
-			if info, err := os.Stat(folder); err == nil && p.canRead(folder) {
+			info, err := os.Stat(folder)
+			if err == nil && p.canRead(folder) {
 				p.listings[folder] = info.ModTime()
 			}
 		}
@@ -71,12 +73,14 @@ func (p *policy) pinListings() {
 // current is false once the rules are out of date: Landlock grants a file or folder, not its name.
 func (p *policy) current() bool {
 	for path, was := range p.pinned {
-		if now, err := os.Stat(path); err != nil || !os.SameFile(was, now) {
+		now, err := os.Stat(path)
+		if err != nil || !os.SameFile(was, now) {
 			return false
 		}
 	}
 	for folder, was := range p.listings {
-		if now, err := os.Stat(folder); err != nil || !now.ModTime().Equal(was) {
+		now, err := os.Stat(folder)
+		if err != nil || !now.ModTime().Equal(was) {
 			return false
 		}
 	}
@@ -101,32 +105,18 @@ func realPaths(paths []string) []string {
 		if absolute, err := filepath.Abs(path); err == nil {
 			path = absolute
 		}
-		if path = realPath(path); !slices.Contains(resolved, path) {
+		path = fspath.Real(path)
+		if !slices.Contains(resolved, path) {
 			resolved = append(resolved, path)
 		}
 	}
 	return resolved
 }
 
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
-	}
-	return path
-}
-
-// within reports whether path is folder or lies below it.
-func within(path, folder string) bool {
-	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
-}
-
 // holder returns the first of folders that path is within, or "".
 func holder(folders []string, path string) string {
 	for _, folder := range folders {
-		if within(path, folder) {
+		if fspath.Inside(path, folder) {
 			return folder
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/autosure/autosure/state/fspath"
 )
 
 // probeBudget is how many entries of a folder are looked at for a file to try.
@@ -19,7 +21,7 @@ const probeBudget = 500
 func (p *policy) chooseProbes() error {
 	for _, path := range p.Write {
 		_, err := os.Lstat(filepath.Join(path, ".git"))
-		holdsNever := slices.ContainsFunc(p.Never, func(never string) bool { return within(never, path) })
+		holdsNever := slices.ContainsFunc(p.Never, func(never string) bool { return fspath.Inside(never, path) })
 		if errors.Is(err, fs.ErrNotExist) && !holdsNever && writable(path) {
 			p.Allowed = path
 			break
@@ -29,12 +31,14 @@ func (p *policy) chooseProbes() error {
 		p.Allowed = os.DevNull
 	}
 	for _, hidden := range p.Hide {
-		if file := p.secretIn(hidden); file != "" {
+		file := p.secretIn(hidden)
+		if file != "" {
 			p.Secret = append(p.Secret, file)
 		}
 	}
 	for _, never := range p.Never {
-		if target := p.targetIn(never); target != "" {
+		target := p.targetIn(never)
+		if target != "" {
 			p.Forbidden = append(p.Forbidden, target)
 		}
 	}
@@ -144,7 +148,8 @@ func (p *policy) prove() error {
 
 // tryWrite opens a file for writing without changing it, or makes and removes one in a folder.
 func tryWrite(path string) error {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+	info, err := os.Stat(path)
+	if err != nil || !info.IsDir() {
 		file, err := os.OpenFile(path, os.O_WRONLY, 0)
 		if err != nil {
 			return err

@@ -69,7 +69,8 @@ func (p *Pulse) elapsed() time.Duration {
 func (p *Pulse) beat(work bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.lastBeat = p.now(); work || p.own == nil {
+	p.lastBeat = p.now()
+	if work || p.own == nil {
 		p.lastWork = p.lastBeat
 	}
 }

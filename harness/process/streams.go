@@ -55,14 +55,16 @@ func (s *streams) forKeeper() []*os.File {
 // start begins to copy, once the command has its own ends of the pipes.
 func (s *streams) start(spec Spec) {
 	closeAll(s.theirs)
-	if stdin := s.ours[0]; stdin != nil {
+	stdin := s.ours[0]
+	if stdin != nil {
 		go func() {
 			_, _ = io.Copy(stdin, spec.Stdin) // a command need not read its input
 			stdin.Close()
 		}()
 	}
 	for i, to := range []io.Writer{spec.Stdout, spec.Stderr} {
-		if from := s.ours[i+1]; from != nil {
+		from := s.ours[i+1]
+		if from != nil {
 			s.pumps.Go(func() { pump(&sink{to: to, mu: &s.writing, pulse: spec.Pulse}, from) })
 		}
 	}

@@ -50,7 +50,8 @@ func Start(options Options) (*Supervisor, error) {
 
 func (s *Supervisor) start() (*Supervisor, error) {
 	var err error
-	if s.link, err = s.open(); err != nil {
+	s.link, err = s.open()
+	if err != nil {
 		return nil, err
 	}
 	s.turn = make(chan struct{}, 1)
@@ -100,7 +101,8 @@ func (s *Supervisor) complete(spec Spec) (Spec, error) {
 	}
 	s.defaults(&spec)
 	var err error
-	if spec.Dir, err = filepath.Abs(spec.Dir); err == nil {
+	spec.Dir, err = filepath.Abs(spec.Dir)
+	if err == nil {
 		_, err = os.Stat(spec.Dir + "/.")
 	}
 	if err != nil {

@@ -26,7 +26,8 @@ func descendants(root, session int) []int {
 	children := map[int][]int{}
 	for i := range all {
 		pid, parent := int(all[i].Proc.P_pid), int(all[i].Eproc.Ppid)
-		if sid, err := unix.Getsid(pid); err == nil && session > 0 && sid == session {
+		sid, err := unix.Getsid(pid)
+		if err == nil && session > 0 && sid == session {
 			parent = root
 		}
 		children[parent] = append(children[parent], pid)

@@ -40,7 +40,8 @@ func (w *watch) wait(ctx context.Context, reports <-chan report) (end End, last 
 		case <-queue:
 			queue, w.queued = nil, w.spec.Pulse.elapsed()
 		case <-timer.C:
-			if end = w.overdue(queue != nil); end != Exited {
+			end = w.overdue(queue != nil)
+			if end != Exited {
 				return end, last, true
 			}
 		}
@@ -82,7 +83,8 @@ func (w *watch) overdue(inQueue bool) End {
 func (w *watch) sample() {
 	now, pids := w.elapsed(), append(w.processes(), w.keeper)
 	all := w.all.busy(now, cpuTime(pids))
-	if tools := w.tools.busy(now, cpuTime(w.spec.Pulse.tools(pids))); all || tools {
+	tools := w.tools.busy(now, cpuTime(w.spec.Pulse.tools(pids)))
+	if all || tools {
 		w.spec.Pulse.beat(tools)
 	}
 }
