@@ -38,7 +38,8 @@ func RememberValues(ctx context.Context, repo *git.Repo, sources []string) error
 			continue // copying it fails too, and says why
 		}
 		budget -= info.Size()
-		if content := text.Decode(data); !strings.Contains(content, "\x00") {
+		content := text.Decode(data)
+		if !strings.Contains(content, "\x00") {
 			values = append(values, redact.ValuesIn(name, content)...)
 		}
 	}

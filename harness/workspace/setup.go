@@ -33,17 +33,13 @@ func installers() []installer {
 	}
 }
 
-func exists(parts ...string) bool {
-	_, err := os.Lstat(filepath.Join(parts...))
-	return err == nil
-}
-
 // projectFolders gives the top of the checkout and the visible folders directly in it, such as a frontend.
 func projectFolders(checkout string) []string {
 	folders := []string{"."}
 	entries, _ := os.ReadDir(checkout)
 	for _, entry := range entries {
-		if name := entry.Name(); entry.IsDir() && name[0] != '.' && name != "node_modules" && name != "vendor" && !exists(checkout, name, ".git") {
+		name := entry.Name()
+		if entry.IsDir() && name[0] != '.' && name != "node_modules" && name != "vendor" && !exists(checkout, name, ".git") {
 			folders = append(folders, name)
 		}
 	}
@@ -59,7 +55,8 @@ func DetectSetup(checkout string) string {
 			if filled[tool.folder] || !exists(checkout, folder, tool.lock) || !exists(checkout, folder, tool.folder) {
 				continue
 			}
-			if filled[tool.folder] = true; tool.lock == "yarn.lock" && exists(checkout, folder, ".yarnrc.yml") {
+			filled[tool.folder] = true
+			if tool.lock == "yarn.lock" && exists(checkout, folder, ".yarnrc.yml") {
 				tool.command = "yarn install --immutable"
 			}
 			if folder != "." {

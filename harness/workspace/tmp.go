@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/autosure/autosure/harness/workspace/mirror"
 )
 
 // MoveTmp gives the workspace a TMPDIR with a short name in dir, until it is released. The path of a
@@ -20,4 +22,6 @@ func (w *Workspace) emptyTmp() error {
 	return errors.Join(os.MkdirAll(filepath.Dir(w.Tmp), 0o700), w.removeTmp(), os.Mkdir(w.Tmp, 0o700))
 }
 
-func (w *Workspace) removeTmp() error { return removeIn(filepath.Dir(w.Tmp), filepath.Base(w.Tmp)) }
+func (w *Workspace) removeTmp() error {
+	return mirror.RemoveIn(filepath.Dir(w.Tmp), filepath.Base(w.Tmp))
+}

@@ -1,23 +1,38 @@
-// Package workspace gives an agent a folder outside the user's checkout, turns its files into
-// git trees and back, and brings finished work into the checkout.
+// Package workspace gives agents and checks folders outside the user's checkout, and turns
+// their files into git trees and back.
 //
-// The agent may write anything in that folder, its .git included, while autosure runs outside the
-// fence. So no setting, hook or link in it is ever used, and what autosure knows is kept beside it.
+// An agent may write anything in its folder, while autosure runs outside the fence.
+// So what autosure knows of a workspace is kept beside it.
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"os"
+	"path/filepath"
 	"syscall"
 
+	"github.com/autosure/autosure/harness/workspace/mirror"
 	"github.com/autosure/autosure/state/git"
 )
 
-// watchFrom is the number of files above which following events costs less than a second sweep.
-const watchFrom = 500
+// Snapshot is the state of a workspace's files.
+type Snapshot = mirror.Snapshot
+
+// ErrGone reports that the workspace's folder was deleted. Restore, Present and Clean make it again.
+var ErrGone = mirror.ErrGone
+
+// scanner turns the files of a folder into trees and back. Package mirror describes each method.
+type scanner interface {
+	Snapshot(ctx context.Context) (Snapshot, error)
+	Restore(ctx context.Context, tree git.Hash, thorough bool) error
+	Reset(ctx context.Context, start mirror.Start) error
+	Present(head git.Hash) error
+	Remove(paths []string) error
+	Tree() git.Hash
+	Close()
+}
 
 // Workspace is a folder that one holder works in. It is not safe for concurrent use.
 type Workspace struct {
@@ -26,46 +41,43 @@ type Workspace struct {
 	Note    string // what Mark last recorded
 	Resumed bool   // the same owner had it last, and its ignored files are still there
 
-	slot     slot
-	mirror   *mirror  // nil in place
-	inPlace  *inPlace // nil otherwise
+	repo     *git.Repo
+	files    scanner
+	entry    *entry // nil in place
 	head     git.Hash
 	owner    string
 	copies   []string
+	withhold []string
+	notices  []string
 	movedTmp bool
 	exposed  bool // marked, or in doubt, since the last whole scan: events alone will not do
 }
 
-// Snapshot gives the exact tree of the files, as `git add -A` would, but with a nested repository's files as plain ones.
-func (w *Workspace) Snapshot(ctx context.Context) (snapshot Snapshot, err error) {
-	if w.mirror == nil {
-		return w.inPlace.snapshot(ctx)
-	}
-	err = w.mirror.within(func() (err error) {
-		snapshot, err = w.mirror.snapshot(ctx)
-		return err
-	})
+// Snapshot gives the exact tree of the files, as `git add -A` would. It includes
+// what `git add -f` has added, and a nested repository's files as plain ones.
+func (w *Workspace) Snapshot(ctx context.Context) (Snapshot, error) {
+	snapshot, err := w.files.Snapshot(ctx)
 	w.exposed = err != nil
+	if err == nil && w.entry != nil {
+		err = w.entry.recordIgnored(snapshot.Ignored)
+	}
 	return snapshot, describe("read", w.Dir, err)
 }
 
 // Restore makes the files exactly those of tree. Ignored files stay.
+// A file that changes gets a later modification time than it had, also in whole seconds.
 func (w *Workspace) Restore(ctx context.Context, tree git.Hash) error {
-	return w.do(ctx, "restore", func() error { return w.restore(ctx, tree) })
-}
-
-func (w *Workspace) restore(ctx context.Context, tree git.Hash) error {
-	err := w.mirror.restore(ctx, cmp.Or(tree, git.EmptyTree), w.exposed)
-	w.exposed = err != nil
-	return err
+	return w.do(ctx, "restore", func() error {
+		err := w.files.Restore(ctx, tree, w.exposed)
+		w.exposed = err != nil
+		return err
+	})
 }
 
 // Present gives the agent's repository head as its only branch, and a matching index. The files stay as they are.
 func (w *Workspace) Present(ctx context.Context, head git.Hash) error {
-	return w.do(ctx, "prepare", func() error {
-		w.head = head
-		return w.mirror.present(head)
-	})
+	w.head = head
+	return w.do(ctx, "prepare", func() error { return w.files.Present(head) })
 }
 
 // Clean makes the workspace as a fresh one at tree would be: ignored files go, and copies are made again.
@@ -75,36 +87,22 @@ func (w *Workspace) Clean(ctx context.Context, tree git.Hash) error {
 
 // prepare brings the files to tree, copies included, and gives them a repository.
 func (w *Workspace) prepare(ctx context.Context, tree git.Hash, clean bool) error {
-	m := w.mirror
 	if clean {
-		clear(m.pinned)
-		if err := w.emptyTmp(); err != nil {
+		if err := errors.Join(w.setIgnoredAside(), w.emptyTmp()); err != nil {
 			return err
 		}
 	}
-	if err := m.fresh(ctx, cmp.Or(tree, git.EmptyTree), clean); err != nil {
+	if len(w.copies) > 0 {
+		if err := RememberValues(ctx, w.repo, w.copies); err != nil {
+			return err
+		}
+	}
+	start := mirror.Start{Tree: tree, Clean: clean, Copy: w.copies, Withhold: w.withhold}
+	if err := w.files.Reset(ctx, start); err != nil {
 		return err
 	}
 	w.exposed = false
-	w.watch()
-	if len(w.copies) > 0 {
-		if err := RememberValues(ctx, m.repo, w.copies); err != nil {
-			return err
-		}
-		if err := m.copyIn(ctx, w.copies); err != nil {
-			return err
-		}
-	}
-	return errors.Join(w.slot.write(pinsName, strings.Join(m.pinned.sorted(), "\x00")), m.present(w.head))
-}
-
-// watch starts following events in a large workspace. Scans add the folders that they find later.
-func (w *Workspace) watch() {
-	m, files := w.mirror, 0
-	if m.top.walk(func(f *folder) { files += len(f.Files) }); m.events == nil && files > watchFrom {
-		m.events = watchEvents(m.dir)
-		m.top.walk(func(f *folder) { m.events.watch(f, m.dir+"/"+f.Path) })
-	}
+	return w.files.Present(w.head)
 }
 
 // Gone reports whether the folder has been deleted. The next change makes it again, without its ignored files.
@@ -112,25 +110,53 @@ func (w *Workspace) Gone() bool { return !exists(w.Dir) }
 
 // do runs work in the folder, after making it again if it was deleted.
 func (w *Workspace) do(ctx context.Context, verb string, work func() error) error {
-	if w.mirror == nil {
-		return nil
-	}
-	err := w.mirror.within(work)
+	err := work()
 	if errors.Is(err, ErrGone) {
-		if err = w.rebuild(ctx, w.mirror.tree); err == nil {
-			err = w.mirror.within(work)
+		err = w.rebuild(ctx, w.files.Tree())
+		if err == nil {
+			err = work()
 		}
 	}
 	return describe(verb, w.Dir, err)
 }
 
 func (w *Workspace) rebuild(ctx context.Context, tree git.Hash) error {
-	w.mirror.close()
-	w.mirror, w.Resumed = newMirror(w.mirror.repo, w.Dir, w.slot.dir), false
-	if err := w.slot.reset(w.owner); err != nil {
+	w.files.Close()
+	w.files, w.Resumed = mirror.New(w.repo, w.entry.paths()), false
+	if err := w.setIgnoredAside(); err != nil {
 		return err
 	}
-	return w.mirror.within(func() error { return w.prepare(ctx, tree, true) })
+	if err := w.entry.reset(w.owner); err != nil {
+		return err
+	}
+	return w.prepare(ctx, tree, true)
+}
+
+// Remove deletes paths, such as those in Snapshot.Ignored. In place it does nothing: the files are the user's.
+func (w *Workspace) Remove(paths []string) error {
+	return describe("tidy", w.Dir, w.files.Remove(paths))
+}
+
+// Mark records that unsaved work is here, so that the workspace is neither reused nor pruned. "" clears the mark.
+func (w *Workspace) Mark(note string) error {
+	w.Note = note
+	if w.entry == nil {
+		return nil
+	}
+	w.exposed = w.exposed || note != ""
+	return describe("mark", w.Dir, w.entry.setMark(w.files.Tree(), note))
+}
+
+// Release gives the workspace back to its pool. A mark stays.
+func (w *Workspace) Release() {
+	if w.movedTmp {
+		w.movedTmp = false
+		_ = w.removeTmp() // the next holder tries again
+	}
+	if w.entry != nil && w.entry.lock != nil {
+		w.files.Close()
+		w.entry.release()
+	}
 }
 
 func describe(verb, dir string, err error) error {
@@ -143,38 +169,7 @@ func describe(verb, dir string, err error) error {
 	return fmt.Errorf("cannot %s the workspace %s: %w", verb, dir, err)
 }
 
-// Remove deletes paths, such as those in Snapshot.Ignored. In place it does nothing: the files are the user's.
-func (w *Workspace) Remove(paths []string) error {
-	if w.mirror == nil {
-		return nil
-	}
-	return describe("tidy", w.Dir, w.mirror.within(func() (err error) {
-		for _, path := range paths {
-			err = errors.Join(err, removeAll(w.mirror.root, path))
-		}
-		return err
-	}))
-}
-
-// Mark records that unsaved work is here, so that the workspace is neither reused nor pruned. "" clears the mark.
-func (w *Workspace) Mark(note string) error {
-	if w.Note = note; w.mirror == nil {
-		return nil
-	}
-	w.exposed = w.exposed || note != ""
-	return describe("mark", w.Dir, w.slot.setMark(w.mirror.tree, note))
-}
-
-// Release gives the workspace back to its pool. A mark stays.
-func (w *Workspace) Release() {
-	if w.movedTmp {
-		w.movedTmp = false
-		_ = w.removeTmp() // the next holder tries again
-	}
-	if w.mirror == nil || w.slot.lock == nil {
-		return
-	}
-	_ = w.mirror.save() // without it the next holder only starts more slowly
-	w.mirror.close()
-	w.slot.release()
+func exists(parts ...string) bool {
+	_, err := os.Lstat(filepath.Join(parts...))
+	return err == nil
 }

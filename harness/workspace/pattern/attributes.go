@@ -35,7 +35,8 @@ func NewAttributes(text string, fold bool) Attributes {
 			continue
 		}
 		// A macro or a quoted pattern is not worth following: it counts for every path.
-		rule := attribute{pattern: parse(lower(fields[0], fold)), everything: fields[0][0] == '"' || strings.HasPrefix(fields[0], "[attr]")}
+		everything := fields[0][0] == '"' || strings.HasPrefix(fields[0], "[attr]")
+		rule := attribute{pattern: parse(lower(fields[0], fold)), everything: everything}
 		for _, field := range fields[1:] {
 			rule.conversion |= conversionOf(field)
 		}
@@ -50,7 +51,8 @@ func NewAttributes(text string, fold bool) Attributes {
 }
 
 func conversionOf(field string) Conversion {
-	switch name, _, _ := strings.Cut(field, "="); {
+	name, _, _ := strings.Cut(field, "=")
+	switch {
 	case field == "filter=lfs":
 		return Filtered | LFS
 	case name == "filter" || name == "ident" || name == "working-tree-encoding":

@@ -46,12 +46,14 @@ func glob(pattern string, p int, text string) outcome {
 func star(pattern string, start int, text string) outcome {
 	rest := strings.TrimLeft(pattern[start:], "*")
 	next := len(pattern) - len(rest)
-	crosses := next-start > 1 && (start == 0 || pattern[start-1] == '/') && (rest == "" || rest[0] == '/' || strings.HasPrefix(rest, `\/`))
+	crosses := next-start > 1 && (start == 0 || pattern[start-1] == '/') &&
+		(rest == "" || rest[0] == '/' || strings.HasPrefix(rest, `\/`))
 	if crosses && strings.HasPrefix(rest, "/") && glob(pattern, next+1, text) == matched {
 		return matched
 	}
 	for ; ; text = text[1:] {
-		switch result := glob(pattern, next, text); {
+		result := glob(pattern, next, text)
+		switch {
 		case result == matched || result == exhausted || result == failedInName && !crosses:
 			return result
 		case text == "":
@@ -73,7 +75,8 @@ func class(pattern string, p int, c byte) (end int, ok bool) {
 		if pattern[p] == ']' && p > first {
 			return p, ok != negated && c != '/'
 		}
-		if name, _, closed := strings.Cut(pattern[p:], "]"); closed && len(name) > 2 && strings.HasPrefix(name, "[:") && strings.HasSuffix(name, ":") {
+		name, _, closed := strings.Cut(pattern[p:], "]")
+		if closed && len(name) > 2 && strings.HasPrefix(name, "[:") && strings.HasSuffix(name, ":") {
 			ranges := namedClass(name[2 : len(name)-1])
 			if ranges == "" {
 				return p, false
@@ -102,6 +105,9 @@ func class(pattern string, p int, c byte) (end int, ok bool) {
 
 // namedClass gives a POSIX class as pairs of first and last bytes.
 func namedClass(name string) string {
-	return map[string]string{"alnum": "09AZaz", "alpha": "AZaz", "blank": "  \t\t", "cntrl": "\x00\x1f\x7f\x7f", "digit": "09", "graph": "!~",
-		"lower": "az", "print": " ~", "punct": "!/:@[`{~", "space": "  \t\n\r\r", "upper": "AZ", "xdigit": "09AFaf"}[name]
+	return map[string]string{
+		"alnum": "09AZaz", "alpha": "AZaz", "blank": "  \t\t", "cntrl": "\x00\x1f\x7f\x7f", "digit": "09",
+		"graph": "!~", "lower": "az", "print": " ~", "punct": "!/:@[`{~", "space": "  \t\n\r\r",
+		"upper": "AZ", "xdigit": "09AFaf",
+	}[name]
 }

@@ -57,7 +57,8 @@ func (i *Ignores) With(folder, text string) *Ignores {
 	inner := &Ignores{outer: i, depth: len(folder), fold: i.fold}
 	for _, line := range lines(lower(text, i.fold)) {
 		trimmed := strings.TrimRight(line, " ")
-		if escapes := len(trimmed) - len(strings.TrimRight(trimmed, `\`)); escapes%2 == 1 && trimmed != line {
+		escapes := len(trimmed) - len(strings.TrimRight(trimmed, `\`))
+		if escapes%2 == 1 && trimmed != line {
 			trimmed += " "
 		}
 		inner.patterns = append(inner.patterns, parse(trimmed))

@@ -1,4 +1,4 @@
-package workspace
+package mirror
 
 import (
 	"errors"
@@ -18,21 +18,31 @@ import (
 	"github.com/autosure/autosure/state/git"
 )
 
-// ErrGone reports that the workspace's folder was deleted. Restore, Present and Clean make it again.
+// ErrGone reports that the folder was deleted.
 var ErrGone = errors.New("the workspace was deleted")
 
 type pathSet map[string]bool
 
 func (s pathSet) sorted() []string { return slices.Sorted(maps.Keys(s)) }
 
-// mirror keeps a folder and a git tree in step. It is the index that the agent cannot reach:
-// the files on disk equal tree, except perhaps at the paths in touched.
+// covers reports whether the set, whose folders have no final slash, holds name or a folder above it.
+func (s pathSet) covers(name string) bool {
+	for ; name != "."; name = filepath.Dir(name) {
+		if s[name] {
+			return true
+		}
+	}
+	return false
+}
+
+// Mirror knows that the files of a folder equal tree, except perhaps at the paths in touched.
 //
 // Nothing else writes to the folder while one of its methods runs.
-type mirror struct {
+type Mirror struct {
 	repo    *git.Repo
 	dir     string
 	private string // a folder on the same file system that the agent cannot write
+	patches string
 	tree    git.Hash
 	before  git.Hash // the tree that the last snapshot started from
 	top     *folder
@@ -43,11 +53,13 @@ type mirror struct {
 	unignored  pathSet // ignored until the last snapshot's own rules exposed them
 	hiders     pathSet // the last snapshot's new .gitignore files that ignore themselves
 	pinned     pathSet // copies, which count as ignored whatever the rules become
-	submodules map[string]*mirror
+	submodules map[string]*Mirror
 
 	ignores *pattern.Ignores
 	events  *events // nil where every scan must be whole
 	scans   int
+	scanned int64            // the file system's time at the start of the last scan
+	retired map[string]int64 // the second in which the last version of a path was written, if that is recent
 	gitDir  map[string]string
 	shown   shown
 
@@ -55,16 +67,21 @@ type mirror struct {
 	fd   int
 }
 
-func newMirror(repo *git.Repo, dir, private string) *mirror {
+// New gives a Mirror that knows nothing of its folder yet.
+func New(repo *git.Repo, paths Paths) *Mirror {
 	personal, local := repo.RuleText("ignore")
-	return &mirror{repo: repo, dir: dir, private: private, tree: git.EmptyTree, top: &folder{},
-		touched: pathSet{}, stray: pathSet{}, newIgnored: pathSet{}, unignored: pathSet{}, hiders: pathSet{}, pinned: pathSet{},
-		submodules: map[string]*mirror{},
-		ignores:    pattern.NewIgnores(personal, repo.Enabled("core.ignorecase", false)).With("", local)}
+	return &Mirror{
+		repo: repo, dir: paths.Dir, private: paths.Private, patches: paths.Patches,
+		tree: git.EmptyTree, top: &folder{},
+		touched: pathSet{}, stray: pathSet{}, newIgnored: pathSet{},
+		unignored: pathSet{}, hiders: pathSet{}, pinned: pathSet{},
+		submodules: map[string]*Mirror{}, retired: map[string]int64{},
+		ignores: pattern.NewIgnores(personal, repo.Enabled("core.ignorecase", false)).With("", local),
+	}
 }
 
 // within opens the folder for one operation.
-func (m *mirror) within(work func() error) (err error) {
+func (m *Mirror) within(work func() error) (err error) {
 	info, err := os.Lstat(m.dir)
 	if err != nil || !info.IsDir() {
 		return fmt.Errorf("%s: %w", m.dir, ErrGone)
@@ -72,25 +89,28 @@ func (m *mirror) within(work func() error) (err error) {
 	if info.Mode()&0o700 != 0o700 {
 		_ = os.Chmod(m.dir, info.Mode()|0o700) // if it fails, so does the next line
 	}
-	if m.fd, err = unix.Open(m.dir, folderFlags, 0); err != nil {
+	m.fd, err = unix.Open(m.dir, folderFlags, 0)
+	if err != nil {
 		return &fs.PathError{Op: "open", Path: m.dir, Err: err}
 	}
 	defer unix.Close(m.fd)
-	if m.root, err = os.OpenRoot(m.dir); err != nil {
+	m.root, err = os.OpenRoot(m.dir)
+	if err != nil {
 		return err
 	}
 	defer m.root.Close()
 	return work()
 }
 
-func (m *mirror) close() {
+func (m *Mirror) close() {
 	m.events.close()
 	for _, sub := range m.submodules {
-		if sub.close(); sub.repo != nil {
+		sub.close()
+		if sub.repo != nil {
 			sub.repo.Close()
 		}
 	}
-	m.events, m.submodules = nil, map[string]*mirror{}
+	m.events, m.submodules = nil, map[string]*Mirror{}
 }
 
 const (
@@ -114,10 +134,11 @@ func statAt(fd int, path string) (stamp git.Stamp, err error) {
 }
 
 // open opens a file whose folder a scan has just seen. It follows no link and waits for no pipe.
-func (m *mirror) open(path string) (*os.File, error) {
+func (m *Mirror) open(path string) (*os.File, error) {
 	fd, err := unix.Openat(m.fd, path, fileFlags, 0)
 	if errors.Is(err, unix.EACCES) {
-		if stamp, _ := statAt(m.fd, path); kindOf(stamp) == unix.S_IFREG && m.root.Chmod(path, fs.FileMode(stamp.Mode&0o777|0o600)) == nil {
+		stamp, _ := statAt(m.fd, path)
+		if kindOf(stamp) == unix.S_IFREG && m.root.Chmod(path, fs.FileMode(stamp.Mode&0o777|0o600)) == nil {
 			fd, err = unix.Openat(m.fd, path, fileFlags, 0)
 		}
 	}
@@ -128,7 +149,7 @@ func (m *mirror) open(path string) (*os.File, error) {
 }
 
 // ruleText reads a .gitignore or .gitattributes file. Like git, it takes anything but a plain file as empty.
-func (m *mirror) ruleText(path string) string {
+func (m *Mirror) ruleText(path string) string {
 	stamp, _ := statAt(m.fd, path)
 	if kindOf(stamp) == unix.S_IFIFO {
 		_ = m.root.Remove(path) // git would wait on it for ever
@@ -146,7 +167,7 @@ func (m *mirror) ruleText(path string) string {
 }
 
 // clock reads the file system's own time. Whatever changes from now on is stamped with it or later.
-func (m *mirror) clock() (int64, error) {
+func (m *Mirror) clock() (int64, error) {
 	path := filepath.Join(m.private, "clock")
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
@@ -162,9 +183,10 @@ func (m *mirror) clock() (int64, error) {
 }
 
 // clockAfter waits a few ticks at most for the clock to pass a stamp.
-func (m *mirror) clockAfter(stamp int64) (now int64, err error) {
+func (m *Mirror) clockAfter(stamp int64) (now int64, err error) {
 	for range 12 {
-		if now, err = m.clock(); err != nil || now > stamp {
+		now, err = m.clock()
+		if err != nil || now > stamp {
 			break
 		}
 		time.Sleep(time.Millisecond)
@@ -179,7 +201,8 @@ func removeAll(root *os.Root, path string) error {
 	if !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
-	if info, statErr := root.Lstat(path); statErr != nil || !info.IsDir() {
+	info, statErr := root.Lstat(path)
+	if statErr != nil || !info.IsDir() {
 		return err
 	}
 	_ = fs.WalkDir(root.FS(), path, func(path string, entry fs.DirEntry, _ error) error {
@@ -191,8 +214,8 @@ func removeAll(root *os.Root, path string) error {
 	return root.RemoveAll(path)
 }
 
-// removeIn is removeAll for names in a folder that is not open.
-func removeIn(dir string, names ...string) error {
+// RemoveIn deletes names in a folder, also where folders below it were made read-only.
+func RemoveIn(dir string, names ...string) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err

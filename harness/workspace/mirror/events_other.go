@@ -1,6 +1,6 @@
 //go:build !linux
 
-package workspace
+package mirror
 
 // events has no source here that can prove it missed nothing, so every scan is whole.
 type events struct{}

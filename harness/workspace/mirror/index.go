@@ -1,4 +1,4 @@
-package workspace
+package mirror
 
 import (
 	"slices"
@@ -9,7 +9,7 @@ import (
 
 // indexOf gives the index of a tree, valid until the next call.
 // Files that equal the tree keep their stamps, so `git status` reads none of them.
-func (m *mirror) indexOf(tree git.Hash) ([]byte, error) {
+func (m *Mirror) indexOf(tree git.Hash) ([]byte, error) {
 	changes, err := m.repo.DiffTrees(m.tree, tree)
 	if err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-package workspace
+package mirror
 
 import (
 	"encoding/binary"
@@ -27,7 +27,8 @@ func watchEvents(dir string) *events {
 		return nil
 	}
 	switch uint32(fs.Type) {
-	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC, unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC, zfs:
+	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC,
+		unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC, zfs:
 		if fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC); err == nil {
 			return &events{fd: fd, folders: map[int32]*folder{}, buffer: make([]byte, 64<<10)}
 		}
@@ -39,7 +40,8 @@ func (e *events) watch(f *folder, path string) {
 	if e == nil {
 		return
 	}
-	const writes = unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_DELETE_SELF
+	const writes = unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB |
+		unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_DELETE_SELF
 	id, err := unix.InotifyAddWatch(e.fd, path, writes|unix.IN_ONLYDIR)
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -56,9 +58,12 @@ func (e *events) collect() (complete bool) {
 		if err != nil {
 			return complete && errors.Is(err, unix.EAGAIN)
 		}
-		for data := e.buffer[:n]; len(data) > 0; data = data[unix.SizeofInotifyEvent+binary.NativeEndian.Uint32(data[12:]):] {
+		for data := e.buffer[:n]; len(data) > 0; {
 			id, mask := int32(binary.NativeEndian.Uint32(data)), binary.NativeEndian.Uint32(data[4:])
-			if f := e.folders[id]; f != nil {
+			nameLength := binary.NativeEndian.Uint32(data[12:])
+			data = data[unix.SizeofInotifyEvent+nameLength:]
+			f := e.folders[id]
+			if f != nil {
 				f.markDirty()
 			}
 			if mask&unix.IN_IGNORED != 0 {

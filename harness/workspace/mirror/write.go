@@ -1,4 +1,4 @@
-package workspace
+package mirror
 
 import (
 	"cmp"
@@ -18,7 +18,7 @@ import (
 const manyFiles = 200
 
 // writeTouched puts back every tracked file that differs. Attributes go first, since they shape the rest.
-func (m *mirror) writeTouched(ctx context.Context) error {
+func (m *Mirror) writeTouched(ctx context.Context) error {
 	var attributes, others []*reading
 	for _, name := range m.touched.sorted() {
 		f, e := m.top.lookup(name, false)
@@ -40,14 +40,20 @@ func (m *mirror) writeTouched(ctx context.Context) error {
 	return m.write(ctx, others)
 }
 
-func (m *mirror) write(ctx context.Context, files []*reading) error {
+func (m *Mirror) write(ctx context.Context, files []*reading) error {
 	if len(files) == 0 {
 		return nil
 	}
+	// What a command built before this scan must be older than these files, also on a clock with coarse ticks.
+	if _, err := m.clockAfter(m.scanned); err != nil {
+		return err
+	}
 	rules, made := m.conversions(), map[*folder]bool{}
 	// A partial clone fetches missing blobs in one request only when git writes them.
-	bulk := len(files) > manyFiles || m.repo.Config("remote.origin.promisor") != "" || !m.repo.Enabled("core.symlinks", true)
+	partial := m.repo.Config("remote.origin.promisor") != ""
+	bulk := len(files) > manyFiles || partial || !m.repo.Enabled("core.symlinks", true)
 	var forGit []git.File
+	var written []string
 	for _, r := range files {
 		if err := cmp.Or(ctx.Err(), m.makeFolder(r.folder, made)); err != nil {
 			return err
@@ -58,8 +64,10 @@ func (m *mirror) write(ctx context.Context, files []*reading) error {
 		}
 		var err error
 		if !made[r.folder] {
+			m.retire(r.path)
 			err = removeAll(m.root, r.path) // never write through a link, soft or hard
 		}
+		written = append(written, r.path)
 		r.folder.markDirty()
 		if r.file.Mode != git.ModeSubmodule && (bulk || conversion != 0) {
 			forGit = append(forGit, git.File{Path: r.path, Mode: r.file.Mode, Hash: r.file.Hash})
@@ -75,20 +83,25 @@ func (m *mirror) write(ctx context.Context, files []*reading) error {
 			return err
 		}
 	}
+	if err := m.advance(written); err != nil {
+		return err
+	}
 	return m.stamp(files, len(forGit) > 0)
 }
 
 // intact reports whether a touched file is right after all. Leaving it alone keeps build caches valid.
-func (m *mirror) intact(r *reading, conversion pattern.Conversion) bool {
+func (m *Mirror) intact(r *reading, conversion pattern.Conversion) bool {
 	stamp, _ := statAt(m.fd, r.path)
-	switch kind := kindOf(stamp); {
+	kind := kindOf(stamp)
+	switch {
 	case r.file.Mode == git.ModeSubmodule:
 		return kind == unix.S_IFDIR
 	case conversion != 0 || kind != unix.S_IFREG && kind != unix.S_IFLNK || stamp.Mode&0o600 != 0o600:
 		return false
 	}
 	if stamp.Size > 1<<20 {
-		if size, err := m.repo.BlobSize(r.file.Hash); err != nil || size != stamp.Size {
+		size, err := m.repo.BlobSize(r.file.Hash)
+		if err != nil || size != stamp.Size {
 			return false
 		}
 	}
@@ -97,8 +110,9 @@ func (m *mirror) intact(r *reading, conversion pattern.Conversion) bool {
 }
 
 // makeFolder makes sure that a real folder stands at f and above it, and notes in made those that are new.
-func (m *mirror) makeFolder(f *folder, made map[*folder]bool) error {
-	if _, seen := made[f]; seen || f.parent == nil {
+func (m *Mirror) makeFolder(f *folder, made map[*folder]bool) error {
+	_, seen := made[f]
+	if seen || f.parent == nil {
 		return nil
 	}
 	if err := m.makeFolder(f.parent, made); err != nil {
@@ -106,7 +120,8 @@ func (m *mirror) makeFolder(f *folder, made map[*folder]bool) error {
 	}
 	name := strings.TrimSuffix(f.Path, "/")
 	stamp, err := statAt(m.fd, name)
-	if made[f] = kindOf(stamp) != unix.S_IFDIR; err != nil || !made[f] {
+	made[f] = kindOf(stamp) != unix.S_IFDIR
+	if err != nil || !made[f] {
 		if stamp.Mode&0o700 != 0o700 && err == nil { // it was ignored, so no scan has opened it up
 			return m.root.Chmod(name, fs.FileMode(stamp.Mode&0o777|0o700))
 		}
@@ -119,7 +134,7 @@ func (m *mirror) makeFolder(f *folder, made map[*folder]bool) error {
 	return errors.Join(err, m.root.Mkdir(name, 0o777))
 }
 
-func (m *mirror) create(name string, e *file) error {
+func (m *Mirror) create(name string, e *file) error {
 	switch e.Mode {
 	case git.ModeSubmodule:
 		return m.root.Mkdir(name, 0o777)
@@ -139,10 +154,11 @@ func (m *mirror) create(name string, e *file) error {
 
 // stamp records files as matching the tree. With wait it lets the clock pass them, which
 // costs less than the git process that would otherwise check them next time.
-func (m *mirror) stamp(files []*reading, wait bool) (err error) {
+func (m *Mirror) stamp(files []*reading, wait bool) (err error) {
 	var latest int64
 	for _, r := range files {
-		if r.stamp, err = statAt(m.fd, r.path); err != nil {
+		r.stamp, err = statAt(m.fd, r.path)
+		if err != nil {
 			return err
 		}
 		latest = max(latest, r.stamp.Changed)

@@ -1,4 +1,4 @@
-package workspace
+package mirror
 
 import (
 	"bytes"
@@ -14,16 +14,17 @@ import (
 
 // conversions finds what git may do to the bytes of each path. It serves one operation.
 type conversions struct {
-	mirror *mirror
+	mirror *Mirror
 	byPath map[string]pattern.Attributes
 	global pattern.Attributes
 	fold   bool
 }
 
-func (m *mirror) conversions() *conversions {
+func (m *Mirror) conversions() *conversions {
 	personal, local := m.repo.RuleText("attributes")
 	fold := m.repo.Enabled("core.ignorecase", false)
-	return &conversions{m, map[string]pattern.Attributes{}, pattern.NewAttributes(personal+"\n"+strings.TrimPrefix(local, "\uFEFF"), fold), fold}
+	global := pattern.NewAttributes(personal+"\n"+strings.TrimPrefix(local, "\uFEFF"), fold)
+	return &conversions{mirror: m, byPath: map[string]pattern.Attributes{}, global: global, fold: fold}
 }
 
 func (c *conversions) of(f *folder, path string) pattern.Conversion {
@@ -47,10 +48,11 @@ func (c *conversions) of(f *folder, path string) pattern.Conversion {
 }
 
 // checkLFS fails if a tracked file belongs in Git LFS and git cannot use that.
-func (m *mirror) checkLFS() error {
+func (m *Mirror) checkLFS() error {
 	mentioned, used := false, false
 	m.top.walk(func(f *folder) {
-		if _, found := f.findFile(".gitattributes"); found && strings.Contains(m.ruleText(f.Path+".gitattributes"), "filter=lfs") {
+		_, found := f.findFile(".gitattributes")
+		if found && strings.Contains(m.ruleText(f.Path+".gitattributes"), "filter=lfs") {
 			mentioned = true
 		}
 	})
@@ -58,7 +60,9 @@ func (m *mirror) checkLFS() error {
 		return nil
 	}
 	missing, rules := m.repo.CheckLFS(), m.conversions()
-	m.top.inOrder(func(f *folder, e *file) { used = used || missing != nil && rules.of(f, f.Path+e.Name)&pattern.LFS != 0 })
+	m.top.inOrder(func(f *folder, e *file) {
+		used = used || missing != nil && rules.of(f, f.Path+e.Name)&pattern.LFS != 0
+	})
 	if !used {
 		return nil
 	}
@@ -80,11 +84,13 @@ func (c *content) Write(p []byte) (int, error) {
 }
 
 // read passes a file through take, which is git.HashBlob or a repository's WriteBlob.
-func (m *mirror) read(path string, e *file, take func(io.Reader, int64) (git.Hash, error)) (c content, err error) {
-	if c.stamp, err = statAt(m.fd, path); err != nil {
+func (m *Mirror) read(path string, e *file, take func(io.Reader, int64) (git.Hash, error)) (c content, err error) {
+	c.stamp, err = statAt(m.fd, path)
+	if err != nil {
 		return c, err
 	}
-	if c.mode = m.modeOf(c.stamp, e); kindOf(c.stamp) == unix.S_IFLNK {
+	c.mode = m.modeOf(c.stamp, e)
+	if kindOf(c.stamp) == unix.S_IFLNK {
 		target, err := m.root.Readlink(path)
 		if err == nil {
 			c.hash, err = take(strings.NewReader(target), int64(len(target)))
@@ -100,8 +106,9 @@ func (m *mirror) read(path string, e *file, take func(io.Reader, int64) (git.Has
 }
 
 // modeOf keeps the tree's mode where git is told not to trust the file system's.
-func (m *mirror) modeOf(stamp git.Stamp, e *file) git.Mode {
-	switch trusted := m.repo.Enabled("core.filemode", true); {
+func (m *Mirror) modeOf(stamp git.Stamp, e *file) git.Mode {
+	trusted := m.repo.Enabled("core.filemode", true)
+	switch {
 	case kindOf(stamp) == unix.S_IFLNK, e.Mode == git.ModeSymlink && !m.repo.Enabled("core.symlinks", true):
 		return git.ModeSymlink
 	case trusted && stamp.Mode&0o100 != 0, !trusted && e.Mode == git.ModeExecutable:

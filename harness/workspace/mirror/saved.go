@@ -1,4 +1,4 @@
-package workspace
+package mirror
 
 import (
 	"bufio"
@@ -14,6 +14,12 @@ import (
 	"github.com/autosure/autosure/state/git"
 )
 
+// The mirror's records in its private folder.
+const (
+	stampsName = "stamps"
+	pinsName   = "copies"
+)
+
 // saved is what a mirror leaves for the next holder. It stays true however old it gets:
 // each stamp vouches only for a file that has not changed since.
 type saved struct {
@@ -23,13 +29,15 @@ type saved struct {
 }
 
 // settings gives all that shapes a checkout apart from the tree.
-func (m *mirror) settings() string {
+func (m *Mirror) settings() string {
 	personal, local := m.repo.RuleText("attributes")
-	return strings.Join([]string{"1", m.repo.Config("core.autocrlf"), m.repo.Config("core.eol"), m.repo.Config("core.symlinks"),
-		m.repo.Config("filter.lfs.process"), personal, local}, "\x00")
+	return strings.Join([]string{
+		"1", m.repo.Config("core.autocrlf"), m.repo.Config("core.eol"), m.repo.Config("core.symlinks"),
+		m.repo.Config("filter.lfs.process"), personal, local,
+	}, "\x00")
 }
 
-func (m *mirror) save() error {
+func (m *Mirror) save() error {
 	name := filepath.Join(m.private, stampsName)
 	out, err := os.Create(name + ".new")
 	if err != nil {
@@ -43,7 +51,7 @@ func (m *mirror) save() error {
 }
 
 // load takes up what the last holder saved, if it is usable.
-func (m *mirror) load() {
+func (m *Mirror) load() {
 	in, err := os.Open(filepath.Join(m.private, stampsName))
 	if err != nil {
 		return
@@ -69,30 +77,55 @@ func (m *mirror) load() {
 	})
 }
 
+func (m *Mirror) savePins() error {
+	name := filepath.Join(m.private, pinsName)
+	if len(m.pinned) == 0 {
+		return os.RemoveAll(name)
+	}
+	if err := os.WriteFile(name+".new", []byte(strings.Join(m.pinned.sorted(), "\x00")), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(name+".new", name)
+}
+
+func (m *Mirror) loadPins() {
+	data, _ := os.ReadFile(filepath.Join(m.private, pinsName)) // no file, no copies
+	for path := range strings.SplitSeq(string(data), "\x00") {
+		if path != "" {
+			m.pinned[path] = true
+		}
+	}
+}
+
 // fresh is a restore that trusts no event, and with clean leaves no ignored file.
-func (m *mirror) fresh(ctx context.Context, tree git.Hash, clean bool) error {
+func (m *Mirror) fresh(ctx context.Context, tree git.Hash, clean bool) error {
 	if err := m.doubtConverted(tree); err != nil {
 		return err
 	}
 	clear(m.unignored)
-	if err := m.restore(ctx, tree, true); err != nil || !clean {
+	err := m.restore(ctx, tree, true)
+	if err != nil || !clean {
 		return err
 	}
 	if err := m.removeIgnored(); err != nil {
 		return err
 	}
 	for path, sub := range m.submodules {
-		if _, e := m.top.lookup(path, false); e != nil && e.Mode == git.ModeSubmodule && sub.repo == nil {
+		_, e := m.top.lookup(path, false)
+		if e != nil && e.Mode == git.ModeSubmodule && sub.repo == nil {
 			if err := errors.Join(removeAll(m.root, path), m.root.Mkdir(path, 0o777)); err != nil {
 				return err
 			}
 		}
 	}
-	return errors.Join(m.removeUntracked(ctx), m.eachSubmodule(func(sub *mirror, _, tree git.Hash) error { return sub.fresh(ctx, tree, true) }))
+	if err := m.removeUntracked(ctx); err != nil {
+		return err
+	}
+	return m.eachSubmodule(func(sub *Mirror, _, tree git.Hash) error { return sub.fresh(ctx, tree, true) })
 }
 
 // doubtConverted forgets every stamp if tree has other attributes, under which the same blob may be other bytes.
-func (m *mirror) doubtConverted(tree git.Hash) error {
+func (m *Mirror) doubtConverted(tree git.Hash) error {
 	if m.tree == git.EmptyTree {
 		return nil
 	}

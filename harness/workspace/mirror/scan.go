@@ -1,4 +1,4 @@
-package workspace
+package mirror
 
 import (
 	"cmp"
@@ -26,7 +26,7 @@ const (
 // scanner compares the folder with what the mirror remembers, and adds the differences to its sets.
 // It takes the status of every tracked file, lists only folders whose status changed, and never enters ignored ones.
 type scanner struct {
-	*mirror
+	*Mirror
 	ctx   context.Context
 	whole bool  // false: only folders that are marked dirty
 	now   int64 // stamps from here on cannot be trusted next time
@@ -41,16 +41,19 @@ type scope struct {
 	excluded bool // the folder is ignored, and visited only for its tracked files
 }
 
-func (m *mirror) scan(ctx context.Context, whole bool) (err error) {
+func (m *Mirror) scan(ctx context.Context, whole bool) (err error) {
 	complete := m.events.collect()
-	s := &scanner{mirror: m, ctx: ctx, whole: whole || !complete}
-	if s.now, err = m.clock(); err != nil {
+	s := &scanner{Mirror: m, ctx: ctx, whole: whole || !complete}
+	s.now, err = m.clock()
+	if err != nil {
 		return err
 	}
 	m.scans++
+	m.scanned = s.now
 	s.tasks.SetLimit(2 * runtime.GOMAXPROCS(0))
 	s.tasks.Go(func() error { return s.visit(m.top, scope{rules: m.ignores}) })
-	if err = s.tasks.Wait(); err != nil {
+	err = s.tasks.Wait()
+	if err != nil {
 		m.top.walk(func(f *folder) { f.rules = nil; f.relist() })
 	}
 	return err
@@ -101,14 +104,16 @@ func (s *scanner) openFolder(f *folder) (dir int, stamp git.Stamp, err error) {
 		return -1, stamp, err
 	}
 	path := cmp.Or(strings.TrimSuffix(f.Path, "/"), ".")
-	if stamp, err = statAt(s.fd, path); err != nil || kindOf(stamp) != unix.S_IFDIR {
+	stamp, err = statAt(s.fd, path)
+	if err != nil || kindOf(stamp) != unix.S_IFDIR {
 		f.walk(s.lose)
 		return -1, stamp, err
 	}
 	if stamp.Mode&0o700 != 0o700 {
 		_ = s.root.Chmod(path, fs.FileMode(stamp.Mode&0o777|0o700)) // if it fails, so does what needed it
 	}
-	if dir, err = unix.Openat(s.fd, path, folderFlags, 0); err != nil {
+	dir, err = unix.Openat(s.fd, path, folderFlags, 0)
+	if err != nil {
 		return -1, stamp, &fs.PathError{Op: "open", Path: s.dir + "/" + f.Path, Err: err}
 	}
 	return dir, stamp, nil
@@ -134,7 +139,8 @@ func (s *scanner) look(f *folder, dir int, stamp git.Stamp, in *scope) error {
 		if err := s.list(f, in.excluded); err != nil {
 			return err
 		}
-		if f.Stamp = stamp; stamp.Changed >= s.now {
+		f.Stamp = stamp
+		if stamp.Changed >= s.now {
 			f.Stamp = git.Stamp{}
 		}
 	}
@@ -150,8 +156,10 @@ func (s *scanner) look(f *folder, dir int, stamp git.Stamp, in *scope) error {
 
 func (s *scanner) readRules(f *folder, dir int, in *scope) {
 	text := f.ignoreText
-	if stamp, _ := statAt(dir, ".gitignore"); stamp != f.ignoreStamp {
-		if text, f.ignoreStamp = s.ruleText(f.Path+".gitignore"), stamp; stamp.Changed >= s.now {
+	stamp, _ := statAt(dir, ".gitignore")
+	if stamp != f.ignoreStamp {
+		text, f.ignoreStamp = s.ruleText(f.Path+".gitignore"), stamp
+		if stamp.Changed >= s.now {
 			f.ignoreStamp.Size = -1
 		}
 	}
@@ -187,14 +195,18 @@ func (s *scanner) list(f *folder, excluded bool) error {
 	if err != nil {
 		return err
 	}
-	if f.Plain = len(entries) > 0; !f.Plain && f.Path != "" {
+	f.Plain = len(entries) > 0
+	if !f.Plain && f.Path != "" {
 		s.note(s.stray, f.Path)
 	}
 	f.Files = slices.DeleteFunc(f.Files, func(e *file) bool { return !e.tracked() })
-	files, subs, ignored := slices.Clip(f.Files), slices.DeleteFunc(slices.Clone(f.Subs), func(sub *folder) bool { return !sub.tracked() }), []string(nil)
+	files := slices.Clip(f.Files)
+	subs := slices.DeleteFunc(slices.Clone(f.Subs), func(sub *folder) bool { return !sub.tracked() })
+	var ignored []string
 	for _, entry := range entries {
 		name, path := entry.Name(), f.Path+entry.Name()
-		storable := entry.IsDir() || entry.Type().IsRegular() || entry.Type() == fs.ModeSymlink && !strings.EqualFold(name, ".gitmodules")
+		storable := entry.IsDir() || entry.Type().IsRegular() ||
+			entry.Type() == fs.ModeSymlink && !strings.EqualFold(name, ".gitmodules")
 		if path == ".git" || storable && f.holds(entry) {
 			continue
 		}

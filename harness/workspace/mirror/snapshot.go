@@ -1,9 +1,10 @@
-package workspace
+package mirror
 
 import (
 	"cmp"
 	"context"
 	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -12,7 +13,7 @@ import (
 	"github.com/autosure/autosure/state/git"
 )
 
-// Snapshot is the state of a workspace's files.
+// Snapshot is the state of a folder's files.
 type Snapshot struct {
 	Tree    git.Hash
 	Ignored []string // the topmost ignored paths that are new since the last snapshot or restore
@@ -27,7 +28,7 @@ type reading struct {
 	content
 }
 
-func (m *mirror) snapshot(ctx context.Context) (Snapshot, error) {
+func (m *Mirror) snapshot(ctx context.Context) (Snapshot, error) {
 	m.before, m.unignored, m.hiders = m.tree, pathSet{}, pathSet{}
 	now, err := m.clock()
 	if err == nil {
@@ -36,6 +37,7 @@ func (m *mirror) snapshot(ctx context.Context) (Snapshot, error) {
 	if err != nil {
 		return Snapshot{}, err
 	}
+	forced := m.addForced()
 	readings, err := m.readTouched(ctx)
 	if err != nil {
 		return Snapshot{}, err
@@ -60,11 +62,20 @@ func (m *mirror) snapshot(ctx context.Context) (Snapshot, error) {
 		}
 	}
 	m.touched = pathSet{}
+	ignored := m.takeIgnored()
+	if len(forced) > 0 {
+		// An ignored folder that now holds a tracked file counts by its other entries.
+		if err := m.scan(ctx, false); err != nil {
+			return Snapshot{}, err
+		}
+		ignored = append(ignored, m.takeIgnored()...)
+		slices.Sort(ignored)
+	}
 	undone, err := m.undoSubmoduleEdits(ctx)
-	return Snapshot{Tree: m.tree, Ignored: m.takeIgnored(), Undone: undone}, err
+	return Snapshot{Tree: m.tree, Ignored: slices.Compact(ignored), Undone: undone}, err
 }
 
-func (m *mirror) readTouched(ctx context.Context) (readings []*reading, err error) {
+func (m *Mirror) readTouched(ctx context.Context) (readings []*reading, err error) {
 	rules := m.conversions()
 	var forGit []git.File
 	for _, path := range m.touched.sorted() {
@@ -73,11 +84,13 @@ func (m *mirror) readTouched(ctx context.Context) (readings []*reading, err erro
 			continue
 		}
 		r := &reading{path: path, folder: f, file: e}
-		if readings = append(readings, r); e.absent {
+		readings = append(readings, r)
+		if e.absent {
 			continue
 		}
 		converted, err := m.take(r, rules)
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		err = cmp.Or(err, ctx.Err())
+		if err != nil {
 			return nil, err
 		}
 		if converted {
@@ -99,14 +112,16 @@ func (m *mirror) readTouched(ctx context.Context) (readings []*reading, err erro
 }
 
 // take stores a file's content if it is new, unless git has to convert it first.
-func (m *mirror) take(r *reading, rules *conversions) (converted bool, err error) {
-	if stamp, _ := statAt(m.fd, r.path); kindOf(stamp) == unix.S_IFDIR {
+func (m *Mirror) take(r *reading, rules *conversions) (converted bool, err error) {
+	stamp, _ := statAt(m.fd, r.path)
+	if kindOf(stamp) == unix.S_IFDIR {
 		r.mode, r.hash = r.file.Mode, r.file.Hash // a submodule
 		return false, nil
 	}
 	conversion := rules.of(r.folder, r.path)
 	if r.file.tracked() || conversion != 0 {
-		if r.content, err = m.read(r.path, r.file, git.HashBlob); err != nil || r.hash == r.file.Hash {
+		r.content, err = m.read(r.path, r.file, git.HashBlob)
+		if err != nil || r.hash == r.file.Hash {
 			return false, err
 		}
 		if r.mode.Regular() && (conversion&pattern.Filtered != 0 || conversion != 0 && r.hasCR) {
@@ -118,7 +133,7 @@ func (m *mirror) take(r *reading, rules *conversions) (converted bool, err error
 }
 
 // takeIgnored names a new folder that holds only ignored files instead of each of them.
-func (m *mirror) takeIgnored() []string {
+func (m *Mirror) takeIgnored() []string {
 	topmost := pathSet{}
 	for name := range m.newIgnored {
 		name = strings.TrimSuffix(name, "/")

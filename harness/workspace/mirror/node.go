@@ -1,4 +1,4 @@
-package workspace
+package mirror
 
 import (
 	"io/fs"
@@ -45,17 +45,22 @@ type folder struct {
 }
 
 func stampOf(st *unix.Stat_t) git.Stamp {
-	return git.Stamp{Changed: st.Ctim.Nano(), Modified: st.Mtim.Nano(), Size: st.Size, Inode: st.Ino, Mode: uint32(st.Mode)} //nolint:unconvert // 16 bits on macOS
+	mode := uint32(st.Mode) //nolint:unconvert // 16 bits on macOS
+	return git.Stamp{Changed: st.Ctim.Nano(), Modified: st.Mtim.Nano(), Size: st.Size, Inode: st.Ino, Mode: mode}
 }
 
 func kindOf(s git.Stamp) uint32 { return s.Mode & unix.S_IFMT }
 
 func (f *folder) findFile(name string) (int, bool) {
-	return slices.BinarySearchFunc(f.Files, name, func(e *file, name string) int { return strings.Compare(e.Name, name) })
+	return slices.BinarySearchFunc(f.Files, name, func(e *file, name string) int {
+		return strings.Compare(e.Name, name)
+	})
 }
 
 func (f *folder) findSub(path string) (int, bool) {
-	return slices.BinarySearchFunc(f.Subs, path, func(e *folder, path string) int { return strings.Compare(e.Path, path) })
+	return slices.BinarySearchFunc(f.Subs, path, func(e *folder, path string) int {
+		return strings.Compare(e.Path, path)
+	})
 }
 
 // descend gives the folder that holds path. Without create, that may be nil.
@@ -79,7 +84,8 @@ func (f *folder) descend(path string, create bool) *folder {
 
 // lookup gives the file at path, or nil, and its folder.
 func (f *folder) lookup(path string, create bool) (*folder, *file) {
-	if f = f.descend(path, create); f == nil {
+	f = f.descend(path, create)
+	if f == nil {
 		return nil, nil
 	}
 	at, found := f.findFile(path[len(f.Path):])
@@ -143,13 +149,14 @@ func (f *folder) inOrder(visit func(*folder, *file)) {
 
 // holds reports whether the tree has this entry of the folder, as the same kind of thing.
 func (f *folder) holds(entry fs.DirEntry) bool {
-	if at, found := f.findFile(entry.Name()); found && (!entry.IsDir() || f.Files[at].Mode == git.ModeSubmodule) {
+	at, found := f.findFile(entry.Name())
+	if found && (!entry.IsDir() || f.Files[at].Mode == git.ModeSubmodule) {
 		return true
 	}
 	if !entry.IsDir() {
 		return false
 	}
-	at, found := f.findSub(f.Path + entry.Name() + "/")
+	at, found = f.findSub(f.Path + entry.Name() + "/")
 	return found && f.Subs[at].tracked()
 }
 

@@ -1,4 +1,4 @@
-package workspace
+package mirror
 
 import (
 	"errors"
@@ -22,7 +22,7 @@ type shown struct {
 }
 
 // present makes the agent's repository as new, with head checked out. Nothing in the old one is read.
-func (m *mirror) present(head git.Hash) error {
+func (m *Mirror) present(head git.Hash) error {
 	if m.gitDir == nil {
 		files, err := m.repo.Borrower()
 		if err != nil {
@@ -49,11 +49,11 @@ func (m *mirror) present(head git.Hash) error {
 	if err := m.showIndex(head); err != nil {
 		return err
 	}
-	return m.eachSubmodule(func(sub *mirror, commit, _ git.Hash) error { return sub.present(commit) })
+	return m.eachSubmodule(func(sub *Mirror, commit, _ git.Hash) error { return sub.present(commit) })
 }
 
 // showIndex writes the index, unless the right one is still there.
-func (m *mirror) showIndex(head git.Hash) error {
+func (m *Mirror) showIndex(head git.Hash) error {
 	tree, err := m.repo.TreeOf(head)
 	if err != nil {
 		return err
@@ -80,7 +80,7 @@ func (m *mirror) showIndex(head git.Hash) error {
 
 // trimFolder makes a real folder stand at name, holding nothing but the files that present writes
 // and the folders on their way.
-func (m *mirror) trimFolder(name string) error {
+func (m *Mirror) trimFolder(name string) error {
 	stamp, _ := statAt(m.fd, name)
 	if kindOf(stamp) != unix.S_IFDIR || stamp.Mode&0o700 != 0o700 {
 		return errors.Join(removeAll(m.root, name), m.root.Mkdir(name, 0o777))
@@ -102,7 +102,7 @@ func gitFolders() []string {
 }
 
 // overwrite reuses a plain file that has no other name, since making one costs far more than filling it.
-func (m *mirror) overwrite(name string, data []byte) error {
+func (m *Mirror) overwrite(name string, data []byte) error {
 	var st unix.Stat_t
 	found := unix.Fstatat(m.fd, name, &st, unix.AT_SYMLINK_NOFOLLOW) == nil
 	if found && (st.Nlink > 1 || st.Mode&0o600 != 0o600) {

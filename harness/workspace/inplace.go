@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/autosure/autosure/harness/checkout"
+	"github.com/autosure/autosure/harness/workspace/mirror"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -42,25 +43,23 @@ func scratchShadow(repo *git.Repo, scratchDir string, base git.Hash) (shadow *gi
 	return shadow, func() { os.RemoveAll(dir) }, err
 }
 
-// inPlace reads the user's own folder, for a run in place.
-type inPlace struct {
-	reader  *checkout.Reader
-	ignored pathSet
-}
-
 // InPlace treats the checkout as the workspace. It is only read: Restore, Present, Clean and Remove do nothing.
 // No snapshot holds what the --copy globs match.
-func InPlace(ctx context.Context, repo *git.Repo, privateDir string, commit git.Hash, copyGlobs []string) (*Workspace, error) {
+func InPlace(
+	ctx context.Context, repo *git.Repo, privateDir string, commit git.Hash, copyGlobs []string,
+) (*Workspace, error) {
 	tree, err := repo.TreeOf(commit)
 	if err != nil {
 		return nil, err
 	}
-	w := &Workspace{Dir: repo.Root, Tmp: filepath.Join(privateDir, tmpName), inPlace: &inPlace{}}
-	if err = os.MkdirAll(w.Tmp, 0o700); err == nil {
-		w.inPlace.reader, err = checkout.NewReader(repo, privateDir, tree, copyGlobs)
+	files := &inPlace{}
+	w := &Workspace{Dir: repo.Root, Tmp: filepath.Join(privateDir, tmpName), repo: repo, files: files}
+	err = os.MkdirAll(w.Tmp, 0o700)
+	if err == nil {
+		files.reader, err = checkout.NewReader(repo, privateDir, tree, copyGlobs)
 	}
 	if err == nil {
-		_, err = w.inPlace.newIgnored(ctx, nil)
+		_, err = files.newIgnored(ctx, nil)
 	}
 	if err != nil {
 		return nil, describe("prepare", w.Dir, err)
@@ -68,8 +67,14 @@ func InPlace(ctx context.Context, repo *git.Repo, privateDir string, commit git.
 	return w, nil
 }
 
-// snapshot counts untracked files that are too large for git among the ignored ones.
-func (c *inPlace) snapshot(ctx context.Context) (Snapshot, error) {
+// inPlace is the scanner of the user's own folder.
+type inPlace struct {
+	reader  *checkout.Reader
+	ignored map[string]bool
+}
+
+// Snapshot counts untracked files that are too large for git among the ignored ones.
+func (c *inPlace) Snapshot(ctx context.Context) (Snapshot, error) {
 	tree, selection, err := c.reader.Read(ctx)
 	if err != nil {
 		return Snapshot{}, err
@@ -80,13 +85,28 @@ func (c *inPlace) snapshot(ctx context.Context) (Snapshot, error) {
 
 func (c *inPlace) newIgnored(ctx context.Context, leftOut []string) (added []string, err error) {
 	paths, err := c.reader.Ignored(ctx)
-	now := pathSet{}
+	now := map[string]bool{}
 	for _, path := range append(paths, leftOut...) {
+		path = strings.TrimSuffix(path, "/")
 		now[path] = true
-		if !under(c.ignored, path) {
-			added = append(added, strings.TrimSuffix(path, "/"))
+		if !c.wasIgnored(path) {
+			added = append(added, path)
 		}
 	}
 	c.ignored = now
 	return added, err
 }
+
+func (c *inPlace) wasIgnored(path string) bool {
+	for path != "." && !c.ignored[path] {
+		path = filepath.Dir(path)
+	}
+	return path != "."
+}
+
+func (*inPlace) Restore(context.Context, git.Hash, bool) error { return nil }
+func (*inPlace) Reset(context.Context, mirror.Start) error     { return nil }
+func (*inPlace) Present(git.Hash) error                        { return nil }
+func (*inPlace) Remove([]string) error                         { return nil }
+func (*inPlace) Tree() git.Hash                                { return "" }
+func (*inPlace) Close()                                        {}

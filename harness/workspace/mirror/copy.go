@@ -1,4 +1,4 @@
-package workspace
+package mirror
 
 import (
 	"cmp"
@@ -19,14 +19,29 @@ import (
 
 // copyIn copies untracked paths from the checkout, and pins them so that no snapshot ever holds them.
 // The files must equal the tree, so that whatever a scan then finds is a copy.
-func (m *mirror) copyIn(ctx context.Context, sources []string) error {
+func (m *Mirror) copyIn(ctx context.Context, sources, withheld []string) error {
+	for _, name := range withheld {
+		if !m.pinned.covers(name) {
+			continue
+		}
+		if err := removeAll(m.root, name); err != nil { // it was copied before it was withheld
+			return err
+		}
+	}
+	skipped := pathSet{}
+	for _, name := range withheld {
+		skipped[name] = true
+	}
 	for _, source := range sources {
-		err := filepath.WalkDir(filepath.Join(m.repo.Root, source), func(from string, entry fs.DirEntry, err error) error {
-			if err = cmp.Or(err, ctx.Err()); err != nil {
+		top := filepath.Join(m.repo.Root, source)
+		err := filepath.WalkDir(top, func(from string, entry fs.DirEntry, err error) error {
+			err = cmp.Or(err, ctx.Err())
+			if err != nil {
 				return err
 			}
 			name, _ := filepath.Rel(m.repo.Root, from)
-			if _, e := m.top.lookup(name, false); name == "." || git.ValidPath(name) && (e == nil || !e.tracked()) {
+			_, e := m.top.lookup(name, false)
+			if name == "." || git.ValidPath(name) && (e == nil || !e.tracked()) && !skipped.covers(name) {
 				return m.copyEntry(from, name, entry)
 			}
 			if entry.IsDir() {
@@ -35,7 +50,8 @@ func (m *mirror) copyIn(ctx context.Context, sources []string) error {
 			return nil
 		})
 		if err != nil {
-			return fault.AsUsage(fmt.Errorf("cannot copy %s into the workspace; check --copy and %s: %w", source, checkout.IncludeFile, err))
+			return fault.AsUsage(fmt.Errorf("cannot copy %s into the workspace; check --copy and %s: %w",
+				source, checkout.IncludeFile, err))
 		}
 	}
 	if err := m.scan(ctx, !m.events.working()); err != nil {
@@ -45,7 +61,8 @@ func (m *mirror) copyIn(ctx context.Context, sources []string) error {
 		m.pinned[strings.TrimSuffix(name, "/")] = true
 	}
 	for name := range m.touched {
-		if f, e := m.top.lookup(name, false); e != nil && !e.tracked() {
+		f, e := m.top.lookup(name, false)
+		if e != nil && !e.tracked() {
 			m.pinned[name] = true
 			f.relist()
 		}
@@ -55,7 +72,7 @@ func (m *mirror) copyIn(ctx context.Context, sources []string) error {
 	return err
 }
 
-func (m *mirror) copyEntry(from, name string, entry fs.DirEntry) error {
+func (m *Mirror) copyEntry(from, name string, entry fs.DirEntry) error {
 	info, err := entry.Info()
 	if err == nil {
 		err = m.root.MkdirAll(path.Dir(name), 0o777)
@@ -87,7 +104,7 @@ func (m *mirror) copyEntry(from, name string, entry fs.DirEntry) error {
 	return nil
 }
 
-func (m *mirror) copyFile(from, name string, info fs.FileInfo) error {
+func (m *Mirror) copyFile(from, name string, info fs.FileInfo) error {
 	source, err := os.Open(from)
 	if err != nil {
 		return err
@@ -98,5 +115,6 @@ func (m *mirror) copyFile(from, name string, info fs.FileInfo) error {
 		return err
 	}
 	_, err = io.Copy(out, source)
-	return errors.Join(err, out.Chmod(info.Mode().Perm()), out.Close(), m.root.Chtimes(name, info.ModTime(), info.ModTime()))
+	err = errors.Join(err, out.Chmod(info.Mode().Perm()), out.Close())
+	return errors.Join(err, m.root.Chtimes(name, info.ModTime(), info.ModTime()))
 }

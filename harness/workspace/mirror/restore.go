@@ -1,4 +1,4 @@
-package workspace
+package mirror
 
 import (
 	"context"
@@ -15,7 +15,7 @@ import (
 
 // restore makes the files equal tree. Tracked files come first, so that it is the
 // tree's own ignore rules that decide which of the others stay.
-func (m *mirror) restore(ctx context.Context, tree git.Hash, whole bool) error {
+func (m *Mirror) restore(ctx context.Context, tree git.Hash, whole bool) error {
 	exposed, same := m.unignored, tree == m.tree
 	m.unignored = pathSet{}
 	if err := m.scan(ctx, whole || !m.events.working()); err != nil {
@@ -44,9 +44,10 @@ func (m *mirror) restore(ctx context.Context, tree git.Hash, whole bool) error {
 
 // takeHiders gives the self-ignoring .gitignore files that must go: all of them in a revert, otherwise
 // only those among tracked files. The others mark folders such as a .venv or a tool's cache.
-func (m *mirror) takeHiders(revert bool) (paths []string) {
+func (m *Mirror) takeHiders(revert bool) (paths []string) {
 	for name := range m.hiders {
-		if f := m.top.descend(name, false); revert || f != nil && f.tracked() {
+		f := m.top.descend(name, false)
+		if revert || f != nil && f.tracked() {
 			paths = append(paths, name)
 			delete(m.hiders, name)
 		}
@@ -66,13 +67,16 @@ func under(set pathSet, name string) bool {
 }
 
 // track makes tree the one that the mirror holds, and gives the files on disk that it no longer has.
-func (m *mirror) track(tree git.Hash) (dropped []string, err error) {
+func (m *Mirror) track(tree git.Hash) (dropped []string, err error) {
 	changes, err := m.repo.DiffTrees(m.tree, tree)
 	if err != nil {
 		return nil, err
 	}
-	if at := slices.IndexFunc(changes, func(c git.Change) bool { return !git.ValidPath(c.Path) }); at >= 0 {
-		return nil, fmt.Errorf("tree %s holds %q, which git refuses to check out; start from another commit", tree.Short(), changes[at].Path)
+	for _, c := range changes {
+		if !git.ValidPath(c.Path) {
+			return nil, fmt.Errorf("tree %s holds %q, which git refuses to check out; start from another commit",
+				tree.Short(), c.Path)
+		}
 	}
 	for _, c := range changes {
 		f, e := m.top.lookup(c.Path, true)
@@ -92,12 +96,13 @@ func (m *mirror) track(tree git.Hash) (dropped []string, err error) {
 }
 
 // remove deletes paths, and has the next scan look where they were.
-func (m *mirror) remove(paths []string) error {
+func (m *Mirror) remove(paths []string) error {
 	for _, name := range paths {
 		f := m.top.descend(strings.TrimSuffix(name, "/"), false)
 		if f == nil || f.absent {
 			continue // what stands there now may be a link
 		}
+		m.retire(name)
 		if err := removeAll(m.root, name); err != nil {
 			return err
 		}
@@ -108,7 +113,7 @@ func (m *mirror) remove(paths []string) error {
 
 // removeUntracked deletes what is neither tracked nor ignored. Each deletion can reveal more:
 // a .gitignore hid files, or a folder is now empty.
-func (m *mirror) removeUntracked(ctx context.Context) error {
+func (m *Mirror) removeUntracked(ctx context.Context) error {
 	for range 2 * longestPath {
 		if m.top.dirtyBelow {
 			if err := m.scan(ctx, false); err != nil {
@@ -117,7 +122,8 @@ func (m *mirror) removeUntracked(ctx context.Context) error {
 		}
 		var doomed, ruleFiles []string
 		for name := range m.touched {
-			switch _, e := m.top.lookup(name, false); {
+			_, e := m.top.lookup(name, false)
+			switch {
 			case e == nil || !e.tracked() && e.absent || e.tracked() && e.Stamp.Mode != 0:
 				delete(m.touched, name)
 			case !e.tracked() && e.Name == ".gitignore":
@@ -142,7 +148,7 @@ func (m *mirror) removeUntracked(ctx context.Context) error {
 }
 
 // takeStray gives the stray paths that still are: a folder may have been filled since, a socket replaced.
-func (m *mirror) takeStray() (paths []string) {
+func (m *Mirror) takeStray() (paths []string) {
 	for name := range m.stray {
 		f, e := m.top.lookup(name, false)
 		if f == nil || f.absent {
@@ -156,7 +162,8 @@ func (m *mirror) takeStray() (paths []string) {
 			continue
 		}
 		_, isFolder := f.findSub(name + "/")
-		if e == nil && !isFolder && !slices.Contains(f.ignored, path.Base(name)) && !slices.Contains(f.ignored, path.Base(name)+"/") {
+		isIgnored := slices.Contains(f.ignored, path.Base(name)) || slices.Contains(f.ignored, path.Base(name)+"/")
+		if e == nil && !isFolder && !isIgnored {
 			paths = append(paths, name)
 		}
 	}
@@ -165,7 +172,7 @@ func (m *mirror) takeStray() (paths []string) {
 }
 
 // removeIgnored deletes every ignored path that the last scan saw.
-func (m *mirror) removeIgnored() error {
+func (m *Mirror) removeIgnored() error {
 	var paths []string
 	m.top.walk(func(f *folder) {
 		for _, name := range f.ignored {
