@@ -22,12 +22,10 @@ func (c Call) Has(words string) bool {
 
 // Among reports whether word is one of the space-separated words of list.
 func Among(word, list string) bool {
-	for entry := range strings.FieldsSeq(list) {
-		if entry == word {
-			return true
-		}
+	if word == "" || strings.Contains(word, " ") {
+		return false
 	}
-	return false
+	return strings.Contains(" "+list+" ", " "+word+" ")
 }
 
 // IsShell reports whether a program reads the language that this package does.

@@ -28,14 +28,15 @@ func Plain(s string) string {
 	var out strings.Builder
 	for i := 0; i < len(s); {
 		r, size := utf8.DecodeRuneInString(s[i:])
-		if strings.HasPrefix(s[i:], "\x1b[") {
+		switch {
+		case strings.HasPrefix(s[i:], "\x1b["):
 			size = len(s) - i - len(strings.TrimLeft(s[i+2:], "0123456789;?"))
 			if i+size < len(s) && 'A' <= s[i+size] && s[i+size] <= 'z' {
 				size++
 			}
-		} else if strings.HasPrefix(s[i:], "\x1b(B") {
+		case strings.HasPrefix(s[i:], "\x1b(B"):
 			size = len("\x1b(B") // terminfo's way to end a colour starts with this
-		} else if r == '\n' || r == '\t' || !unicode.IsControl(r) && !unicode.Is(unicode.Bidi_Control, r) {
+		case r == '\n' || r == '\t' || !unicode.IsControl(r) && !unicode.Is(unicode.Bidi_Control, r):
 			out.WriteRune(r)
 		}
 		i += size

@@ -92,7 +92,8 @@ func (t *tracer) interpreter(args []string, at place, isShell bool) {
 			return // these only read the files that follow
 		case arg == "-m" && i+1 < len(args):
 			module := strings.ReplaceAll(args[i+1], ".", "/")
-			if !t.script(module+".py", at, false) && !t.script(module+"/__main__.py", at, false) && shell.KindOf(module) != 0 {
+			if !t.script(module+".py", at, false) && !t.script(module+"/__main__.py", at, false) &&
+				shell.KindOf(module) != 0 {
 				t.wrapped(module, args[i+2:], at)
 			}
 			return
@@ -124,7 +125,8 @@ func (t *tracer) npm(args []string, at place) {
 	dir, args := option(args, "--prefix -C --dir --cwd")
 	at = place{dir: locate(at.dir, dir)}
 	var scripts map[string]string
-	_ = json.Unmarshal(manifest(t.rules.read(path.Join(at.dir, "package.json")))["scripts"], &scripts) // the manager reports a broken one
+	// the manager reports a broken one
+	_ = json.Unmarshal(manifest(t.rules.read(path.Join(at.dir, "package.json")))["scripts"], &scripts)
 	for i, arg := range args {
 		if among(arg, "exec dlx x") {
 			t.wrapped(arg, args[i+1:], at)

@@ -17,7 +17,9 @@ func observes(node syntax.Node, measuring bool) bool {
 	case *syntax.BinaryCmd:
 		return isPipe(node) && (!measuring || !filters(node))
 	case *syntax.Stmt:
-		return node.Negated || slices.ContainsFunc(node.Redirs, func(r *syntax.Redirect) bool { return !measuring || r.N == nil || r.N.Value != "2" })
+		return node.Negated || slices.ContainsFunc(node.Redirs, func(r *syntax.Redirect) bool {
+			return !measuring || r.N == nil || r.N.Value != "2"
+		})
 	}
 	return false
 }

@@ -4,16 +4,19 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/autosure/autosure/harness/shell"
 )
 
 // Programs, by what they can do.
 const (
 	// everyday programs need no declaring: they only work on text and on the files that they are given.
-	everyday = ": [ test true false set shift exit return break continue cd pwd read echo printf export unset local trap wait getopts " +
-		"awk basename cat chmod cmp comm cp cut date diff dirname expr find grep head join ls mkdir mktemp mv paste rm rmdir " +
-		"sed seq sort tail tee touch tr uniq wc"
-	privileged = "sudo su doas pkexec runuser chown chroot setcap nsenter unshare mount umount crontab systemctl launchctl visudo passwd"
-	networked  = "curl wget ssh scp sftp rsync nc ncat netcat socat telnet ftp ping dig nslookup gh npx uvx"
+	everyday = ": [ test true false set shift exit return break continue cd pwd read echo printf export unset " +
+		"local trap wait getopts awk basename cat chmod cmp comm cp cut date diff dirname expr find grep " +
+		"head join ls mkdir mktemp mv paste rm rmdir sed seq sort tail tee touch tr uniq wc"
+	privileged = "sudo su doas pkexec runuser chown chroot setcap nsenter unshare mount umount crontab systemctl " +
+		"launchctl visudo passwd"
+	networked = "curl wget ssh scp sftp rsync nc ncat netcat socat telnet ftp ping dig nslookup gh npx uvx"
 	// These use the network with one of the verbs.
 	fetchers   = "git npm pnpm yarn pip pip3 uv go cargo gem apt apt-get brew docker"
 	fetchVerbs = "clone fetch pull push ls-remote install get download publish"
@@ -21,17 +24,16 @@ const (
 	outside = "boot dev etc home Library media mnt opt private proc root run srv sys tmp Users var Volumes"
 )
 
-func among(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
-
 // program reports a command that gains privileges or uses the network, and says whether it was one.
 func (r *report) program(file, name string, args []string, contract Contract) bool {
+	fetches := func(arg string) bool { return shell.Among(arg, fetchVerbs) }
 	setID := func(mode string) bool {
 		return strings.Contains(mode, "+s") || len(mode) == 4 && strings.Trim(mode, "01234567") == "" && mode[0] > '1'
 	}
 	switch {
-	case among(name, privileged), name == "chmod" && slices.ContainsFunc(args, setID):
+	case shell.Among(name, privileged), name == "chmod" && slices.ContainsFunc(args, setID):
 		r.fail(checkEscalation, file+" uses "+name+" to act with other rights")
-	case among(name, networked), among(name, fetchers) && slices.ContainsFunc(args, func(arg string) bool { return among(arg, fetchVerbs) }):
+	case shell.Among(name, networked), shell.Among(name, fetchers) && slices.ContainsFunc(args, fetches):
 		r.network(file, name, contract)
 	default:
 		return false
@@ -53,9 +55,9 @@ func (r *report) path(file, word string) {
 	}
 	parts := strings.Split(word, "/")
 	switch {
-	case among(word, "/dev/null /dev/stdin /dev/stdout /dev/stderr"):
-	case among(parts[0], "~ $HOME ${HOME}") && word != "~", len(parts) > 1 && slices.Contains(parts, ".."),
-		path.IsAbs(word) && among(strings.Split(path.Clean(word), "/")[1], outside):
+	case shell.Among(word, "/dev/null /dev/stdin /dev/stdout /dev/stderr"):
+	case shell.Among(parts[0], "~ $HOME ${HOME}") && word != "~", len(parts) > 1 && slices.Contains(parts, ".."),
+		path.IsAbs(word) && shell.Among(strings.Split(path.Clean(word), "/")[1], outside):
 		r.fail(checkPaths, file+" reaches for "+word+", outside the package and the working folder")
 	}
 }

@@ -39,7 +39,7 @@ func (s script) repeats(call shell.Call) bool {
 
 // needsNoDeclaring reports whether any skill may use a program.
 func needsNoDeclaring(name string) bool {
-	return among(name, everyday) || shell.IsShell(name) || shell.KindOf(name) == shell.Plain
+	return shell.Among(name, everyday) || shell.IsShell(name) || shell.KindOf(name) == shell.Plain
 }
 
 // scripts checks the executor, and any other shell script in the package.
@@ -51,7 +51,7 @@ func (r *report) scripts(pkg registry.Package, contract Contract) {
 	}
 	for _, name := range pkg.Paths() {
 		if path.Ext(name) != ".sh" {
-			if name != registry.Manifest && !among(path.Ext(name), ".md .txt") {
+			if name != registry.Manifest && !shell.Among(path.Ext(name), ".md .txt") {
 				r.fail(checkSyntax, name+" cannot be checked; a package holds only shell scripts, Markdown and text")
 			}
 			continue
@@ -72,7 +72,8 @@ func (r *report) scripts(pkg registry.Package, contract Contract) {
 func (r *report) conduct(file string, s, declared script, contract Contract) {
 	for _, argv := range s.Calls {
 		switch name := path.Base(argv[0]); {
-		case declared.repeats(argv) && !among(name, privileged): // as with `git stash push`, the steps ran without a network
+		// as with `git stash push`, the steps ran without a network
+		case declared.repeats(argv) && !shell.Among(name, privileged):
 		case r.program(file, name, argv[1:], contract), slices.Contains(s.Functions, name), declared.runs(name):
 		case strings.Contains(name, shell.Unknown) || name == "eval":
 			r.fail(checkEscalation, file+" runs a command that is only known at run time")
@@ -100,13 +101,14 @@ func (r *report) agreement(s, declared script, contract Contract) {
 	for _, argv := range declared.Calls {
 		for i, word := range argv[:min(len(argv), 2)] {
 			name := path.Base(word)
-			essential := i == 0 && !needsNoDeclaring(name) || among(path.Ext(name), ".sh .py .js .ts .rb .pl")
+			essential := i == 0 && !needsNoDeclaring(name) || shell.Among(path.Ext(name), ".sh .py .js .ts .rb .pl")
 			if essential && !strings.Contains(name, shell.Unknown) && !strings.Contains(mentioned, name) {
 				r.fail(checkSpec, registry.Executor+" never runs "+name+", which the spec's steps do")
 			}
 		}
 	}
-	if len(contract.Inputs) > 0 && !slices.ContainsFunc(s.Variables, func(v string) bool { return among(v, "1 @ *") }) {
+	readsArguments := slices.ContainsFunc(s.Variables, func(v string) bool { return shell.Among(v, "1 @ *") })
+	if len(contract.Inputs) > 0 && !readsArguments {
 		r.fail(checkSpec, registry.Executor+" does not read its arguments: "+strings.Join(contract.Inputs, ", "))
 	}
 	if !slices.ContainsFunc(s.Calls, func(argv shell.Call) bool {

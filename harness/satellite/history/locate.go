@@ -12,6 +12,7 @@ import (
 
 	"github.com/autosure/autosure/harness/agent/transcript"
 	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/fspath"
 )
 
 // locate lists the files of the chosen sources.
@@ -72,7 +73,7 @@ func (im *importer) transcriptsIn(ctx context.Context, source Source, place stri
 	var files []file
 	for _, l := range listed {
 		switch {
-		case !l.Discarded() || l.Path == resolved(place):
+		case !l.Discarded() || l.Path == fspath.Real(place):
 			files = append(files, file{l, source})
 		case im.wants(l.Modified):
 			im.Discarded++
@@ -84,7 +85,7 @@ func (im *importer) transcriptsIn(ctx context.Context, source Source, place stri
 // notesIn does not follow links below place: in a cloned repository they could lead to any private file.
 func (im *importer) notesIn(place string) []file {
 	if im.Memory != "" {
-		place = resolved(place)
+		place = fspath.Real(place)
 	}
 	var files []file
 	im.warn(filepath.WalkDir(place, func(path string, d fs.DirEntry, err error) error {
@@ -113,11 +114,4 @@ func isNotesName(path string) bool {
 func isFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
-}
-
-func resolved(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return path
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/autosure/autosure/state/fspath"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -14,14 +15,14 @@ import (
 type checkouts []string
 
 func findCheckouts(repo *git.Repo) checkouts {
-	c := checkouts{resolved(repo.Root)}
+	c := checkouts{fspath.Real(repo.Root)}
 	if filepath.Base(repo.CommonDir) == ".git" {
-		c = append(c, resolved(filepath.Dir(repo.CommonDir)))
+		c = append(c, fspath.Real(filepath.Dir(repo.CommonDir)))
 	}
 	linked, _ := os.ReadDir(filepath.Join(repo.CommonDir, "worktrees")) // most repositories have none
 	for _, w := range linked {
 		if link, err := os.ReadFile(filepath.Join(repo.CommonDir, "worktrees", w.Name(), "gitdir")); err == nil {
-			c = append(c, resolved(filepath.Dir(strings.TrimSpace(string(link)))))
+			c = append(c, fspath.Real(filepath.Dir(strings.TrimSpace(string(link)))))
 		}
 	}
 	return c
@@ -31,7 +32,7 @@ func findCheckouts(repo *git.Repo) checkouts {
 // checkout is another project.
 func (c checkouts) rootOf(dir string) (string, bool) {
 	for ; filepath.IsAbs(dir); dir = filepath.Dir(dir) {
-		if slices.Contains(c, resolved(dir)) {
+		if slices.Contains(c, fspath.Real(dir)) {
 			return dir, true
 		}
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil || dir == filepath.Dir(dir) {

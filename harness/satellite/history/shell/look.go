@@ -4,12 +4,12 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/autosure/autosure/harness/shell"
 )
 
-// Among reports whether word is in a list written with a space before and after each entry.
-func Among(word, list string) bool {
-	return word != "" && !strings.Contains(word, " ") && strings.Contains(list, " "+word+" ")
-}
+// Among is that of harness/shell, for the packages that know this one by the same name.
+func Among(word, list string) bool { return shell.Among(word, list) }
 
 const (
 	// browsers list and describe; what is piped from them is still only a look.
