@@ -20,8 +20,10 @@ const maxIDBytes = 100
 func ParseID(typed string) (ID, error) {
 	id := strings.TrimSpace(text.Fold(typed))
 	odd := strings.ContainsFunc(id, func(r rune) bool { return !wordy(r) && !strings.ContainsRune("-_.", r) })
-	if id == "" || odd || len(id) > maxIDBytes || strings.Trim(id, "-.") != id || strings.Contains(id, "..") || strings.HasSuffix(id, ".lock") || redact.Text(typed) != typed {
-		return "", fault.Usage(fmt.Sprintf("%q cannot be a run's id; use up to %d letters, digits and inner hyphens, like faster-parser", Brief(typed, 60), maxIDBytes))
+	badRef := strings.Trim(id, "-.") != id || strings.Contains(id, "..") || strings.HasSuffix(id, ".lock")
+	if id == "" || odd || badRef || len(id) > maxIDBytes || redact.Text(typed) != typed {
+		return "", fault.Usage(fmt.Sprintf("%q cannot be a run's id; use up to %d letters, digits and inner hyphens, "+
+			"like faster-parser", Brief(typed, 60), maxIDBytes))
 	}
 	return ID(id), nil
 }

@@ -128,7 +128,8 @@ func (j *join) hold(id ID) error {
 		return err
 	}
 	if hold == nil {
-		return fmt.Errorf("run %s %w; wait for it or use autosure stop %[1]s, then sync again, which keeps both", id, ErrHostedHere)
+		return fmt.Errorf("run %s %w; wait for it or use autosure stop %[1]s, then sync again, which keeps both",
+			id, ErrHostedHere)
 	}
 	j.holds[id] = hold
 	return nil

@@ -67,7 +67,10 @@ func (j *join) copyToFork(fork Fork, then View, change git.Change) error {
 		j.tx.PutRun(run)
 		return err
 	}
-	rename := strings.NewReplacer(Folder+fork.ID.Dir(), Folder+fork.As.Dir(), Folder+fork.ID.NotesDir(), Folder+fork.As.NotesDir())
+	rename := strings.NewReplacer(
+		Folder+fork.ID.Dir(), Folder+fork.As.Dir(),
+		Folder+fork.ID.NotesDir(), Folder+fork.As.NotesDir(),
+	)
 	j.take(rename.Replace(change.Path), change)
 	return nil
 }
@@ -105,7 +108,8 @@ func (j *join) settle(fork Fork) error {
 	if err := j.copyPrivate(run, renamed); err != nil {
 		return err
 	}
-	return j.tx.Record(Event{Kind: EventSync, Run: fork.As, Subject: fmt.Sprintf("Keep one clone's side of %s as %s", fork.ID, fork.As)})
+	subject := fmt.Sprintf("Keep one clone's side of %s as %s", fork.ID, fork.As)
+	return j.tx.Record(Event{Kind: EventSync, Run: fork.As, Subject: subject})
 }
 
 func (j *join) copyPrivate(run, renamed Run) error {
@@ -113,7 +117,8 @@ func (j *join) copyPrivate(run, renamed Run) error {
 	if err != nil || !ok {
 		return err
 	}
-	if err := os.Rename(j.home.Logs(run), j.home.Logs(renamed)); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
+	err = os.Rename(j.home.Logs(run), j.home.Logs(renamed))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return j.home.SaveLocal(renamed, local)

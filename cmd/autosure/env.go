@@ -4,15 +4,14 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 
 	"golang.org/x/term"
 
+	"github.com/autosure/autosure/harness/checkout"
 	"github.com/autosure/autosure/harness/satellite"
-	"github.com/autosure/autosure/harness/workspace"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/text"
 )
@@ -36,11 +35,11 @@ func (e *env) open() (project *state.Project, err error) {
 	}
 	e.project.Repo.ClearLocks()
 	ctx := context.Background() // a signal must not cut this short again
-	finished, err := workspace.FinishApply(ctx, e.project.Repo)
+	finished, err := checkout.Finish(ctx, e.project, satellite.Recorder(e.project))
 	if finished {
-		e.warn("Finished an apply that had been cut short.")
+		e.warn("Finished an apply or approval that had been cut short.")
 	}
-	if err = errors.Join(err, satellite.Recover(ctx, e.project)); err != nil {
+	if err != nil {
 		e.warn("autosure: " + err.Error())
 	}
 	return e.project, nil

@@ -89,8 +89,8 @@ func (s Start) Notice() string {
 		lines = append(lines, fmt.Sprintf("Untracked files in the base: %s.", text.List(s.Untracked)))
 	}
 	if len(s.Hidden) > 0 {
-		lines = append(lines, fmt.Sprintf("Edits in the base that git status hides (assume-unchanged or skip-worktree): %s.",
-			text.List(s.Hidden)))
+		lines = append(lines, fmt.Sprintf(
+			"Edits in the base that git status hides (assume-unchanged or skip-worktree): %s.", text.List(s.Hidden)))
 	}
 	if len(s.LeftOut) > 0 {
 		lines = append(lines, fmt.Sprintf("Left out, as untracked and too large for git: %s. "+

@@ -2,10 +2,12 @@ package checkout
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -18,11 +20,10 @@ import (
 const IncludeFile = ".worktreeinclude"
 
 // CopySources gives the files and folders in the checkout that the --copy globs or IncludeFile ask for.
-func CopySources(ctx context.Context, repo *git.Repo, globs []string) (paths []string, err error) {
-	if _, err := os.Stat(filepath.Join(repo.Root, IncludeFile)); err == nil {
-		if paths, err = repo.Matching(ctx, IncludeFile); err != nil {
-			return nil, err
-		}
+func CopySources(ctx context.Context, repo *git.Repo, globs []string) ([]string, error) {
+	paths, err := included(ctx, repo)
+	if err != nil {
+		return nil, err
 	}
 	for _, glob := range globs {
 		relative := path.Clean(strings.TrimPrefix(glob, repo.Root+"/"))
@@ -34,6 +35,23 @@ func CopySources(ctx context.Context, repo *git.Repo, globs []string) (paths []s
 		paths = append(paths, matches...)
 	}
 	return paths, nil
+}
+
+// included gives what IncludeFile matches and is untracked, or staged but not yet committed.
+func included(ctx context.Context, repo *git.Repo) ([]string, error) {
+	if _, err := os.Stat(filepath.Join(repo.Root, IncludeFile)); err != nil {
+		return nil, nil //nolint:nilerr // most checkouts have none
+	}
+	untracked, untrackedErr := repo.Matching(ctx, IncludeFile)
+	staged, stagedErr := repo.MatchingInIndex(ctx, IncludeFile)
+	_, committed, headErr := headAndTree(repo)
+	if err := errors.Join(untrackedErr, stagedErr, headErr); err != nil {
+		return nil, err
+	}
+	return append(untracked, slices.DeleteFunc(staged, func(name string) bool {
+		_, err := repo.Lookup(committed, name)
+		return err == nil || !exists(filepath.Join(repo.Root, name))
+	})...), nil
 }
 
 // pathSet holds paths of files and folders, relative to the top of the checkout.

@@ -61,12 +61,18 @@ func (r *Reader) Read(ctx context.Context) (git.Hash, Selection, error) {
 	var files []string
 	for _, group := range taken {
 		files = append(files, group.files...)
-		selection.Untracked = append(selection.Untracked, group.names()...)
 	}
 	tree, err := r.shadow.Files(ctx, files)
 	if err != nil {
 		return "", Selection{}, err
 	}
+	for _, group := range taken {
+		selection.Untracked = append(selection.Untracked, group.names()...)
+	}
+	selection.Untracked = slices.DeleteFunc(selection.Untracked, func(name string) bool {
+		_, err := r.repo.Lookup(tree, strings.TrimSuffix(name, "/"))
+		return err != nil // a nested repository that has no commit
+	})
 	changes, err := r.repo.DiffTrees(r.committed, tree)
 	if err != nil {
 		return "", Selection{}, err

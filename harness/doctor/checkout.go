@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/autosure/autosure/harness/checkout"
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/harness/satellite"
 	"github.com/autosure/autosure/harness/setup"
@@ -38,6 +39,11 @@ func (e *exam) checkRepository(ctx context.Context) Check {
 	}
 	if taken, _ := e.Repo.Ref("refs/heads/autosure"); taken != "" {
 		return blocker(name, "a branch named autosure keeps git from making the branches below autosure/", "Rename it: git branch -m autosure NEW-NAME")
+	}
+	// Finishing it writes to the checkout, so it is no repair for the doctor to make.
+	if unfinished, _ := checkout.Unfinished(e.Project); unfinished {
+		return warning(name, "an apply, approval or rollback was cut short, and may be half done",
+			"Finish it with: autosure status")
 	}
 	return fine(name, fmt.Sprintf("%s (SHA-1, refs in %s)", e.Repo.Root, cmp.Or(e.Repo.Config("extensions.refstorage"), "files")))
 }
@@ -100,10 +106,6 @@ func (e *exam) checkSkill(context.Context) Check {
 
 func (e *exam) checkRegistry(context.Context) Check {
 	const name = "registry"
-	// Finishing an approval writes to the checkout, so it is no repair for the doctor to make.
-	if unfinished, _ := satellite.Unfinished(e.Project); unfinished {
-		return warning(name, "an approval or a rollback has not finished", "Finish it with: autosure proposals")
-	}
 	switch skills, problems, err := satellite.Audit(e.Project); {
 	case err != nil:
 		return warning(name, err.Error(), "Restore it with: git restore "+state.Folder+"registry")

@@ -24,7 +24,8 @@ import (
 )
 
 // ErrAgentTurn refuses a decision that was asked for from inside a turn or a check that autosure runs.
-var ErrAgentTurn = errors.New("only a person can decide on a proposal, and this command runs inside an agent's turn; run it in your own terminal")
+var ErrAgentTurn = errors.New("only a person can decide on a proposal, " +
+	"and this command runs inside an agent's turn; run it in your own terminal")
 
 func requirePerson() error {
 	if os.Getenv("AUTOSURE_RUN") != "" || process.Supervised() {
@@ -59,20 +60,25 @@ func Find(project *state.Project, typed string) (state.Proposal, error) {
 	}
 	switch len(ids) {
 	case 0:
-		return found, fault.Usage(fmt.Sprintf("there is no proposal %q; `autosure proposals` lists them", text.Line(typed, 80)))
+		return found, fault.Usage(fmt.Sprintf("there is no proposal %q; `autosure proposals` lists them",
+			text.Line(typed, 80)))
 	case 1:
 		return found, nil
 	}
 	return found, fault.Usage(fmt.Sprintf("%q could mean %s; give the whole id", id, strings.Join(ids, " or ")))
 }
 
-// List gives every proposal, newest first.
+// List gives every proposal as it stands on the checkout's branch, newest first.
 func List(project *state.Project) ([]state.Proposal, error) {
 	view, err := project.Journal.View()
 	if err != nil {
 		return nil, err
 	}
-	return view.Proposals()
+	proposals, err := view.Proposals()
+	if err != nil {
+		return nil, err
+	}
+	return OnBranch(project.Repo, proposals)
 }
 
 // Approve publishes a proposal as one commit on the checkout's branch, and says what it did.
@@ -83,32 +89,38 @@ func Approve(ctx context.Context, project *state.Project, id string) (string, er
 	}
 	defer unlock()
 	p, err := Find(project, id)
+	if err != nil {
+		return "", err
+	}
+	if p.State == state.ProposalRejected || p.RolledBack != nil {
+		return "", fmt.Errorf("%s was %s; to have it after all, name the skill to `autosure propose --ask`, "+
+			"or write the line yourself", p.ID, Standing(p))
+	}
+	c, err := openBranch(ctx, project)
+	if err != nil {
+		return "", err
+	}
+	held, err := registry.Holds(project.Repo, c.Tree, p)
 	switch {
 	case err != nil:
 		return "", err
-	case p.State == state.ProposalRejected || p.RolledBack != nil:
-		return "", fmt.Errorf("%s was %s; to have it after all, name the skill to `autosure propose --ask`, or write the line yourself", p.ID, Standing(p))
-	case p.State == state.ProposalApplied:
+	case held && p.Decided != nil:
 		return p.ID + " is applied already; nothing changed.", nil
+	case held:
+		err := record(project, p.ID, state.EventApproval, state.Decided{Commit: string(c.Head)})
+		return p.ID + " was merged already, and is now marked applied.", err
 	}
-	c, err := openCheckout(ctx, project)
+	tree, err := registry.Stage(project.Repo, c.Tree, p)
 	if err != nil {
 		return "", err
 	}
-	if merged, err := registry.Holds(project.Repo, c.tree, p); err != nil {
-		return "", err
-	} else if merged {
-		return p.ID + " was merged already, and is now marked applied.", record(project, p.ID, state.EventApproval, state.Decided{Commit: string(c.head)})
-	}
-	tree, err := registry.Stage(project.Repo, c.tree, p)
+	event := state.Event{Kind: state.EventApproval, Subject: Title(p), Body: p.Reason}
+	commit, err := c.commit(ctx, tree, event, p.ID, packageDirs(p.Folders, p.Name))
 	if err != nil {
 		return "", err
 	}
-	commit, err := c.commit(ctx, tree, state.Event{Kind: state.EventApproval, Subject: Title(p), Body: p.Reason}, p.ID, packageDirs(p.Folders, p.Name))
-	if err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("Applied %s as commit %s. To take it back: autosure rollback %s", p.ID, commit.Short(), p.Name), nil
+	return fmt.Sprintf("Applied %s as commit %s. To take it back: autosure rollback %s",
+		p.ID, commit.Short(), p.Name), nil
 }
 
 // Reject records a person's no. Nothing active changes.
@@ -127,20 +139,18 @@ func Reject(ctx context.Context, project *state.Project, id, reason string) (str
 	case p.State == state.ProposalRejected:
 		return p.ID + " is rejected already; nothing changed.", nil
 	}
-	if _, tree, err := headOf(project.Repo); err == nil {
-		if merged, _ := registry.Holds(project.Repo, tree, p); merged {
-			return "", fmt.Errorf("%s has been merged into this branch; to take it back, run `autosure rollback %s`", p.ID, p.Name)
-		}
-	}
-	if err := record(project, p.ID, state.EventRejection, state.Decided{Reason: state.Brief(reason, 1000)}); err != nil {
+	decided := state.Decided{Reason: state.Brief(reason, 1000)}
+	if err := record(project, p.ID, state.EventRejection, decided); err != nil {
 		return "", err
 	}
 	return "Rejected " + p.ID + ". It will not be proposed again without new evidence.", nil
 }
 
-// record writes a decision in the journal, once.
+// record writes a decision in the journal, once. It replaces an earlier one that the branch no longer bears out.
 func record(project *state.Project, id string, kind state.EventKind, decided state.Decided) error {
-	decided.By, decided.At = cmp.Or(project.Repo.Config("user.name"), os.Getenv("USER"), "unknown"), time.Now().UTC().Truncate(time.Second)
+	decided.By = cmp.Or(project.Repo.Config("user.name"), os.Getenv("USER"), "unknown")
+	decided.At = time.Now().UTC().Truncate(time.Second)
+	isNew := func(earlier *state.Decided) bool { return earlier == nil || earlier.Commit != decided.Commit }
 	return project.Journal.Append(func(tx *state.Tx) error {
 		p, err := tx.Proposal(id)
 		event := state.Event{Kind: kind, Body: decided.Reason}
@@ -149,11 +159,11 @@ func record(project *state.Project, id string, kind state.EventKind, decided sta
 			return nil // a skill can come from a clone whose journal this one has not fetched
 		case err != nil:
 			return err
-		case kind == state.EventRollback && p.RolledBack == nil:
+		case kind == state.EventRollback && isNew(p.RolledBack):
 			p.State, p.RolledBack, event.Subject = state.ProposalApplied, &decided, "Roll back "+id
-		case kind == state.EventApproval && p.State != state.ProposalApplied:
+		case kind == state.EventApproval && isNew(p.Decided):
 			p.State, p.Decided, event.Subject = state.ProposalApplied, &decided, "Approve "+id
-		case kind == state.EventRejection && p.State == state.ProposalPending:
+		case kind == state.EventRejection && p.State != state.ProposalRejected:
 			p.State, p.Decided, event.Subject = state.ProposalRejected, &decided, "Reject "+id
 		default:
 			return nil

@@ -93,7 +93,7 @@ func review(p state.Proposal, safe func(string) string) string {
 }
 
 func (s *sheet) decided(label string, d *state.Decided) {
-	if d != nil {
+	if d != nil && !d.At.IsZero() {
 		s.item(label, strings.TrimSuffix(fmt.Sprintf("by %s on %s: %s", d.By, d.At.Format("2006-01-02"), d.Reason), ": "))
 	}
 }

@@ -19,17 +19,17 @@ func Rollback(ctx context.Context, project *state.Project, typed string) (string
 		return "", err
 	}
 	defer unlock()
-	c, err := openCheckout(ctx, project)
+	c, err := openBranch(ctx, project)
 	if err != nil {
 		return "", err
 	}
 	name := strings.TrimSpace(text.Fold(typed))
-	if statement, err := registry.ReadStatement(c.Repo, c.tree, name); err != nil {
+	if statement, err := registry.ReadStatement(c.Repo, c.Tree, name); err != nil {
 		return "", err
 	} else if statement.Active {
 		return c.rollBackStatement(ctx, statement)
 	}
-	entries, err := registry.List(c.Repo, c.tree)
+	entries, err := registry.List(c.Repo, c.Tree)
 	if err != nil {
 		return "", err
 	}
@@ -38,14 +38,18 @@ func Rollback(ctx context.Context, project *state.Project, typed string) (string
 			return c.rollBackSkill(ctx, entry, current)
 		}
 	}
-	if p, err := Find(project, name); err == nil && p.ID == name && Standing(p) == string(state.ProposalApplied) {
-		return "", fault.Usage(p.ID + " was applied, but is not what is active on this branch; pull the branch that has it, or roll back the newer version first")
+	p, err := Find(project, name)
+	if err == nil && p.ID == name && Standing(p) == string(state.ProposalApplied) {
+		return "", fault.Usage(p.ID + " was applied, but is not what is active on this branch; " +
+			"pull the branch that has it, or roll back the newer version first")
 	}
-	return "", fault.Usage(fmt.Sprintf("nothing called %q is active on this branch; give a skill's name, or an applied id from `autosure proposals`", text.Line(typed, 80)))
+	return "", fault.Usage(fmt.Sprintf("nothing called %q is active on this branch; "+
+		"switch to or pull the branch that has it, "+
+		"or give a skill's name or an applied id from `autosure proposals`", text.Line(typed, 80)))
 }
 
-func (c checkout) rollBackSkill(ctx context.Context, entry registry.Entry, current registry.Version) (string, error) {
-	tree, err := entry.RollBack(c.Repo, c.tree)
+func (c userBranch) rollBackSkill(ctx context.Context, entry registry.Entry, current registry.Version) (string, error) {
+	tree, err := entry.RollBack(c.Repo, c.Tree)
 	if err != nil {
 		return "", err
 	}
@@ -64,8 +68,8 @@ func (c checkout) rollBackSkill(ctx context.Context, entry registry.Entry, curre
 	return fmt.Sprintf("%s, as commit %s.", done, commit.Short()), nil
 }
 
-func (c checkout) rollBackStatement(ctx context.Context, statement registry.Statement) (string, error) {
-	tree, removed, err := statement.RollBack(c.Repo, c.tree)
+func (c userBranch) rollBackStatement(ctx context.Context, statement registry.Statement) (string, error) {
+	tree, removed, err := statement.RollBack(c.Repo, c.Tree)
 	if err != nil {
 		return "", err
 	}
@@ -75,7 +79,9 @@ func (c checkout) rollBackStatement(ctx context.Context, statement registry.Stat
 	case err != nil:
 		return "", err
 	case !removed:
-		return fmt.Sprintf("Retired %s as commit %s. %s has no line as autosure wrote it, so it is unchanged.", statement.Proposal, commit.Short(), statement.Document), nil
+		return fmt.Sprintf("Retired %s as commit %s. %s has no line as autosure wrote it, so it is unchanged.",
+			statement.Proposal, commit.Short(), statement.Document), nil
 	}
-	return fmt.Sprintf("Took %s back out of %s, as commit %s.", statement.Proposal, statement.Document, commit.Short()), nil
+	return fmt.Sprintf("Took %s back out of %s, as commit %s.",
+		statement.Proposal, statement.Document, commit.Short()), nil
 }

@@ -26,11 +26,11 @@ func Validate(ctx context.Context, project *state.Project, typed string) (string
 		return "", err
 	}
 	defer unlock()
-	c, err := openCheckout(ctx, project)
+	c, err := openBranch(ctx, project)
 	if err != nil {
 		return "", err
 	}
-	entry, err := registry.Read(c.Repo, c.tree, strings.TrimSpace(text.Fold(typed)))
+	entry, err := registry.Read(c.Repo, c.Tree, strings.TrimSpace(text.Fold(typed)))
 	if err != nil {
 		return "", err
 	}
@@ -48,7 +48,7 @@ func Validate(ctx context.Context, project *state.Project, typed string) (string
 		return "", err
 	}
 	version.Edited = true
-	tree, err := entry.Add(c.Repo, c.tree, version, pkg, entry.Folders)
+	tree, err := entry.Add(c.Repo, c.Tree, version, pkg, entry.Folders)
 	if err != nil {
 		return "", err
 	}
@@ -62,15 +62,15 @@ func Validate(ctx context.Context, project *state.Project, typed string) (string
 }
 
 // edited gives the one committed copy of a skill that differs from what was tested, and nil if none does.
-func (c checkout) edited(ctx context.Context, entry registry.Entry, tested registry.Version) (edit registry.Package, err error) {
+func (c userBranch) edited(ctx context.Context, entry registry.Entry, tested registry.Version) (edit registry.Package, err error) {
 	dirs := packageDirs(entry.Folders, entry.Name)
-	if overlap, err := c.Repo.InTheWay(ctx, nil, dirs); err != nil {
+	if overlap, err := c.Repo.UncommittedIn(ctx, dirs); err != nil {
 		return nil, err
 	} else if len(overlap) > 0 {
 		return nil, fmt.Errorf("only a commit can be validated; commit %s first", strings.Join(overlap, ", "))
 	}
 	for _, dir := range dirs {
-		switch pkg, err := registry.ReadPackage(c.Repo, c.tree, dir); {
+		switch pkg, err := registry.ReadPackage(c.Repo, c.Tree, dir); {
 		case err != nil:
 			return nil, err
 		case pkg.Hash() == tested.Hash:
@@ -83,7 +83,7 @@ func (c checkout) edited(ctx context.Context, entry registry.Entry, tested regis
 	return edit, nil
 }
 
-func (c checkout) retest(ctx context.Context, name, proposal string, pkg registry.Package) (state.Evaluation, state.Shadow, error) {
+func (c userBranch) retest(ctx context.Context, name, proposal string, pkg registry.Package) (state.Evaluation, state.Shadow, error) {
 	suite, found, err := shadow.Load(c.Repo, proposal)
 	if err == nil && !found {
 		err = fmt.Errorf("the cases of %s quote private history and stay in the clone that proposed it; run this command there", name)
@@ -91,7 +91,7 @@ func (c checkout) retest(ctx context.Context, name, proposal string, pkg registr
 	if err != nil {
 		return state.Evaluation{}, state.Shadow{}, err
 	}
-	sandbox, err := newSandbox(c.Project, c.head, "validate")
+	sandbox, err := newSandbox(c.Project, c.Head, "validate")
 	if err != nil {
 		return state.Evaluation{}, state.Shadow{}, err
 	}

@@ -162,7 +162,7 @@ func (s *Server) load(view state.View, query url.Values, language templates.Lang
 	if err = s.listRuns(&p, view, query.Has("more")); err != nil {
 		return p, err
 	}
-	if p.Proposals, p.Pending, err = s.proposals.list(view); err != nil {
+	if p.Proposals, p.Pending, err = s.proposals.list(s.project.Repo, view); err != nil {
 		return p, err
 	}
 	switch {

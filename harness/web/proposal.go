@@ -16,25 +16,35 @@ type proposalCache struct {
 	mu      sync.Mutex
 	folders []git.Entry
 	all     []state.Proposal
-	pending int
 }
 
 // list gives the proposals, those that wait first, and counts those.
-func (c *proposalCache) list(view state.View) ([]state.Proposal, int, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	folders, err := view.List("proposals")
-	if err != nil || slices.Equal(folders, c.folders) {
-		return c.all, c.pending, err
+func (c *proposalCache) list(repo *git.Repo, view state.View) ([]state.Proposal, int, error) {
+	recorded, err := c.recorded(view)
+	if err != nil {
+		return nil, 0, err
 	}
-	all, err := view.Proposals()
+	all, err := satellite.OnBranch(repo, recorded)
 	if err != nil {
 		return nil, 0, err
 	}
 	waits := func(p state.Proposal) bool { return p.State == state.ProposalPending }
 	pending := slices.DeleteFunc(slices.Clone(all), func(p state.Proposal) bool { return !waits(p) })
-	c.folders, c.pending, c.all = folders, len(pending), slices.Concat(pending, slices.DeleteFunc(all, waits))
-	return c.all, c.pending, nil
+	return slices.Concat(pending, slices.DeleteFunc(all, waits)), len(pending), nil
+}
+
+func (c *proposalCache) recorded(view state.View) ([]state.Proposal, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	folders, err := view.List("proposals")
+	if err != nil || slices.Equal(folders, c.folders) {
+		return c.all, err
+	}
+	all, err := view.Proposals()
+	if err == nil {
+		c.folders, c.all = folders, all
+	}
+	return all, err
 }
 
 // reviewView is a proposal's review, in the sections of its text form.

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,37 +10,6 @@ import (
 	"github.com/autosure/autosure/harness/workspace/mirror"
 	"github.com/autosure/autosure/state/git"
 )
-
-func headAndTree(repo *git.Repo) (head, tree git.Hash, err error) {
-	if head, err = repo.Ref("HEAD"); err == nil {
-		tree, err = repo.TreeOf(head)
-	}
-	return head, tree, err
-}
-
-// parents leaves out an unborn HEAD.
-func parents(head git.Hash) []git.Hash {
-	if head == "" {
-		return nil
-	}
-	return []git.Hash{head}
-}
-
-func scratchShadow(repo *git.Repo, scratchDir string, base git.Hash) (shadow *git.Shadow, done func(), err error) {
-	var dir string
-	if scratchDir == "" {
-		dir, err = repo.TempDir()
-	} else if err = os.MkdirAll(scratchDir, 0o700); err == nil {
-		dir, err = os.MkdirTemp(scratchDir, "index-")
-	}
-	if err != nil {
-		return nil, nil, fmt.Errorf("cannot make a scratch folder; check XDG_STATE_HOME and TMPDIR: %w", err)
-	}
-	if shadow, err = repo.Shadow(filepath.Join(dir, "index"), base); err != nil {
-		os.RemoveAll(dir)
-	}
-	return shadow, func() { os.RemoveAll(dir) }, err
-}
 
 // InPlace treats the checkout as the workspace. It is only read: Restore, Present, Clean and Remove do nothing.
 // No snapshot holds what the --copy globs match.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/autosure/autosure/harness/checkout"
 	"github.com/autosure/autosure/harness/workspace"
 	"github.com/autosure/autosure/internal/testrepo"
 	"github.com/autosure/autosure/state/fault"
@@ -19,7 +20,6 @@ func TestOutsideNewestGitWithReftable(t *testing.T) {
 	testrepo.UseNewestGit(t)
 	t.Setenv("GIT_DEFAULT_REF_FORMAT", "reftable")
 	expect(t, testrepo.New(t, nil), "git rev-parse --show-ref-format", "reftable")
-	t.Run("apply", TestApply)
 	t.Run("agent's git", TestAgentsGitIsItsOwn)
 	t.Run("exact", TestSnapshotAndRestoreAgreeWithGit)
 	t.Run("submodules", TestSubmodules)
@@ -40,7 +40,8 @@ func TestOutsideLFS(t *testing.T) {
 	r.revert()
 	expect(t, r.Dir, "rm data.bin; git checkout -q data.bin; tail -n1 data.bin", "5000")
 	head := must(r.repo.WriteCommit(git.Commit{Tree: changed, Parents: []git.Hash{r.options.Commit}, Message: "Grow"}))
-	must(workspace.Apply(t.Context(), r.repo, workspace.ApplyOptions{Base: r.options.Commit, Head: head}))
+	plan := must(checkout.PlanApply(t.Context(), r.repo, checkout.ApplyOptions{Base: r.options.Commit, Head: head}))
+	check(t, plan.Apply(t.Context()))
 	expect(t, dir, "tail -n1 data.bin; git status --porcelain", "6000")
 
 	onlyGit := t.TempDir()

@@ -41,6 +41,12 @@ func (r *rig) acquire(owner string) *workspace.Workspace {
 	return w
 }
 
+func keep(t *testing.T, r *rig, parent git.Hash, script, subject string) git.Hash {
+	sh(t, r.Dir, script)
+	tree := must(r.Snapshot(t.Context())).Tree
+	return must(r.repo.WriteCommit(git.Commit{Tree: tree, Parents: []git.Hash{parent}, Message: subject}))
+}
+
 func sh(t *testing.T, dir, script string) string {
 	t.Helper()
 	cmd := exec.Command("sh", "-ec", script)

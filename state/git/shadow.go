@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,30 +24,22 @@ type Shadow struct {
 
 // Shadow copies the checkout's index to path. Trees read through it should be close to base.
 func (r *Repo) Shadow(path string, base Hash) (*Shadow, error) {
-	s, source := &Shadow{repo: r, path: path, tree: base, known: r.config.values()}, filepath.Join(r.GitDir, "index")
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	os.Remove(path)
-	os.Remove(path + ".lock")
-	info, err := os.Stat(source)
-	if errors.Is(err, fs.ErrNotExist) {
-		return s, nil
-	}
-	data, readErr := os.ReadFile(source)
-	if err = errors.Join(err, readErr); err != nil {
-		return nil, err
-	}
-	// Git trusts only entries that are older than the index file, so the copy must not seem newer.
-	return s, errors.Join(os.WriteFile(path, data, 0o600), os.Chtimes(path, info.ModTime(), info.ModTime()))
+	return &Shadow{repo: r, path: path, tree: base, known: r.config.values()}, r.copyIndex(path)
 }
 
 func (s *Shadow) call(env ...string) call {
-	c := call{env: append(slices.Clip(env), "GIT_INDEX_FILE="+s.path), config: append(privateIndex(), quickObjects()...)}
+	c := call{
+		env:    append(slices.Clip(env), "GIT_INDEX_FILE="+s.path),
+		config: slices.Concat(privateIndex(), quickObjects(), []string{fullIndex}),
+	}
 	// Unlike -c, the environment can carry any key.
 	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
 	for _, key := range s.pins {
-		c.env = append(c.env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, s.known[key]))
+		c.env = append(c.env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, key))
+		c.env = append(c.env, fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, s.known[key]))
 		count++
 	}
 	c.env = append(c.env, "GIT_CONFIG_COUNT="+strconv.Itoa(count))
@@ -161,14 +151,6 @@ func (s *Shadow) read(ctx context.Context, update func(env []string) error) (Has
 	return s.tree, err
 }
 
-// OffBranchCommitSays reports whether a line is in the message of a commit that tip reaches and
-// none of the user's own branches does.
-func (r *Repo) OffBranchCommitSays(ctx context.Context, tip Hash, line string) (bool, error) {
-	out, err := r.exec(ctx, call{sees: []Hash{tip}}, "rev-list", "-1", "--basic-regexp", "--grep=^"+line+"$", string(tip),
-		"--not", "--exclude=autosure/*", "--branches", "--")
-	return len(out) > 0, err
-}
-
 // Ignored lists the topmost ignored paths in the checkout. Folders end in a slash.
 func (s *Shadow) Ignored(ctx context.Context) ([]string, error) {
 	return s.repo.ignored(ctx, s.call(), "--exclude-standard")
@@ -184,67 +166,20 @@ func (r *Repo) Matching(ctx context.Context, patternFile string) ([]string, erro
 	return r.ignored(ctx, call{}, "--exclude-from="+patternFile)
 }
 
+// MatchingInIndex lists the paths in the index that the gitignore patterns in a file of the checkout match.
+func (r *Repo) MatchingInIndex(ctx context.Context, patternFile string) ([]string, error) {
+	out, err := r.run(ctx, "ls-files", "-z", "--cached", "--ignored", "--exclude-from="+patternFile)
+	return splitZ(out), err
+}
+
 func (r *Repo) ignored(ctx context.Context, c call, rules string) ([]string, error) {
 	out, err := r.exec(ctx, c, "ls-files", "-z", "--others", "--ignored", "--directory", rules)
 	var top []string
 	for _, path := range splitZ(out) {
-		if last := len(top) - 1; last < 0 || !strings.HasSuffix(top[last], "/") || !strings.HasPrefix(path, top[last]) {
+		last := len(top) - 1
+		if last < 0 || !strings.HasSuffix(top[last], "/") || !strings.HasPrefix(path, top[last]) {
 			top = append(top, path)
 		}
 	}
 	return top, err
-}
-
-// Switch changes the checkout's files from one tree, which Files gave, to another.
-// If one of the files concerned has changed since, it changes nothing.
-func (s *Shadow) Switch(ctx context.Context, from, to Hash) error {
-	c := s.call()
-	c.sees = []Hash{from, to}
-	_, err := s.repo.exec(context.WithoutCancel(ctx), c, "read-tree", "-m", "-u", string(from), string(to))
-	return err
-}
-
-// SwitchIndex changes the entries of the user's own index that differ between two trees.
-func (r *Repo) SwitchIndex(ctx context.Context, from, to Hash) error {
-	if from == to {
-		return nil
-	}
-	if err := errors.Join(r.Publish(from), r.Publish(to)); err != nil {
-		return err
-	}
-	changes, err := r.DiffTrees(from, to)
-	if err != nil {
-		return err
-	}
-	var records []string
-	for _, e := range Edits(changes) {
-		records = append(records, fmt.Sprintf("%o %s\t%s", e.Mode, cmp.Or(e.Blob, noObject), e.Path))
-	}
-	return r.changeCheckout(func() error {
-		_, err := r.exec(context.WithoutCancel(ctx), call{stdin: joinZ(records)}, "update-index", "-z", "--index-info")
-		return err
-	})
-}
-
-// RefreshIndex brings the user's index up to date with files that were just written,
-// and marks new entries outside a sparse checkout as absent on purpose.
-func (r *Repo) RefreshIndex(ctx context.Context) {
-	_ = r.changeCheckout(func() error { // `git status` does the same later
-		_, err := r.run(ctx, "update-index", "-q", "--refresh")
-		if readText(filepath.Join(r.GitDir, "info", "sparse-checkout")) != "" {
-			_, err = r.run(ctx, "sparse-checkout", "reapply")
-		}
-		return err
-	})
-}
-
-// Unfinished names the merge, rebase or like operation that the checkout is in the middle of, if any.
-func (r *Repo) Unfinished() string {
-	for _, sign := range [][2]string{{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"},
-		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisect"}} {
-		if _, err := os.Stat(filepath.Join(r.GitDir, sign[0])); err == nil {
-			return sign[1]
-		}
-	}
-	return ""
 }

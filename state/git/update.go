@@ -44,12 +44,6 @@ func (r *Repo) UpdateRefs(updates ...RefUpdate) error {
 	return nil
 }
 
-// MoveHead moves the checkout's branch, or its detached HEAD, and notes why in the reflog.
-// The caller brings the index and the files along.
-func (r *Repo) MoveHead(from, to Hash, why string) error {
-	return r.AdvanceBranch(why, RefUpdate{"HEAD", from, to})
-}
-
 // updateRefs is UpdateRefs through a given helper, whose git gets one more flag and one more setting.
 func (r *Repo) updateRefs(updates []RefUpdate, updater *helper, flag, setting string) error {
 	request, tips, err := transaction(updates)

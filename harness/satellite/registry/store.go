@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -57,17 +56,6 @@ func ReadStatement(repo *git.Repo, tree git.Hash, id string) (Statement, error) 
 		return statement, damaged(state.StatementFile(id), err)
 	}
 	return statement, checkPaths(statement.Document)
-}
-
-// Holds reports whether a proposal has been merged into a tree, however that was done, and even if
-// it has been edited or rolled back since.
-func Holds(repo *git.Repo, tree git.Hash, p state.Proposal) (bool, error) {
-	if p.Kind == state.ProposalCognition {
-		statement, err := ReadStatement(repo, tree, p.ID)
-		return statement.Proposal == p.ID, err
-	}
-	entry, err := Read(repo, tree, p.Name)
-	return slices.ContainsFunc(entry.Versions, func(v Version) bool { return v.Proposal == p.ID }), err
 }
 
 func decodeEntry(name string, data []byte) (Entry, error) {
