@@ -16,7 +16,10 @@ type statusFile struct {
 }
 
 func newStatusFile(project *state.Project, writable bool) *statusFile {
-	f := &statusFile{project: project, stale: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{})}
+	f := &statusFile{
+		project: project, stale: make(chan struct{}, 1), stop: make(chan struct{}),
+		stopped: make(chan struct{}),
+	}
 	go func() {
 		defer close(f.stopped)
 		if !writable {

@@ -30,7 +30,8 @@ func (e *env) open() (project *state.Project, err error) {
 	if e.project != nil {
 		return e.project, nil
 	}
-	if e.project, err = state.OpenProject(cmp.Or(e.dir, ".")); err != nil {
+	e.project, err = state.OpenProject(cmp.Or(e.dir, "."))
+	if err != nil {
 		return nil, err
 	}
 	e.project.Repo.ClearLocks()

@@ -118,12 +118,14 @@ func (s *Server) servePage(w http.ResponseWriter, r *http.Request) error {
 	}
 	if subject := p.Subject(); subject != nil && subject.ID != p.Runs[0].ID {
 		// Beside a run that has ended, Stop still stops what is at work.
-		if u.Run = subject.ID; subject.Live() && subject.ID != p.Focus.ID {
+		u.Run = subject.ID
+		if subject.Live() && subject.ID != p.Focus.ID {
 			u.Stop = subject.ID
 		}
 	}
 	for _, region := range []string{"tabs", "side", "main", "state", "standing"} {
-		if u.Regions[region], err = render(words, region, p); err != nil {
+		u.Regions[region], err = render(words, region, p)
+		if err != nil {
 			return err
 		}
 	}
@@ -162,7 +164,8 @@ func (s *Server) load(view state.View, query url.Values, language templates.Lang
 	if err = s.listRuns(&p, view, query.Has("more")); err != nil {
 		return p, err
 	}
-	if p.Proposals, p.Pending, err = s.proposals.list(s.project.Repo, view); err != nil {
+	p.Proposals, p.Pending, err = s.proposals.list(s.project.Repo, view)
+	if err != nil {
 		return p, err
 	}
 	switch {
@@ -197,7 +200,8 @@ func (s *Server) listRuns(p *page, view state.View, more bool) error {
 			return err
 		}
 		listed := s.standing(run)
-		if p.Runs = append(p.Runs, listed); p.Focus == nil || listed.Live() && !p.Focus.Live() {
+		p.Runs = append(p.Runs, listed)
+		if p.Focus == nil || listed.Live() && !p.Focus.Live() {
 			p.Focus = &listed
 		}
 	}
