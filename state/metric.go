@@ -1,13 +1,42 @@
 package state
 
-import "math"
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"math"
+)
 
-// MetricForm says which number of a command's output is the metric, and how it is written.
+// Fingerprint stands for a text that must be recognised again but may hold a secret. Redaction leaves it alone.
+type Fingerprint string
+
+// FingerprintOf gives 48 bits of a hash, which tell a command's numbers apart.
+func FingerprintOf(text string) Fingerprint {
+	sum := sha256.Sum256([]byte(text))
+	return Fingerprint(hex.EncodeToString(sum[:6]))
+}
+
+// Comma is what a comma in a number means.
+type Comma string
+
+// The meanings of a comma.
+const (
+	ThousandsComma Comma = "thousands"
+	DecimalComma   Comma = "decimal"
+)
+
+// MetricForm says which number of a command's output is meant, and how it is written.
 // The first reading fixes it, so that later readings can be compared with that one.
 type MetricForm struct {
-	Name  string `toml:"name"`
-	Unit  string `toml:"unit,omitempty"`  // every value, target and gain is in this unit
-	Comma string `toml:"comma,omitempty"` // "thousands" or "decimal", once one has been seen
+	// Name and Unit are for people, and may have been redacted. Every value, target and gain is in this unit.
+	Name string `toml:"name"`
+	Unit string `toml:"unit,omitempty"`
+	// ID stands for the number's name and the format that it is printed in. Older records lack it and the next two
+	// fields, which their next reading fills in from Name and Unit.
+	ID Fingerprint `toml:"id,omitempty"`
+	// Kind stands for what the unit measures, and Scale is the unit's size within that kind.
+	Kind  Fingerprint `toml:"kind,omitempty"`
+	Scale float64     `toml:"scale,omitempty"`
+	Comma Comma       `toml:"comma,omitempty"` // empty until one has been seen
 }
 
 // Metric is all that a run knows about its metric. Its size does not grow with the rounds.

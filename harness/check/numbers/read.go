@@ -2,11 +2,14 @@
 package numbers
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/width"
 
@@ -18,145 +21,143 @@ import (
 // OutputLimit is how much of the end of a metric command's output is read.
 const OutputLimit = 1 << 20
 
-// bareName stands for a number that is printed without a name.
-const bareName = "value"
+// ErrChoice marks an output that holds numbers, but does not say which one is meant. Running again will not help.
+var ErrChoice = errors.New("the metric is not clear")
 
-// rank orders the ways of printing a number, from the most deliberate.
-type rank int
+type choiceError struct{ error }
 
-const (
-	declared  rank = iota // METRIC name=value
-	benchmark             // a Go benchmark line, or the result of another measuring tool
-	labelled              // name: value, JSON, or a line that is only a number
-	inProse               // "took 12 ms"
-)
+func (choiceError) Is(target error) bool { return target == ErrChoice }
 
-type reading struct {
-	name string
-	rank rank
-	quantity
+// Query says which number the user asked for.
+type Query struct {
+	// Name may be empty if there is only one number.
+	Name string
+	// Pattern replaces all knowledge of formats: its first group is the number, and Name only labels it.
+	Pattern *regexp.Regexp
+	// Maximize chooses a benchmark's rate over its time, where a tool prints both.
+	Maximize bool
 }
 
-// ReadMetric finds the number that form names, or the only one if it names none. It returns the
-// form completed by this reading: pass that to later calls, which then give values in the same unit.
-func ReadMetric(output string, form state.MetricForm) (float64, state.MetricForm, error) {
+// Output is what one run of the metric command printed.
+type Output struct {
+	stdout, both *stream
+}
+
+// stream is an output's text, which is scanned at most once.
+type stream struct {
+	text     string
+	readings func() []reading
+}
+
+func newStream(output string) *stream {
 	if len(output) > OutputLimit {
 		_, output, _ = strings.Cut(text.Tail(output, OutputLimit), "\n")
 	}
-	all := scan(width.Fold.String(text.Plain(text.Decode([]byte(output)))))
-	if len(all) == 0 {
-		return 0, form, errors.New("the metric command printed no number; make it print a line such as `METRIC ms=12.5`")
+	s := &stream{text: text.Plain(text.Decode([]byte(output)))}
+	s.readings = sync.OnceValue(func() []reading { return scan(width.Fold.String(s.text)) })
+	return s
+}
+
+// Parse takes a command's standard output, and the same together with its standard error.
+func Parse(stdout, both string) Output {
+	o := Output{stdout: newStream(stdout)}
+	o.both = o.stdout
+	if both != stdout {
+		o.both = newStream(both)
 	}
-	found := foremost(matching(all, form.Name))
-	if len(found) == 0 {
-		return 0, form, fmt.Errorf("the metric command printed no number named %q; it printed %s (choose with --metric-name)",
-			form.Name, text.List(names(foremost(all))))
+	return o
+}
+
+// Read finds one number. It returns the form completed by this reading: pass that to later calls, which then read
+// the same number of the same format, and give it in the same unit.
+func (o Output) Read(q Query, form state.MetricForm) (float64, state.MetricForm, error) {
+	value, next, err := o.stdout.read(q, form)
+	// Some programs, such as time, report only on standard error. A METRIC line counts on either stream.
+	named := q.Name != "" || q.Pattern != nil || form.Name != ""
+	_, isMissing := errors.AsType[missingError](err)
+	lacking := isMissing && (named || !strings.ContainsAny(o.stdout.text, "0123456789"))
+	if lacking {
+		return o.both.read(q, form)
 	}
-	several := names(found)
-	if form.Name == "" && found[0].rank == labelled && found[0].name != bareName {
-		several = names(slices.Concat(found, measurements(all)))
+	if Declares(o.both.text) && !Declares(o.stdout.text) || err != nil && named && form.ID == "" {
+		if value, next, err := o.both.read(q, form); err == nil {
+			return value, next, nil
+		}
 	}
-	if len(several) > 1 {
-		return 0, form, fmt.Errorf("the metric command printed several numbers: %s; choose one with --metric-name", text.List(several))
-	}
-	next := form
-	if next.Name == "" {
-		next.Name = found[0].name
-	}
-	value, err := settle(found, &next)
-	if err != nil {
-		return 0, form, fmt.Errorf("the metric %s: %w", text.Line(next.Name, 80), err)
-	}
-	return value, next, nil
+	return value, next, err
 }
 
 // Declares reports whether output holds a METRIC line.
 func Declares(output string) bool { return strings.Contains("\n"+output, "\nMETRIC ") }
 
-// settle gives one value for all readings of one name: the median of a repeated Go benchmark,
-// and otherwise the last, as a training log ends on its final loss.
-func settle(found []reading, form *state.MetricForm) (float64, error) {
-	last := found[len(found)-1]
-	if last.name == bareName || last.rank == inProse {
-		if slices.ContainsFunc(found, func(r reading) bool { return r.text != last.text }) {
-			return 0, errors.New("it could be any of several numbers without a name; print a line such as `METRIC ms=12.5`")
-		}
+// ReadMetric reads the number that form names from one stream.
+func ReadMetric(output string, form state.MetricForm) (float64, state.MetricForm, error) {
+	return newStream(output).read(Query{}, form)
+}
+
+func (s *stream) read(q Query, form state.MetricForm) (float64, state.MetricForm, error) {
+	var found []reading
+	var err error
+	switch {
+	case q.Pattern != nil:
+		found, err = matchPattern(s.text, q)
+	case form.ID != "":
+		found, err = findAgain(s.readings(), form)
+	default:
+		q.Name = cmp.Or(form.Name, q.Name)
+		found, err = choose(s.readings(), q)
 	}
-	if last.rank != benchmark {
+	if err != nil {
+		return 0, form, err
+	}
+	return settle(found, form)
+}
+
+// settle gives one value for all readings of one number: the median of a benchmark that a tool repeated,
+// and otherwise the last, as a training log ends on its final loss.
+func settle(found []reading, form state.MetricForm) (float64, state.MetricForm, error) {
+	last := found[len(found)-1]
+	if last.crowded != "" {
+		return 0, form, crowdedError(last)
+	}
+	differs := func(r reading) bool { return r.text != last.text }
+	if (last.name == bareName && last.format != byPattern || last.format == inProse) && slices.ContainsFunc(found, differs) {
+		return 0, form, choiceError{errors.New("the metric could be any of several numbers without a name; " +
+			"print a line such as `METRIC ms=12.5`, or pick one with --metric-pattern")}
+	}
+	if last.format != byTool {
 		found = found[len(found)-1:]
 	}
+	next := form
+	next.Name, next.ID = cmp.Or(form.Name, last.name), last.id()
 	values := make([]float64, len(found))
 	for i, r := range found {
-		value, err := r.in(form)
-		if err != nil {
-			return 0, err
+		value, err := r.in(&next)
+		if err == nil && !(math.Abs(value) <= stats.LargestValue) {
+			err = fmt.Errorf("%q is not a finite number of at most 1e100", text.Line(r.text, 40))
 		}
-		if !(math.Abs(value) <= stats.LargestValue) {
-			return 0, fmt.Errorf("%q is not a finite number of at most 1e100", text.Line(r.text, 40))
+		if err != nil {
+			return 0, form, fmt.Errorf("the metric %s: %w", text.Line(next.Name, 80), err)
 		}
 		values[i] = value
 	}
 	slices.Sort(values)
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2, nil
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2, next, nil
 }
 
-// matching picks the readings with the wanted name, or failing that with a name that ends in it:
-// "mean" finds "results.0.mean". A benchmark's own name stands for its time.
-func matching(all []reading, wanted string) []reading {
-	if wanted == "" {
-		return all
+func crowdedError(r reading) error {
+	return choiceError{fmt.Errorf("the line %q holds several numbers, and its form does not say which is which; "+
+		"pick one with --metric-pattern, as in --metric-pattern '([0-9.]+) errors', or print a line such as "+
+		"`METRIC ms=12.5`", text.Line(r.crowded, 120))}
+}
+
+// matchPattern reads the last match of the user's pattern.
+func matchPattern(output string, q Query) ([]reading, error) {
+	matches := q.Pattern.FindAllStringSubmatch(output, -1)
+	if len(matches) == 0 {
+		return nil, missingError{errors.New("nothing that the metric command printed matches --metric-pattern")}
 	}
-	wanted = strings.TrimSpace(width.Fold.String(wanted))
-	key := nameKey(wanted)
-	for _, matches := range []func(reading) bool{
-		func(r reading) bool { return r.name == wanted && r.rank != inProse },
-		func(r reading) bool { return nameKey(r.name) == key && r.rank != inProse },
-		func(r reading) bool {
-			return r.rank == benchmark && slices.Contains([]string{key + " ns/op", "benchmark" + key + " ns/op", key + " bench", key + " time"}, nameKey(r.name))
-		},
-		func(r reading) bool { return r.rank != inProse && endsWith(r.name, wanted) },
-		func(r reading) bool { return nameKey(r.name) == key },
-		func(r reading) bool { return endsWith(r.name, wanted) },
-	} {
-		if found := slices.DeleteFunc(slices.Clone(all), func(r reading) bool { return !matches(r) }); len(found) > 0 {
-			return found
-		}
-	}
-	return nil
-}
-
-// endsWith does not split at underscores: "loss" must not quietly become "train_loss".
-func endsWith(name, wanted string) bool {
-	rest, ok := strings.CutSuffix(strings.ToLower(name), strings.ToLower(wanted))
-	return ok && (strings.HasSuffix(rest, ".") || strings.HasSuffix(rest, " "))
-}
-
-func nameKey(name string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune(" _-.", r) }), " ")
-}
-
-// foremost keeps the readings of the most deliberate kind.
-func foremost(all []reading) []reading {
-	best := inProse
-	for _, r := range all {
-		best = min(best, r.rank)
-	}
-	return slices.DeleteFunc(slices.Clone(all), func(r reading) bool { return r.rank != best })
-}
-
-// measurements picks the numbers in prose that have a unit. Beside "items: 1000", "took 12 ms" may well be the metric.
-func measurements(all []reading) []reading {
-	return slices.DeleteFunc(slices.Clone(all), func(r reading) bool {
-		kind, _ := measureOf(r.unit)
-		return r.rank != inProse || kind == r.unit && r.unit != "%"
-	})
-}
-
-func names(all []reading) []string {
-	found := make([]string, len(all))
-	for i, r := range all {
-		found[i] = r.name
-	}
-	slices.Sort(found)
-	return slices.Compact(found)
+	group := strings.TrimSpace(width.Fold.String(matches[len(matches)-1][1]))
+	name := cmp.Or(q.Name, q.Pattern.SubexpNames()[1], bareName)
+	return []reading{{name: name, format: byPattern, quantity: wholeQuantity(group)}}, nil
 }

@@ -5,6 +5,21 @@ import (
 	"strings"
 )
 
+// countedUnits may carry a multiplier, as in Kops.
+var countedUnits = []string{"ops", "op", "req", "it", "Hz", "bps", "bit", "bits", "FLOPS", "FLOP", "tok", "elem"}
+
+// IsRate reports whether unit is an amount for each unit of time, such as ops/s, of which more is usually better.
+func IsRate(unit string) bool {
+	kind, _ := measureOf(unit)
+	return strings.HasSuffix(kind, "/<time>") && !IsTime(unit) || kind == "<Hz>" || kind == "<bp>" || kind == "<FLOPS>"
+}
+
+// IsTime reports whether unit is a time, or a time for each operation, of which less is usually better.
+func IsTime(unit string) bool {
+	kind, _ := measureOf(unit)
+	return strings.HasPrefix(kind, "<time>")
+}
+
 // measureOf gives what a unit measures and its size, so that units of one kind can be converted.
 // A unit that is not known is a kind of its own.
 func measureOf(unit string) (kind string, size float64) {
@@ -19,7 +34,7 @@ func measureOf(unit string) (kind string, size float64) {
 	if size := bytesIn(unit); size != 0 {
 		return "<size>", size
 	}
-	for _, counted := range []string{"ops", "op", "req", "it", "Hz", "bps", "bit", "bits", "FLOPS", "FLOP", "tok", "elem"} {
+	for _, counted := range countedUnits {
 		if prefix, ok := strings.CutSuffix(unit, counted); ok && (prefix == "" || multiplier(prefix) != 0) {
 			return "<" + strings.TrimSuffix(counted, "s") + ">", max(1, multiplier(prefix))
 		}
