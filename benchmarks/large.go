@@ -18,7 +18,8 @@ func large(f *fixture) {
 		{"200 folders deep", 100, 20, `d=$(printf 'a/%.0s' $(seq 200)); mkdir -p $d; echo > $d/f`,
 			edit + `; echo x >> $(printf "a/%.0s" $(seq 200))f`},
 		{"200,000 ignored files", 100, 20, "echo deps > .gitignore",
-			edit + `; test -d deps || for i in $(seq 200); do mkdir -p deps/$i; (cd deps/$i; seq 1000 | xargs touch); done`},
+			edit + `; test -d deps || for i in $(seq 200); do ` +
+				`mkdir -p deps/$i; (cd deps/$i; seq 1000 | xargs touch); done`},
 		{"5,000 files change a round", 10_000, 4, "true", `for f in d[0-4]/*/*; do echo $AUTOSURE_ROUND >> $f; done`},
 		{"A 200 MB file changes a round", 100, 3, "true", `head -c 200000000 /dev/urandom > big`},
 	} {

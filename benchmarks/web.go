@@ -18,7 +18,8 @@ func (f *fixture) ui(dir string) (request func(method, path, body string), end f
 	origin, token, _ := strings.Cut(strings.TrimSpace(must(out.ReadString('\n'))), "/?token=")
 	request = func(method, path, body string) {
 		r := must(http.NewRequest(method, origin+path, strings.NewReader(body)))
-		r.Header = http.Header{"Authorization": {"Bearer " + token}, "Origin": {origin}, "Content-Type": {"application/json"}}
+		r.Header = http.Header{"Authorization": {"Bearer " + token}, "Origin": {origin},
+			"Content-Type": {"application/json"}}
 		response, err := http.DefaultClient.Do(r)
 		check(err)
 		defer response.Body.Close()

@@ -33,7 +33,8 @@ func (r *Repo) elsewhere(dir, index string, storing bool) call {
 		// To store a file git-lfs takes its size from the disk, so it must see the real one. It then fetches nothing.
 		staysInDir := storing && strings.HasPrefix(key, "filter.lfs.")
 		if isFilterCommand(key) && command != "" && !staysInDir {
-			c.config = append(c.config, key+`=cd "$AUTOSURE_CHECKOUT" || exit; GIT_WORK_TREE="$AUTOSURE_CHECKOUT"; `+command)
+			c.config = append(c.config,
+				key+`=cd "$AUTOSURE_CHECKOUT" || exit; GIT_WORK_TREE="$AUTOSURE_CHECKOUT"; `+command)
 		}
 	}
 	return c

@@ -11,7 +11,8 @@ import (
 
 // CommitAt gives the commit that tip's line of history had reached at a time, and "" if it began later.
 func (r *Repo) CommitAt(ctx context.Context, tip Hash, when time.Time) (Hash, error) {
-	out, err := r.run(ctx, "rev-list", "-1", "--first-parent", fmt.Sprintf("--min-age=%d", when.Unix()), string(tip), "--")
+	notAfter := fmt.Sprintf("--min-age=%d", when.Unix())
+	out, err := r.run(ctx, "rev-list", "-1", "--first-parent", notAfter, string(tip), "--")
 	return Hash(strings.TrimSpace(string(out))), err
 }
 

@@ -22,7 +22,8 @@ func TestRefSeesPackedRefsChangeWithinASecond(t *testing.T) {
 		path := filepath.Join(dir, ".git/packed-refs")
 		check(t, os.WriteFile(path, []byte(want+" refs/heads/packed\n"), 0o644))
 		got, err := repo.Ref("refs/heads/packed")
-		if check(t, err); string(got) != want {
+		check(t, err)
+		if string(got) != want {
 			t.Fatalf("the ref is at %s, want %s", got, want)
 		}
 		testrepo.Git(t, dir, "rev-parse", "packed") // lets the file system's clock move on

@@ -112,7 +112,8 @@ type heldLock struct{ file *os.File }
 func (l changeLock) acquire() (heldLock, error) {
 	file, err := os.OpenFile(l.path, os.O_RDWR|os.O_CREATE, 0o666)
 	if err != nil {
-		return heldLock{}, fmt.Errorf("cannot lock the repository; check that %s is writable: %w", filepath.Dir(l.path), err)
+		return heldLock{}, fmt.Errorf("cannot lock the repository; check that %s is writable: %w",
+			filepath.Dir(l.path), err)
 	}
 	start := time.Now()
 	for lockedByAnother(file) {

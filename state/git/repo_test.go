@@ -65,7 +65,8 @@ func TestObjectsAndRefs(t *testing.T) {
 	if err != nil || conflicts != nil || string(must(repo.ReadFile(merged, "a"))) != "one\n2\n3\n4\nfive\n" {
 		t.Fatalf("merge: %v, %v", conflicts, err)
 	}
-	if _, conflicts, err = repo.MergeTrees(t.Context(), "", ours, theirs); !slices.Equal(conflicts, []string{"a"}) {
+	_, conflicts, err = repo.MergeTrees(t.Context(), "", ours, theirs)
+	if !slices.Equal(conflicts, []string{"a"}) {
 		t.Fatalf("conflicts: %v, %v", conflicts, err)
 	}
 	if _, err := repo.ReadDir(merged, "Dir"); !errors.Is(err, fs.ErrNotExist) {

@@ -161,7 +161,8 @@ func TestWritersAndGCLoseNothing(t *testing.T) {
 		}
 	}
 	testrepo.Git(t, dir, "fsck", "--strict")
-	if files := strings.Fields(testrepo.Git(t, dir, "ls-tree", "-r", "--name-only", journal)); len(files) != writers*each {
+	files := strings.Fields(testrepo.Git(t, dir, "ls-tree", "-r", "--name-only", journal))
+	if len(files) != writers*each {
 		t.Errorf("the branch holds %d files, want %d", len(files), writers*each)
 	}
 }
@@ -182,7 +183,8 @@ func TestSigner(t *testing.T) {
 	repo := signer("signs")
 	check(t, repo.CheckSigner(t.Context()))
 	for _, sign := range []bool{true, false} {
-		if got := must(repo.ReadCommit(must(repo.WriteCommit(git.Commit{Message: "m", Sign: sign})))); got.Sign != sign {
+		got := must(repo.ReadCommit(must(repo.WriteCommit(git.Commit{Message: "m", Sign: sign}))))
+		if got.Sign != sign {
 			t.Errorf("asked for Sign %v, got %v", sign, got.Sign)
 		}
 	}

@@ -51,7 +51,9 @@ func (r *Repo) updateRefs(updates []RefUpdate, updater *helper, flag, setting st
 		return err
 	}
 	launch := func() *exec.Cmd {
-		settings := []string{"core.fsync=reference", "core.filesRefLockTimeout=500", "reftable.lockTimeout=500", setting}
+		settings := []string{
+			"core.fsync=reference", "core.filesRefLockTimeout=500", "reftable.lockTimeout=500", setting,
+		}
 		return r.command(context.Background(), call{config: settings}, "update-ref", flag, "--stdin")
 	}
 	objects, err := r.startTransfer(tips)
