@@ -39,6 +39,14 @@ type Start struct {
 // Base gives the commit that From names. Otherwise it gives the checkout as it stands: HEAD, or a
 // marked commit on top of it with the uncommitted changes. No ref reaches that commit yet.
 func Base(ctx context.Context, repo *git.Repo, o BaseOptions) (start Start, err error) {
+	// A run's goal and options are stored before any workspace copies these files.
+	copies, err := CopySources(ctx, repo, o.Copy)
+	if err != nil {
+		return start, err
+	}
+	if err := RememberValues(ctx, repo, copies); err != nil {
+		return start, err
+	}
 	if o.From != "" {
 		start.Commit, err = repo.Resolve(o.From)
 	} else {

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/autosure/autosure/harness/checkout"
 	"github.com/autosure/autosure/harness/workspace/mirror"
 	"github.com/autosure/autosure/state/git"
 )
@@ -93,7 +94,7 @@ func (w *Workspace) prepare(ctx context.Context, tree git.Hash, clean bool) erro
 		}
 	}
 	if len(w.copies) > 0 {
-		if err := RememberValues(ctx, w.repo, w.copies); err != nil {
+		if err := checkout.RememberValues(ctx, w.repo, w.copies); err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,4 @@
-package workspace
+package checkout
 
 import (
 	"context"
@@ -23,8 +23,7 @@ const (
 	maxSettingsTotal = 4 << 20
 )
 
-// RememberValues has the values in the checkout's files at and below sources redacted from now on. A workspace does
-// so itself before it copies them; call it for text that is stored or sent before there is a workspace.
+// RememberValues has the values in the checkout's files at and below sources redacted from now on.
 func RememberValues(ctx context.Context, repo *git.Repo, sources []string) error {
 	var values []redact.Value
 	budget := int64(maxSettingsTotal)
