@@ -29,5 +29,11 @@ Run options given here replace the run's own, except its base, tasks and checks.
 }
 
 func resumeRun(ctx context.Context, e *env, typed string, given config.Given, slice time.Duration, asJSON bool) error {
+	// Resuming says itself why a run cannot be found.
+	if _, run, err := e.find([]string{typed}); err == nil {
+		if err := e.project.Journal.SkipAbsentAttempts(run.ID); err != nil {
+			return err
+		}
+	}
 	return foreground(ctx, e, inbox.Command{Verb: inbox.Resume, Run: typed, Options: given}, slice, asJSON)
 }
