@@ -6,6 +6,8 @@ import (
 	"os/signal"
 	"strconv"
 	"syscall"
+
+	"github.com/autosure/autosure/harness/process/observe"
 )
 
 // The first argument of a copy of this binary that serves as a helper.
@@ -31,6 +33,8 @@ func Main() {
 		syscall.Exit(guard())
 	case keeperRole:
 		syscall.Exit(keep())
+	case observe.Role:
+		syscall.Exit(observe.Main(os.Args[2:]))
 	case mountRole:
 		syscall.Exit(tryMounting())
 	case nodeRole:

@@ -1,0 +1,5 @@
+//go:build !linux || !(amd64 || arm64)
+
+package observe
+
+func run(Setup, []string) (int, error) { return 0, ErrUnsupported }
