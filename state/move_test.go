@@ -50,7 +50,8 @@ func TestPrivateSettingsFollowAMoveButNotACopy(t *testing.T) {
 				return tx.Record(state.Event{Kind: state.EventStart, Subject: "start", Run: run.ID})
 			})
 			if err == nil {
-				err = first.Home.SaveLocal(run, state.Local{Checkout: top + "/a", Options: config.Options{Holdout: "secret"}})
+				err = first.Home.SaveLocal(run,
+					state.Local{Checkout: top + "/a", Options: config.Options{Holdout: "secret"}})
 			}
 			if err != nil {
 				t.Fatal(err)
@@ -63,7 +64,8 @@ func TestPrivateSettingsFollowAMoveButNotACopy(t *testing.T) {
 			}
 			for range 2 {
 				local, known, err := openAt(t, top+"/b").Home.Local(run)
-				if err != nil || known != follows || known && (local.Checkout != top+"/b" || local.Options.Holdout != "secret") {
+				if err != nil || known != follows ||
+					known && (local.Checkout != top+"/b" || local.Options.Holdout != "secret") {
 					t.Fatalf("got %+v, %v, %v", local, known, err)
 				}
 			}

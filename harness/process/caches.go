@@ -81,7 +81,8 @@ func knownCaches() []cache {
 		{tool: "yarn", folders: under(home, ".yarn/berry")},
 		{tool: "bun", folders: under(at("BUN_INSTALL", ".bun"), "install/cache")},
 		{tool: "java", folders: under(home, ".m2/repository", ".m2/wrapper")},
-		{tool: "java", folders: under(gradle, "caches", "wrapper", "daemon", "native", "notifications", "workers", ".tmp")},
+		{tool: "java", folders: under(gradle,
+			"caches", "wrapper", "daemon", "native", "notifications", "workers", ".tmp")},
 		{tool: "dotnet", folders: []string{at("NUGET_PACKAGES", ".nuget/packages")}},
 		{tool: "nvidia-smi", folders: under(home, ".nv", ".triton")},
 	}

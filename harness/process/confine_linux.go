@@ -99,7 +99,9 @@ func newRuleset(abi int, handled landlock.AccessFSSet) *ruleset {
 // allow, so a folder that holds a never path is replaced by its other entries.
 func (r *ruleset) grant(rights landlock.AccessFSSet, paths, never []string) {
 	for _, path := range paths {
-		inner := slices.DeleteFunc(slices.Clone(never), func(n string) bool { return n == path || !fspath.Inside(n, path) })
+		inner := slices.DeleteFunc(slices.Clone(never), func(n string) bool {
+			return n == path || !fspath.Inside(n, path)
+		})
 		if len(inner) > 0 {
 			r.grant(rights, harmlessEntries(path, inner, rights), inner)
 			continue

@@ -69,7 +69,8 @@ func (f *Fence) connect() (*link, error) {
 }
 
 func unprovenFence(cause error) error {
-	return fault.AsUsage(fmt.Errorf("the write fence does not work here: %w. To run without it, pass --no-sandbox", cause))
+	return fault.AsUsage(fmt.Errorf("the write fence does not work here: %w. To run without it, pass --no-sandbox",
+		cause))
 }
 
 // policy turns an absolute Fence into the rules for this machine.

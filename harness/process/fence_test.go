@@ -22,16 +22,25 @@ func newMachine(t *testing.T) machine {
 	m := machine{root: root, home: root + "/home", checkout: root + "/src/my \"app\""}
 	m.private = m.home + "/.local/state/autosure"
 	m.workspace, m.tmp = m.private+"/work", m.private+"/tmp"
-	for _, path := range []string{m.checkout + "/main.go", m.checkout + "/.git/HEAD", m.private + "/key", m.workspace + "/main.go", root + "/other/file"} {
+	for _, path := range []string{
+		m.checkout + "/main.go", m.checkout + "/.git/HEAD", m.private + "/key", m.workspace + "/main.go",
+		root + "/other/file",
+	} {
 		write(t, path, "original")
 	}
 	// The home is under the temporary folder only because this is a test, so it is closed by name.
-	m.fence = &Fence{Write: []string{m.workspace, m.tmp}, Never: []string{m.checkout, m.private, m.home + "/.profile", m.home + "/.cargo/bin", m.home + "/go/bin"}}
-	for _, name := range []string{"XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "GOENV", "GOPATH", "GOCACHE", "GOMODCACHE", "CARGO_HOME", "npm_config_cache", "NPM_CONFIG_CACHE"} {
+	m.fence = &Fence{Write: []string{m.workspace, m.tmp},
+		Never: []string{m.checkout, m.private, m.home + "/.profile", m.home + "/.cargo/bin", m.home + "/go/bin"}}
+	for _, name := range []string{
+		"XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "GOENV", "GOPATH", "GOCACHE", "GOMODCACHE", "CARGO_HOME",
+		"npm_config_cache", "NPM_CONFIG_CACHE",
+	} {
 		t.Setenv(name, "")
 		must(t, os.Unsetenv(name))
 	}
-	for name, value := range map[string]string{"HOME": m.home, "ROOT": root, "CHECKOUT": m.checkout, "PRIVATE": m.private} {
+	for name, value := range map[string]string{
+		"HOME": m.home, "ROOT": root, "CHECKOUT": m.checkout, "PRIVATE": m.private,
+	} {
 		t.Setenv(name, value)
 	}
 	return m
@@ -62,7 +71,8 @@ func TestFence(t *testing.T) {
 		`mv "$(mktemp)" here`, `echo >/dev/null; echo >/dev/stderr`, `cat "$CHECKOUT/main.go"`,
 		`touch "$ROOT/other/new" "$ROOT/results/new" "$HOME/.cache/new"`)
 	m.expect(t, s, false,
-		`echo x >"$CHECKOUT/main.go"`, `echo x >>"$CHECKOUT/.git/HEAD"`, `touch "$CHECKOUT/new"`, `rm "$CHECKOUT/main.go"`,
+		`echo x >"$CHECKOUT/main.go"`, `echo x >>"$CHECKOUT/.git/HEAD"`, `touch "$CHECKOUT/new"`,
+		`rm "$CHECKOUT/main.go"`,
 		`mv "$CHECKOUT" moved`, `mv "$ROOT/src" "$ROOT/other"`, `echo x >"$ROOT/soft/main.go"`,
 		`ln -s "$CHECKOUT/main.go" soft; echo x >soft`, `ln "$CHECKOUT/main.go" hard; echo x >hard`,
 		`echo x >"$PRIVATE/key"`, `echo x >"$ROOT/later/inbox/command"`, `echo x >"$HOME/.profile"`)
@@ -136,12 +146,14 @@ func TestToolCaches(t *testing.T) {
 	t.Setenv("UV_CACHE_DIR", m.home)
 
 	granted := toolCaches([]string{m.checkout})
-	for _, path := range append(under(m.home, ".cache", "go/pkg", ".cargo/registry", ".cargo/.package-cache", "packages"), m.root+"/modules") {
+	for _, path := range append(under(m.home, ".cache", "go/pkg", ".cargo/registry", ".cargo/.package-cache",
+		"packages"), m.root+"/modules") {
 		if !slices.Contains(granted, path) || !exists(path) {
 			t.Errorf("%s is not granted, or not made", path)
 		}
 	}
-	for _, path := range append(under(m.home, ".profile", "go/bin", ".cargo/bin", ".cargo/config.toml", ".local/bin", ".m2/settings.xml"), m.checkout+"/pip") {
+	for _, path := range append(under(m.home, ".profile", "go/bin", ".cargo/bin", ".cargo/config.toml", ".local/bin",
+		".m2/settings.xml"), m.checkout+"/pip") {
 		if holder(granted, path) != "" || exists(path) {
 			t.Errorf("%s is granted, or made", path)
 		}

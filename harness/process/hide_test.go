@@ -76,7 +76,8 @@ func TestCallersCommandLinesAreBlank(t *testing.T) {
 }
 
 func TestSeatbeltProfileHidesAndReopens(t *testing.T) {
-	p := &policy{Read: []string{"/", "/c/.venv"}, Hide: []string{"/c"}, Write: []string{"/w"}, ReadOnly: []string{"/w/s"}}
+	p := &policy{Read: []string{"/", "/c/.venv"}, Hide: []string{"/c"}, Write: []string{"/w"},
+		ReadOnly: []string{"/w/s"}}
 	got := p.seatbeltProfile("/bin/self")
 	for _, want := range []string{
 		"(deny file-read-data (subpath \"/c\"))\n(allow file-read-data (subpath \"/c/.venv\"))",

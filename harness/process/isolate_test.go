@@ -23,7 +23,8 @@ func TestIsolatedFiles(t *testing.T) {
 	for _, name := range []string{"work/input", "tmp/old", "skill/run", "skill/answers/one", "secret"} {
 		write(t, root+"/"+name, "#!/bin/sh\n")
 	}
-	s := isolated(t, Isolation{Dir: root + "/work", Tmp: root + "/tmp", Read: []string{root + "/skill"}, Never: []string{root + "/skill/answers"}})
+	s := isolated(t, Isolation{Dir: root + "/work", Tmp: root + "/tmp", Read: []string{root + "/skill"},
+		Never: []string{root + "/skill/answers"}})
 	for script, succeeds := range map[string]bool{
 		"sort input >output && chmod 600 output && mkdir d && mv output d": true,
 		`../skill/run && cat /etc/passwd >"$(mktemp)" 2>/dev/null`:         true,

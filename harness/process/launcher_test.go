@@ -24,21 +24,24 @@ func launched(t *testing.T, launcher, script string, spec Spec) (Result, string,
 
 func TestLauncherChatterAndExitCodeAreNotTheJobs(t *testing.T) {
 	var stderr strings.Builder
-	result, stdout, err := launched(t, `echo "job 12: $*"; "$@"; echo took 34; exit 1`, "printf 0.5; exit 7", Spec{Stderr: &stderr})
+	result, stdout, err := launched(t, `echo "job 12: $*"; "$@"; echo took 34; exit 1`, "printf 0.5; exit 7",
+		Spec{Stderr: &stderr})
 	if err != nil || result.ExitCode != 7 || stdout != "0.5" || !strings.Contains(stderr.String(), "took 34") {
 		t.Errorf("got %+v, %v, %q, %q", result, err, stdout, &stderr)
 	}
 }
 
 func TestQueueTimeIsNoTimeoutOrStall(t *testing.T) {
-	result, stdout, err := launched(t, `sleep 4; exec "$@"`, "echo ran", Spec{Timeout: 3 * time.Second, Stall: 100 * time.Millisecond})
+	result, stdout, err := launched(t, `sleep 4; exec "$@"`, "echo ran",
+		Spec{Timeout: 3 * time.Second, Stall: 100 * time.Millisecond})
 	if err != nil || !result.OK() || stdout != "ran\n" {
 		t.Errorf("got %+v, %v, %q", result, err, stdout)
 	}
 }
 
 func TestLaunchedJobTimesOut(t *testing.T) {
-	if result, _, err := launched(t, `exec "$@"`, "sleep 300", Spec{Timeout: 100 * time.Millisecond}); err != nil || result.End != TimedOut {
+	result, _, err := launched(t, `exec "$@"`, "sleep 300", Spec{Timeout: 100 * time.Millisecond})
+	if err != nil || result.End != TimedOut {
 		t.Errorf("got %+v, %v", result, err)
 	}
 }
@@ -51,7 +54,8 @@ func TestSchedulersTimeLimitIsATimeout(t *testing.T) {
 }
 
 func TestLostAttemptIsRetriedAndItsOutputDropped(t *testing.T) {
-	result, stdout, err := launched(t, `exec "$@"`, "if mkdir once; then echo 1; kill -9 $PPID; else echo 2; fi", Spec{})
+	result, stdout, err := launched(t, `exec "$@"`, "if mkdir once; then echo 1; kill -9 $PPID; else echo 2; fi",
+		Spec{})
 	if err != nil || !result.OK() || stdout != "2\n" {
 		t.Errorf("got %+v, %v, %q", result, err, stdout)
 	}

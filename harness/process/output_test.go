@@ -25,7 +25,8 @@ func TestTailKeepsTheEnd(t *testing.T) {
 		limit := rapid.IntRange(0, 40).Draw(t, "limit")
 		tail := NewTail(limit)
 		all := feed(t, tail)
-		if tail.String() != all[max(0, len(all)-limit):] || tail.Cut() != (len(all) > limit) || len(tail.data) > 2*limit {
+		if tail.String() != all[max(0, len(all)-limit):] || tail.Cut() != (len(all) > limit) ||
+			len(tail.data) > 2*limit {
 			t.Fatalf("got %q", tail)
 		}
 	})
@@ -50,7 +51,8 @@ func TestLogKeepsHeadAndTail(t *testing.T) {
 			}
 		}
 		got := out.String()
-		cut := len(all) > 40 && strings.HasPrefix(got, all[:20]+"\n[... ") && strings.HasSuffix(got, " left out ...]\n"+all[len(all)-20:])
+		cut := len(all) > 40 && strings.HasPrefix(got, all[:20]+"\n[... ") &&
+			strings.HasSuffix(got, " left out ...]\n"+all[len(all)-20:])
 		if !cut && (len(all) > 40 || got != all) {
 			t.Fatalf("got %q", got)
 		}

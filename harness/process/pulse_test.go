@@ -27,10 +27,14 @@ func TestAProgramsOwnCPUUseDoesNotKeepItFromBeingIdle(t *testing.T) {
 	defer cancel()
 	pulse := new(Pulse)
 	running.Go(func() {
-		_, _ = s.Run(ctx, Spec{Argv: Shell("echo started; while :; do echo heartbeat; done"), Dir: t.TempDir(), Stdout: settler{pulse}, Pulse: pulse})
+		_, _ = s.Run(ctx, Spec{
+			Argv: Shell("echo started; while :; do echo heartbeat; done"), Dir: t.TempDir(), Stdout: settler{pulse},
+			Pulse: pulse,
+		})
 	})
 	for pulse.Idle() < pulse.Quiet()+time.Second {
-		if time.Sleep(50 * time.Millisecond); ctx.Err() != nil {
+		time.Sleep(50 * time.Millisecond)
+		if ctx.Err() != nil {
 			t.Fatalf("idle for %s, quiet for %s", pulse.Idle(), pulse.Quiet())
 		}
 	}

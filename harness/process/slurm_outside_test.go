@@ -21,7 +21,9 @@ func TestOutsideSlurm(t *testing.T) {
 	if os.Getenv("PRIVATE_CLUSTER") == "" {
 		cmd := exec.Command("/proc/self/exe", "-test.v", "-test.run=^TestOutsideSlurm$")
 		cmd.Env = Environ("PRIVATE_CLUSTER=1")
-		cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET | syscall.CLONE_NEWUTS, Pdeathsig: syscall.SIGKILL}
+		cmd.SysProcAttr = &syscall.SysProcAttr{
+			Cloneflags: syscall.CLONE_NEWNET | syscall.CLONE_NEWUTS, Pdeathsig: syscall.SIGKILL,
+		}
 		out, err := cmd.CombinedOutput()
 		t.Logf("%s", out)
 		must(t, err)
@@ -32,7 +34,8 @@ func TestOutsideSlurm(t *testing.T) {
 		name string
 		run  func(*testing.T)
 	}{
-		{"fence on the node", slurmFence}, {"queue", slurmQueue}, {"cancel", slurmCancel}, {"killed host", slurmKilledHost},
+		{"fence on the node", slurmFence}, {"queue", slurmQueue}, {"cancel", slurmCancel},
+		{"killed host", slurmKilledHost},
 		{"preemption", slurmPreemption}, {"node failure", slurmNodeFailure}, {"bad partition", slurmBadPartition},
 	} {
 		t.Run(test.name, test.run)
@@ -49,10 +52,12 @@ func startCluster(t *testing.T) {
 	daemon := func(script string) {
 		ctx, cancel := context.WithCancel(context.Background())
 		log := NewTail(3000)
-		wait := background(ctx, t, start(t, nil), Spec{Argv: Shell("exec " + script), Dir: dir, Stdout: log, Stderr: log})
+		wait := background(ctx, t, start(t, nil),
+			Spec{Argv: Shell("exec " + script), Dir: dir, Stdout: log, Stderr: log})
 		t.Cleanup(func() {
 			cancel()
-			if wait(); t.Failed() {
+			wait()
+			if t.Failed() {
 				t.Logf("%s\n%s", script, log)
 			}
 		})
@@ -76,16 +81,22 @@ func tool(t *testing.T, script string) string {
 
 func awaitIdle(t *testing.T) {
 	t.Helper()
-	eventually(t, "the cluster is idle", func() bool { return tool(t, "sinfo -h -p main -o %t 2>&1; squeue -h 2>&1; true") == "idle" })
+	eventually(t, "the cluster is idle", func() bool {
+		return tool(t, "sinfo -h -p main -o %t 2>&1; squeue -h 2>&1; true") == "idle"
+	})
 }
 
 func awaitPending(t *testing.T, count int) {
 	t.Helper()
-	eventually(t, "the queue has the right length", func() bool { return len(strings.Fields(tool(t, "squeue -h -t PD -o %i"))) == count })
+	eventually(t, "the queue has the right length", func() bool {
+		return len(strings.Fields(tool(t, "squeue -h -t PD -o %i"))) == count
+	})
 }
 
 // job starts script through srun, with its own supervisor.
-func job(ctx context.Context, t *testing.T, script string, timeout time.Duration) (dir string, wait func() (Result, string)) {
+func job(
+	ctx context.Context, t *testing.T, script string, timeout time.Duration,
+) (dir string, wait func() (Result, string)) {
 	var stdout strings.Builder
 	dir = t.TempDir()
 	spec := Spec{Argv: Shell(script), Dir: dir, Stdout: &stdout, Timeout: timeout, Stall: time.Second, Launcher: "srun"}
@@ -99,8 +110,10 @@ func slurmFence(t *testing.T) {
 	m := newMachine(t)
 	var stdout strings.Builder
 	script := `touch new; touch "$CHECKOUT/new"; printf "in job %s" "${SLURM_JOB_ID:+yes}"; exit 7`
-	result := run(t, start(t, m.fence), Spec{Argv: Shell(script), Dir: m.workspace, Stdout: &stdout, Launcher: "srun -v --job-name='a check'"})
-	if result.ExitCode != 7 || stdout.String() != "in job yes" || !exists(m.workspace+"/new") || exists(m.checkout+"/new") {
+	result := run(t, start(t, m.fence),
+		Spec{Argv: Shell(script), Dir: m.workspace, Stdout: &stdout, Launcher: "srun -v --job-name='a check'"})
+	if result.ExitCode != 7 || stdout.String() != "in job yes" || !exists(m.workspace+"/new") ||
+		exists(m.checkout+"/new") {
 		t.Errorf("got %+v, %q", result, &stdout)
 	}
 }
@@ -154,7 +167,8 @@ func slurmKilledHost(t *testing.T) {
 
 // interrupted checks that a job whose first attempt is ended by script yields its second attempt alone.
 func interrupted(t *testing.T, script string) {
-	dir, wait := job(t.Context(), t, "if mkdir once; then trap 'exit 1' TERM; echo lost; echo $$ >list; mv list pids; sleep 300 & wait; else echo kept; fi", 0)
+	dir, wait := job(t.Context(), t, "if mkdir once; then trap 'exit 1' TERM; echo lost; echo $$ >list; "+
+		"mv list pids; sleep 300 & wait; else echo kept; fi", 0)
 	awaitPids(t, dir)
 	tool(t, script)
 	if result, stdout := wait(); !result.OK() || stdout != "kept\n" {
@@ -165,7 +179,8 @@ func interrupted(t *testing.T, script string) {
 func slurmPreemption(t *testing.T) { interrupted(t, "srun -p urgent true") }
 
 func slurmNodeFailure(t *testing.T) {
-	interrupted(t, "scontrol update nodename=localhost state=down reason=test && scontrol update nodename=localhost state=resume")
+	interrupted(t, "scontrol update nodename=localhost state=down reason=test && scontrol update nodename=localhost "+
+		"state=resume")
 }
 
 func slurmBadPartition(t *testing.T) {

@@ -24,8 +24,10 @@ func TestExitCodesAndStreams(t *testing.T) {
 		"kill -TERM $$":                  {143, "", ""},
 	} {
 		var stdout, stderr strings.Builder
-		result := run(t, s, Spec{Argv: Shell(script), Stdin: strings.NewReader("input"), Stdout: &stdout, Stderr: &stderr})
-		if result.End != Exited || result.ExitCode != want.code || stdout.String() != want.stdout || stderr.String() != want.stderr {
+		result := run(t, s,
+			Spec{Argv: Shell(script), Stdin: strings.NewReader("input"), Stdout: &stdout, Stderr: &stderr})
+		if result.End != Exited || result.ExitCode != want.code || stdout.String() != want.stdout ||
+			stderr.String() != want.stderr {
 			t.Errorf("%s: got %+v, %q, %q", script, result, &stdout, &stderr)
 		}
 	}
@@ -52,7 +54,8 @@ func TestProgramIsFoundInTheCommandsPath(t *testing.T) {
 	write(t, dir+"/bin/orphan", "#!/no/such/interpreter\n")
 	s := start(t, nil)
 	for _, name := range []string{"tool", "./bin/tool"} {
-		if result := run(t, s, Spec{Argv: []string{name}, Dir: dir, Env: []string{"PATH=/none", "PATH=bin"}}); result.ExitCode != 7 {
+		result := run(t, s, Spec{Argv: []string{name}, Dir: dir, Env: []string{"PATH=/none", "PATH=bin"}})
+		if result.ExitCode != 7 {
 			t.Errorf("%s: got %+v", name, result)
 		}
 	}
@@ -61,7 +64,8 @@ func TestProgramIsFoundInTheCommandsPath(t *testing.T) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
-	if _, err := s.Run(t.Context(), Spec{Argv: Shell("true"), Dir: dir + "/gone"}); err == nil || errors.Is(err, ErrNotFound) {
+	_, err := s.Run(t.Context(), Spec{Argv: Shell("true"), Dir: dir + "/gone"})
+	if err == nil || errors.Is(err, ErrNotFound) {
 		t.Errorf("a missing folder gave %v", err)
 	}
 }
@@ -83,7 +87,8 @@ func TestInputStreamsAndMayBlockForEver(t *testing.T) {
 	defer reply.Close()
 	var heard []string
 	stdout := Lines(100, func(line []byte) {
-		if heard = append(heard, string(line)); len(heard) == 1 {
+		heard = append(heard, string(line))
+		if len(heard) == 1 {
 			fmt.Fprintln(reply, "answer")
 		}
 	})
@@ -99,10 +104,12 @@ func TestFloodGoesThroughBoundedWriters(t *testing.T) {
 	must(t, err)
 	longest := 0
 	lines := Lines(1000, func(line []byte) { longest = max(longest, len(line)) })
-	run(t, start(t, nil), Spec{Argv: Shell("echo first; head -c 200000000 /dev/zero; echo last"), Stdout: io.MultiWriter(log, lines)})
+	run(t, start(t, nil),
+		Spec{Argv: Shell("echo first; head -c 200000000 /dev/zero; echo last"), Stdout: io.MultiWriter(log, lines)})
 	must(t, log.Close())
 	kept := read(t, path)
-	if len(kept) > 1<<20+100 || !strings.HasPrefix(kept, "first\n") || !strings.HasSuffix(kept, "last\n") || longest != 1000 {
+	if len(kept) > 1<<20+100 || !strings.HasPrefix(kept, "first\n") || !strings.HasSuffix(kept, "last\n") ||
+		longest != 1000 {
 		t.Errorf("the log has %d bytes and the longest line %d", len(kept), longest)
 	}
 }
@@ -143,12 +150,14 @@ func TestCancelSendsTermFirst(t *testing.T) {
 	var last string
 	stdout := Lines(100, func(line []byte) { last = string(line); cancel() })
 	s := start(t, nil)
-	result, err := s.Run(ctx, Spec{Argv: Shell("trap 'echo saved; exit 5' TERM; echo ready; while :; do sleep 0.05; done"), Stdout: stdout})
+	result, err := s.Run(ctx,
+		Spec{Argv: Shell("trap 'echo saved; exit 5' TERM; echo ready; while :; do sleep 0.05; done"), Stdout: stdout})
 	if err != nil || result.End != Canceled || result.ExitCode != 5 || last != "saved" {
 		t.Errorf("got %+v, %v, %q", result, err, last)
 	}
 	dir := t.TempDir()
-	if result, err = s.Run(ctx, Spec{Argv: Shell("touch ran"), Dir: dir}); err != nil || result.End != Canceled || exists(dir+"/ran") {
+	result, err = s.Run(ctx, Spec{Argv: Shell("touch ran"), Dir: dir})
+	if err != nil || result.End != Canceled || exists(dir+"/ran") {
 		t.Errorf("after the cancel: %+v, %v", result, err)
 	}
 }
@@ -167,7 +176,9 @@ func TestCloseEndsTheRun(t *testing.T) {
 }
 
 func TestEnvironDropsWhatBelongsToTheCaller(t *testing.T) {
-	for _, name := range []string{"CLAUDECODE", "GIT_DIR", "GIT_INDEX_FILE", "AUTOSURE_ITEM", "AUTOSURE_RUN", "OLDPWD", "GIT_SSH_COMMAND"} {
+	for _, name := range []string{
+		"CLAUDECODE", "GIT_DIR", "GIT_INDEX_FILE", "AUTOSURE_ITEM", "AUTOSURE_RUN", "OLDPWD", "GIT_SSH_COMMAND",
+	} {
 		t.Setenv(name, "outer")
 	}
 	var out strings.Builder

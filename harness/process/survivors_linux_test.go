@@ -56,7 +56,8 @@ func TestNothingOutlivesARun(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s, dir := start(t, nil), t.TempDir()
-			if result := run(t, s, Spec{Argv: Shell(brood + c.ending), Dir: dir}); result.ExitCode != c.code || result.End != Exited {
+			result := run(t, s, Spec{Argv: Shell(brood + c.ending), Dir: dir})
+			if result.ExitCode != c.code || result.End != Exited {
 				t.Errorf("got %+v", result)
 			}
 			if !allAre("", awaitPids(t, dir)) {
@@ -73,7 +74,8 @@ func TestCancelKillsWhatIgnoresTerm(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	dir := t.TempDir()
-	wait := background(ctx, t, start(t, nil), Spec{Argv: Shell(`trap "" TERM; ` + brood + "while :; do (sleep 300 &); sleep 0.1; done"), Dir: dir})
+	wait := background(ctx, t, start(t, nil),
+		Spec{Argv: Shell(`trap "" TERM; ` + brood + "while :; do (sleep 300 &); sleep 0.1; done"), Dir: dir})
 	pids := awaitPids(t, dir)
 	cancel()
 	if result := wait(); result.End != Canceled || result.ExitCode != killedCode || !allAre("", pids) {
@@ -174,7 +176,8 @@ func TestBothWaysOfListingChildrenAgree(t *testing.T) {
 	pid := host(t, dir, brood+"wait", "").Process.Pid
 	pids := awaitPids(t, dir)
 	for _, found := range [][]int{descendants(pid, 0), below(pid, childrenByScan())} {
-		if slices.ContainsFunc(pids, func(pid int) bool { return !slices.Contains(found, pid) }) || slices.Contains(found, os.Getpid()) {
+		if slices.ContainsFunc(pids, func(pid int) bool { return !slices.Contains(found, pid) }) ||
+			slices.Contains(found, os.Getpid()) {
 			t.Errorf("found %v, want %v among them", found, pids)
 		}
 	}

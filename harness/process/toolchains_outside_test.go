@@ -64,7 +64,8 @@ func TestOutsideAsPlainUser(t *testing.T) {
 	cmd := exec.Command(dir+"/test", "-test.v", "-test.run=Fence|Isolated|Toolchains")
 	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
-	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "PASS: TestOutsideToolchains/cargo") {
+	out, err := cmd.CombinedOutput()
+	if err != nil || !strings.Contains(string(out), "PASS: TestOutsideToolchains/cargo") {
 		t.Errorf("%v\n%s", err, out)
 	}
 }

@@ -54,7 +54,9 @@ func measure(b *testing.B, round func(), finish func()) {
 
 func advance(repo *git.Repo, ref string, parent, tree git.Hash) (git.Hash, git.RefUpdate) {
 	commit := must(repo.WriteCommit(git.Commit{Tree: tree, Parents: []git.Hash{parent}, Message: "Round"}))
-	return commit, git.RefUpdate{Name: "refs/heads/autosure/" + ref, Old: must(repo.Ref("refs/heads/autosure/" + ref)), New: commit}
+	return commit, git.RefUpdate{
+		Name: "refs/heads/autosure/" + ref, Old: must(repo.Ref("refs/heads/autosure/" + ref)), New: commit,
+	}
 }
 
 // BenchmarkRound times all that a round asks of git and the workspace, beside a shell loop that does the same job.
@@ -80,7 +82,8 @@ func BenchmarkRound(b *testing.B) {
 					shell(b, w.Dir, "true")
 					check(b, errors.Join(<-saved, w.Mark(""), w.Restore(ctx, tree)))
 					n++
-					notes = must(repo.EditTree(notes, []git.Edit{{Path: fmt.Sprintf("a/runs/ab/x/rounds/0/%d/%d", n/32, n), Data: []byte(attempt)}}))
+					notes = must(repo.EditTree(notes,
+						[]git.Edit{{Path: fmt.Sprintf("a/runs/ab/x/rounds/0/%d/%d", n/32, n), Data: []byte(attempt)}}))
 					var keep, record git.RefUpdate
 					head, keep = advance(repo, "run/x", head, tree)
 					journal, record = advance(repo, "state", journal, notes)
@@ -94,7 +97,8 @@ func BenchmarkRound(b *testing.B) {
 			})
 			b.Run("shell", func(b *testing.B) {
 				measure(b, func() {
-					shell(b, dir, "sh -c '"+benchAgent+"' && sh -c true && git add -A && git -c gc.auto=0 commit -qm round")
+					shell(b, dir, "sh -c '"+benchAgent+
+						"' && sh -c true && git add -A && git -c gc.auto=0 commit -qm round")
 				}, func() {})
 			})
 		})

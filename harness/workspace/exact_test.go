@@ -64,9 +64,14 @@ func oracle(t rapid.TB, repo *git.Repo, dir string, tree git.Hash) git.Hash {
 
 // scribble does what a careless program might. Steps that cannot work just fail.
 func scribble(t *rapid.T, dir string) {
-	name := rapid.SampledFrom([]string{"a", "b", "a.b", "x.log", "keep.log", "build", "w.txt", "c.bat", "u.up", "é \n*\"", "-f"})
+	name := rapid.SampledFrom([]string{
+		"a", "b", "a.b", "x.log", "keep.log", "build", "w.txt", "c.bat", "u.up", "é \n*\"", "-f",
+	})
 	path := rapid.Map(rapid.SliceOfN(name, 1, 3), func(names []string) string { return filepath.Join(names...) })
-	rule := rapid.SampledFrom([]string{"*.log", "!keep.log", "build/", "/a", "a/**", "**/b", "!b", "a/*/b", "*", "!*/", "[a-b]", "?.b", "!build", "a.b  ", "#a"})
+	rule := rapid.SampledFrom([]string{
+		"*.log", "!keep.log", "build/", "/a", "a/**", "**/b", "!b", "a/*/b", "*", "!*/", "[a-b]", "?.b", "!build",
+		"a.b  ", "#a",
+	})
 	root := must(os.OpenRoot(dir))
 	defer root.Close()
 	for range rapid.IntRange(0, 6).Draw(t, "steps") {
@@ -95,7 +100,8 @@ func scribble(t *rapid.T, dir string) {
 			_ = root.WriteFile(filepath.Join(filepath.Dir(target), ".gitignore"), []byte(rules), 0o644)
 		default: // the same size and time as before, where it can
 			info, err := root.Stat(target)
-			_ = root.WriteFile(target, []byte(rapid.SampledFrom([]string{"one\n", "two\n", "cr\r\n", ""}).Draw(t, "text")), 0o644)
+			_ = root.WriteFile(target,
+				[]byte(rapid.SampledFrom([]string{"one\n", "two\n", "cr\r\n", ""}).Draw(t, "text")), 0o644)
 			if err == nil {
 				_ = root.Chtimes(target, info.ModTime(), info.ModTime())
 			}
@@ -113,7 +119,8 @@ func noEmptyFolders(t *rapid.T, repo *git.Repo, dir string) {
 		}
 		if entries, _ := os.ReadDir(path); len(entries) == 0 {
 			cmd := exec.Command("git", "--git-dir", repo.GitDir, "--work-tree", dir, "check-ignore", "--no-index", path)
-			if cmd.Dir = dir; cmd.Run() != nil {
+			cmd.Dir = dir
+			if cmd.Run() != nil {
 				return fmt.Errorf("%s was left empty", path)
 			}
 		}
@@ -124,7 +131,8 @@ func noEmptyFolders(t *rapid.T, repo *git.Repo, dir string) {
 func TestSnapshotAndRestoreAgreeWithGit(t *testing.T) {
 	for _, padding := range []int{0, 600} { // a large workspace follows events
 		t.Run(fmt.Sprint(padding), func(t *testing.T) {
-			files := testrepo.Files{"a/b": "one\n", "a/a/w.txt": "one\n", "b": "two\n", "build/a": "one\n", "c.bat": "one\n",
+			files := testrepo.Files{"a/b": "one\n", "a/a/w.txt": "one\n", "b": "two\n", "build/a": "one\n",
+				"c.bat":          "one\n",
 				".gitattributes": "*.txt text=auto\n*.bat eol=crlf\n*.up filter=flip\n"}
 			for i := range padding {
 				files[fmt.Sprintf("pad/%d", i)] = ""

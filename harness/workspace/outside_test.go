@@ -30,7 +30,8 @@ func TestOutsideNewestGitWithReftable(t *testing.T) {
 func TestOutsideLFS(t *testing.T) {
 	testrepo.UseNewestGit(t)
 	dir := testrepo.New(t, nil)
-	sh(t, dir, "git lfs install --local --skip-repo; echo '*.bin filter=lfs -text' > .gitattributes; seq 5000 > data.bin; git add -A; git commit -qm data")
+	sh(t, dir, "git lfs install --local --skip-repo; echo '*.bin filter=lfs -text' > .gitattributes; "+
+		"seq 5000 > data.bin; git add -A; git commit -qm data")
 	r := newRig(t, dir)
 	expect(t, r.Dir, "tail -n1 data.bin; git status --porcelain", "5000")
 	changed := r.turn("seq 6000 > data.bin", "data.bin").Tree
@@ -47,7 +48,8 @@ func TestOutsideLFS(t *testing.T) {
 	onlyGit := t.TempDir()
 	check(t, os.Symlink(must(exec.LookPath("git")), filepath.Join(onlyGit, "git")))
 	t.Setenv("PATH", onlyGit)
-	if _, err := workspace.Acquire(t.Context(), r.repo, r.options); !fault.IsUsage(err) || !strings.Contains(err.Error(), "git-lfs") {
+	_, err := workspace.Acquire(t.Context(), r.repo, r.options)
+	if !fault.IsUsage(err) || !strings.Contains(err.Error(), "git-lfs") {
 		t.Errorf("got %v, want git-lfs named", err)
 	}
 }

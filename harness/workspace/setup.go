@@ -39,7 +39,8 @@ func projectFolders(checkout string) []string {
 	entries, _ := os.ReadDir(checkout)
 	for _, entry := range entries {
 		name := entry.Name()
-		if entry.IsDir() && name[0] != '.' && name != "node_modules" && name != "vendor" && !exists(checkout, name, ".git") {
+		if entry.IsDir() && name[0] != '.' && name != "node_modules" && name != "vendor" &&
+			!exists(checkout, name, ".git") {
 			folders = append(folders, name)
 		}
 	}
@@ -97,7 +98,8 @@ func Misdirected(checkout, workspace string, env []string) error {
 	for _, name := range []string{"PYTHONPATH", "NODE_PATH", "RUBYLIB", "PERL5LIB", "GOWORK"} {
 		for _, path := range filepath.SplitList(vars[name]) {
 			if inner, ok := projectCode(checkout, workspace, path); ok {
-				return fault.Usage(fmt.Sprintf("%s names %s, so checks would test the checkout instead of the agent's work; "+
+				return fault.Usage(fmt.Sprintf("%s names %s, "+
+					"so checks would test the checkout instead of the agent's work; "+
 					"unset it, or give it the relative path %s", name, path, inner))
 			}
 		}

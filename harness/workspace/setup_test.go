@@ -18,7 +18,8 @@ func TestSetupFollowsWhatIsInstalled(t *testing.T) {
 		t.Errorf("with nothing installed: %q", got)
 	}
 	testrepo.Write(t, checkout, testrepo.Files{".venv/x": "", "web/node_modules/x": "", ".env": ""})
-	if got := workspace.DetectSetup(checkout); got != "uv sync --frozen && if [ -d './web' ]; then (cd './web' && npm ci); fi" {
+	got := workspace.DetectSetup(checkout)
+	if got != "uv sync --frozen && if [ -d './web' ]; then (cd './web' && npm ci); fi" {
 		t.Errorf("got %q", got)
 	}
 	if got := workspace.Missing(checkout, fresh); !slices.Equal(got, []string{".venv", ".env", "web/node_modules"}) {

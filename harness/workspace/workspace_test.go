@@ -28,7 +28,8 @@ func newRig(t *testing.T, dir string, copies ...string) *rig {
 	t.Helper()
 	r := &rig{t: t, repo: open(t, dir)}
 	start := must(checkout.Base(t.Context(), r.repo, checkout.BaseOptions{Copy: copies}))
-	r.options, r.tree = workspace.Options{Pool: t.TempDir(), Owner: "run", Commit: start.Commit, Copy: copies}, must(r.repo.TreeOf(start.Commit))
+	r.options, r.tree = workspace.Options{Pool: t.TempDir(), Owner: "run", Commit: start.Commit, Copy: copies},
+		must(r.repo.TreeOf(start.Commit))
 	r.Workspace = r.acquire("run")
 	return r
 }
@@ -101,7 +102,8 @@ func TestAgentsGitIsItsOwn(t *testing.T) {
 		git config core.fsmonitor 'touch ../ran'; git config filter.x.clean 'touch ../ran'; echo 'a filter=x' > .gitattributes`,
 		".gitattributes", "a", "hidden", "new")
 	check(t, r.Present(t.Context(), r.options.Commit))
-	expect(t, r.Dir, "git status --porcelain; git diff --numstat; git fsck --no-dangling", "M a M new ?? .gitattributes ?? hidden 1 1 a 1 1 new")
+	expect(t, r.Dir, "git status --porcelain; git diff --numstat; git fsck --no-dangling",
+		"M a M new ?? .gitattributes ?? hidden 1 1 a 1 1 new")
 	r.revert()
 	r.turn("rm -rf .git; ln -s '" + dir + "/.git' .git")
 	r.revert()
@@ -112,7 +114,9 @@ func TestAgentsGitIsItsOwn(t *testing.T) {
 func TestPresentShowsACommitThatNoRefHolds(t *testing.T) {
 	r := newRig(t, testrepo.New(t, testrepo.Files{"a": "1\n"}))
 	candidate := keep(t, r, r.options.Commit, "echo 2 > a", "candidate")
-	for _, script := range []string{"true", "git rm -q --cached a", "rm .git/index; mkfifo .git/index", "ln -f .git/index .git/HEAD"} {
+	for _, script := range []string{
+		"true", "git rm -q --cached a", "rm .git/index; mkfifo .git/index", "ln -f .git/index .git/HEAD",
+	} {
 		sh(t, r.Dir, script)
 		check(t, r.Present(t.Context(), candidate))
 		expect(t, r.Dir, "git status --porcelain; git log -1 --format=%s; git show :a", "candidate 2")
@@ -153,10 +157,11 @@ func TestAwkwardFiles(t *testing.T) {
 
 func TestIgnoreEditsAreRevertedWhole(t *testing.T) {
 	r := newRig(t, testrepo.New(t, testrepo.Files{"src/a": "1", ".gitignore": "deps/\n"}))
-	if got := r.turn("mkdir -p deps/x .venv; touch deps/x/y .venv/lib; echo '*' > .venv/.gitignore").Ignored; !slices.Equal(got, []string{".venv", "deps"}) {
+	got := r.turn("mkdir -p deps/x .venv; touch deps/x/y .venv/lib; echo '*' > .venv/.gitignore").Ignored
+	if !slices.Equal(got, []string{".venv", "deps"}) {
 		t.Errorf("ignored %q", got)
 	}
-	got := r.turn(`echo hidden >> .gitignore; touch hidden src/sly; printf 'sly\n.gitignore' > src/.gitignore
+	got = r.turn(`echo hidden >> .gitignore; touch hidden src/sly; printf 'sly\n.gitignore' > src/.gitignore
 		mkdir own; echo '*' > own/.gitignore; touch own/x`, ".gitignore").Ignored
 	if !slices.Equal(got, []string{"hidden", "own", "src/.gitignore", "src/sly"}) {
 		t.Errorf("ignored %q", got)
@@ -165,12 +170,14 @@ func TestIgnoreEditsAreRevertedWhole(t *testing.T) {
 	exposed := r.turn("rm .gitignore", ".gitignore", "deps/x/y")
 	check(t, r.Restore(t.Context(), exposed.Tree))
 	r.revert()
-	expect(t, r.Dir, listing, "./.gitignore ./.venv ./.venv/.gitignore ./.venv/lib ./deps ./deps/x ./deps/x/y ./src ./src/a")
+	expect(t, r.Dir, listing,
+		"./.gitignore ./.venv ./.venv/.gitignore ./.venv/lib ./deps ./deps/x ./deps/x/y ./src ./src/a")
 }
 
 func TestCopies(t *testing.T) {
 	dir := testrepo.New(t, testrepo.Files{".gitignore": ".env\n*.local\n", ".worktreeinclude": ".env\n", "conf/a": "1"})
-	sh(t, dir, "mkdir only; echo secret > .env; chmod 600 .env; cp .env only/.env; echo x > conf/run.local; chmod 750 conf/run.local; touch other.local")
+	sh(t, dir, "mkdir only; echo secret > .env; chmod 600 .env; cp .env only/.env; echo x > conf/run.local; "+
+		"chmod 750 conf/run.local; touch other.local")
 	r := newRig(t, dir, "conf/*")
 	expect(t, r.Dir, "ls -l .env conf/run.local | cut -c1-10; test ! -e other.local", "-rw------- -rwxr-x---")
 	r.turn("rm .gitignore; echo changed > .env; touch only/new; git add -f .env", ".gitignore", "only/new")
@@ -184,7 +191,8 @@ func TestCopies(t *testing.T) {
 
 func TestSubmodules(t *testing.T) {
 	library, dir := testrepo.New(t, testrepo.Files{"lib": "1\n"}), testrepo.New(t, nil)
-	sh(t, dir, "for s in used unused; do git -c protocol.file.allow=always submodule -q add '"+library+"' $s; done; git commit -qm add; git submodule -q deinit unused")
+	sh(t, dir, "for s in used unused; do git -c protocol.file.allow=always submodule -q add '"+library+
+		"' $s; done; git commit -qm add; git submodule -q deinit unused")
 	r := newRig(t, dir)
 	expect(t, r.Dir, "cat used/lib; ls unused; git status --porcelain; git -C used log --format=%s", "1 Add files")
 	snapshot := r.turn("echo 2 > used/lib; touch a", "a")
@@ -229,7 +237,8 @@ func TestPool(t *testing.T) {
 		t.Errorf("pruned %d held or marked workspaces", freed)
 	}
 	found := must(workspace.Abandoned(t.Context(), r.repo, r.options.Pool, "run"))
-	if len(found) != 1 || found[0].Note != "round 3" || string(must(r.repo.ReadFile(must(found[0].Snapshot(t.Context())).Tree, "a"))) != "2" {
+	if len(found) != 1 || found[0].Note != "round 3" ||
+		string(must(r.repo.ReadFile(must(found[0].Snapshot(t.Context())).Tree, "a"))) != "2" {
 		t.Fatalf("abandoned: %+v", found)
 	}
 	check(t, found[0].Mark(""))
@@ -257,7 +266,8 @@ func TestInPlaceOnlyReads(t *testing.T) {
 	if got := r.turn("printf 2 > a; touch new.log", "a").Ignored; !slices.Equal(got, []string{"new.log"}) {
 		t.Errorf("ignored %q", got)
 	}
-	r.turn("printf 3 > b; git config filter.x=y.clean 'touch ran; cat'; echo 'b filter=x=y' > .git/info/attributes", "a", "b")
+	r.turn("printf 3 > b; git config filter.x=y.clean 'touch ran; cat'; echo 'b filter=x=y' > .git/info/attributes",
+		"a", "b")
 	check(t, errors.Join(r.Restore(t.Context(), r.tree), r.Clean(t.Context(), r.tree), r.Remove([]string{"a"})))
 	expect(t, dir, "test ! -e ran; cksum .git/index; cat a b", before+" 23")
 }

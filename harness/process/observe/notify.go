@@ -51,7 +51,8 @@ func listen(numbers []int32) (listener, error) {
 	const numberAt, archAt = 0, 4 // in struct seccomp_data
 	const load, equals = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, unix.BPF_JMP | unix.BPF_JEQ
 	allow := unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW}
-	filter := []unix.SockFilter{{Code: load, K: archAt}, {Code: equals, K: arch, Jt: 1}, allow, {Code: load, K: numberAt}}
+	filter := []unix.SockFilter{{Code: load, K: archAt}, {Code: equals, K: arch, Jt: 1}, allow,
+		{Code: load, K: numberAt}}
 	for i, number := range numbers {
 		filter = append(filter, unix.SockFilter{Code: equals, K: uint32(number), Jt: uint8(len(numbers) - i)})
 	}

@@ -93,7 +93,9 @@ func (r *request) path(o operand) string {
 		path = folder + "/" + path
 	}
 	path = filepath.Clean(path)
-	if slices.ContainsFunc([]string{"/proc", "/dev", "/sys"}, func(dir string) bool { return fspath.Inside(path, dir) }) {
+	if slices.ContainsFunc([]string{"/proc", "/dev", "/sys"}, func(dir string) bool {
+		return fspath.Inside(path, dir)
+	}) {
 		return ""
 	}
 	return path

@@ -84,7 +84,8 @@ func (m *Mirror) copyEntry(from, name string, entry fs.DirEntry) error {
 		return m.root.MkdirAll(name, info.Mode().Perm()|0o700)
 	}
 	if old, err := m.root.Lstat(name); err == nil {
-		if old.IsDir() || old.Mode() == info.Mode() && old.Size() == info.Size() && old.ModTime().Equal(info.ModTime()) {
+		if old.IsDir() || old.Mode() == info.Mode() && old.Size() == info.Size() &&
+			old.ModTime().Equal(info.ModTime()) {
 			return nil
 		}
 		if err := m.root.Remove(name); err != nil {

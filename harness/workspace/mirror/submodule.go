@@ -36,7 +36,8 @@ func (m *Mirror) eachSubmodule(visit func(sub *Mirror, commit, tree git.Hash) er
 		tree, err := sub.repo.TreeOf(e.Hash)
 		if err != nil {
 			return fault.AsUsage(fmt.Errorf(
-				"submodule %s lacks commit %s; run `git submodule update --init --recursive`: %w", path, e.Hash.Short(), err))
+				"submodule %s lacks commit %s; run `git submodule update --init --recursive`: %w", path, e.Hash.Short(),
+				err))
 		}
 		if err := sub.within(func() error { return visit(sub, e.Hash, tree) }); err != nil {
 			return err

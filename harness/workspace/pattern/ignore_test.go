@@ -26,14 +26,16 @@ func TestIgnoresAgreeWithGit(t *testing.T) {
 	files, paths := testrepo.Files{}, []string(nil)
 	for i := range 1500 {
 		folder := strconv.Itoa(i) + "/"
-		files[folder+".gitignore"] = some(5, "", "a", "b", "*", "*", "/**", "**/", "/", "/", "?", "[a-b]", "[!a]", "[]a]", "[[:alpha:]]", "[", `\`, "!", " ", "#", "é", "\n!", "\r\n")
+		files[folder+".gitignore"] = some(5, "", "a", "b", "*", "*", "/**", "**/", "/", "/", "?", "[a-b]", "[!a]",
+			"[]a]", "[[:alpha:]]", "[", `\`, "!", " ", "#", "é", "\n!", "\r\n")
 		for range 12 {
 			paths = append(paths, folder+some(3, "/", "a", "b", "ab", "ba", "é", "a ", "]", "*", "!a", "#"))
 		}
 	}
 	dir := testrepo.New(t, nil)
 	testrepo.Write(t, dir, files)
-	cmd := exec.Command("git", "-c", "core.excludesFile=", "-c", "core.ignoreCase=false", "check-ignore", "-z", "--stdin")
+	cmd := exec.Command("git", "-c", "core.excludesFile=", "-c", "core.ignoreCase=false", "check-ignore", "-z",
+		"--stdin")
 	cmd.Dir, cmd.Stdin = dir, strings.NewReader(strings.Join(paths, "\x00"))
 	out, err := cmd.Output()
 	if err != nil {
