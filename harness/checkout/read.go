@@ -52,22 +52,19 @@ func (r *Reader) Read(ctx context.Context) (git.Hash, Selection, error) {
 		return "", Selection{}, err
 	}
 	copied := newPathSet(sources)
-	survey, err := r.shadow.Survey(ctx)
+	var selection Selection
+	var flagged pathSet
+	tree, err := r.shadow.Files(ctx, func(survey git.Survey) (files []string) {
+		taken, leftOut := r.fitting(slices.DeleteFunc(survey.Untracked, copied.covers))
+		selection.LeftOut, flagged = leftOut, newPathSet(survey.Flagged)
+		for _, group := range taken {
+			files = append(files, group.files...)
+			selection.Untracked = append(selection.Untracked, group.names()...)
+		}
+		return files
+	})
 	if err != nil {
 		return "", Selection{}, err
-	}
-	taken, leftOut := r.fitting(slices.DeleteFunc(survey.Untracked, copied.covers))
-	selection := Selection{LeftOut: leftOut}
-	var files []string
-	for _, group := range taken {
-		files = append(files, group.files...)
-	}
-	tree, err := r.shadow.Files(ctx, files)
-	if err != nil {
-		return "", Selection{}, err
-	}
-	for _, group := range taken {
-		selection.Untracked = append(selection.Untracked, group.names()...)
 	}
 	selection.Untracked = slices.DeleteFunc(selection.Untracked, func(name string) bool {
 		_, err := r.repo.Lookup(tree, strings.TrimSuffix(name, "/"))
@@ -77,7 +74,6 @@ func (r *Reader) Read(ctx context.Context) (git.Hash, Selection, error) {
 	if err != nil {
 		return "", Selection{}, err
 	}
-	flagged := newPathSet(survey.Flagged)
 	var unstage []git.Edit
 	for _, change := range changes {
 		switch {

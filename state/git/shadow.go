@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Shadow is a private copy of the checkout's index. Through it git reads the user's files
@@ -66,9 +68,8 @@ type Survey struct {
 	Flagged []string
 }
 
-// Survey looks at the checkout, and clears the flags of the flagged files so that Files sees their edits.
-// A skip-worktree file that is absent, as outside a sparse checkout, keeps its flag and is not deleted.
-func (s *Shadow) Survey(ctx context.Context) (Survey, error) {
+// survey leaves out a skip-worktree file that is absent, as outside a sparse checkout: it was not deleted.
+func (s *Shadow) survey(ctx context.Context) (Survey, error) {
 	out, err := s.repo.exec(ctx, s.call(), "ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard")
 	if err != nil {
 		return Survey{}, err
@@ -87,10 +88,7 @@ func (s *Shadow) Survey(ctx context.Context) (Survey, error) {
 			}
 		}
 	}
-	if err := s.updateIndex(ctx, nil, survey.Flagged, "--no-assume-unchanged"); err != nil {
-		return Survey{}, err
-	}
-	return survey, s.updateIndex(ctx, nil, survey.Flagged, "--no-skip-worktree")
+	return survey, nil
 }
 
 func (s *Shadow) updateIndex(ctx context.Context, env, paths []string, flags ...string) error {
@@ -108,20 +106,44 @@ func (s *Shadow) Staged(ctx context.Context) (Hash, error) {
 	return s.read(ctx, func([]string) error { return nil })
 }
 
-// Files gives the tree of the tracked files as they stand, with some untracked ones that Survey gave.
-func (s *Shadow) Files(ctx context.Context, untracked []string) (Hash, error) {
+// Files gives the tree of the tracked files as they stand, flagged or not, with those untracked ones that choose picks.
+func (s *Shadow) Files(ctx context.Context, choose func(Survey) []string) (Hash, error) {
 	return s.read(ctx, func(env []string) error {
-		if err := s.add(ctx, env, untracked); err != nil {
+		survey, err := s.addTracked(ctx, env)
+		if err == nil {
+			err = s.addUntracked(ctx, env, choose(survey))
+		}
+		if err != nil {
 			return fmt.Errorf("cannot read the checkout's files; fix or ignore the path that git names: %w", err)
 		}
 		return nil
 	})
 }
 
-func (s *Shadow) add(ctx context.Context, env, untracked []string) error {
-	if _, err := s.repo.exec(ctx, s.call(env...), "add", "--update", "--sparse"); err != nil {
+func (s *Shadow) addTracked(ctx context.Context, env []string) (survey Survey, err error) {
+	update := func() error {
+		_, err := s.repo.exec(ctx, s.call(env...), "add", "--update", "--sparse")
 		return err
 	}
+	// Each goes through the whole checkout, and neither needs the other's result.
+	var both errgroup.Group
+	both.Go(update)
+	both.Go(func() (err error) {
+		survey, err = s.survey(ctx)
+		return err
+	})
+	if err := both.Wait(); err != nil || len(survey.Flagged) == 0 {
+		return survey, err
+	}
+	for _, flag := range []string{"--no-assume-unchanged", "--no-skip-worktree"} {
+		if err := s.updateIndex(ctx, env, survey.Flagged, flag); err != nil {
+			return survey, err
+		}
+	}
+	return survey, update()
+}
+
+func (s *Shadow) addUntracked(ctx context.Context, env, untracked []string) error {
 	var files []string
 	for _, name := range untracked {
 		if nested, ok := strings.CutSuffix(name, "/"); ok {
