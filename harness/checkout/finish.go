@@ -85,11 +85,11 @@ func finishIntent(ctx context.Context, repo *git.Repo, hash git.Hash, record Rec
 	if err != nil {
 		return false, err
 	}
-	now.close()
+	defer now.close()
 	if !now.files.begun() && !now.index.begun() {
 		return false, nil
 	}
-	if err := m.forward(ctx); err != nil {
+	if err := m.forward(ctx, now); err != nil {
 		return false, err
 	}
 	return true, m.conclude(record)
@@ -123,7 +123,12 @@ func finishDecision(ctx context.Context, repo *git.Repo, hash git.Hash, record R
 		return now.Hash != change.New
 	})
 	m := &move{repo: repo, from: head, to: head, index: changes, files: changes}
-	if err := m.forward(ctx); err != nil {
+	now, err := m.look(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer now.close()
+	if err := m.forward(ctx, now); err != nil {
 		return false, err
 	}
 	return true, record(hash)

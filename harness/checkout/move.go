@@ -117,11 +117,20 @@ func (m *move) carryOut(ctx context.Context, record Recorder) error {
 	if err := m.verify(ctx); err != nil {
 		return err
 	}
+	now, err := m.look(ctx)
+	if err != nil {
+		return fmt.Errorf("nothing was changed: %w", err)
+	}
+	defer now.close()
+	if edited := slices.Concat(now.files.changed(), now.index.changed()); len(edited) > 0 {
+		slices.Sort(edited)
+		return &InTheWayError{slices.Compact(edited)}
+	}
 	ctx = context.WithoutCancel(ctx) // from here on, a signal would only leave it half done
 	if err := m.storeIntent(); err != nil {
 		return fmt.Errorf("nothing was changed: %w", err)
 	}
-	if err := m.forward(ctx); err != nil {
+	if err := m.forward(ctx, now); err != nil {
 		if undoErr := m.undo(ctx); undoErr != nil {
 			return cannotFinish(intentRef(m.repo), errors.Join(err, undoErr))
 		}
@@ -133,7 +142,7 @@ func (m *move) carryOut(ctx context.Context, record Recorder) error {
 	return nil
 }
 
-// verify fails unless HEAD, and the index and the files at the move's paths, are as it expects.
+// verify fails unless HEAD is where the move starts, and nothing is in the way of a new file.
 func (m *move) verify(ctx context.Context) error {
 	branch, err := writableBranch(ctx, m.repo)
 	if err != nil {
@@ -148,15 +157,6 @@ func (m *move) verify(ctx context.Context) error {
 	}
 	if blocked := m.obstacles(); len(blocked) > 0 {
 		return &InTheWayError{blocked}
-	}
-	now, err := m.look(ctx)
-	if err != nil {
-		return fmt.Errorf("nothing was changed: %w", err)
-	}
-	defer now.close()
-	if edited := slices.Concat(now.files.changed(), now.index.changed()); len(edited) > 0 {
-		slices.Sort(edited)
-		return &InTheWayError{slices.Compact(edited)}
 	}
 	return nil
 }
@@ -192,12 +192,7 @@ func (m *move) obstacles() []string {
 }
 
 // forward does what is left of steps 2 to 4. A path that a person has changed meanwhile stays theirs.
-func (m *move) forward(ctx context.Context) error {
-	now, err := m.look(ctx)
-	if err != nil {
-		return err
-	}
-	defer now.close()
+func (m *move) forward(ctx context.Context, now *observation) error {
 	if err := now.working.Write(ctx, git.Edits(slices.Concat(now.files.waiting, now.files.torn))); err != nil {
 		return err
 	}

@@ -106,7 +106,8 @@ func (s *Shadow) Staged(ctx context.Context) (Hash, error) {
 	return s.read(ctx, func([]string) error { return nil })
 }
 
-// Files gives the tree of the tracked files as they stand, flagged or not, with those untracked ones that choose picks.
+// Files gives the tree of the tracked files as they stand, flagged or not, with the untracked ones that
+// choose picks.
 func (s *Shadow) Files(ctx context.Context, choose func(Survey) []string) (Hash, error) {
 	return s.read(ctx, func(env []string) error {
 		survey, err := s.addTracked(ctx, env)

@@ -151,6 +151,11 @@ func (r *Repo) editIndex(ctx context.Context, draft string, changes []Change) er
 	if err != nil {
 		return err
 	}
+	for _, change := range changes {
+		if before[change.Path].Hash != change.Old {
+			return fmt.Errorf("%q has just changed in the index", change.Path)
+		}
+	}
 	absent, err := r.NotCheckedOut(ctx, changes, before)
 	if err != nil {
 		return err
