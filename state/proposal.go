@@ -2,10 +2,12 @@ package state
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"time"
 
 	"github.com/autosure/autosure/state/git"
+	"github.com/autosure/autosure/state/redact"
 )
 
 // ProposalKind says what a proposal would change.
@@ -15,6 +17,8 @@ type ProposalKind string
 const (
 	ProposalSkill     ProposalKind = "skill"
 	ProposalCognition ProposalKind = "cognition"
+	// ProposalLesson adds a line to a skill that a person wrote, and leaves the skill theirs.
+	ProposalLesson ProposalKind = "lesson"
 )
 
 // ProposalState says what a person has decided.
@@ -56,25 +60,45 @@ type Proposal struct {
 	// Folders are where the package is published, relative to the repository.
 	Folders []string `toml:"folders,omitempty" json:"folders,omitempty"`
 	// Author is the provider and model that wrote the skill, or "template".
-	Author             string       `toml:"author,omitempty" json:"author,omitempty"`
+	Author string `toml:"author,omitempty" json:"author,omitempty"`
+	// Permissions are what a skill of instructions declares. Each finishes the sentence "it ...".
+	Permissions        []string     `toml:"permissions,omitempty" json:"permissions,omitempty"`
 	Evaluation         *Evaluation  `toml:"evaluation,omitempty" json:"evaluation_summary,omitempty"`
 	Shadow             *Shadow      `toml:"shadow,omitempty" json:"shadow_summary,omitempty"`
 	EvaluationAttempts []Evaluation `toml:"evaluation_attempts,omitempty" json:"evaluation_attempts,omitempty"`
 	ShadowAttempts     []Shadow     `toml:"shadow_attempts,omitempty" json:"shadow_attempts,omitempty"`
 	Replay             *Replay      `toml:"replay,omitempty" json:"replay,omitempty"`
 
-	// Document is the path of a cognition document, relative to the repository.
+	// Document is the path of the file that gets a line, relative to the repository.
 	Document string `toml:"document,omitempty" json:"document,omitempty"`
 	// Text is close to the person's own words, so it is not in the journal. A View fills it in from
 	// the proposal's commit, and it is empty in a clone that lacks that.
 	Text       string  `toml:"-" json:"text,omitempty"`
 	Confidence float64 `toml:"confidence,omitempty" json:"confidence,omitempty"`
+	// Personal marks content that was found to be about a person when it was proposed. Ask IsPersonal.
+	Personal bool `toml:"personal,omitempty" json:"personal,omitempty"`
 
 	PullRequest string `toml:"pull_request,omitempty" json:"pull_request,omitempty"`
 	// Decided is set once the state is no longer pending.
 	Decided *Decided `toml:"decided,omitempty" json:"decided,omitempty"`
 	// RolledBack is set when an applied proposal was taken back.
 	RolledBack *Decided `toml:"rolled_back,omitempty" json:"rolled_back,omitempty"`
+}
+
+// AddsLine reports whether the proposal adds Text to Document, rather than publishing a package.
+func (p Proposal) AddsLine() bool { return p.Kind == ProposalCognition || p.Kind == ProposalLesson }
+
+// Refused reports whether a person has rejected the proposal, or taken it back.
+func (p Proposal) Refused() bool { return p.State == ProposalRejected || p.RolledBack != nil }
+
+// Proved reports whether the proposal has passed Evaluation and Shadow.
+func (p Proposal) Proved() bool {
+	return p.Evaluation != nil && p.Evaluation.MayShadow && p.Shadow != nil && p.Shadow.Clean()
+}
+
+// IsPersonal reports whether the proposal tells of a person, so that it may leave this machine only on their word.
+func (p Proposal) IsPersonal() bool {
+	return p.Personal || path.Base(p.Document) == "USER.md" || redact.HasContact(p.Text)
 }
 
 // Decided records a person's decision about a proposal.
@@ -97,8 +121,22 @@ type Evaluation struct {
 	Warnings []string `toml:"warnings,omitempty" json:"warnings,omitempty"`
 }
 
-// Shadow is the outcome of running a skill on cases from history.
+// Proof is how Shadow tested a skill.
+type Proof string
+
+// The kinds of proof.
+const (
+	// ProofExecuted ran the skill's script. A record that names no proof had this one.
+	ProofExecuted Proof = "executed"
+	// ProofJudged had a model compare the skill's text with recorded conversations.
+	ProofJudged Proof = "judged"
+)
+
+// Shadow is the outcome of testing a skill on cases from history.
 type Shadow struct {
+	Proof Proof `toml:"proof,omitempty" json:"proof,omitempty"`
+	// Judge is the provider and model of a judged proof.
+	Judge   string       `toml:"judge,omitempty" json:"judge,omitempty"`
 	Attempt int          `toml:"attempt,omitempty" json:"attempt,omitempty"`
 	Passed  int          `toml:"passed" json:"passed"`
 	Total   int          `toml:"total" json:"total"`
@@ -145,7 +183,7 @@ func StatementFile(id string) string { return ".autosure/registry/cognition/" + 
 
 func (v View) loadProposal(name string) (Proposal, error) {
 	p, err := Load[Proposal](v, name)
-	if err != nil || p.Kind != ProposalCognition {
+	if err != nil || !p.AddsLine() {
 		return p, err
 	}
 	if p.Text = v.statementIn(p.Commit, p.ID); p.Text == "" && p.Decided != nil {

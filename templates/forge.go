@@ -43,7 +43,7 @@ type ForgePrompt struct {
 // Render gives the prompt.
 func (p ForgePrompt) Render() (string, error) { return renderForge("prompt.md", p) }
 
-func renderForge[Data Skill | ForgePrompt](name string, data Data) (string, error) {
+func renderForge[Data Skill | ForgePrompt | Instructions](name string, data Data) (string, error) {
 	parsed, err := template.ParseFS(forgeFiles, "forge/"+name)
 	if err != nil {
 		return "", err
@@ -52,3 +52,19 @@ func renderForge[Data Skill | ForgePrompt](name string, data Data) (string, erro
 	err = parsed.Execute(&out, data)
 	return out.String(), err
 }
+
+// Question gives the fixed part of a question to a model about history.
+func Question(name string) (string, error) {
+	text, err := forgeFiles.ReadFile("forge/questions/" + name + ".md")
+	return string(text), err
+}
+
+// Instructions fills the SKILL.md of a skill that has no script.
+type Instructions struct {
+	// Description is already quoted for YAML.
+	Name, Description            string
+	Steps, Pitfalls, Permissions []string
+}
+
+// Render gives SKILL.md.
+func (s Instructions) Render() (string, error) { return renderForge("instructions.md", s) }

@@ -51,9 +51,12 @@ func proposeCommand(e *env) *cobra.Command {
 	flags.StringVar(&f.Memory, "memory", "", "the file or folder at `PATH` to read for the named source")
 	flags.StringVar(&f.Ask, "ask", "", "`TEXT` that names a workflow outright")
 	flags.StringArrayVar(&f.SkillsDirs, "skills-dir", nil,
-		"publish skills in this `DIR` of the repository (repeats; default .agents/skills and .claude/skills)")
+		"publish skills in this `DIR` of the repository (repeats; default .agents/skills and .claude/skills, or for OpenClaw skills)")
+	flags.StringVar(&f.Identity, "identity", "", "the `FILE` IDENTITY.md, beside which the other cognition documents lie")
+	flags.StringVar(&f.Staging, "staging", "", "copy the pending skill packages into `DIR`")
+	flags.StringVar(&f.RegistryDir, "registry-dir", "", "copy the registry entries of the pending proposals into `DIR`")
 	flags.StringVar(&f.Provider, "provider", "",
-		"the `NAME` of who writes skills: compatible, deepseek, openai, openclaw or agent")
+		"the `NAME` of who reads history and writes skills: compatible, deepseek, openai, openclaw or agent")
 	flags.StringVar(&f.Model, "model", "", "the provider's model `NAME`")
 	flags.StringVar(&f.RunID, "run-id", "", "the `ID` to record in the result and the proposals")
 	flags.IntVar(&f.Replay, "replay", 0, "also run the agent on `N` recorded rounds, with and without each skill")
@@ -88,7 +91,10 @@ func (f *proposeFlags) run(ctx context.Context, e *env) (satellite.Result, error
 		return result, err
 	}
 	bar := &progressBar{out: e.err, width: terminalWidth(e.err)}
-	f.Progress, f.Memory = bar.show, typedPath(e, f.Memory)
+	f.Progress, f.Announce = bar.show, bar.say
+	for _, path := range []*string{&f.Memory, &f.Identity, &f.Staging, &f.RegistryDir} {
+		*path = typedPath(e, *path)
+	}
 	result = satellite.Propose(ctx, project, f.Options)
 	bar.clear()
 	e.tellFindings(result)
@@ -117,7 +123,7 @@ func (f *proposeFlags) run(ctx context.Context, e *env) (satellite.Result, error
 func (f *proposeFlags) present(ctx context.Context, e *env, project *state.Project, proposals []state.Proposal) error {
 	switch {
 	case f.pr:
-		return openProposalRequests(ctx, project, proposals, *f.share)
+		return e.openRequests(ctx, project, proposals, *f.share)
 	case f.proposalOnly:
 		e.showProposals(project, proposals, true)
 		return nil

@@ -12,48 +12,66 @@ import (
 )
 
 // askAbout asks about each proposal in turn. Only an exact Y publishes, and only an exact N rejects.
-func (e *env) askAbout(ctx context.Context, project *state.Project, proposals []state.Proposal) (err error) {
+func (e *env) askAbout(ctx context.Context, project *state.Project, proposals []state.Proposal) error {
 	answers := bufio.NewScanner(e.in)
 	for i, p := range proposals {
 		e.say("\n" + satellite.LocalReview(project.Repo, p))
-		fmt.Fprintf(e.out, "Publish %s? Y publishes, N rejects, anything else decides later: ", text.Line(p.ID, 100))
-		// A read cannot be interrupted, so it is left behind when a signal comes.
-		line := make(chan string, 1)
-		go func() {
-			answers.Scan()
-			line <- answers.Text()
-		}()
+		answer, err := e.ask(ctx, answers,
+			"Publish "+text.Line(p.ID, 100)+"? Y publishes, N rejects, anything else decides later: ")
 		done := p.ID + " is still pending. " + howToDecide
-		select {
-		case <-ctx.Done():
-			e.say("\n" + done)
-			return ctx.Err()
-		case answer := <-line:
-			switch answer {
-			case "Y":
-				done, err = satellite.Approve(ctx, project, p.ID)
-			case "N":
-				done, err = satellite.Reject(ctx, project, p.ID, "Answered N when it was proposed.")
-			}
+		switch answer {
+		case "Y":
+			done, err = satellite.Approve(ctx, project, p.ID)
+		case "N":
+			done, err = satellite.Reject(ctx, project, p.ID, "Answered N when it was proposed.")
 		}
 		e.say("\n" + done)
 		if err != nil {
 			return err
 		}
-		proposals[i], err = satellite.Find(project, p.ID)
-		if err != nil {
+		if proposals[i], err = satellite.Find(project, p.ID); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func openProposalRequests(
+// ask gives the next line that is typed, and "" if there is no more input.
+func (e *env) ask(ctx context.Context, answers *bufio.Scanner, question string) (string, error) {
+	fmt.Fprint(e.out, question)
+	// A read cannot be interrupted, so it is left behind when a signal comes.
+	line := make(chan string, 1)
+	go func() {
+		answers.Scan()
+		line <- answers.Text()
+	}()
+	select {
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case answer := <-line:
+		return answer, nil
+	}
+}
+
+// openRequests opens the proposals' pull requests. One that tells of a person needs an exact Y of its own.
+func (e *env) openRequests(
 	ctx context.Context, project *state.Project, proposals []state.Proposal, options remote.Options,
 ) error {
+	answers := bufio.NewScanner(e.in)
 	var offers []remote.Offer
 	for _, p := range proposals {
-		offers = append(offers, remote.Offer{Proposal: p, Body: satellite.Review(p)})
+		offer := remote.Offer{Proposal: p, Body: satellite.Review(p)}
+		if p.IsPersonal() && p.PullRequest == "" && satellite.RequirePerson() == nil {
+			e.say("\n" + satellite.LocalReview(project.Repo, p))
+			answer, err := e.ask(ctx, answers,
+				"This tells of a person. Y puts it in a pull request, anything else keeps it here: ")
+			e.say("")
+			if err != nil {
+				return err
+			}
+			offer.Confirmed = answer == "Y"
+		}
+		offers = append(offers, offer)
 	}
 	published, err := remote.PublishProposals(ctx, project, offers, options)
 	copy(proposals, published)

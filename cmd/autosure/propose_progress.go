@@ -38,3 +38,10 @@ func (b *progressBar) clear() {
 		fmt.Fprint(b.out, "\r\x1b[K")
 	}
 }
+
+// say prints a line that stays.
+func (b *progressBar) say(line string) {
+	b.clear()
+	fmt.Fprintln(b.out, text.Plain(line))
+	b.last = ""
+}

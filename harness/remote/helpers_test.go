@@ -125,7 +125,7 @@ func (w *world) propose(id string) Offer {
 		tx.Move(git.RefUpdate{Name: branchPrefix + state.ProposalBranch(id), New: commit})
 		return tx.Record(state.Event{Kind: state.EventProposal, Subject: "Propose " + id})
 	}))
-	return Offer{p, "Review of " + id}
+	return Offer{Proposal: p, Body: "Review of " + id}
 }
 
 func (w *world) publish(offers ...Offer) []state.Proposal {

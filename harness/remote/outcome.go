@@ -95,7 +95,7 @@ func (l *link) landed(ctx context.Context, p state.Proposal, decision *state.Dec
 		return false, err
 	}
 	entry := registry.EntryPath(p.Name)
-	if p.Kind == state.ProposalCognition {
+	if p.AddsLine() {
 		entry = state.StatementFile(p.ID)
 	}
 	var commit git.Hash

@@ -16,6 +16,8 @@ import (
 type Offer struct {
 	Proposal state.Proposal
 	Body     string
+	// Confirmed says that a person has agreed to publish it, which a personal proposal needs.
+	Confirmed bool
 }
 
 // PublishProposals opens or updates one pull request for each offer that is still pending. It gives
@@ -61,6 +63,10 @@ func (l *link) publishProposal(ctx context.Context, h *host.Host, offer Offer) (
 	if err != nil {
 		return offer.Proposal, err
 	} else if p.State != state.ProposalPending {
+		return p, nil
+	}
+	if p.IsPersonal() && !offer.Confirmed && p.PullRequest == "" {
+		l.say(fmt.Sprintf("%s tells of a person, so it stays here. To apply it: autosure approve %[1]s", p.ID))
 		return p, nil
 	}
 	original, err := l.Repo.ReadCommit(git.Hash(p.Commit))

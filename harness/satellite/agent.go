@@ -1,6 +1,7 @@
 package satellite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,11 +12,11 @@ import (
 
 	"github.com/autosure/autosure/harness/agent"
 	"github.com/autosure/autosure/harness/process"
-	"github.com/autosure/autosure/harness/satellite/forge"
-	"github.com/autosure/autosure/harness/satellite/shadow"
+	"github.com/autosure/autosure/harness/satellite/model"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/git"
 )
 
 // worker is an agent CLI behind the write fence of an ordinary run.
@@ -25,9 +26,9 @@ type worker struct {
 	never   []string
 }
 
-func (p *proposer) newWorker(o config.Options) (worker, error) {
+func newWorker(project *state.Project, o config.Options) (worker, error) {
 	cli, err := agent.New(agent.Options{Name: o.Agent, Command: o.AgentCmd, Model: o.Model, Args: o.AgentArg, Writable: o.AllowWrite, Fenced: !o.NoSandbox})
-	return worker{cli, o, private(p.Project)}, err
+	return worker{cli, o, private(project)}, err
 }
 
 // bench is a folder where a worker and its checks run.
@@ -65,24 +66,22 @@ func unusable(outcome agent.Outcome) error {
 // agentModel is the provider "agent": one turn in an empty folder for each prompt.
 type agentModel struct {
 	worker
-	sandbox shadow.Sandbox
+	repo    *git.Repo
+	scratch string
 }
 
-func (p *proposer) agentModel(model string) (forge.Model, error) {
-	options := p.cfg.Run
-	if model != "" {
-		options.Model = model
-	}
-	w, err := p.newWorker(options)
-	return agentModel{w, p.sandbox}, err
+func newAgentModel(project *state.Project, options config.Options, name, scratch string) (model.Model, error) {
+	options.Model = cmp.Or(name, options.Model)
+	w, err := newWorker(project, options)
+	return agentModel{w, project.Repo, scratch}, err
 }
 
 func (m agentModel) Name() string { return "agent/" + m.Info().Name }
 
 func (m agentModel) Complete(ctx context.Context, prompt string) (string, error) {
-	dir, err := os.MkdirTemp(m.sandbox.Scratch, "forge-")
+	dir, err := os.MkdirTemp(m.scratch, "forge-")
 	if err == nil {
-		err = m.sandbox.Repo.InitScratch(ctx, dir) // Codex works only in a repository
+		err = m.repo.InitScratch(ctx, dir) // Codex works only in a repository
 	}
 	if err != nil {
 		return "", err

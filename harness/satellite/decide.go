@@ -27,7 +27,8 @@ import (
 var ErrAgentTurn = errors.New("only a person can decide on a proposal, " +
 	"and this command runs inside an agent's turn; run it in your own terminal")
 
-func requirePerson() error {
+// RequirePerson gives ErrAgentTurn unless a person could have given the command.
+func RequirePerson() error {
 	if os.Getenv("AUTOSURE_RUN") != "" || process.Supervised() {
 		return ErrAgentTurn
 	}
@@ -36,7 +37,7 @@ func requirePerson() error {
 
 // begin admits a person to the lock.
 func begin(ctx context.Context, project *state.Project) (unlock func(), err error) {
-	if err := requirePerson(); err != nil {
+	if err := RequirePerson(); err != nil {
 		return nil, err
 	}
 	return lock(ctx, project)

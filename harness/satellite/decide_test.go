@@ -21,7 +21,7 @@ func (l ledger) offered(name, content string) state.Proposal {
 	l.t.Helper()
 	head, tree, err := headOf(l.Repo)
 	must(l.t, err)
-	p := &proposer{Project: l.Project, sandbox: shadow.Sandbox{Head: head}, result: &Result{}}
+	p := &proposer{Project: l.Project, tester: tester{sandbox: shadow.Sandbox{Head: head}}, result: &Result{}}
 	proposal := p.draft(state.ProposalCognition, "agents", content)
 	if name == "" {
 		proposal.Name, proposal.Document, proposal.Text = proposal.ID, "AGENTS.md", content

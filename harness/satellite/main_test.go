@@ -16,6 +16,7 @@ import (
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/internal/testrepo"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/templates"
 )
 
 func TestMain(m *testing.M) {
@@ -70,7 +71,12 @@ func (l ledger) withoutRules() ledger {
 
 func (l ledger) propose(want Status) Result {
 	l.t.Helper()
-	result := Propose(l.t.Context(), l.Project, Options{Sources: []string{"claude"}, Memory: filepath.Join(l.root, "history")})
+	return l.proposeWith(want, Options{Sources: []string{"claude"}, Memory: filepath.Join(l.root, "history")})
+}
+
+func (l ledger) proposeWith(want Status, options Options) Result {
+	l.t.Helper()
+	result := Propose(l.t.Context(), l.Project, options)
 	if result.Status != want {
 		document, _ := json.MarshalIndent(result, "", " ")
 		l.t.Fatalf("want %s, got %s", want, document)
@@ -90,10 +96,9 @@ sh tools/totals.sh "data/$1.csv" > "reports/$1.txt"
 sh tools/headline.sh "reports/$1.txt"
 `
 
-// scriptedModel serves the executors in turn, and the last one from then on. It gives the prompts so far.
-func scriptedModel(t *testing.T, executors ...string) (prompts func() []string) {
+// serveModel sets up a model on loopback that answers one prompt at a time.
+func serveModel(t *testing.T, reply func(prompt string) string) {
 	var mu sync.Mutex
-	var seen []string
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		mu.Lock()
 		defer mu.Unlock()
@@ -101,15 +106,40 @@ func scriptedModel(t *testing.T, executors ...string) (prompts func() []string) 
 		if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
 			t.Error(err)
 		}
-		prompt := request.Messages[0].Content
-		_, template, _ := strings.Cut(prompt, "\n=== SKILL.md ===")
-		manifest, _, _ := strings.Cut(template, "=== scripts/run.sh ===")
-		reply := fmt.Sprintf("=== SKILL.md ===%s=== scripts/run.sh ===\n#!/bin/sh\nset -e\n%s", manifest, executors[min(len(seen), len(executors)-1)])
-		seen = append(seen, prompt)
-		_ = json.NewEncoder(w).Encode(openai.ChatCompletionResponse{Choices: []openai.ChatCompletionChoice{{Message: openai.ChatCompletionMessage{Content: reply}}}})
+		message := openai.ChatCompletionMessage{Content: reply(request.Messages[0].Content)}
+		_ = json.NewEncoder(w).Encode(openai.ChatCompletionResponse{Choices: []openai.ChatCompletionChoice{{Message: message}}})
 	}))
 	t.Cleanup(server.Close)
 	t.Setenv("SATELLITE_LLM_BASE_URL", server.URL)
+}
+
+// questionIn gives the name of the question that a prompt puts, and "" if it asks for a script.
+func questionIn(prompt string) string {
+	for _, name := range []string{"read", "rules", "tasks", "write", "lessons", "pick", "cover"} {
+		if question, _ := templates.Question(name); strings.Contains(prompt, question) {
+			return name
+		}
+	}
+	return ""
+}
+
+// scriptedModel finds nothing in history. It serves the executors in turn, and the last one from then on.
+// It gives the prompts for a script so far.
+func scriptedModel(t *testing.T, executors ...string) (prompts func() []string) {
+	var mu sync.Mutex
+	var seen []string
+	serveModel(t, func(prompt string) string {
+		if questionIn(prompt) != "" {
+			return `{"requests": [], "rules": []}`
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		_, template, _ := strings.Cut(prompt, "\n=== SKILL.md ===")
+		manifest, _, _ := strings.Cut(template, "=== scripts/run.sh ===")
+		executor := executors[min(len(seen), len(executors)-1)]
+		seen = append(seen, prompt)
+		return fmt.Sprintf("=== SKILL.md ===%s=== scripts/run.sh ===\n#!/bin/sh\nset -e\n%s", manifest, executor)
+	})
 	return func() []string {
 		mu.Lock()
 		defer mu.Unlock()

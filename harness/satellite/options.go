@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/autosure/autosure/harness/satellite/forge"
 	"github.com/autosure/autosure/harness/satellite/history"
+	"github.com/autosure/autosure/harness/satellite/model"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/fspath"
@@ -29,13 +29,19 @@ type Options struct {
 	Memory string
 	Ask    string
 	// SkillsDirs are absolute, or relative to the repository.
-	SkillsDirs      []string
-	Provider, Model string
-	RunID           string
+	SkillsDirs []string
+	// Identity is the path of IDENTITY.md, beside which the other cognition documents lie.
+	Identity string
+	// Staging and RegistryDir get copies of the pending packages and of their registry entries.
+	Staging, RegistryDir string
+	Provider, Model      string
+	RunID                string
 	// Replay is how many recorded rounds to run with and without each skill.
 	Replay int
 	// Progress, if set, is told what is going on. Total is 0 for work that has no measure.
 	Progress func(stage string, done, total int64)
+	// Announce, if set, is told what is about to be sent to a model.
+	Announce func(string)
 }
 
 // apply lays the options over the configuration, and resolves its folders.
@@ -59,6 +65,17 @@ func (o Options) apply(cfg config.Config, root string) (_ config.Config, err err
 	if len(o.SkillsDirs) > 0 {
 		folders = o.SkillsDirs
 	}
+	if folders == nil {
+		folders = o.defaultSkillsDirs(root)
+	}
+	if o.Identity != "" {
+		if filepath.Base(o.Identity) != "IDENTITY.md" {
+			return cfg, fault.Usage("--identity takes the path of IDENTITY.md, beside which the other documents lie")
+		}
+		if settings.DocumentsDir, err = filepath.Abs(filepath.Dir(o.Identity)); err != nil {
+			return cfg, err
+		}
+	}
 	settings.SkillsDirs = nil
 	for _, folder := range folders {
 		if folder, err = inside(root, folder); err != nil {
@@ -72,7 +89,19 @@ func (o Options) apply(cfg config.Config, root string) (_ config.Config, err err
 	if settings.DocumentsDir, err = inside(root, settings.DocumentsDir); err != nil {
 		return cfg, err
 	}
-	return cfg, forge.CheckProvider(generation.Provider)
+	return cfg, cmp.Or(model.CheckProvider(generation.Provider), o.checkExports(root, settings.SkillsDirs))
+}
+
+// defaultSkillsDirs gives OpenClaw's folder in one of its workspaces, and elsewhere those of the coding agents.
+func (o Options) defaultSkillsDirs(root string) []string {
+	exists := func(name string) bool {
+		_, err := os.Lstat(filepath.Join(root, name))
+		return err == nil
+	}
+	if o.Identity != "" || exists(".openclaw") || exists("openclaw-workspace-state.json") || exists("HEARTBEAT.md") {
+		return []string{"skills"}
+	}
+	return []string{".agents/skills", ".claude/skills"}
 }
 
 // inside gives a folder's real path within the checkout. Links count for where they lead, so a

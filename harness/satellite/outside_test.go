@@ -19,6 +19,9 @@ func TestOutsideAnAgentCLIWritesTheSkill(t *testing.T) {
 			model := scripted.Serve(t, scripted.Write("reply.txt", reply), scripted.Text("Done."))
 			env := model.Environ(t, cli)
 			l := newLedger(t).withoutRules()
+			testrepo.Commit(t, l.root, testrepo.Files{
+				".autosure/config.toml": "[propose]\nhours = 1000000\nmax_read_kb = 0\n",
+			})
 			scripted.Enter(t, env)
 			testrepo.Write(t, os.Getenv("HOME"), testrepo.Files{
 				".config/autosure/config.toml": "[run]\nagent = '" + cli + "'\n[privacy]\nallow_network_export = true\n",

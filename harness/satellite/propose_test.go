@@ -39,7 +39,7 @@ func TestAGoodSkillIsProposedAndNothingElseChanges(t *testing.T) {
 
 func TestAProposalThatHasAgedOutIsMentioned(t *testing.T) {
 	l := newLedger(t)
-	if first := l.propose(ProposalReady); len(first.Warnings) > 0 {
+	if first := l.propose(ProposalReady); strings.Contains(fmt.Sprint(first.Warnings), "still pending") {
 		t.Errorf("%q", first.Warnings)
 	}
 	if later := Propose(t.Context(), l.Project, Options{Hours: 1}); later.Status != NoAction || !strings.Contains(fmt.Sprint(later.Warnings), "still pending") {

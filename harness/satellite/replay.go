@@ -108,7 +108,7 @@ func (p *proposer) replayable() (rounds []replayable, err error) {
 
 // play runs one round in a fresh workspace that has pkg under the skill's name, and adds it to arm.
 func (p *proposer) play(ctx context.Context, round replayable, name string, pkg registry.Package, arm *state.ReplayArm) error {
-	w, err := p.newWorker(round.options)
+	w, err := newWorker(p.Project, round.options)
 	if err != nil {
 		return err
 	}

@@ -23,9 +23,10 @@ func TestOnlyRunsStartedHereAreReplayed(t *testing.T) {
 		tx.PutRound(run.ID, state.Round{N: 2, Verdict: state.Kept, From: head})
 		return tx.Record(state.Event{Kind: state.EventRound, Subject: "Record a run"})
 	}))
-	sandbox, err := newSandbox(l.Project, head, "propose")
+	cfg.Propose.SkillsDirs = Options{}.defaultSkillsDirs(l.root)
+	tester, err := newTester(l.Project, config.Config{}, head, "propose")
 	must(t, err)
-	p := &proposer{Project: l.Project, cfg: cfg, sandbox: sandbox, result: &Result{}, options: Options{Replay: 5, Progress: func(string, int64, int64) {}}}
+	p := &proposer{Project: l.Project, cfg: cfg, tester: tester, result: &Result{}, options: Options{Replay: 5, Progress: func(string, int64, int64) {}}}
 	helpful, useless := registry.Package{registry.Manifest: []byte("helpful")}, registry.Package{registry.Manifest: []byte("useless")}
 
 	if r, err := p.replay(t.Context(), "report", helpful, nil); r != nil || err != nil || len(p.result.Warnings) != 1 {

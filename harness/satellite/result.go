@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/autosure/autosure/harness/satellite/mine"
+	"github.com/autosure/autosure/harness/satellite/reading"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/redact"
@@ -30,6 +31,8 @@ type Result struct {
 	Imported  int             `json:"imported"`
 	Skipped   int             `json:"skipped"`
 	Decisions []mine.Decision `json:"decisions"`
+	// Reading is set if a model was there to read history.
+	Reading *reading.Summary `json:"reading,omitempty"`
 	// Proposals also holds those still pending from earlier that this history supports. New counts the others.
 	Proposals []state.Proposal `json:"proposals"`
 	New       int              `json:"new"`
@@ -52,6 +55,10 @@ type Failure struct {
 // NewResult gives the result of having done nothing yet.
 func NewResult(runID string) Result {
 	return Result{Status: NoAction, RunID: runID, Decisions: []mine.Decision{}, Proposals: []state.Proposal{}, Failures: []Failure{}}
+}
+
+func (r *Result) offers(id string) bool {
+	return slices.ContainsFunc(r.Proposals, func(p state.Proposal) bool { return p.ID == id })
 }
 
 // Fail records an error that ended the work. A nil one changes nothing.

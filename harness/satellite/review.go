@@ -17,7 +17,7 @@ import (
 // Title says in a line what approving a proposal would do.
 func Title(p state.Proposal) string {
 	switch {
-	case p.Kind == state.ProposalCognition:
+	case p.AddsLine():
 		return "Add a line to " + p.Document
 	case p.Replaces != "":
 		return "Upgrade the skill " + p.Name
@@ -77,11 +77,20 @@ func review(p state.Proposal, safe func(string) string) string {
 	s.item("Proposal", fmt.Sprintf("%s (%s)", p.ID, Standing(p)))
 	s.item("Problem", p.Problem)
 	s.item("Why", p.Reason)
-	if p.Kind == state.ProposalCognition {
+	if p.AddsLine() {
 		s.item("Document", p.Document)
 		s.item("Text", cmp.Or(p.Text, "(only in the clone that proposed it)"))
+	}
+	if p.Kind == state.ProposalCognition {
 		s.item("Confidence", fmt.Sprintf("%.2f", p.Confidence))
 	}
+	for _, permission := range p.Permissions {
+		s.item("Permission", "it "+permission)
+	}
+	if p.IsPersonal() {
+		s.item("Privacy", "this tells of a person, and goes in a pull request only if you confirm it")
+	}
+	s.item("Proof", proof(p))
 	s.item("Evidence", fmt.Sprintf("%d from history (%s)", len(p.Evidence), text.Line(strings.Join(p.Evidence, ", "), 112)))
 	s.item("Written by", p.Author)
 	s.item("Published in", strings.Join(packageDirs(p.Folders, p.Name), ", "))
@@ -90,6 +99,21 @@ func review(p state.Proposal, safe func(string) string) string {
 	s.decided("Rolled back", p.RolledBack)
 	s.tests(p)
 	return s.String()
+}
+
+// proof says how far a proposal's tests can be trusted.
+func proof(p state.Proposal) string {
+	if p.Shadow == nil {
+		return ""
+	}
+	kind := "executed on recorded cases"
+	if p.Shadow.Proof == state.ProofJudged {
+		kind = "judged by " + p.Shadow.Judge + " on recorded conversations, and not run"
+	}
+	if p.Replay != nil {
+		kind += "; replayed on recorded rounds"
+	}
+	return kind
 }
 
 func (s *sheet) decided(label string, d *state.Decided) {

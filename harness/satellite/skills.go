@@ -4,202 +4,181 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path"
 	"slices"
 
 	"github.com/autosure/autosure/harness/satellite/evaluation"
-	"github.com/autosure/autosure/harness/satellite/forge"
 	"github.com/autosure/autosure/harness/satellite/history"
 	"github.com/autosure/autosure/harness/satellite/mine"
 	"github.com/autosure/autosure/harness/satellite/registry"
 	"github.com/autosure/autosure/harness/satellite/shadow"
+	"github.com/autosure/autosure/harness/satellite/tasks"
 	"github.com/autosure/autosure/state"
-	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/redact"
 )
 
-// maxSkills bounds what one Propose spends on a model.
+// maxSkills bounds what one Propose spends on writing and testing skills.
 const maxSkills = 5
 
-// skills decides which workflows deserve a skill, and proposes those that prove themselves.
-// One skill's failure goes in the result and stops no other proposal.
-func (p *proposer) skills(ctx context.Context, log *history.Log) error {
-	known, err := p.knownSkills()
+// Why a skill that was called for is not proposed after all.
+var (
+	errElsewhere = errors.New("it has been applied already")
+	errRisky     = errors.New("it needs risky permissions")
+	errKnown     = errors.New("the skill needs nothing more")
+	errUnproved  = errors.New("the lesson did not pass")
+)
+
+// proposeSkills decides what deserves a skill, and proposes those that prove themselves. Where a script
+// and instructions would do the same, the script wins, since it can be run. One skill's failure goes in
+// the result and stops no other proposal.
+func (p *proposer) proposeSkills(ctx context.Context, log *history.Log, understood understanding) error {
+	p.options.Progress("Looking for work that repeats", 0, 0)
+	workflows, err := p.mine(log)
 	if err != nil {
 		return err
 	}
-	options := mine.Options{Skills: known, Ask: p.options.Ask}
-	if options.Ask == "" { // a person who asks outright overrules an earlier no
-		options.Rejected = p.refused()
-	}
-	decisions, err := mine.Decide(log, options)
-	if err != nil {
-		return err
-	}
-	for _, decision := range decisions {
-		if decision.Spec != nil && p.result.New+len(p.result.Failures) == maxSkills {
-			decision.Reason += "; it waits for the next time, as one run writes only a few skills"
-		} else if decision.Spec != nil {
-			decision = p.pursue(ctx, decision)
-		}
-		p.result.Decisions = append(p.result.Decisions, decision)
-		if ctx.Err() != nil {
-			return ctx.Err()
+	for i, decision := range workflows {
+		if decision.Spec != nil {
+			workflows[i] = p.pursue(ctx, decision, func(proposal *state.Proposal) error {
+				return p.proposeScript(ctx, proposal, *decision.Spec)
+			})
 		}
 	}
-	return nil
+	var decisions []mine.Decision
+	for _, task := range p.wanted(understood.tasks) {
+		same := func(d mine.Decision) bool { return d.Name == task.Name || task.Includes(d.Evidence) }
+		settled := slices.ContainsFunc(workflows, func(d mine.Decision) bool { return same(d) && p.settles(d) })
+		if settled && (task.Skill == "" || len(task.Pitfalls()) == 0) {
+			continue
+		}
+		workflows = slices.DeleteFunc(workflows, func(d mine.Decision) bool {
+			return !p.settles(d) && (same(d) || p.options.Ask != "")
+		})
+		decisions = append(decisions, p.pursueTask(ctx, task, understood))
+	}
+	p.result.Decisions = mine.Ranked(append(workflows, decisions...))
+	return ctx.Err()
+}
+
+// settles reports a decision about commands that leaves nothing for a skill of instructions to do.
+func (p *proposer) settles(decision mine.Decision) bool {
+	return decision.Kind != mine.None || slices.ContainsFunc(p.earlier, func(earlier state.Proposal) bool {
+		return earlier.Fingerprint == decision.Fingerprint && earlier.Refused()
+	})
+}
+
+// wanted gives all the tasks, or the one that --ask names.
+func (p *proposer) wanted(all []tasks.Task) []tasks.Task {
+	if p.options.Ask == "" {
+		return all
+	}
+	i := slices.IndexFunc(all, func(task tasks.Task) bool { return mine.Fits(p.options.Ask, task.Vocabulary()) })
+	if i < 0 {
+		return nil
+	}
+	return all[i : i+1]
+}
+
+func (p *proposer) pursueTask(ctx context.Context, task tasks.Task, understood understanding) mine.Decision {
+	earlier := p.earlier
+	if p.options.Ask != "" { // a person who asks outright overrules an earlier no
+		earlier = slices.DeleteFunc(slices.Clone(earlier), state.Proposal.Refused)
+	}
+	decision := task.Decide(earlier)
+	if decision.Kind != mine.NewSkill && decision.Kind != mine.UpgradeSkill {
+		return decision
+	}
+	return p.pursue(ctx, decision, func(proposal *state.Proposal) error {
+		if decision.Kind == mine.UpgradeSkill {
+			return p.proposeLessons(ctx, *proposal, task)
+		}
+		return p.proposeInstructions(ctx, proposal, task, understood.requests)
+	})
 }
 
 // pursue tries to turn a decision into a proposal, and gives the decision as it then stands.
-func (p *proposer) pursue(ctx context.Context, decision mine.Decision) mine.Decision {
+func (p *proposer) pursue(ctx context.Context, decision mine.Decision, build func(*state.Proposal) error) mine.Decision {
+	if p.result.New+len(p.result.Failures) >= maxSkills || ctx.Err() != nil {
+		decision.Reason += "; it waits for the next time, as one run writes only a few skills"
+		return decision
+	}
 	proposal := p.draft(state.ProposalSkill, decision.Name, decision.Fingerprint)
-	proposal.Problem, proposal.Reason, proposal.Evidence = decision.Spec.Purpose, decision.Reason, decision.Evidence
-	proposal.EvaluationAttempts, proposal.ShadowAttempts = []state.Evaluation{}, []state.Shadow{}
-	switch err := p.skill(ctx, &proposal, *decision.Spec); {
-	case errors.Is(err, shadow.ErrUncheckable), errors.Is(err, registry.ErrEdited), errors.Is(err, errElsewhere), errors.Is(err, errWorse):
+	proposal.Reason, proposal.Evidence = decision.Reason, decision.Evidence
+	err := build(&proposal)
+	obstacles := []error{shadow.ErrUncheckable, registry.ErrEdited, errElsewhere, errRisky, errUnproved, errWorse}
+	switch {
+	case errors.Is(err, errKnown):
+		decision.Kind, decision.Reason = mine.ReuseSkill, "the skill "+decision.Name+" is meant for it, and needs nothing more"
+	case slices.ContainsFunc(obstacles, func(obstacle error) bool { return errors.Is(err, obstacle) }):
 		decision.Kind, decision.Reason = mine.None, fmt.Sprintf("%s; but %v", decision.Reason, err)
 	case err != nil && ctx.Err() == nil:
-		p.result.Failures = append(p.result.Failures, Failure{
-			decision.Name, statusOf(err), redact.Text(err.Error()), proposal.EvaluationAttempts, proposal.ShadowAttempts,
-		})
+		p.fail(proposal, err)
 	}
 	return decision
 }
 
-var errElsewhere = errors.New("it has been applied already")
+func (p *proposer) fail(proposal state.Proposal, err error) {
+	p.result.Failures = append(p.result.Failures, Failure{
+		Name: proposal.Name, Status: statusOf(err), Error: redact.Text(err.Error()),
+		EvaluationAttempts: append([]state.Evaluation{}, proposal.EvaluationAttempts...),
+		ShadowAttempts:     append([]state.Shadow{}, proposal.ShadowAttempts...),
+	})
+}
 
-// skill takes one specification through Forge, Evaluation, Shadow and Replay to a proposal.
-func (p *proposer) skill(ctx context.Context, proposal *state.Proposal, spec mine.Spec) error {
-	entry, err := registry.Read(p.Repo, p.tree, spec.Name)
-	if err != nil {
-		return err
+// place works out where a package would go and what it would replace. Pending says that it is on offer already.
+func (p *proposer) place(proposal *state.Proposal) (entry registry.Entry, pending bool, err error) {
+	if entry, err = registry.Read(p.Repo, p.tree, proposal.Name); err != nil {
+		return entry, false, err
 	}
 	current, _ := entry.Current()
 	proposal.Replaces, proposal.Folders = current.Hash, p.cfg.Propose.SkillsDirs
-	if earlier, offered := p.standing(proposal.Fingerprint, current.Hash); offered && earlier.State == state.ProposalPending {
-		return nil
-	} else if offered {
-		return fmt.Errorf("%w as %s, though not on this branch", errElsewhere, earlier.ID)
+	earlier, offered := p.standing(proposal.Fingerprint, current.Hash)
+	existing, exists := p.skillNamed(proposal.Name)
+	switch {
+	case offered && earlier.State == state.ProposalPending:
+		return entry, true, nil
+	case offered:
+		return entry, false, fmt.Errorf("%w as %s, though not on this branch", errElsewhere, earlier.ID)
+	case exists && !existing.published():
+		return entry, false, fmt.Errorf("%w: %s is a skill that autosure did not publish", registry.ErrEdited, existing.file)
 	}
-	if err := entry.Untouched(p.Repo, p.tree, proposal.Folders); err != nil {
+	return entry, false, entry.Untouched(p.Repo, p.tree, proposal.Folders)
+}
+
+// offerSkill replays a package that has passed, if that was asked for, and proposes it.
+func (p *proposer) offerSkill(
+	ctx context.Context, proposal *state.Proposal, pkg, active registry.Package, suite shadow.Suite,
+) (err error) {
+	if proposal.Replay, err = p.replay(ctx, proposal.Name, pkg, active); err != nil {
 		return err
 	}
-	model, err := p.model()
-	if err != nil {
-		return err
-	}
-	order, err := p.order(ctx, spec, entry)
-	if err != nil {
-		return err
-	}
-	pkg, err := p.prove(ctx, proposal, model, order)
-	if err != nil {
-		return err
-	}
-	if proposal.Replay, err = p.replay(ctx, spec.Name, pkg, order.Active); err != nil {
-		return err
+	proposal.Hash, proposal.Permissions = pkg.Hash(), evaluation.Declared(pkg)
+	for _, content := range pkg {
+		proposal.Personal = proposal.Personal || redact.HasContact(string(content))
 	}
 	tree, err := registry.StageSkill(p.Repo, p.tree, *proposal, pkg)
 	if err != nil {
 		return err
 	}
-	if err := shadow.Save(p.Repo, proposal.ID, order.Suite); err != nil {
+	if err := shadow.Save(p.Repo, proposal.ID, suite); err != nil {
 		return err
 	}
 	return p.offer(*proposal, tree)
 }
 
-// model gives the skill's author, and nil for the plain template.
-func (p *proposer) model() (forge.Model, error) {
-	model, err := forge.Choice{
-		SkillGeneration: p.cfg.SkillGeneration, AllowExport: p.cfg.Privacy.AllowNetworkExport, Getenv: os.Getenv,
-		Agent: p.agentModel, AgentConfigured: p.cfg.Run.Agent != "" || p.cfg.Run.AgentCmd != "",
-	}.Select()
-	if err != nil && !p.cfg.SkillGeneration.RequireLLM {
-		return nil, nil
+// activeVersion gives the published package of a skill, and the suite that it was tested on.
+func (p *proposer) activeVersion(entry registry.Entry) (registry.Package, shadow.Suite, error) {
+	current, active := entry.Current()
+	if !active {
+		return nil, shadow.Suite{}, nil
 	}
-	return model, err
-}
-
-// order gathers what the author needs: cases that can be checked and, for an upgrade, the active
-// version with the cases that it passes.
-func (p *proposer) order(ctx context.Context, spec mine.Spec, entry registry.Entry) (order forge.Order, err error) {
-	p.options.Progress("Reproducing the recorded cases of "+spec.Name, 0, 0)
-	order.Folder = p.cfg.Propose.SkillsDirs[0]
-	var earlier shadow.Suite
-	if current, active := entry.Current(); active {
-		found := false
-		if earlier, found, err = shadow.Load(p.Repo, current.Proposal); err != nil {
-			return order, err
-		} else if !found {
-			return order, fmt.Errorf("%w: the cases of the active version are in the clone that proposed it", shadow.ErrUncheckable)
-		}
-		if order.Active, err = registry.ReadPackage(p.Repo, p.tree, path.Join(entry.Folders[0], entry.Name)); err != nil {
-			return order, err
-		}
-		spec.Inputs = keepPlaces(spec.Inputs, earlier.Spec.Inputs)
+	suite, found, err := shadow.Load(p.Repo, current.Proposal)
+	if err == nil && !found {
+		err = fmt.Errorf("%w: the cases of the active version are in the clone that proposed it", shadow.ErrUncheckable)
 	}
-	control, err := forge.Template(spec, order.Folder)
 	if err != nil {
-		return order, err
+		return nil, suite, err
 	}
-	if order.Suite, err = p.sandbox.Prepare(ctx, spec, control); err == nil {
-		order.Suite, err = p.sandbox.Inherit(ctx, order.Suite, order.Active, earlier.Cases)
-	}
-	return order, err
-}
-
-// keepPlaces orders an upgrade's inputs so that calls of the active version keep their meaning.
-func keepPlaces(inputs, earlier []mine.Input) []mine.Input {
-	place := func(input mine.Input) int {
-		if i := slices.IndexFunc(earlier, func(e mine.Input) bool { return e.Name == input.Name }); i >= 0 {
-			return i
-		}
-		return len(earlier)
-	}
-	return slices.SortedStableFunc(slices.Values(inputs), func(a, b mine.Input) int { return place(a) - place(b) })
-}
-
-// knownSkills lists the skills that the repository has, whoever wrote them.
-func (p *proposer) knownSkills() (skills []mine.Skill, err error) {
-	for _, folder := range p.cfg.Propose.SkillsDirs {
-		dirs, err := p.Repo.ReadDir(p.tree, folder)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-		for _, dir := range dirs {
-			if dir.Mode != git.ModeDir || slices.ContainsFunc(skills, func(s mine.Skill) bool { return s.Name == dir.Name }) {
-				continue
-			}
-			skill, err := p.knownSkill(folder, dir.Name)
-			if err != nil {
-				return nil, err
-			}
-			skills = append(skills, skill)
-		}
-	}
-	return skills, nil
-}
-
-func (p *proposer) knownSkill(folder, name string) (mine.Skill, error) {
-	skill := mine.Skill{Name: name}
-	pkg, err := registry.ReadPackage(p.Repo, p.tree, path.Join(folder, name))
-	if err != nil {
-		return skill, err
-	}
-	skill.Description = evaluation.Description(pkg)
-	for _, file := range pkg.Paths() {
-		if file == registry.Manifest || path.Ext(file) == ".sh" {
-			skill.Text += string(pkg[file]) + "\n"
-		}
-	}
-	entry, err := registry.Read(p.Repo, p.tree, name)
-	if current, active := entry.Current(); active && err == nil {
-		var suite shadow.Suite
-		suite, _, err = shadow.Load(p.Repo, current.Proposal)
-		skill.Fingerprint, skill.Steps = current.Fingerprint, suite.Spec.Steps
-	}
-	return skill, err
+	pkg, err := registry.ReadPackage(p.Repo, p.tree, path.Join(entry.Folders[0], entry.Name))
+	return pkg, suite, err
 }

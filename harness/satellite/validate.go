@@ -1,8 +1,10 @@
 package satellite
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/autosure/autosure/harness/satellite/registry"
@@ -91,12 +93,17 @@ func (c userBranch) retest(ctx context.Context, name, proposal string, pkg regis
 	if err != nil {
 		return state.Evaluation{}, state.Shadow{}, err
 	}
-	sandbox, err := newSandbox(c.Project, c.Head, "validate")
+	cfg, err := c.Config()
 	if err != nil {
 		return state.Evaluation{}, state.Shadow{}, err
 	}
-	defer shadow.Discard(sandbox.Scratch)
-	t, err := try(ctx, sandbox, suite, pkg)
+	cfg.SkillGeneration.Model = cmp.Or(os.Getenv("SATELLITE_LLM_MODEL"), cfg.SkillGeneration.Model)
+	tester, err := newTester(c.Project, cfg, c.Head, "validate")
+	if err != nil {
+		return state.Evaluation{}, state.Shadow{}, err
+	}
+	defer shadow.Discard(tester.sandbox.Scratch)
+	t, err := tester.try(ctx, suite, pkg)
 	if err == nil && !t.shadow.Clean() {
 		err = fmt.Errorf("the edit of %s does not pass; fix it, commit, and validate again:\n%s", name, strings.Join(t.feedback, "\n"))
 	}

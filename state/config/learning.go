@@ -34,7 +34,10 @@ type Propose struct {
 	Weekly  bool     `toml:"weekly" trust:"true"`
 	Hours   int      `toml:"hours"`
 	Sources []string `toml:"sources"`
+	// MaxReadKB bounds the history that one propose has a model read. With 0 it reads none.
+	MaxReadKB int `toml:"max_read_kb"`
 	// SkillsDirs each get a copy of a skill. Like DocumentsDir, they lie inside the repository.
+	// When it is not set, the kind of workspace decides.
 	SkillsDirs   []string `toml:"skills_dirs"`
 	DocumentsDir string   `toml:"documents_dir"`
 }
@@ -42,7 +45,7 @@ type Propose struct {
 func defaultLearning() Learning {
 	return Learning{
 		SkillGeneration: SkillGeneration{RequireLLM: true, MaxRepairs: 2},
-		Propose:         Propose{Hours: 168, SkillsDirs: []string{".agents/skills", ".claude/skills"}, DocumentsDir: "."},
+		Propose:         Propose{Hours: 168, MaxReadKB: 1000, DocumentsDir: "."},
 	}
 }
 
@@ -50,6 +53,8 @@ func (l Learning) rules() []rule {
 	return []rule{
 		{l.SkillGeneration.MaxRepairs < 0 || l.SkillGeneration.MaxRepairs > 10, "skill_generation.max_repairs must be from 0 to 10"},
 		{l.Propose.Hours < 1 || l.Propose.Hours > MaxHours, "propose.hours must be from 1 to 1000000"},
-		{len(l.Propose.SkillsDirs) == 0, `propose.skills_dirs needs a folder, like [".agents/skills"]`},
+		{l.Propose.MaxReadKB < 0 || l.Propose.MaxReadKB > 100_000, "propose.max_read_kb must be from 0 to 100000"},
+		{l.Propose.SkillsDirs != nil && len(l.Propose.SkillsDirs) == 0,
+			`propose.skills_dirs needs a folder, like [".agents/skills"]`},
 	}
 }

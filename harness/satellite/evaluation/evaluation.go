@@ -22,6 +22,9 @@ type Contract struct {
 	// Steps are the mined shell commands. The programs and paths in them are the declared ones.
 	Steps   []string
 	Network bool
+	// Instructions says that the skill has no script. Source is then the history that it was written from.
+	Instructions bool
+	Source       string
 }
 
 // The checks, which weigh the same in the score.
@@ -63,7 +66,7 @@ func (r *report) note(list *[]string, check, finding string, cost float64) {
 // Evaluate runs every check. A failure costs its check's whole share of the score and forbids
 // Shadow; a warning costs a quarter of it.
 func Evaluate(pkg registry.Package, contract Contract) state.Evaluation {
-	r, size := &report{lost: map[string]float64{}}, 0
+	r, size := newReport(), 0
 	for _, content := range pkg {
 		size += len(content)
 	}
@@ -72,15 +75,27 @@ func Evaluate(pkg registry.Package, contract Contract) state.Evaluation {
 		return r.Evaluation
 	}
 	r.manifest(pkg, contract)
-	r.scripts(pkg, contract)
+	if !contract.Instructions {
+		r.scripts(pkg, contract)
+	}
 	for _, name := range pkg.Paths() {
 		if !inside(name) {
 			r.fail(checkPaths, fmt.Sprintf("the file %q lies outside the package", name))
 		}
-		for _, secret := range redact.Find(string(pkg[name])) {
-			r.fail(checkSecrets, fmt.Sprintf("%s line %d holds a secret (%s)", name, secret.Line, secret.Rule))
-		}
+		r.secrets(name, string(pkg[name]))
 	}
+	return r.finish()
+}
+
+func newReport() *report { return &report{lost: map[string]float64{}} }
+
+func (r *report) secrets(name, content string) {
+	for _, secret := range redact.Find(content) {
+		r.fail(checkSecrets, fmt.Sprintf("%s line %d holds a secret (%s)", name, secret.Line, secret.Rule))
+	}
+}
+
+func (r *report) finish() state.Evaluation {
 	lost := 0.0
 	for _, share := range r.lost {
 		lost += share

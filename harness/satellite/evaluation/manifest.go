@@ -29,16 +29,11 @@ func inside(name string) bool {
 	return filepath.IsLocal(name) && name == path.Clean(name) && !strings.Contains("/"+strings.ToLower(name), "/.git")
 }
 
-func split(manifest string) (header, body string, ok bool) {
-	rest, opened := strings.CutPrefix(manifest, "---\n")
-	header, body, closed := strings.Cut(rest+"\n", "\n---\n")
-	return header, body, opened && closed
-}
-
-// Description gives what a package says of itself, and "" if that cannot be read.
-func Description(pkg registry.Package) string {
+// Description gives what a SKILL.md says of itself, and "" if that cannot be read.
+func Description(manifest string) string {
 	var fields struct{ Description string }
-	if header, _, ok := split(text.Decode(pkg[registry.Manifest])); !ok || yaml.Unmarshal([]byte(header), &fields) != nil {
+	header, _ := text.FrontMatter(manifest)
+	if yaml.Unmarshal([]byte(header), &fields) != nil {
 		return ""
 	}
 	return fields.Description
@@ -46,8 +41,8 @@ func Description(pkg registry.Package) string {
 
 func (r *report) manifest(pkg registry.Package, contract Contract) {
 	content := text.Decode(pkg[registry.Manifest])
-	header, body, ok := split(content)
-	if !ok {
+	header, body := text.FrontMatter(content)
+	if header == "" {
 		r.fail(checkFormat, "SKILL.md must exist and start with YAML front matter between two --- lines")
 		return
 	}
@@ -55,8 +50,10 @@ func (r *report) manifest(pkg registry.Package, contract Contract) {
 	if lines := strings.Count(strings.TrimSuffix(content, "\n"), "\n") + 1; lines >= 500 {
 		r.fail(checkFormat, fmt.Sprintf("SKILL.md has %d lines; it must have fewer than 500", lines))
 	}
-	if text.Plain(content) != content {
-		r.fail(checkFormat, "SKILL.md holds control characters, which can hide text from a reviewer")
+	r.inert(content)
+	if contract.Instructions {
+		r.instructions(body, pkg, contract.Source)
+		return
 	}
 	if !strings.Contains(body, registry.Executor) {
 		r.fail(checkSpec, "SKILL.md does not say how to run "+registry.Executor)
@@ -66,10 +63,17 @@ func (r *report) manifest(pkg registry.Package, contract Contract) {
 			r.warn(checkSpec, "SKILL.md does not describe the input "+input)
 		}
 	}
-	if regexp.MustCompile("(?m)(^|\\s)!`|^\\s*```!").MatchString(body) {
+	r.body([]byte(body), pkg, contract)
+}
+
+// inert checks that a text does nothing, and hides nothing, when an agent or a reviewer loads it.
+func (r *report) inert(content string) {
+	if text.Plain(content) != content {
+		r.fail(checkFormat, "SKILL.md holds control characters, which can hide text from a reviewer")
+	}
+	if regexp.MustCompile("(?m)(^|\\s)!`|^\\s*```!").MatchString(content) {
 		r.fail(checkEscalation, "SKILL.md holds an inline command, which some agents run as soon as they load it")
 	}
-	r.body([]byte(body), pkg, contract)
 }
 
 func (r *report) frontMatter(header, folder string) {
@@ -103,30 +107,42 @@ func (r *report) frontMatter(header, folder string) {
 // body checks what the instructions link to, and the commands in them, which an agent would run too.
 func (r *report) body(body []byte, pkg registry.Package, contract Contract) {
 	declared := strings.Join(contract.Steps, "\n")
-	code := func(snippet []byte) {
-		for word := range strings.FieldsFuncSeq(string(snippet), func(c rune) bool { return strings.ContainsRune(" \t\n;|&()`\"'", c) }) {
-			if !strings.Contains(declared, word) {
-				r.program(registry.Manifest, word, nil, contract)
-				r.path(registry.Manifest, word)
-			}
+	code, links := codeAndLinks(body)
+	separates := func(c rune) bool { return strings.ContainsRune(" \t\n;|&()`\"'", c) }
+	for word := range strings.FieldsFuncSeq(strings.Join(code, "\n"), separates) {
+		if !strings.Contains(declared, word) {
+			r.program(registry.Manifest, word, nil, contract)
+			r.path(registry.Manifest, word)
 		}
 	}
+	for _, link := range links {
+		r.link(link, pkg, contract)
+	}
+}
+
+// codeAndLinks gives the code spans and blocks of a Markdown text, and the targets of its links and images.
+func codeAndLinks(markdown []byte) (code, links []string) {
+	document := goldmark.DefaultParser().Parse(source.NewReader(markdown))
 	// The walk fails only if this function does.
-	_ = ast.Walk(goldmark.DefaultParser().Parse(source.NewReader(body)), func(node ast.Node, _ bool) (ast.WalkStatus, error) {
+	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if !entering {
+			return ast.WalkContinue, nil
+		}
 		switch node := node.(type) {
 		case *ast.Link:
-			r.link(string(node.Destination), pkg, contract)
+			links = append(links, string(node.Destination))
 		case *ast.Image:
-			r.link(string(node.Destination), pkg, contract)
+			links = append(links, string(node.Destination))
 		case *ast.FencedCodeBlock, *ast.CodeBlock:
-			code(node.Lines().Value(body))
+			code = append(code, string(node.Lines().Value(markdown)))
 		case *ast.Text:
 			if node.Parent().Kind() == ast.KindCodeSpan {
-				code(node.Value(body))
+				code = append(code, string(node.Value(markdown)))
 			}
 		}
 		return ast.WalkContinue, nil
 	})
+	return code, links
 }
 
 func (r *report) link(target string, pkg registry.Package, contract Contract) {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/autosure/autosure/harness/satellite/history"
+	"github.com/autosure/autosure/harness/satellite/model"
 	"github.com/autosure/autosure/harness/satellite/registry"
 	"github.com/autosure/autosure/harness/satellite/shadow"
 	"github.com/autosure/autosure/state/redact"
@@ -24,19 +26,23 @@ type Order struct {
 	Folder string
 	// Active is the version to upgrade, if there is one.
 	Active registry.Package
-	// Rejected is the last attempt, and Feedback says what was wrong with it.
-	Rejected registry.Package
+	Last   Attempt
+}
+
+// Attempt is a package that failed, and what was wrong with it.
+type Attempt struct {
+	Package  registry.Package
 	Feedback []string
 }
 
 // Write asks a model for the package. A reply that holds no files gives an empty one, which
 // Evaluation turns down like any other mistake.
-func Write(ctx context.Context, model Model, order Order) (registry.Package, error) {
+func Write(ctx context.Context, author model.Model, order Order) (registry.Package, error) {
 	prompt, err := order.prompt()
 	if err != nil {
 		return nil, err
 	}
-	reply, err := model.Complete(ctx, prompt)
+	reply, err := author.Complete(ctx, history.OwnPrompt+"\n"+prompt)
 	return parseFiles(reply), err
 }
 
@@ -53,7 +59,8 @@ func (o Order) prompt() (string, error) {
 		return "", err
 	}
 	prompt := templates.ForgePrompt{
-		Spec: spec.String(), Template: formatFiles(plain), Active: formatFiles(o.Active), Rejected: formatFiles(o.Rejected), Feedback: o.Feedback,
+		Spec: spec.String(), Template: formatFiles(plain), Active: formatFiles(o.Active),
+		Rejected: formatFiles(o.Last.Package), Feedback: o.Last.Feedback,
 	}
 	for _, c := range o.Suite.Visible() {
 		prompt.Cases = append(prompt.Cases, fmt.Sprintf("Arguments: %q\nFiles that change: %s\nOutput:\n%s",

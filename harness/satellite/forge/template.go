@@ -1,26 +1,23 @@
 package forge
 
 import (
-	"encoding/json"
 	"os/exec"
 	"path"
 
 	"github.com/autosure/autosure/harness/satellite/mine"
 	"github.com/autosure/autosure/harness/satellite/registry"
-	"github.com/autosure/autosure/state/text"
 	"github.com/autosure/autosure/templates"
 )
 
 // Template gives the package that runs the mined steps as they are. It is Shadow's control, the
 // model's starting point, and the skill itself where a person allows one without a model.
 func Template(spec mine.Spec, folder string) (registry.Package, error) {
-	// A JSON string is a YAML string too, whatever is in it.
-	description, err := json.Marshal(text.Line(spec.Purpose+" "+spec.Trigger, 1024))
+	description, err := quoteYAML(spec.Purpose + " " + spec.Trigger)
 	if err != nil {
 		return nil, err
 	}
 	skill := templates.Skill{
-		Name: spec.Name, Description: string(description), Purpose: spec.Purpose, Executor: path.Join(folder, spec.Name, registry.Executor),
+		Name: spec.Name, Description: description, Purpose: spec.Purpose, Executor: path.Join(folder, spec.Name, registry.Executor),
 		Shell: "/bin/sh", Steps: spec.Steps, Success: spec.SuccessCriteria, Failures: spec.FailureModes,
 	}
 	for i, input := range spec.Inputs {

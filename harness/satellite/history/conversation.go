@@ -25,8 +25,8 @@ const (
 )
 
 const (
-	// ownPrompt is the first line of every prompt that autosure writes.
-	ownPrompt = "[autosure]"
+	// OwnPrompt is the first line of every prompt that autosure writes.
+	OwnPrompt = "[autosure]"
 	// maxOpenCalls bounds the calls that wait for their result.
 	maxOpenCalls = 64
 )
@@ -133,7 +133,7 @@ func (c *conversation) keepReply() error {
 
 // isOwnPrompt allows for what a CLI puts before a message, such as the time.
 func isOwnPrompt(message string) bool {
-	return strings.HasPrefix(message, ownPrompt) || strings.Contains(message, ownPrompt+"\n")
+	return strings.HasPrefix(message, OwnPrompt) || strings.Contains(message, OwnPrompt+"\n")
 }
 
 func cleanMessage(message string) string { return cleanStart(message, maxMessage) }

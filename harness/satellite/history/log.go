@@ -37,7 +37,7 @@ func Load(repo *git.Repo, opts Options) (*Log, error) {
 		if a.Conversation != b.Conversation {
 			return cmp.Compare(a.Conversation, b.Conversation)
 		}
-		return cmp.Or(a.When.Compare(b.When), cmp.Compare(a.Place, b.Place), cmp.Compare(a.ID, b.ID))
+		return Compare(a, b)
 	})
 	return log, err
 }

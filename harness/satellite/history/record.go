@@ -3,8 +3,10 @@
 package history
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strings"
 	"time"
 )
@@ -65,6 +67,32 @@ type Record struct {
 	Body string `json:"-"`
 
 	bodies string // the stored file that holds Body
+}
+
+// Day gives the date of the record, in UTC.
+func (r Record) Day() string { return day(r.When) }
+
+// Occasion names the conversation and the day. One conversation with an assistant can last for weeks.
+func (r Record) Occasion() string { return r.Conversation + r.Day() }
+
+// Occasions gives the first record of each separate occasion among records, oldest first.
+// Notes tell of the day's conversations, so they do not count beside one of them.
+func Occasions(records []Record) []Record {
+	var first []Record
+	for _, r := range slices.SortedStableFunc(slices.Values(records), Compare) {
+		seen := slices.ContainsFunc(first, func(f Record) bool { return f.Occasion() == r.Occasion() })
+		retold := r.Source == Markdown &&
+			slices.ContainsFunc(records, func(other Record) bool { return other.Source != Markdown && other.Day() == r.Day() })
+		if !seen && !retold {
+			first = append(first, r)
+		}
+	}
+	return first
+}
+
+// Compare orders records as they happened.
+func Compare(a, b Record) int {
+	return cmp.Or(a.When.Compare(b.When), cmp.Compare(a.Place, b.Place), cmp.Compare(a.ID, b.ID))
 }
 
 // Digest gives a short opaque name for its parts.

@@ -88,3 +88,19 @@ func (n *notes) turn(lines []string) int {
 	n.answering = len(messages) > 0
 	return length
 }
+
+// Typed gives a person's message without its code blocks and block quotes, which are someone else's words.
+func Typed(message string) string {
+	var typed strings.Builder
+	fenced := false
+	for line := range strings.Lines(message) {
+		trimmed := strings.TrimSpace(line)
+		switch {
+		case strings.HasPrefix(trimmed, "```"), strings.HasPrefix(trimmed, "~~~"), strings.HasPrefix(trimmed, `"""`):
+			fenced = fenced != (strings.Count(trimmed, trimmed[:3]) == 1)
+		case !fenced && !strings.HasPrefix(trimmed, ">"):
+			typed.WriteString(line)
+		}
+	}
+	return typed.String()
+}

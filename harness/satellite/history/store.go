@@ -178,13 +178,18 @@ func (w *writer) commit(marks map[string]bookmark) error {
 	if err := w.flush(git.Edit{Path: bookmarksFile, Data: data}); err != nil {
 		return err
 	}
-	commit := git.Commit{Tree: w.tree, Message: fmt.Sprintf("Import %d records\n", w.added), When: time.Now()}
-	if w.head != "" {
-		commit.Parents = []git.Hash{w.head}
+	return w.publish(fmt.Sprintf("Import %d records\n", w.added))
+}
+
+// publish makes the store's tree the next commit of Ref.
+func (s *store) publish(message string) error {
+	commit := git.Commit{Tree: s.tree, Message: message, When: time.Now()}
+	if s.head != "" {
+		commit.Parents = []git.Hash{s.head}
 	}
-	hash, err := w.repo.WriteCommit(commit)
+	hash, err := s.repo.WriteCommit(commit)
 	if err != nil {
 		return err
 	}
-	return w.repo.UpdateRefs(git.RefUpdate{Name: Ref, Old: w.head, New: hash})
+	return s.repo.UpdateRefs(git.RefUpdate{Name: Ref, Old: s.head, New: hash})
 }

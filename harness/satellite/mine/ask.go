@@ -45,6 +45,11 @@ func (d *decider) asked(t *timeline, found []workflow) (Decision, error) {
 		minConversations)}, nil
 }
 
+// Fits reports whether a request for a skill names work that has this vocabulary.
+func Fits(ask string, vocabulary words.Set) bool {
+	return words.Of(askPreamble().ReplaceAllString(ask, "")).Within(vocabulary) >= leastFit
+}
+
 func bestFit(found []workflow, request words.Set) (best workflow, ok bool) {
 	fit := leastFit - 1e-9
 	for _, w := range found {

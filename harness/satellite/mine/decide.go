@@ -44,14 +44,20 @@ func Decide(log *history.Log, opts Options) ([]Decision, error) {
 		}
 		decisions = append(decisions, decision)
 	}
-	decisions = append(decisions, d.requests(log, found)...)
 	if len(decisions) == 0 && len(t.actions) > 0 {
 		decisions = append(decisions, Decision{Kind: None, Name: "one-off-work", Evidence: []string{log.Records[t.actions[len(t.actions)-1].record].ID},
 			Reason: fmt.Sprintf("one-off: no sequence of steps repeats among the %d that history holds", len(t.actions))})
 	}
+	return Ranked(decisions), nil
+}
+
+// Ranked sorts decisions so that those that call for a skill come first.
+func Ranked(decisions []Decision) []Decision {
 	rank := []Kind{UpgradeSkill, NewSkill, ReuseSkill, None}
-	slices.SortStableFunc(decisions, func(a, b Decision) int { return slices.Index(rank, a.Kind) - slices.Index(rank, b.Kind) })
-	return decisions, nil
+	slices.SortStableFunc(decisions, func(a, b Decision) int {
+		return slices.Index(rank, a.Kind) - slices.Index(rank, b.Kind)
+	})
+	return decisions
 }
 
 // decide judges a workflow on the given successes. An empty name is made up from the steps.
@@ -108,14 +114,16 @@ func (d *decider) obstacle(w workflow, runs []run, spec *Spec, decision Decision
 		return fmt.Sprintf("one-off: the same programs ran, but %d of their arguments differed each time", len(spec.Inputs))
 	case d.Ask == "" && !slices.ContainsFunc(w.steps(runs[0]), func(s shell.Step) bool { return !isRoutine(s) }):
 		return "these are routine commands that an agent needs no skill for"
-	case !HasNewEvidence(d.Rejected, decision.Fingerprint, decision.Evidence):
+	case d.Ask == "" && d.instructed(w):
+		return "the agent's standing instructions have these steps already"
+	case !hasNewEvidence(d.Rejected, decision.Fingerprint, decision.Evidence):
 		return "it was rejected, and there is no new evidence since"
 	}
 	return ""
 }
 
-// HasNewEvidence reports whether something was never rejected, or has evidence that no rejection of it had.
-func HasNewEvidence(rejected []Rejection, fingerprint string, evidence []string) bool {
+// hasNewEvidence reports whether something was never rejected, or has evidence that no rejection of it had.
+func hasNewEvidence(rejected []Rejection, fingerprint string, evidence []string) bool {
 	return slices.ContainsFunc(evidence, func(id string) bool {
 		return !slices.ContainsFunc(rejected, func(r Rejection) bool { return r.Fingerprint == fingerprint && slices.Contains(r.Evidence, id) })
 	})

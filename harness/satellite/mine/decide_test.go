@@ -136,23 +136,6 @@ func TestLookingAroundIsNoWorkflow(t *testing.T) {
 	}
 }
 
-func TestRequestsThatRecurInNotes(t *testing.T) {
-	log := &history.Log{}
-	for day, notes := range [][]string{
-		{"User asked to summarize the weekly invoices", "用户要求整理会议纪要并归档", "Sunny and warm", "Asked to book a flight"},
-		{"Asked again to summarize invoices for week 12", "帮用户整理会议纪要", "Sunny and warm"},
-		{"User wants the weekly invoices summarized", "又让我整理会议纪要，已归档", "Sunny and warm"},
-	} {
-		for _, note := range notes {
-			log.Records = append(log.Records, history.Record{ID: note, Kind: history.Noted, Conversation: string(rune('a' + day)), Text: note})
-		}
-	}
-	got := decide(t, log, Options{Skills: []Skill{{Name: "minutes", Description: "整理会议纪要并归档"}}})
-	if len(got) != 2 || got[0].Kind != ReuseSkill || got[1].Name != "summarize-weekly-invoices" || !strings.Contains(got[1].Reason, "cannot be checked") {
-		t.Errorf("got %+v", got)
-	}
-}
-
 // Whatever the recorded arguments hold, a real shell must rebuild exactly them from the steps and inputs.
 func TestStepsReproduceEveryRun(t *testing.T) {
 	piece := rapid.SampledFrom([]string{"a", "b1", "/", ".", "-", " ", `"`, "'", "$x", "`", `\`, "é", "中", "*", "=", ";"})

@@ -42,8 +42,10 @@ type Rejection struct {
 
 // Options say what is already known, and what the person asked for.
 type Options struct {
-	Skills   []Skill
-	Rejected []Rejection
+	Skills []Skill
+	// Instructions is the text of the agent's standing instructions, such as AGENTS.md.
+	Instructions string
+	Rejected     []Rejection
 	// Ask names a workflow in the person's words, or gives its commands.
 	Ask string
 }

@@ -67,6 +67,12 @@ func (s Skill) compareText(steps []shell.Step, name string) (related, covered bo
 	return s.Name == name || mentioned >= 2 && mentioned*2 >= telling, mentioned > 0 && mentioned == telling
 }
 
+// instructed reports whether the agent's standing instructions name every step of a workflow.
+func (d *decider) instructed(w workflow) bool {
+	_, covered := Skill{Text: d.Instructions}.compareText(w.steps(w.runs[0]), "")
+	return covered
+}
+
 // mentions reports whether a line has the words of a head one after another, whatever folder or
 // interpreter it gives a script.
 func mentions(line string, head []string) bool {

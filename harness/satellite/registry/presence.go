@@ -19,7 +19,7 @@ const (
 
 // PresenceOf reads a proposal's entry in a tree, however it got there, and even if its files have been edited since.
 func PresenceOf(repo *git.Repo, tree git.Hash, p state.Proposal) (Presence, error) {
-	if p.Kind == state.ProposalCognition {
+	if p.AddsLine() {
 		statement, err := ReadStatement(repo, tree, p.ID)
 		switch {
 		case err != nil || statement.Proposal != p.ID:

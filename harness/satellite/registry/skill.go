@@ -21,7 +21,7 @@ var (
 // Stage gives tree with a proposal applied. It redoes the change rather than merging the proposal's
 // commit, so it works on any tree, and two proposals for one document do not conflict.
 func Stage(repo *git.Repo, tree git.Hash, p state.Proposal) (git.Hash, error) {
-	if p.Kind == state.ProposalCognition {
+	if p.AddsLine() {
 		return stageStatement(repo, tree, p)
 	}
 	pkg, err := Tested(repo, p)
@@ -33,7 +33,7 @@ func Stage(repo *git.Repo, tree git.Hash, p state.Proposal) (git.Hash, error) {
 
 // Tested reads a skill proposal's package from its branch, and checks it against the hash that was tested.
 func Tested(repo *git.Repo, p state.Proposal) (Package, error) {
-	if len(p.Folders) == 0 || p.Evaluation == nil || !p.Evaluation.MayShadow || p.Shadow == nil || !p.Shadow.Clean() {
+	if len(p.Folders) == 0 || !p.Proved() {
 		return nil, fmt.Errorf("%w: proposal %s has no passing results; reject it and propose again", ErrUntested, p.ID)
 	}
 	tip, err := repo.Ref("refs/heads/" + state.ProposalBranch(p.ID))

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -22,7 +23,10 @@ func Documents() []string { return []string{"IDENTITY.md", "SOUL.md", "AGENTS.md
 const heading = "## Learned"
 
 func stageStatement(repo *git.Repo, tree git.Hash, p state.Proposal) (git.Hash, error) {
-	if !slices.Contains(Documents(), path.Base(p.Document)) {
+	if p.Kind == state.ProposalLesson && (!p.Proved() || path.Ext(p.Document) != ".md") {
+		return "", fmt.Errorf("%w: proposal %s is no tested line for a skill; reject it and propose again", ErrUntested, p.ID)
+	}
+	if p.Kind == state.ProposalCognition && !slices.Contains(Documents(), path.Base(p.Document)) {
 		return "", fmt.Errorf("%q is not a cognition document; reject proposal %s", p.Document, p.ID)
 	}
 	if p.Text == "" {
@@ -148,4 +152,15 @@ func removeStatement(document, statement string) string {
 		lines = slices.Delete(lines, start, i)
 	}
 	return strings.Join(lines, "")
+}
+
+// WithLessons gives a copy of the package whose SKILL.md has the lines in its learned section.
+func (p Package) WithLessons(lines ...string) Package {
+	manifest := string(p[Manifest])
+	for _, line := range lines {
+		manifest = addStatement(manifest, line)
+	}
+	amended := maps.Clone(p)
+	amended[Manifest] = []byte(manifest)
+	return amended
 }

@@ -42,9 +42,23 @@ func (s Sandbox) Prepare(ctx context.Context, spec mine.Spec, control registry.P
 	if slices.ContainsFunc(spec.Steps, redact.Altered) {
 		return suite, fmt.Errorf("%w: a step holds a secret or an address, which history does not keep", ErrUncheckable)
 	}
+	branch, err := s.branchFor(ctx, spec)
+	if err != nil {
+		return suite, err
+	}
+	var ignored []string
+	if len(spec.Cases) > 0 {
+		newest := caseOf(spec, spec.Cases[0])
+		newest.Commit, newest.Branch = s.Head, branch
+		if ignored, err = s.dependencies(ctx, control, newest); err != nil {
+			return suite, err
+		}
+	}
 	candidates, err := each(spec.Cases, func(recorded *mine.Case) (candidate, error) {
-		c, reason, err := s.reproduce(ctx, spec, *recorded, control)
-		return candidate{c, reason}, err
+		c := caseOf(spec, *recorded)
+		c.Branch, c.Ignored = branch, ignored
+		flaw, err := s.reproduce(ctx, &c, *recorded, control)
+		return candidate{c, flaw}, err
 	})
 	if err != nil {
 		return suite, err
@@ -65,41 +79,52 @@ func (s Sandbox) Prepare(ctx context.Context, spec mine.Spec, control registry.P
 	return suite, nil
 }
 
-// reproduce looks for a commit on which the steps do what was recorded, or says why there is none.
-func (s Sandbox) reproduce(ctx context.Context, spec mine.Spec, recorded mine.Case, control registry.Package) (c Case, reason string, err error) {
-	c = Case{ID: recorded.ID, Files: recorded.Files}
-	if slices.Contains(spec.Tools, "git") {
-		if c.Branch, err = s.Repo.Branch(ctx); err != nil {
-			return c, "", err
-		}
-		c.Branch = cmp.Or(c.Branch, "refs/heads/main")
+// branchFor gives the branch that a workspace must be on, and "" if the steps need no repository.
+func (s Sandbox) branchFor(ctx context.Context, spec mine.Spec) (string, error) {
+	if !slices.Contains(spec.Tools, "git") {
+		return "", nil
 	}
+	branch, err := s.Repo.Branch(ctx)
+	return cmp.Or(branch, "refs/heads/main"), err
+}
+
+func caseOf(spec mine.Spec, recorded mine.Case) Case {
+	c := Case{ID: recorded.ID, Files: recorded.Files}
 	for _, input := range spec.Inputs {
 		c.Args = append(c.Args, recorded.Inputs[input.Name])
 	}
 	for _, output := range spec.Outputs {
-		c.Folders = append(c.Folders, path.Dir(os.Expand(output, func(name string) string { return recorded.Inputs[name] })))
+		file := os.Expand(output, func(name string) string { return recorded.Inputs[name] })
+		c.Folders = append(c.Folders, path.Dir(file))
 	}
+	return c
+}
+
+// reproduce looks for a commit on which the steps do what was recorded, or says why there is none.
+func (s Sandbox) reproduce(
+	ctx context.Context, c *Case, recorded mine.Case, control registry.Package,
+) (flaw string, err error) {
 	for _, c.Commit = range s.startingPoints(ctx, recorded) {
-		first, err := s.observe(ctx, control, c)
-		if err != nil {
-			return c, "", err
-		}
-		if first.timedOut {
-			return c, "the steps take too long", nil
-		} else if first.exit != 0 {
-			reason = cmp.Or(reason, fmt.Sprintf("the steps fail (status %d) with only tracked files, system programs and no network", first.exit))
+		first, err := s.observe(ctx, control, *c)
+		switch {
+		case err != nil:
+			return "", err
+		case first.timedOut:
+			return "the steps take too long", nil
+		case first.exit != 0:
+			flaw = cmp.Or(flaw, fmt.Sprintf("the steps fail (status %d) in a sandbox with no network", first.exit))
 			continue
 		}
-		second, err := s.observe(ctx, control, c)
+		second, err := s.observe(ctx, control, *c)
 		if err != nil {
-			return c, "", err
+			return "", err
 		}
-		if reason = c.expect(recorded, first, second); reason == "" {
+		flaw = c.expect(recorded, first, second)
+		if flaw == "" {
 			break
 		}
 	}
-	return c, reason, nil
+	return flaw, nil
 }
 
 // startingPoints gives the commits that a case may have run on, the likeliest first.

@@ -46,11 +46,12 @@ func (s Sandbox) observe(ctx context.Context, pkg registry.Package, c Case) (obs
 		return observation{}, fmt.Errorf("making a workspace for Shadow: %w", err)
 	}
 	defer work.Close()
+	lent := s.lend(work, c.Ignored)
 	before, err := survey(work)
 	if err != nil {
 		return observation{}, err
 	}
-	seen, err := s.execute(ctx, dir, c.Args)
+	seen, err := s.execute(ctx, dir, c.Args, lent)
 	if err != nil {
 		return seen, err
 	}
@@ -107,9 +108,11 @@ func put(root *os.Root, name string, content []byte) error {
 	return root.WriteFile(name, content, 0o755)
 }
 
-func (s Sandbox) execute(ctx context.Context, dir string, args []string) (observation, error) {
+func (s Sandbox) execute(ctx context.Context, dir string, args, lent []string) (observation, error) {
 	work, skill, tmp := filepath.Join(dir, "work"), filepath.Join(dir, "skill"), filepath.Join(dir, "tmp")
-	supervisor, err := process.Isolated(process.Isolation{Dir: work, Tmp: tmp, Read: []string{skill}, Never: s.Never})
+	env, tools := s.toolchains(work)
+	readable := slices.Concat([]string{skill}, lent, tools)
+	supervisor, err := process.Isolated(process.Isolation{Dir: work, Tmp: tmp, Read: readable, Never: s.Never})
 	if errors.Is(err, process.ErrNoIsolation) {
 		return observation{}, fault.AsUsage(fmt.Errorf("no skill can be tested on this machine, so none is proposed: %w", err))
 	} else if err != nil {
@@ -119,21 +122,13 @@ func (s Sandbox) execute(ctx context.Context, dir string, args []string) (observ
 	output := process.NewTail(maxOutputBytes)
 	// The shell bounds the size of a file, and makes a missing interpreter the skill's failure and not Shadow's.
 	argv := append(process.Shell(`ulimit -f 2097152 2>/dev/null; exec "$0" "$@"`), filepath.Join(skill, registry.Executor))
-	result, err := supervisor.Run(ctx, process.Spec{Argv: append(argv, args...), Env: []string{systemPath()}, Stdout: output, Stderr: output, Timeout: caseTimeout})
+	result, err := supervisor.Run(ctx, process.Spec{Argv: append(argv, args...), Env: env, Stdout: output, Stderr: output, Timeout: caseTimeout})
 	printed := output.String()
 	if output.Cut() {
 		_, printed, _ = strings.Cut(printed, "\n")
 	}
 	printed = strings.NewReplacer(work+"/", "", work, ".", skill+"/", "", tmp, "/tmp").Replace(printed)
 	return observation{exit: result.ExitCode, timedOut: result.End != process.Exited, lines: lines(printed)}, errors.Join(err, ctx.Err())
-}
-
-// systemPath keeps those folders of the user's PATH that the sandbox can read, such as /usr/local/go/bin.
-func systemPath() string {
-	folders := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(folder string) bool {
-		return !slices.ContainsFunc([]string{"/usr/", "/opt/homebrew/", "/nix/store/"}, func(top string) bool { return strings.HasPrefix(folder, top) })
-	})
-	return "PATH=" + strings.Join(append(folders, "/usr/local/bin", "/usr/bin", "/bin"), ":")
 }
 
 // Discard removes a scratch folder, also where a program has made parts of it read-only.

@@ -1,5 +1,5 @@
-// Package shadow runs a skill on cases from history, each in a throwaway workspace with no network
-// and no view of the machine's other files, and compares what it does with what was recorded.
+// Package shadow tests a skill on history. It runs a script on recorded cases, each in a throwaway workspace
+// with no network and no view of the person's files, and has a model judge instructions.
 package shadow
 
 import (
@@ -25,6 +25,8 @@ type Suite struct {
 	// Spec has no Cases, so that whoever is given it learns nothing of those held back.
 	Spec  mine.Spec `json:"spec"`
 	Cases []Case    `json:"cases"`
+	// Hearing is set, in place of Cases, for a skill of instructions.
+	Hearing *Hearing `json:"hearing,omitempty"`
 }
 
 // Case is a starting point, a call of the executor, and what must come of it.
@@ -34,6 +36,8 @@ type Case struct {
 	Files  map[string]string `json:"files,omitempty"`
 	// Folders are made first, because git does not record empty or ignored ones.
 	Folders []string `json:"folders,omitempty"`
+	// Ignored are folders of the checkout, such as installed dependencies, that the steps read.
+	Ignored []string `json:"ignored,omitempty"`
 	// Branch makes the workspace a repository on a branch of that name, for steps that run git.
 	Branch string   `json:"branch,omitempty"`
 	Args   []string `json:"args"`
@@ -60,7 +64,7 @@ type Outcome struct {
 
 // Run tries a package on every case. An error means that Shadow itself could not run.
 func (s Sandbox) Run(ctx context.Context, pkg registry.Package, cases []Case) (Outcome, error) {
-	var outcome Outcome
+	outcome := Outcome{Shadow: state.Shadow{Proof: state.ProofExecuted}}
 	observations, err := each(cases, func(c *Case) (observation, error) { return s.observe(ctx, pkg, *c) })
 	if err != nil {
 		return outcome, err

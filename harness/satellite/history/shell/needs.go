@@ -18,6 +18,37 @@ type Needs struct {
 	Risks []string
 }
 
+// What a skill of instructions can declare, or never have. Each finishes the sentence "it ...".
+const (
+	UsesNetwork = "uses the network"
+	Pushes      = "publishes or deploys (git push)"
+	UsesSudo    = privileges + " (sudo)"
+	NeedsSecret = "needs a secret"
+	privileges  = "changes privileges"
+)
+
+// Permissions gives all that a command line needs beyond the repository's own files.
+func Permissions(command string) []string {
+	var all []string
+	for _, step := range Parse(strings.NewReplacer(redact.Mark, "x", redact.EmailMark, "x").Replace(command), "") {
+		needs := step.Needs()
+		if needs.Network {
+			all = append(all, UsesNetwork)
+		}
+		all = append(all, needs.Risks...)
+	}
+	if strings.Contains(command, redact.Mark) {
+		all = append(all, NeedsSecret)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// Forbidden reports a permission that rules a skill out, where others are declared for its reviewer.
+func Forbidden(permission string) bool {
+	return permission == NeedsSecret || strings.HasPrefix(permission, privileges)
+}
+
 // Needs inspects the step.
 func (s Step) Needs() Needs {
 	var n Needs
@@ -84,7 +115,7 @@ func riskOf(program string, args []string) string {
 	line := strings.ToLower(strings.Join(args, " "))
 	switch {
 	case Among(program, " sudo doas su pkexec chown mount "), program == "chmod" && (strings.Contains(line, "+s") || strings.Contains(line, "777")):
-		return "changes privileges (" + program + ")"
+		return privileges + " (" + program + ")"
 	case Among(program, " systemctl service launchctl crontab kill pkill killall reboot shutdown iptables docker podman "):
 		return "controls processes or services (" + program + ")"
 	case Among(program, " dd shred fdisk "), strings.HasPrefix(program, "mkfs"), strings.Contains(line, "drop table"), strings.Contains(line, "drop database"):

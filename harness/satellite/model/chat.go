@@ -1,4 +1,4 @@
-package forge
+package model
 
 import (
 	"context"

@@ -1,4 +1,5 @@
-package forge
+// Package model chooses the language model that reads history and writes skills, and puts questions to it.
+package model
 
 import (
 	"cmp"
@@ -20,7 +21,7 @@ type Model interface {
 	Complete(ctx context.Context, prompt string) (string, error)
 }
 
-// Choice is all that decides which model writes skills.
+// Choice is all that decides which model is asked.
 type Choice struct {
 	config.SkillGeneration
 	AllowExport bool
@@ -81,8 +82,7 @@ func (c Choice) Select() (Model, error) {
 	case refusal != nil:
 		return nil, refusal
 	case c.Provider == "" && !c.AgentConfigured:
-		return nil, fault.Usage("no model is set up to write skills; set SATELLITE_LLM_BASE_URL and SATELLITE_LLM_MODEL, pass --provider, " +
-			"or set require_llm_implementation = false under [skill_generation] to use a plain template")
+		return nil, fault.Usage("no model is set up; set SATELLITE_LLM_BASE_URL and SATELLITE_LLM_MODEL, or pass --provider")
 	case !c.AllowExport:
 		return nil, exportRefused("the agent's model")
 	}
@@ -115,6 +115,6 @@ func loopback(host string) bool {
 }
 
 func exportRefused(destination string) error {
-	return fault.Usage("writing a skill would send redacted history to " + destination +
+	return fault.Usage("using the model would send redacted history to " + destination +
 		"; use a model on loopback, or set privacy.allow_network_export = true in your own configuration")
 }

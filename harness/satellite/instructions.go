@@ -1,0 +1,63 @@
+package satellite
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/autosure/autosure/harness/satellite/evaluation"
+	"github.com/autosure/autosure/harness/satellite/forge"
+	"github.com/autosure/autosure/harness/satellite/history/shell"
+	"github.com/autosure/autosure/harness/satellite/mine"
+	"github.com/autosure/autosure/harness/satellite/reading"
+	"github.com/autosure/autosure/harness/satellite/registry"
+	"github.com/autosure/autosure/harness/satellite/shadow"
+	"github.com/autosure/autosure/harness/satellite/tasks"
+	"github.com/autosure/autosure/state"
+)
+
+// maxOthers bounds the other requests that a description is tried on.
+const maxOthers = 12
+
+// proposeInstructions takes a task through Forge, Evaluation and a judged Shadow to a proposal.
+// Requests are all that history holds.
+func (p *proposer) proposeInstructions(
+	ctx context.Context, proposal *state.Proposal, task tasks.Task, requests []reading.Request,
+) error {
+	proposal.Problem = "This request recurs, and the agent works it out anew each time."
+	if _, pending, err := p.place(proposal); err != nil || pending {
+		return err
+	}
+	shown, heldBack := task.Split()
+	brief := forge.Brief{Name: proposal.Name, Occasions: shown, Permissions: task.Permissions()}
+	hearing := &shadow.Hearing{Others: task.Others(requests, maxOthers)}
+	for _, section := range brief.Sections() {
+		hearing.Source += strings.Join(section.Lines, "\n") + "\n"
+	}
+	for _, request := range heldBack {
+		hearing.Occasions = append(hearing.Occasions, occasionOf(request, request.Steps, true))
+	}
+	suite := shadow.Suite{Spec: mine.Spec{Name: proposal.Name}, Hearing: hearing}
+	pkg, err := p.prove(ctx, proposal, suite, func(last forge.Attempt) (registry.Package, string, error) {
+		pkg, err := forge.WriteInstructions(ctx, p.client, brief, last)
+		// Sending this back would only teach the author not to declare it.
+		declared := evaluation.Declared(pkg)
+		if i := slices.IndexFunc(declared, shell.Forbidden); i >= 0 {
+			err = fmt.Errorf("%w: it %s", errRisky, declared[i])
+		}
+		return pkg, p.client.Name(), err
+	})
+	if err != nil {
+		return err
+	}
+	return p.offerSkill(ctx, proposal, pkg, nil, suite)
+}
+
+func occasionOf(request reading.Request, done []reading.Point, heldBack bool) shadow.Occasion {
+	occasion := shadow.Occasion{ID: request.ID, Request: request.Wording(), HeldBack: heldBack}
+	for _, point := range done {
+		occasion.Done = append(occasion.Done, point.Explained())
+	}
+	return occasion
+}
