@@ -86,14 +86,17 @@ func PlanApply(ctx context.Context, repo *git.Repo, o ApplyOptions) (*Plan, erro
 		return plan, nil
 	}
 	plan.How, plan.Commits, plan.Inherited = next.how, next.commits, next.inherited
-	if plan.LeftOut, err = p.leftOut(ctx); err != nil {
+	plan.LeftOut, err = p.leftOut(ctx)
+	if err != nil {
 		return nil, err
 	}
 	m := &move{repo: repo, branch: branch, from: p.now.head, to: next.head, why: "autosure apply"}
-	if m.index, err = repo.DiffTrees(p.now.staged, next.staged); err != nil {
+	m.index, err = repo.DiffTrees(p.now.staged, next.staged)
+	if err != nil {
 		return nil, err
 	}
-	if m.files, err = repo.DiffTrees(p.now.files, next.files); err != nil {
+	m.files, err = repo.DiffTrees(p.now.files, next.files)
+	if err != nil {
 		return nil, err
 	}
 	plan.Files = slices.Compact(slices.Sorted(slices.Values(pathsOf(slices.Concat(m.index, m.files)))))

@@ -54,7 +54,8 @@ func loadIntent(repo *git.Repo, hash git.Hash) (*move, error) {
 	}
 	var trees [intentTrees]git.Hash
 	for n := range trees {
-		if trees[n], err = repo.TreeOf(intent.Parents[n]); err != nil {
+		trees[n], err = repo.TreeOf(intent.Parents[n])
+		if err != nil {
 			return nil, err
 		}
 	}

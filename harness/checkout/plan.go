@@ -64,17 +64,20 @@ func (p *planner) plan(ctx context.Context) (destination, error) {
 
 // read finds the work and the checkout's position, and reports whether there may be anything to apply.
 func (p *planner) read(ctx context.Context) (wanted bool, err error) {
-	if p.now.head, p.now.committed, err = headAndTree(p.repo); err != nil {
+	p.now.head, p.now.committed, err = headAndTree(p.repo)
+	if err != nil {
 		return false, err
 	}
 	done, err := p.repo.IsAncestor(p.options.Head, p.now.head)
 	if err != nil || done || p.options.Head == p.options.Base {
 		return false, err
 	}
-	if p.work, err = readWork(ctx, p.repo, p.options.Base, p.options.Head); err != nil {
+	p.work, err = readWork(ctx, p.repo, p.options.Base, p.options.Head)
+	if err != nil {
 		return false, err
 	}
-	if p.onBase, err = p.repo.IsAncestor(p.work.base.hash, p.now.head); err != nil {
+	p.onBase, err = p.repo.IsAncestor(p.work.base.hash, p.now.head)
+	if err != nil {
 		return false, err
 	}
 	if p.onBase {
@@ -95,7 +98,8 @@ func (p *planner) readCheckout(ctx context.Context) error {
 		return err
 	}
 	defer done()
-	if p.now.staged, err = shadow.Staged(ctx); err != nil {
+	p.now.staged, err = shadow.Staged(ctx)
+	if err != nil {
 		return fmt.Errorf("nothing was changed: cannot read the index; "+
 			"resolve what `git status` shows, then apply again: %w", err)
 	}
