@@ -15,12 +15,18 @@ const (
 	CauseAuth       Cause = "authentication"
 	CauseBilling    Cause = "billing"
 	CauseMissing    Cause = "missing_program"
+	CauseSetup      Cause = "agent_setup"
 	CausePermission Cause = "permission"
 	CauseNonAction  Cause = "non_action"
 	CauseStuck      Cause = "stuck"
 	CauseBudget     Cause = "budget"
 	CauseCanceled   Cause = "canceled"
 )
+
+// Permanent reports whether the next turn would fail in the same way, whatever its prompt, until a person acts.
+func (c Cause) Permanent() bool {
+	return c == CauseAuth || c == CauseBilling || c == CauseMissing || c == CauseSetup
+}
 
 // Usage is what turns have spent.
 type Usage struct {

@@ -132,12 +132,21 @@ func (a *attempt) cutOff(cause state.Cause, message string) {
 	a.cancel()
 }
 
+// usageError matches how the CLIs' argument parsers refuse a command line.
+var usageError = text.LazyRegexp(
+	`(?im)^(error: )?(unknown (option|argument)|unexpected argument|the argument '|invalid value).*`)
+
 // died explains a program that ended without giving a cause in its events.
 func (a *attempt) died(end exit) {
-	message := cmp.Or(lastLines(end.stderr, 5), fmt.Sprintf("%s ended with exit code %d and no result", a.agent, end.code))
-	cause := Classify(message)
-	if (end.code == 126 || end.code == 127) && !a.out.SawOutput {
+	silent := fmt.Sprintf("%s ended with exit code %d and no result", a.agent, end.code)
+	message := cmp.Or(lastLines(end.stderr, 5), silent)
+	cause, usage := Classify(message), usageError().FindString(end.stderr)
+	switch {
+	case a.out.SawOutput:
+	case end.code == 126 || end.code == 127:
 		cause = state.CauseMissing
+	case usage != "" && !a.narrated:
+		cause, message = state.CauseSetup, usage
 	}
 	a.fail(cause, message)
 }
@@ -147,6 +156,9 @@ func (a *attempt) outcome() Outcome {
 	summary, claimed := splitClaim(text.Plain(a.message), a.Prompt)
 	if out.Summary = summary; a.narrated {
 		out.Summary = closingWords(summary)
+	}
+	if out.Cause == state.CauseSetup && out.SawOutput && !a.narrated {
+		out.Cause = state.CauseAgent // earlier requests were answered, so only a resume can tell whether it lasts
 	}
 	if out.Cause == "" {
 		out.Done = claimed

@@ -16,7 +16,7 @@ import (
 )
 
 // command is any program as the agent: the prompt on stdin, the summary on stdout, and after a
-// non-zero exit the cause on stderr.
+// non-zero exit the cause on stderr or in the last line of stdout.
 type command struct {
 	script, model string
 }
@@ -47,8 +47,23 @@ func (c command) play(ctx context.Context, a *attempt) {
 	a.message, a.narrated = stdout.tail.String(), true
 	if end.code != 0 {
 		a.died(end)
+		serviceErrorOnStdout(a)
 	}
 	a.out.SawOutput = a.out.SawOutput || end.stderr != ""
+}
+
+// serviceErrorOnStdout looks in the last line of stdout for a cause that stderr did not name. Agent CLIs
+// print their service's errors there, as if they were the answer. Any other cause may be the program's subject.
+func serviceErrorOnStdout(a *attempt) {
+	line := lastLines(text.Plain(a.message), 1)
+	if a.out.Cause != state.CauseAgent || strings.Contains(a.Prompt, line) {
+		return
+	}
+	switch cause := Classify(line); cause {
+	case state.CauseRateLimit, state.CauseOverload, state.CauseContext,
+		state.CauseAuth, state.CauseBilling, state.CauseSetup:
+		a.fail(cause, line)
+	}
 }
 
 // closingWords gives the summary in a program's output: all of it if it is as short as a message,

@@ -176,6 +176,9 @@ func ended(entry transcript.Entry) Activity {
 	case transcript.TurnFailed:
 		activity.Cause = classifyCode(entry.Code, entry.Status, activity.Error)
 	}
+	if activity.Cause == state.CauseSetup {
+		activity.Cause = state.CauseAgent // a resume tells whether it lasts
+	}
 	if activity.Cause == state.CauseRateLimit {
 		if activity.ResetAt = entry.ResetAt; activity.ResetAt.IsZero() {
 			activity.ResetAt = resetTime(activity.Error, time.Now())

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,15 +13,19 @@ type resetPatterns struct{ stamp, epoch, delay, amount, clock *regexp.Regexp }
 
 var resetWording = sync.OnceValue(func() resetPatterns {
 	const (
-		lead   = `(?i)(?:retry|try again|resets?|available again|wait|until)`
-		amount = `(\d+(?:\.\d+)?) ?(ms|milliseconds?|d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?)?`
+		lead   = `(?i)(?:retry|try again|resets?|available again|regain access|wait|until)`
+		amount = `(\d+(?:\.\d+)?) ?` +
+			`(ms|milliseconds?|d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?)?`
 	)
 	return resetPatterns{
-		stamp:  regexp.MustCompile(lead + `\D{0,12}(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d(?:\.\d+)?)(Z|[+-]\d\d:\d\d| UTC)?`),
-		epoch:  regexp.MustCompile(`(?:` + lead + `\D{0,12}|\|)(\d{10})\b`),
-		delay:  regexp.MustCompile(lead + `[ _-]?(?:in|after|delay)["':= ]+(?:about )?((?:` + amount + `(?:,? (?:and )?)?)+)`),
+		stamp: regexp.MustCompile(lead + `\D{0,12}(\d{4}-\d\d-\d\d)` +
+			`(?:(?:T| at | )(\d\d:\d\d)(:\d\d(?:\.\d+)?)?(Z|[+-]\d\d:\d\d| UTC)?)?`),
+		epoch: regexp.MustCompile(`(?:` + lead + `\D{0,12}|\|)(\d{10})\b`),
+		delay: regexp.MustCompile(lead + `[ _-]?(?:in|after|delay)["':= ]+(?:about )?` +
+			`((?:` + amount + `(?:,? (?:and )?)?)+)`),
 		amount: regexp.MustCompile(`(?i)` + amount),
-		clock: regexp.MustCompile(lead + ` (?:at |on )?(?:([a-z]{3})[a-z]* (\d\d?)(?:st|nd|rd|th)?,? (?:(\d{4}),? )?(?:at )?)?` +
+		clock: regexp.MustCompile(lead + ` (?:at |on )?` +
+			`(?:([a-z]{3})[a-z]* (\d\d?)(?:st|nd|rd|th)?,? (?:(\d{4}),? )?(?:at )?)?` +
 			`(\d\d?)(?::(\d\d) ?([ap]m)?| ?([ap]m))(?: \(([\w/+-]+)\))?`),
 	}
 })
@@ -29,8 +34,9 @@ var resetWording = sync.OnceValue(func() resetPatterns {
 func resetTime(message string, now time.Time) time.Time {
 	patterns := resetWording()
 	if m := patterns.stamp.FindStringSubmatch(message); m != nil {
-		layout, stamp := time.RFC3339, m[1]+"T"+m[2]+strings.Replace(m[3], " UTC", "Z", 1)
-		if m[3] == "" {
+		layout, stamp := time.RFC3339, m[1]+"T"+cmp.Or(m[2], "00:00")+cmp.Or(m[3], ":00")
+		stamp += strings.Replace(m[4], " UTC", "Z", 1)
+		if m[4] == "" {
 			layout = "2006-01-02T15:04:05"
 		}
 		at, _ := time.ParseInLocation(layout, stamp, now.Location()) // zero if it is no date

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,19 +36,26 @@ type runner struct{ adapter }
 
 func (r runner) Turn(ctx context.Context, turn Turn) Outcome {
 	info, began := r.Info(), time.Now()
-	if owner := turn.Conversation.Agent; !info.Converses || turn.Conversation.ID == "" || owner != "" && owner != info.Name {
-		turn = turn.afresh()
+	owner := cmp.Or(turn.Conversation.Agent, info.Name)
+	if !info.Converses || turn.Conversation.ID == "" || owner != info.Name {
+		return r.try(ctx, turn.afresh()).outcome()
 	}
-	first := r.try(ctx, turn)
-	if !first.unknownConversation || turn.Conversation.ID == "" {
-		return first.outcome()
+	attempt := r.try(ctx, turn)
+	first := attempt.outcome()
+	// A service also refuses a conversation that has become malformed. A new one shows which it is.
+	refused := first.Cause == state.CauseSetup && turn.Follower == nil
+	if !attempt.unknownConversation && !refused {
+		return first
 	}
 	if turn.Timeout > 0 {
 		turn.Timeout = max(turn.Timeout-time.Since(began), time.Second)
 	}
-	outcome := r.try(ctx, turn.afresh()).outcome()
-	outcome.Restarted = true
-	return outcome
+	second := r.try(ctx, turn.afresh()).outcome()
+	if refused && second.Cause == state.CauseSetup {
+		return first
+	}
+	second.Restarted = true
+	return second
 }
 
 func (t Turn) afresh() Turn {

@@ -82,7 +82,7 @@ func (m *Monitor) noteDenial(denial state.Denial, named bool) {
 	if !named {
 		key += " " + denial.Path
 	}
-	if m.denied[key] {
+	if m.denied[key] && (denial.Operation != "" || denial.Path != "") {
 		m.cut, m.why = state.CausePermission, "the same operation was denied twice"
 	}
 	if len(m.denied) < maxRemembered {

@@ -113,7 +113,7 @@ func TestDenialsAreToldInThreeLines(t *testing.T) {
 		{"python3 x.py", "Traceback:\n  File \"/w/x.py\"\nOSError: [Errno 30] Read-only file system: '/srv/out'", state.DeniedReadOnly, "out"},
 		{"node x", "Error: EACCES: permission denied, open '/var/log/a.log'\n    at open (node:fs:1)\n  code: 'EACCES',\n}\n\nNode.js v22", state.DeniedAccess, "a.log"},
 		{"kill 1", "kill: (1) - Operation not permitted", state.DeniedAccess, "kill"},
-		{`type C:\Windows\x`, "Access is denied.", state.DeniedAccess, "type x"},
+		{`type C:\Windows\x`, "Access is denied.", state.DeniedAccess, "type …"},
 		{"sudo ls", "sudo: a terminal is required to read the password", state.DeniedSudo, "sudo"},
 		{"ssh host", "me@host: Permission denied (publickey).", state.DeniedLogin, "ssh"},
 		{"git push", "git@host: Permission denied (publickey).\nfatal: Could not read from remote repository.\n\nPlease make sure you have the correct access rights\nand the repository exists.", state.DeniedLogin, "git push"},
@@ -133,6 +133,26 @@ func TestDenialsAreToldInThreeLines(t *testing.T) {
 				t.Errorf("%s: %s", c.command, notice)
 			}
 		}
+	}
+}
+
+func TestANoticeQuotesOnlyWhatWasRun(t *testing.T) {
+	for want, denial := range map[string]state.Denial{
+		`use "app.conf".`:          {Operation: "cp app.conf /etc/app/app.conf", Path: "/etc/app/app.conf"},
+		`use ".npmrc".`:            {Operation: "Write .npmrc", Path: ".npmrc", Kind: state.DeniedPolicy},
+		`run "make install".`:      {Operation: "bash -lc 'make install'", Path: "/usr/bin/app"},
+		`run "git push origin …".`: {Operation: "git push origin fix/parser", Kind: state.DeniedPolicy},
+		`take its next step.`:      {Operation: "cd src/app && rm -r build", Kind: state.DeniedPolicy},
+	} {
+		if notice := recovery.Notice("en", denial); !strings.Contains(notice, "not allowed to "+want+"\n") {
+			t.Errorf("want %s, got %s", want, notice)
+		}
+	}
+	crash := agent.Outcome{Cause: state.CausePermission, Error: "Traceback: last call\n  PermissionError: " +
+		"[Errno 13] Permission denied: '/srv/out'"}
+	denial := recovery.NewMonitor("/w").Conclude(crash, false, false).Denial
+	if notice := recovery.Notice("en", denial); !strings.Contains(notice, `not allowed to use "out".`) {
+		t.Errorf("a program with no events: %s", notice)
 	}
 }
 

@@ -24,32 +24,51 @@ func Language(configured, instruction string) string {
 	return string(templates.LanguageOf(configured, instruction))
 }
 
-var (
-	// folders matches a path up to its last part.
-	folders   = pattern(`(?:[A-Za-z]:)?[^\s'"=<>]*[/\\]([^\s'"/\\]+)[/\\]?`)
-	errorCode = pattern(`(?i)\b(EACCES|EPERM|EROFS|errno \d+)\b`)
-)
+// noticeWidth bounds the operation and the file name in a notice.
+const noticeWidth = 60
 
 // Notice tells a person about a denial in three lines: what failed, why, and the smallest grant.
 // It holds no stack, error code or full path.
 func Notice(language string, d state.Denial) string {
-	words := templates.Language(language)
-	operation := shell.Inner(d.Operation)
-	short := func(s string) string {
-		line, _, _ := strings.Cut(redact.Text(s), "\n")
-		return text.Line(errorCode().ReplaceAllString(folders().ReplaceAllString(line, "$1"), ""), 60)
-	}
+	words, kind := templates.Language(language), cmp.Or(d.Kind, state.DeniedAccess)
 	name := words.Say("denied_something")
 	if d.Path != "" {
-		name = `"` + short(path.Base(d.Path)) + `"`
+		name = `"` + text.Line(redact.Text(path.Base(d.Path)), noticeWidth) + `"`
 	}
-	what := "denied_operation"
-	if operation == "" {
+	operation, whole := quotable(d.Operation)
+	var what string
+	switch {
+	case d.Path != "" && (operation == "" || !whole || strings.HasSuffix(operation, " "+d.Path)):
 		what = "denied_use"
+	case operation != "":
+		what = "denied_operation"
+	default:
+		what = "denied_unknown"
 	}
-	kind := "denied_" + string(cmp.Or(d.Kind, state.DeniedAccess))
-	return words.Say(what, "{operation}", short(operation), "{name}", name) + "\n" +
-		words.Say(kind, "{name}", name)
+	return words.Say(what, "{operation}", operation, "{name}", name) + "\n" +
+		words.Say("denied_"+string(kind), "{name}", name)
+}
+
+// quotable gives an operation in words that the agent really used: all of them if they are few and hold no
+// path, or else the first words of a single command. Of a longer script, the part that was denied is not known.
+func quotable(operation string) (words string, whole bool) {
+	operation = strings.TrimSpace(redact.Text(shell.Inner(operation)))
+	if len(operation) <= noticeWidth && !strings.ContainsAny(operation, "/\\\n") {
+		return text.Line(operation, noticeWidth), true
+	}
+	if calls, _ := parseScript(operation); len(calls) != 1 {
+		return "", false
+	}
+	for word := range strings.FieldsSeq(operation) {
+		if strings.ContainsAny(word, `/\`) || len(words)+len(word) > noticeWidth {
+			break
+		}
+		words += word + " "
+	}
+	if words == "" {
+		return "", false
+	}
+	return text.Line(words+"…", 2*noticeWidth), false
 }
 
 // ResumePrompt asks the agent to go on after a failure of this cause.

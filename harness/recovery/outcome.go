@@ -18,7 +18,7 @@ func (m *step) turnEnded(e Event) Action {
 	case e.Cause == state.CausePermission && m.Batch:
 		*m.slot = state.Slot{Fresh: true}
 		return Action{Kind: SkipItem, Cause: e.Cause}
-	case e.Cause == state.CausePermission || e.Cause == state.CauseAuth || e.Cause == state.CauseBilling || e.Cause == state.CauseMissing:
+	case e.Cause == state.CausePermission || e.Cause.Permanent():
 		return m.end(Action{Kind: Block, Cause: e.Cause})
 	case m.Enabled && (e.Cause == state.CauseRateLimit || e.Cause == state.CauseStalled && e.Silent):
 		return m.limited(e.ResetAt)

@@ -91,15 +91,10 @@ func (m *Monitor) Conclude(outcome agent.Outcome, changed, nonAction bool) Findi
 	return finding
 }
 
-// denialInError reads the last words of a program that has no events, as in "cp: cannot create ...".
+// denialInError reads the last words of a program that has no events. They do not say what it ran.
 func denialInError(message string) state.Denial {
 	denial, _ := denialIn("", message)
 	denial.Kind = cmp.Or(denial.Kind, kindOf(message), state.DeniedAccess)
-	lines := errorLines(message)
-	if program, _, ok := strings.Cut(lines[len(lines)-1], ":"); ok && !strings.Contains(program, " ") && kindOf(program) == "" &&
-		!strings.HasSuffix(strings.ToLower(program), "error") {
-		denial.Operation = program
-	}
 	return denial
 }
 
