@@ -32,29 +32,14 @@ func KeyFile() string { return filepath.Join(filepath.Dir(config.UserFile()), "s
 func Here(checkout string) (Launch, error) {
 	program, err := ownProgram()
 	launch := Launch{Program: program, Checkout: checkout, KeyFile: KeyFile(), Environment: []Variable{{"PATH", searchPath(program)}}}
-	for _, name := range []string{
-		"LANG", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME",
-		"CLAUDE_CONFIG_DIR", "CODEX_HOME", "OPENCLAW_STATE_DIR", "GEMINI_CLI_HOME",
-	} {
+	for _, name := range []string{"LANG", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"} {
 		if value := os.Getenv(name); value != "" {
 			launch.Environment = append(launch.Environment, Variable{name, value})
 		}
 	}
+	forAgents, _ := agentEnvironment()
+	launch.Environment = append(launch.Environment, forAgents...)
 	return launch, err
-}
-
-// LeftOut names the keys and provider settings of this environment that a service will not have.
-func LeftOut() (names []string) {
-	given, _ := config.ReadFile(KeyFile()) // no file gives none
-	for _, entry := range os.Environ() {
-		name, value, _ := strings.Cut(entry, "=")
-		needed := slices.ContainsFunc([]string{"_API_KEY", "_TOKEN", "_BASE_URL", "HTTPS_PROXY"}, func(end string) bool { return strings.HasSuffix(name, end) })
-		if needed && value != "" && !strings.Contains(string(given), name+"=") {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
 }
 
 // Finds reports whether the launch's PATH holds a program.
