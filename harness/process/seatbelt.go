@@ -24,7 +24,9 @@ func (p *policy) seatbeltProfile(self string) string {
 		}
 	} else {
 		lines = append(lines,
-			seatbeltRule("allow file-write*", "subpath", "/dev"), `(deny file-write* (regex #"^/dev/r?disk"))`)
+			seatbeltRule("allow file-write*", "subpath", "/dev"), `(deny file-write* (regex #"^/dev/r?disk"))`,
+			// ps is setuid, which nothing in a sandbox may be. The keeper, agents and test runners all start it.
+			`(allow process-exec (literal "/bin/ps") (with no-sandbox))`)
 	}
 	if len(p.Hide) > 0 {
 		lines = append(lines, innermostWins("file-read-data", p.Read, p.Hide)...)
