@@ -34,7 +34,18 @@ func newACP(command string, options Options) (Agent, error) {
 		return nil, err
 	}
 	options.Name = acpPrefix + strings.TrimSpace(command)
-	return runner{acpAgent{script, options}}, nil
+	known, _ := productIn(options.Name)
+	return runner{adapter: acpAgent{script, options}, product: known, checkout: options.Checkout}, nil
+}
+
+// productIn finds the known agent that a command names.
+func productIn(command string) (product, bool) {
+	for _, p := range products() {
+		if strings.Contains(command, p.name) {
+			return p, true
+		}
+	}
+	return product{}, false
 }
 
 // Info cannot promise usage, which the protocol leaves optional. An agent that the command names,
@@ -42,12 +53,10 @@ func newACP(command string, options Options) (Agent, error) {
 // the existing ones that are named after its program.
 func (c acpAgent) Info() Info {
 	info := Info{Name: c.Name, Converses: true}
-	for _, p := range products() {
-		if strings.Contains(c.Name, p.name) {
-			known := p.adapt("", Options{}).Info()
-			info.Credential, info.StateDirs = known.Credential, known.StateDirs
-			return info
-		}
+	if p, ok := productIn(c.Name); ok {
+		known := p.adapt("", Options{}).Info()
+		info.Credential, info.StateDirs = known.Credential, known.StateDirs
+		return info
 	}
 	launchers := []string{".", "autosure", "bash", "bun", "deno", "docker", "env", "git", "node", "python", "python3", "sh", "ssh", "uv"}
 	if program := filepath.Base(shell.FirstProgram(c.script)); !slices.Contains(launchers, program) {

@@ -71,7 +71,7 @@ func TestACP(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	b := newBench(t, agent.Options{Name: "acp:" + fakeACPVariable + "=1 '" + self + "'"})
+	b := newRig(t, agent.Options{Name: "acp:" + fakeACPVariable + "=1 '" + self + "'"})
 	first := b.run(agent.Turn{Prompt: "inside.txt"})
 	if first.Summary != "You said yes." || !first.Done || first.Conversation.ID != "s1" || !costs(first.Usage.Cost, 0.25) || len(b.seen(agent.ToolEnd)) != 1 {
 		t.Errorf("first turn: %+v", first)
@@ -89,7 +89,7 @@ func TestACP(t *testing.T) {
 	if out := b.run(agent.Turn{Prompt: "crash"}); out.Cause != state.CauseOverload {
 		t.Errorf("crash: %+v", out)
 	}
-	if out := newBench(t, agent.Options{Name: "acp:./no-such-program"}).run(agent.Turn{}); out.Cause != state.CauseMissing {
+	if out := newRig(t, agent.Options{Name: "acp:./no-such-program"}).run(agent.Turn{}); out.Cause != state.CauseMissing {
 		t.Errorf("missing program: %+v", out)
 	}
 }

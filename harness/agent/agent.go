@@ -42,7 +42,14 @@ type Info struct {
 	// Credential names the kind of credential that the agent will use, or is empty if that is unknown.
 	Credential string
 	// StateDirs are the folders and files that the fence must let the agent write.
-	StateDirs                  []string
+	StateDirs []string
+	// ReadOnly is the user's rules and hooks among them, which the fence protects where it can.
+	ReadOnly []string
+	// Limits tell the user, a sentence each, what the agent cannot do in a run although it can for them.
+	Limits []string
+	// Refusal says why the agent will not work in this checkout at all, and what to do about it.
+	Refusal string
+
 	ReportsTokens, ReportsCost bool
 	// Converses says that a later turn can continue the conversation of an earlier one.
 	Converses bool
@@ -143,4 +150,6 @@ type Outcome struct {
 	Usage state.Usage
 	// Tools lists the last tool calls, a line each.
 	Tools []string
+	// ChangedSettings lists the files with the user's own rules and hooks that changed during the turn.
+	ChangedSettings []string
 }

@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,7 +21,7 @@ import (
 const replayer = `#!/bin/sh
 cd "$CAPTURES"
 printf '%s\n' "$*" >args
-cat >stdin
+case $0 in */claude) head -n 1 >stdin ;; *) cat >stdin ;; esac
 echo >>starts
 name=$(echo $SCENARIOS | cut -d ' ' -f $(($(wc -l <starts))))
 echo 'not JSON'; echo '{"type":"from_a_later_version","message":[1],"usage":"none"}'
@@ -31,7 +32,7 @@ exit "$code"
 `
 
 // replay puts the replayer on an otherwise empty PATH and HOME under the name of a CLI.
-func replay(t *testing.T, options agent.Options) (*bench, func(agent.Turn, ...string) agent.Outcome) {
+func replay(t *testing.T, options agent.Options) (*rig, func(agent.Turn, ...string) agent.Outcome) {
 	t.Helper()
 	archive, err := txtar.ParseFile(filepath.Join("testdata", options.Name+".txtar"))
 	if err != nil {
@@ -43,7 +44,7 @@ func replay(t *testing.T, options agent.Options) (*bench, func(agent.Turn, ...st
 	}
 	testrepo.Write(t, dir, testrepo.Files{options.Name: replayer})
 	scripted.Enter(t, []string{"PATH=" + dir + ":/usr/bin:/bin", "HOME=" + t.TempDir(), "TMPDIR=" + t.TempDir(), "CAPTURES=" + dir})
-	b := newBench(t, options)
+	b := newRig(t, options)
 	return b, func(turn agent.Turn, scenarios ...string) agent.Outcome {
 		os.Remove(filepath.Join(dir, "starts"))
 		turn.Env = append(os.Environ(), "SCENARIOS="+strings.Join(scenarios, " "))
@@ -57,6 +58,10 @@ func received(t *testing.T, what string) string {
 	data, err := os.ReadFile(filepath.Join(os.Getenv("CAPTURES"), what))
 	if err != nil {
 		t.Fatal(err)
+	}
+	var prompt struct{ Message struct{ Content string } }
+	if json.Unmarshal(data, &prompt) == nil { // as Claude Code gets it
+		return prompt.Message.Content
 	}
 	return string(data)
 }

@@ -40,7 +40,7 @@ var wordings = sync.OnceValue(func() []wording {
 			`api[ _-]?key (is )?(not valid|invalid|missing|not set|expired)`,
 			`(missing environment variable|must specify).*(key|token)`,
 			`token (has )?(expired|been revoked|could not be refreshed)`, `认证失败|鉴权失败|未登录`),
-		rule(state.CauseSetup, `model[ _]?not[ _]?found`, `unknown model`, `issue with the selected model`),
+		rule(state.CauseSetup, `model[ _]?(was )?not[ _]?found`, `unknown model`, `issue with the selected model`),
 		rule(state.CauseOverload, `overloaded`, `at capacity`, `high demand`, `(service|temporarily) unavailable`,
 			`internal (server )?error`, `bad gateway`, `connection (refused|reset|dropped|error)`,
 			`econn(refused|reset)`, `stream disconnected before completion: (transport|stream|error)`,

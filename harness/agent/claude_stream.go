@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,6 +28,13 @@ type claudeEvent struct {
 		ResetsAt int64
 	} `json:"rate_limit_info"`
 
+	RequestID string `json:"request_id"`
+	Request   claudeRequest
+	Tasks     []claudeTask
+
+	Origin     struct{ Kind string }
+	Turns      int  `json:"num_turns"`
+	Queued     int  `json:"queued_turn_count"`
 	IsError    bool `json:"is_error"`
 	Result     string
 	Errors     []string
@@ -36,6 +44,16 @@ type claudeEvent struct {
 	TotalCost  *float64     `json:"total_cost_usd"`
 	TotalUsage claudeModels `json:"modelUsage"`
 	TurnUsage  claudeModels `json:"model_usage_since_last_result"`
+}
+
+// claudeTask is work that goes on in the background.
+type claudeTask struct {
+	Type string `json:"task_type"`
+}
+
+// thinks tells a subagent, whose work is part of the answer, from a command, which may never end.
+func (t claudeTask) thinks() bool {
+	return strings.Contains(t.Type, "agent") || strings.Contains(t.Type, "workflow")
 }
 
 type claudeMessage struct {
@@ -74,16 +92,22 @@ func (models claudeModels) sum() (usage state.Usage) {
 
 type claudeStream struct {
 	*attempt
-	// shared says that a person may take turns in this conversation too.
-	shared    bool
-	settled   state.Usage      // what result events have reported
-	pending   map[string]int64 // tokens of each model call since the last result
-	lastError string
-	finished  bool
+	options    Options
+	stdin      *feed
+	background []claudeTask
+	settled    state.Usage      // what result events have reported
+	pending    map[string]int64 // tokens of each model call since the last result
+	lastError  string
+	finished   bool
 }
 
 func (s *claudeStream) read(e claudeEvent) {
+	if s.over {
+		return
+	}
 	switch e.Type {
+	case "control_request":
+		s.answer(e.RequestID, e.Request)
 	case "system":
 		s.system(e)
 	case "assistant", "user":
@@ -98,8 +122,26 @@ func (s *claudeStream) read(e claudeEvent) {
 			s.out.ResetAt = time.Unix(e.Limit.ResetsAt, 0)
 		}
 	case "result":
+		// A resume first has a result for the news that the last turn's background commands are gone.
+		if e.Origin.Kind == "task-notification" && !s.finished && (e.Turns == 0 || e.Queued > 0) {
+			return
+		}
 		s.settle(e)
 		s.result(e)
+		s.conclude(e)
+	}
+}
+
+// conclude ends the turn at its result. Left to itself, Claude Code would wait for each background
+// command, and then have the model answer once more.
+func (s *claudeStream) conclude(result claudeEvent) {
+	if !result.IsError && slices.ContainsFunc(s.background, claudeTask.thinks) {
+		return
+	}
+	s.over = true
+	s.stdin.close()
+	if len(s.background) > 0 || result.Queued > 0 {
+		s.cancel()
 	}
 }
 
@@ -107,6 +149,8 @@ func (s *claudeStream) system(e claudeEvent) {
 	switch e.Subtype {
 	case "init":
 		s.started(e.SessionID)
+	case "background_tasks_changed":
+		s.background = e.Tasks
 	case "permission_denied":
 		var reason prose
 		_ = json.Unmarshal(e.Message, &reason) // a denial stands without its reason
@@ -114,7 +158,8 @@ func (s *claudeStream) system(e claudeEvent) {
 		first, _, _ := strings.Cut(string(reason), " IMPORTANT:")
 		s.toolDenied(e.ToolUseID, first)
 	case "api_retry":
-		cause, message := classifyCode(e.Error, e.ErrorStatus, ""), fmt.Sprintf("API error %d: %s", e.ErrorStatus, e.Error)
+		cause := classifyCode(e.Error, e.ErrorStatus, "")
+		message := fmt.Sprintf("API error %d: %s", e.ErrorStatus, e.Error)
 		s.retrying(cause, message, time.Duration(e.DelayMS)*time.Millisecond)
 		// The first retries may renew a login. The rest would take minutes to fail the same way.
 		if cause == state.CauseAuth && e.Attempt >= 3 {
@@ -122,6 +167,9 @@ func (s *claudeStream) system(e claudeEvent) {
 		}
 	}
 }
+
+// claudePathRule matches a file tool's refusal of a denied path, which has no event of its own.
+var claudePathRule = text.LazyRegexp(`^<tool_use_error>.*denied by your permission settings`)
 
 func (s *claudeStream) content(message claudeMessage, spoken bool) {
 	for _, block := range message.Content {
@@ -132,6 +180,8 @@ func (s *claudeStream) content(message claudeMessage, spoken bool) {
 			s.out.SawOutput = true
 		case block.Type == "tool_use":
 			s.toolStarted(block.ID, block.Input.call(block.Name))
+		case block.Type == "tool_result" && claudePathRule().MatchString(string(block.Content)):
+			s.toolDenied(block.ToolUseID, string(block.Content))
 		case block.Type == "tool_result":
 			s.toolEnded(block.ToolUseID, block.IsError, string(block.Content))
 		}
@@ -157,9 +207,11 @@ func (s *claudeStream) settle(e claudeEvent) {
 	before, total := s.out.Conversation.Total, state.Usage{Tokens: e.TotalUsage.sum().Tokens, Cost: e.TotalCost}
 	turn := e.TurnUsage.sum()
 	turn.Tokens = max(turn.Tokens, e.Usage.sum())
+	// In place, a person may take turns in this conversation too.
+	onlyOurs := !s.options.InPlace && before.Cost != nil && total.Tokens >= before.Tokens+turn.Tokens
 	switch {
 	case total.Cost == nil:
-	case before.Cost != nil && *total.Cost >= *before.Cost && total.Tokens >= before.Tokens+turn.Tokens && !s.shared:
+	case onlyOurs && *total.Cost >= *before.Cost:
 		// The difference also recovers the cost of a turn that was cut off before its result.
 		turn.Cost = new(*total.Cost - *before.Cost)
 	case turn.Cost != nil:

@@ -3,12 +3,15 @@ package agent
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"net/http"
 	"strings"
 	"time"
 
 	"github.com/autosure/autosure/harness/agent/transcript"
 	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/text"
 )
 
 type codexEvent struct {
@@ -25,6 +28,7 @@ type codexEvent struct {
 type codexItem struct {
 	ID, Type, Text, Command, Status, Tool string
 	Output                                string `json:"aggregated_output"`
+	Exit                                  *int   `json:"exit_code"` // nil for a command that never started
 	Changes                               []struct{ Path string }
 }
 
@@ -35,6 +39,7 @@ type codexStream struct {
 	total           int64
 	began, finished bool
 	waiting         string // the error that Codex is sleeping on
+	errorCode       string // the transcript's name for why the turn failed
 	offline         int    // retries in a row that found no network
 }
 
@@ -50,7 +55,7 @@ func (s *codexStream) read(e codexEvent) {
 		s.retry(e.Message)
 	case "turn.failed":
 		s.finished = true
-		s.fail(Classify(e.Error.Message), e.Error.Message)
+		s.fail(codexCause("", e.Error.Message), e.Error.Message)
 	case "turn.completed":
 		s.finished = true
 		s.total = e.Usage.Input + e.Usage.Output
@@ -94,7 +99,8 @@ func (s *codexStream) item(item codexItem, completed bool) {
 	s.toolStarted(item.ID, call)
 	switch {
 	case !completed:
-	case item.Status == "declined":
+	case item.Status == "declined",
+		item.Status == "failed" && item.Command != "" && item.Exit == nil && item.Output == "":
 		s.toolDenied(item.ID, cmp.Or(item.Output, "declined by Codex's approval policy"))
 	default:
 		s.toolEnded(item.ID, item.Status == "failed", item.Output)
@@ -109,12 +115,38 @@ func unwrapShell(command string) string {
 	return shell.Inner(command)
 }
 
-// logged finds refused edits, which Codex reports on stderr alone.
+// codexRejection matches a refused command in Codex's log, which quotes it as Rust source, once or twice.
+var codexRejection = text.LazyRegexp("Rejected\\(\\\\?\"(?:`(.*)` rejected: )?(.*?)(?:\\\\?\"\\).*)?$")
+
+// logged finds the calls that a rule or a hook refused, which Codex reports on stderr alone.
 func (s *codexStream) logged(line []byte) {
-	if _, reason, found := strings.Cut(string(line), "codex_core::tools::router: error="); found && strings.HasPrefix(reason, "patch rejected") {
-		s.toolStarted("patch", Event{Tool: "edit", Edits: true})
-		s.toolDenied("patch", reason)
+	_, problem, _ := strings.Cut(text.Plain(string(line)), "codex_core::tools::router: error=")
+	var call Event
+	switch match := codexRejection().FindStringSubmatch(problem); {
+	case strings.HasPrefix(problem, "patch rejected"):
+		call.Edits = true
+	case strings.Contains(problem, "blocked by PreToolUse hook"):
+		_, call.Command, _ = strings.Cut(problem, ". Command: ")
+	case match != nil && match[2] != "approval request failed": // that one is an event too
+		unescaped := strings.NewReplacer(`\\\\`, `\`, `\\\"`, `"`, `\\n`, "\n").Replace(match[1])
+		call.Command, problem = shell.Inner(unescaped), match[2]
+	default:
+		return
 	}
+	s.toolStarted("refused", call)
+	s.toolDenied("refused", problem)
+}
+
+// codexCause also knows that Codex passes on the body of a 400 as it is, without the status.
+func codexCause(code, message string) state.Cause {
+	status := statusIn(message)
+	if status == 0 && json.Valid([]byte(message)) {
+		status = http.StatusBadRequest
+	}
+	if cause := Classify(message); cause != state.CauseAgent {
+		return cause
+	}
+	return classifyCode(code, status, message)
 }
 
 // audit reads what only the transcript has: tokens per model call, also in a turn that fails, and
@@ -127,7 +159,7 @@ func (s *codexStream) audit(ctx context.Context) {
 	}
 	_ = s.tail.read(ctx, func(entry transcript.Entry) {
 		if entry.Kind == transcript.TurnFailed {
-			s.out.ResetAt = entry.ResetAt
+			s.out.ResetAt, s.errorCode = entry.ResetAt, entry.Code
 		}
 	})
 	if s.tail.spent.Tokens > s.out.Usage.Tokens {

@@ -26,7 +26,7 @@ func newCommand(options Options) (Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	return runner{command{script, options.Model}}, nil
+	return runner{adapter: command{script, options.Model}}, nil
 }
 
 func (command) Info() Info { return Info{Name: "command"} }

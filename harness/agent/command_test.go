@@ -47,7 +47,7 @@ func TestCommandOutcomes(t *testing.T) {
 		{script: `: >plain; ./plain`, cause: state.CauseMissing},
 		{script: `echo working; ./no-such-program`, cause: state.CauseAgent},
 	} {
-		out := newBench(t, agent.Options{Command: c.script}).run(agent.Turn{Prompt: prompt})
+		out := newRig(t, agent.Options{Command: c.script}).run(agent.Turn{Prompt: prompt})
 		if out.Cause != c.cause || out.Done != c.done || out.Question != c.question || out.Usage.Cost != nil {
 			t.Errorf("%s: %+v", c.script, out)
 		}
@@ -55,7 +55,7 @@ func TestCommandOutcomes(t *testing.T) {
 }
 
 func TestCommandGetsPromptModelAndArguments(t *testing.T) {
-	b := newBench(t, agent.Options{
+	b := newRig(t, agent.Options{
 		Command: `cmp - "$AUTOSURE_PROMPT_FILE" && printf '%s|' "$AUTOSURE_MODEL" $(wc -c <"$AUTOSURE_PROMPT_FILE")`,
 		Model:   "m1", Args: []string{"it's $HOME"},
 	})
@@ -65,7 +65,7 @@ func TestCommandGetsPromptModelAndArguments(t *testing.T) {
 }
 
 func TestTurnsThatAreCutOff(t *testing.T) {
-	b := newBench(t, agent.Options{Command: `echo 'rate limit' >&2; echo begun; sleep 600`})
+	b := newRig(t, agent.Options{Command: `echo 'rate limit' >&2; echo begun; sleep 600`})
 	if out := b.run(agent.Turn{Timeout: 50 * time.Millisecond}); out.Cause != state.CauseTimeout {
 		t.Errorf("timeout: %+v", out)
 	}
@@ -74,7 +74,7 @@ func TestTurnsThatAreCutOff(t *testing.T) {
 	if out.Cause != state.CauseCanceled || out.Summary != "begun" || !out.SawOutput {
 		t.Errorf("stop: %+v", out)
 	}
-	out = newBench(t, agent.Options{Command: `sleep 600`}).run(agent.Turn{Stall: 100 * time.Millisecond})
+	out = newRig(t, agent.Options{Command: `sleep 600`}).run(agent.Turn{Stall: 100 * time.Millisecond})
 	if out.Cause != state.CauseStalled || out.SawOutput {
 		t.Errorf("stall: %+v", out)
 	}
@@ -86,7 +86,7 @@ func TestHugeOutputTakesLittleMemory(t *testing.T) {
 		dir := t.TempDir()
 		testrepo.Write(t, dir, testrepo.Files{"claude": "#!/bin/sh\n" + flood + `echo '{"type":"result","result":"Done."}'`})
 		t.Setenv("PATH", dir+":/usr/bin:/bin")
-		b := newBench(t, options)
+		b := newRig(t, options)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		out := b.run(agent.Turn{})

@@ -64,7 +64,7 @@ func TestFollow(t *testing.T) {
 
 	// A turn of autosure's that fails, with a word from the person in the middle of it.
 	during := strings.Join([]string{typed("continue"), toolResult, typed("do not continue"), limited}, "\n")
-	newBench(t, agent.Options{Command: "echo '" + during + "' >>'" + path + "'"}).run(agent.Turn{Prompt: "continue\n", Follower: follower})
+	newRig(t, agent.Options{Command: "echo '" + during + "' >>'" + path + "'"}).run(agent.Turn{Prompt: "continue\n", Follower: follower})
 	expect(nil, false, agent.Activity{Message: "do not continue"})
 	expect([]string{typed("continue")}, true, agent.Activity{Message: "continue"})
 

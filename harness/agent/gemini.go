@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/autosure/autosure/harness/process"
@@ -20,43 +22,108 @@ type gemini struct {
 
 func newGemini(program string, options Options) adapter { return gemini{program, options} }
 
-func (gemini) Info() Info {
-	home, credential := filepath.Join(homePath("GEMINI_CLI_HOME"), ".gemini"), "its own login or settings"
-	if variable := firstSet("GEMINI_API_KEY", "GOOGLE_API_KEY"); variable != "" {
-		credential = "API key (" + variable + "), unless its settings choose another"
-	} else if exists(filepath.Join(home, "oauth_creds.json")) {
-		credential = "Google login"
+func (g gemini) Info() Info {
+	owner := readGeminiOwner(g.Options)
+	info := Info{
+		Name: "gemini", Credential: geminiCredential(owner), StateDirs: append([]string{geminiHome()}, keychains()...),
+		ReportsTokens: true, Converses: true,
+		Limits: []string{"Unattended, Gemini CLI refuses its own edit tools on build files such as package.json, " +
+			"go.mod and Makefile, and has no setting for that. Commands such as `npm install` can change them."},
 	}
-	return Info{Name: "gemini", Credential: credential, StateDirs: []string{home}, ReportsTokens: true, Converses: true}
+	if !owner.trusted {
+		info.Refusal = "Gemini CLI does not trust this checkout, and works unattended only in a trusted one: " +
+			"start gemini here once and trust the folder, or pass --agent-arg=--skip-trust"
+	}
+	return info
 }
 
-// geminiPolicy adds the shell to what auto_edit allows. Without it a headless Gemini CLI has none.
-const geminiPolicy = `[[rule]]
+func geminiCredential(owner geminiOwner) string {
+	const unless = "), unless its settings choose another"
+	dotenv := owner.dotenv()
+	for _, variable := range []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"} {
+		if dotenv[variable] != "" {
+			return "API key (" + variable + " in .env" + unless
+		}
+		if os.Getenv(variable) != "" {
+			return "API key (" + variable + unless
+		}
+	}
+	if exists(filepath.Join(geminiHome(), "oauth_creds.json")) {
+		return "Google login"
+	}
+	return "its own login or settings"
+}
+
+// autosure's policies have the lowest priority and come last, so that any rule of the user's outranks them.
+const (
+	// geminiShell adds the shell to auto_edit. Without it, an unattended Gemini CLI has none.
+	geminiShell = `[[rule]]
 toolName = "run_shell_command"
 decision = "allow"
-priority = 100
+priority = 0
 allowRedirection = true
+allowCommandSubstitution = true
 `
+	// geminiOutsideTools takes from yolo the tools that act beyond the fence.
+	geminiOutsideTools = `[[rule]]
+toolName = "*"
+mcpName = "*"
+decision = "ask_user"
+priority = 0
+`
+)
 
 // Gemini CLI's own exit codes. After an API error it exits with the HTTP status modulo 256.
 const (
-	geminiExitAuth  = 41
-	geminiExitInput = 42
+	geminiExitAuth      = 41
+	geminiExitInput     = 42
+	geminiExitConfig    = 52
+	geminiExitUntrusted = 55
 )
 
+// approval gives the mode, and the policy that goes with it. Every mode but yolo refuses ordinary
+// commands such as `rm -rf build` and `find -exec`, whatever a policy allows.
+func (g gemini) approval(owner geminiOwner) (mode, policy string) {
+	switch {
+	case g.gives("--approval-mode", "--yolo", "-y"):
+		return "", geminiShell
+	case g.Fenced && !owner.Security.DisableYoloMode && !owner.Admin.SecureModeEnabled:
+		return "yolo", geminiOutsideTools
+	}
+	return "auto_edit", geminiShell
+}
+
+func (g gemini) launch(a *attempt, owner geminiOwner, mode, policy string) launch {
+	policies := []string{policy}
+	if !g.gives("--policy") {
+		policies = append(owner.policies(), policy)
+	}
+	l := launch{argv: slices.Concat(
+		[]string{g.program}, g.unlessGiven("--output-format", "stream-json", "-o"), option("--approval-mode", mode),
+		repeated("--policy", policies),
+		repeated("--include-directories", folders(slices.Concat(g.Writable, process.DependencySources()))),
+		g.unlessGiven("--model", g.Model, "-m"), g.unlessGiven("--resume", a.Conversation.ID, "-r"), g.Args)}
+	for name, value := range owner.dotenv() {
+		l.env = append(l.env, name+"="+value)
+	}
+	// --skip-trust would come too late for the project's settings to be read.
+	l.env = append(l.env, "GEMINI_CLI_TRUST_WORKSPACE="+strconv.FormatBool(owner.trusted))
+	if g.Fenced {
+		l.env = append(l.env, "GEMINI_SANDBOX=false")
+	}
+	return l
+}
+
 func (g gemini) play(ctx context.Context, a *attempt) {
-	policy, remove, err := a.tempFile("autosure-policy-*.toml", geminiPolicy)
+	owner := readGeminiOwner(g.Options)
+	mode, rules := g.approval(owner)
+	policy, remove, err := a.tempFile("autosure-policy-*.toml", rules+owner.excludedCommands())
 	defer remove()
 	if err != nil {
 		a.fail(state.CauseAgent, "write Gemini CLI's policy: "+err.Error())
 		return
 	}
-	l := launch{argv: slices.Concat(
-		[]string{g.program, "--output-format", "stream-json", "--skip-trust", "--approval-mode", "auto_edit", "--policy", policy},
-		g.extraDirs("--include-directories"), option("--model", g.Model), option("--resume", a.Conversation.ID), g.Args)}
-	if g.Fenced {
-		l.env = []string{"GEMINI_SANDBOX=false"}
-	}
+	l := g.launch(a, owner, mode, policy)
 	stream := &geminiStream{attempt: a}
 	l.stdout, l.stderr = events(stream.read), process.Lines(maxTail, stream.logged)
 	end := a.run(ctx, l)
@@ -65,7 +132,10 @@ func (g gemini) play(ctx context.Context, a *attempt) {
 	switch {
 	case stream.status == "success":
 	case stream.status != "":
-		a.fail(geminiCause(end.code, stream.problem), cmp.Or(stream.problem, "Gemini CLI reported an error without a message"))
+		problem := cmp.Or(stream.problem, "Gemini CLI reported an error without a message")
+		a.fail(geminiCause(end, problem), problem)
+	case end.code == geminiExitConfig, end.code == geminiExitUntrusted:
+		a.fail(state.CauseSetup, lastLines(end.stderr, 3))
 	case end.code == geminiExitAuth:
 		a.fail(state.CauseAuth, lastLines(end.stderr, 3))
 	default:
@@ -73,9 +143,11 @@ func (g gemini) play(ctx context.Context, a *attempt) {
 	}
 }
 
-func geminiCause(exitCode int, message string) state.Cause {
-	status := exitCode + 256
+func geminiCause(end exit, message string) state.Cause {
+	status := end.code + 256
 	switch {
+	case strings.Contains(end.stderr, "\n  code: 404\n"): // the one status that its exit code leaves out
+		return state.CauseSetup
 	case status == http.StatusTooManyRequests: // whatever it says about billing
 		return state.CauseRateLimit
 	case status < http.StatusBadRequest:
@@ -128,7 +200,8 @@ func (s *geminiStream) toolResult(e geminiEvent) {
 	call := s.calls[e.ToolID]
 	// A tool that policy forbids is simply not registered, but so is one that the model made up.
 	withheld := e.Error.Type == "tool_not_registered" && (call.Edits || call.Command != "")
-	if withheld || e.Error.Type == "policy_violation" || e.Error.Type == "path_not_in_workspace" || strings.HasPrefix(e.Error.Message, "Path not in workspace") {
+	outside := e.Error.Type == "path_not_in_workspace" || strings.HasPrefix(e.Error.Message, "Path not in workspace")
+	if withheld || outside || e.Error.Type == "policy_violation" {
 		s.toolDenied(e.ToolID, e.Error.Message)
 		return
 	}
@@ -141,7 +214,8 @@ func (s *geminiStream) toolResult(e geminiEvent) {
 
 // logged finds retries, which show on stderr alone.
 func (s *geminiStream) logged(line []byte) {
-	if message := string(line); strings.HasPrefix(message, "Attempt ") && strings.Contains(message, " failed") {
+	message := string(line)
+	if strings.HasPrefix(message, "Attempt ") && strings.Contains(message, " failed") {
 		s.retrying(Classify(message), message, 0)
 	}
 }

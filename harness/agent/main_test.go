@@ -18,8 +18,8 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// bench is an agent with a workspace to run turns in.
-type bench struct {
+// rig is an agent with a workspace to run turns in.
+type rig struct {
 	t          *testing.T
 	agent      agent.Agent
 	supervisor *process.Supervisor
@@ -27,12 +27,12 @@ type bench struct {
 	events     []agent.Event // of the last turn
 }
 
-func newBench(t *testing.T, options agent.Options) *bench {
+func newRig(t *testing.T, options agent.Options) *rig {
 	t.Helper()
-	return newBenchIn(t, t.TempDir(), options)
+	return newRigIn(t, t.TempDir(), options)
 }
 
-func newBenchIn(t *testing.T, dir string, options agent.Options, never ...string) *bench {
+func newRigIn(t *testing.T, dir string, options agent.Options, never ...string) *rig {
 	t.Helper()
 	chosen, err := agent.New(options)
 	if err != nil {
@@ -47,14 +47,14 @@ func newBenchIn(t *testing.T, dir string, options agent.Options, never ...string
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { supervisor.Close() })
-	return &bench{t: t, agent: chosen, supervisor: supervisor, dir: dir}
+	return &rig{t: t, agent: chosen, supervisor: supervisor, dir: dir}
 }
 
-func (b *bench) run(turn agent.Turn) agent.Outcome {
+func (b *rig) run(turn agent.Turn) agent.Outcome {
 	return b.agent.Turn(b.t.Context(), b.fill(turn))
 }
 
-func (b *bench) fill(turn agent.Turn) agent.Turn {
+func (b *rig) fill(turn agent.Turn) agent.Turn {
 	b.events = nil
 	also := turn.OnEvent
 	turn.Supervisor, turn.Dir = b.supervisor, b.dir
@@ -67,11 +67,18 @@ func (b *bench) fill(turn agent.Turn) agent.Turn {
 	return turn
 }
 
-func (b *bench) seen(kind agent.Kind) []agent.Event {
+func (b *rig) seen(kind agent.Kind) []agent.Event {
 	return slices.DeleteFunc(slices.Clone(b.events), func(e agent.Event) bool { return e.Kind != kind })
 }
 
 // costs reports whether a cost is known and is the wanted one, to a millionth of a dollar.
 func costs(got *float64, want float64) bool {
 	return got != nil && *got > want-1e-6 && *got < want+1e-6
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }

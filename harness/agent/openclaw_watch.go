@@ -15,8 +15,8 @@ import (
 type openclawWatch struct {
 	*attempt
 	tail tail
-	// stateDir is where `agent exec` will put its transcript. It is empty for the gateway.
-	stateDir string
+	// stateDir is where `agent exec` will put its transcript, and session is the id of a local turn's.
+	stateDir, session string
 	// patience is the stall limit for a turn in the gateway, whose work the supervisor cannot see.
 	patience time.Duration
 	moved    time.Time
@@ -58,9 +58,13 @@ func (w *openclawWatch) start(ctx context.Context) (stop func()) {
 // poll drops errors: the store may be half made or busy, and the final document decides the outcome.
 func (w *openclawWatch) poll(ctx context.Context) {
 	if !w.tail.attached() && w.stateDir != "" {
-		if found, _ := transcript.List(ctx, transcript.OpenClaw, filepath.Join(w.stateDir, "agents")); len(found) > 0 {
+		found, _ := transcript.List(ctx, transcript.OpenClaw, filepath.Join(w.stateDir, "agents"))
+		if len(found) > 0 {
 			w.tail.source = found[0].Source
 		}
+	}
+	if !w.tail.attached() && w.tail.attach(ctx, transcript.OpenClaw, w.session) == nil {
+		w.tail.at.Offset = 0
 	}
 	_ = w.tail.read(ctx, w.take)
 	if w.tail.spent.Tokens > w.out.Usage.Tokens {
@@ -96,7 +100,8 @@ func (w *openclawWatch) take(entry transcript.Entry) {
 // logged finds a back-off, which OpenClaw sleeps through with no other sign.
 func (w *openclawWatch) logged(line []byte) {
 	message, delay, found := strings.Cut(string(line), ": delayMs=")
-	if _, reason, named := strings.Cut(message, " reason="); found && named && strings.HasPrefix(message, "[agent/embedded] ") {
+	_, reason, named := strings.Cut(message, " reason=")
+	if found && named && strings.HasPrefix(message, "[agent/embedded] ") {
 		w.retrying(classifyCode(reason, 0, reason), message, time.Duration(number(delay))*time.Millisecond)
 	}
 }

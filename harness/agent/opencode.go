@@ -3,14 +3,13 @@ package agent
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/text"
 )
 
 // opencode drives `opencode run --format json`.
@@ -37,39 +36,41 @@ func xdgDirs(name string) []string {
 
 // providerCredential is for agents whose settings choose among many providers.
 func providerCredential() string {
-	if variable := firstSet("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "OPENROUTER_API_KEY", "DEEPSEEK_API_KEY"); variable != "" {
-		return "API key (" + variable + "), unless its settings choose another"
+	key := firstSet("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "OPENROUTER_API_KEY", "DEEPSEEK_API_KEY")
+	if key != "" {
+		return "API key (" + key + "), unless its settings choose another"
 	}
 	return "its own login or settings"
 }
 
-// permissions refuses the paths outside the workspace that OpenCode would otherwise ask about,
-// since a question that nobody answers ends its turn.
-func (o opencode) permissions() []string {
-	if os.Getenv("OPENCODE_PERMISSION") != "" {
-		return nil
-	}
-	outside := map[string]string{"*": "deny"} // sorts first, and the last rule that matches wins
-	if o.Fenced {
-		outside["*"] = "allow" // the fence refuses the writes, and reading a library's source is ordinary work
-	}
-	for _, dir := range o.Writable {
-		outside[filepath.Join(dir, "*")] = "allow"
-	}
-	rules, _ := json.Marshal(map[string]map[string]string{"external_directory": outside}) // strings always encode
-	return []string{"OPENCODE_PERMISSION=" + string(rules)}
-}
+// opencodeUnknownModel is in its log alone. The event speaks of an unexpected error.
+var opencodeUnknownModel = text.LazyRegexp(`ProviderModelNotFoundError[^"\\\n]*`)
 
 func (o opencode) play(ctx context.Context, a *attempt) {
+	plugin, remove, err := a.tempFile("autosure-defaults-*.js", o.defaultsPlugin())
+	defer remove()
+	if err != nil {
+		a.fail(state.CauseAgent, "write OpenCode's defaults: "+err.Error())
+		return
+	}
+	config, err := withPlugin(plugin)
+	if err != nil {
+		a.fail(state.CauseSetup, err.Error())
+		return
+	}
 	conversation := option("--session", a.Conversation.ID)
 	if conversation == nil {
-		conversation = []string{"--title", "autosure"} // saves the model call that would invent one
+		conversation = o.unlessGiven("--title", "autosure") // saves the model call that would invent one
 	}
-	argv := slices.Concat([]string{o.program, "run", "--pure", "--format", "json"}, conversation, option("--model", o.Model), o.Args)
+	argv := slices.Concat([]string{o.program, "run", "--print-logs"}, o.unlessGiven("--log-level", "ERROR"),
+		o.unlessGiven("--format", "json"), conversation, o.unlessGiven("--model", o.Model, "-m"), o.Args)
 	stream := &opencodeStream{attempt: a}
-	end := a.run(ctx, launch{argv: argv, env: o.permissions(), stdout: events(stream.read)})
+	end := a.run(ctx, launch{argv: argv, env: []string{config}, stdout: events(stream.read)})
 	a.unknownConversation = !a.out.SawOutput && strings.Contains(end.stderr, "Session not found")
+	unknownModel := opencodeUnknownModel().FindString(end.stderr)
 	switch {
+	case a.out.Cause == state.CauseAgent && unknownModel != "":
+		a.fail(state.CauseSetup, unknownModel)
 	case a.out.Cause != "", end.code == 0 && stream.reason == "stop":
 	case end.code == 0 && stream.denial != "":
 		a.fail(state.CausePermission, stream.denial)
@@ -122,16 +123,20 @@ func (s *opencodeStream) read(e opencodeEvent) {
 	case "tool_use":
 		s.toolStarted(part.CallID, part.State.Input.call(part.Tool))
 		s.denial = ""
-		if refusal := part.State.Error; strings.HasPrefix(refusal, "The user rejected permission") || strings.HasPrefix(refusal, "The user has specified a rule") {
+		refusal := part.State.Error
+		if strings.HasPrefix(refusal, "The user rejected permission") ||
+			strings.HasPrefix(refusal, "The user has specified a rule") {
 			s.denial, _, _ = strings.Cut(refusal, " Here are some")
 			s.toolDenied(part.CallID, s.denial)
 		}
-		s.toolEnded(part.CallID, part.State.Status == "error" || part.State.Metadata.Exit != 0, cmp.Or(part.State.Error, part.State.Output))
+		failed := part.State.Status == "error" || part.State.Metadata.Exit != 0
+		s.toolEnded(part.CallID, failed, cmp.Or(part.State.Error, part.State.Output))
 	case "step_finish":
 		t := part.Tokens
-		step := state.Usage{Tokens: max(t.Total, t.Input+t.Output+t.Reasoning+t.Cache.Read+t.Cache.Write), Cost: priced(part.Cost)}
-		s.spent(s.out.Usage.Plus(step))
-		if s.reason = part.Reason; s.reason == "stop" {
+		tokens := max(t.Total, t.Input+t.Output+t.Reasoning+t.Cache.Read+t.Cache.Write)
+		s.spent(s.out.Usage.Plus(state.Usage{Tokens: tokens, Cost: priced(part.Cost)}))
+		s.reason = part.Reason
+		if s.reason == "stop" {
 			s.fail("", "") // it compacted its way past an overflow
 		}
 	case "error":

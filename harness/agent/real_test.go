@@ -20,7 +20,7 @@ import (
 
 // live is a real CLI inside the fence, talking to a scripted model.
 type live struct {
-	*bench
+	*rig
 	model    *scripted.Server
 	checkout string // a folder that the fence protects
 	log      *process.Tail
@@ -32,7 +32,7 @@ func newLive(t *testing.T, cli string, options agent.Options) *live {
 	dir := testrepo.New(t, testrepo.Files{"README": "project\n"})
 	scripted.Enter(t, l.model.Environ(t, cli))
 	options.Fenced = true
-	l.bench = newBenchIn(t, dir, options, l.checkout)
+	l.rig = newRigIn(t, dir, options, l.checkout)
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log("the end of the output:\n" + l.log.String())

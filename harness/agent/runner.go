@@ -32,10 +32,39 @@ type adapter interface {
 }
 
 // runner is the part that all agents share.
-type runner struct{ adapter }
+type runner struct {
+	adapter
+	// product is zero for a program that autosure does not know, and program for one that it does not start itself.
+	product  product
+	program  string
+	checkout string
+}
 
+func (r runner) Info() Info {
+	info := r.adapter.Info()
+	info.ReadOnly = r.product.settings.user
+	return info
+}
+
+// Turn runs the agent under the rules that it has in the checkout.
 func (r runner) Turn(ctx context.Context, turn Turn) Outcome {
-	info, began := r.Info(), time.Now()
+	lift, err := r.product.settings.impose(r.checkout, turn.Dir)
+	if err != nil {
+		problem := "the workspace cannot be given the checkout's agent settings: " + err.Error()
+		return Outcome{Cause: state.CauseSetup, Error: problem, Conversation: turn.Conversation}
+	}
+	changed := r.product.settings.watchUser()
+	outcome := r.converse(ctx, turn)
+	outcome.ChangedSettings = changed()
+	if err := lift(); err != nil && outcome.Cause == "" {
+		outcome.Cause, outcome.Error = state.CauseAgent, "put back the workspace's agent settings: "+err.Error()
+	}
+	return outcome
+}
+
+// converse continues the turn's conversation, or begins a new one where it cannot.
+func (r runner) converse(ctx context.Context, turn Turn) Outcome {
+	info, began := r.adapter.Info(), time.Now()
 	owner := cmp.Or(turn.Conversation.Agent, info.Name)
 	if !info.Converses || turn.Conversation.ID == "" || owner != info.Name {
 		return r.try(ctx, turn.afresh()).outcome()

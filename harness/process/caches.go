@@ -41,6 +41,16 @@ func toolCaches(never []string) []string {
 	return granted
 }
 
+// ToolCaches returns the caches that a fence leaves writable, for a sandbox that takes its place.
+func ToolCaches() []string { return toolCaches(nil) }
+
+// DependencySources returns the caches in which tools keep the source code of a project's dependencies.
+func DependencySources() []string {
+	home := os.Getenv("HOME")
+	cargo := cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(home, ".cargo"))
+	return usableCaches(nil, append(under(cargo, "registry/src", "git/checkouts"), goModules(home)))
+}
+
 // usableCaches drops settings such as "off", and any that would open the whole home folder.
 func usableCaches(never, paths []string) []string {
 	home := fspath.Real(os.Getenv("HOME"))
@@ -88,13 +98,25 @@ func knownCaches() []cache {
 	}
 }
 
-func goCache(home string) cache {
+// goSetting reads one of the go command's settings, also one that was saved with `go env -w`.
+func goSetting(name string) string {
 	config, _ := os.UserConfigDir()
-	saved := readSettings(cmp.Or(os.Getenv("GOENV"), filepath.Join(config, "go/env")))
-	setting := func(name string) string { return cmp.Or(os.Getenv(name), saved[name]) }
-	gopath, _, _ := strings.Cut(cmp.Or(setting("GOPATH"), filepath.Join(home, "go")), ":")
-	folders := append(under(gopath, "pkg"), setting("GOMODCACHE"), setting("GOCACHE"), setting("GOTMPDIR"))
-	return cache{tool: "go", folders: folders}
+	return cmp.Or(os.Getenv(name), readSettings(cmp.Or(os.Getenv("GOENV"), filepath.Join(config, "go/env")))[name])
+}
+
+func goPackages(home string) string {
+	gopath, _, _ := strings.Cut(cmp.Or(goSetting("GOPATH"), filepath.Join(home, "go")), ":")
+	return filepath.Join(gopath, "pkg")
+}
+
+func goModules(home string) string {
+	return cmp.Or(goSetting("GOMODCACHE"), filepath.Join(goPackages(home), "mod"))
+}
+
+func goCache(home string) cache {
+	return cache{tool: "go", folders: []string{
+		goPackages(home), goSetting("GOMODCACHE"), goSetting("GOCACHE"), goSetting("GOTMPDIR"),
+	}}
 }
 
 func npmCache(home string) cache {

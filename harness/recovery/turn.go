@@ -82,7 +82,10 @@ func (m *Monitor) Conclude(outcome agent.Outcome, changed, nonAction bool) Findi
 	}
 	switch {
 	case finding.Cause != state.CausePermission:
-		finding.Noted = seen.denials
+		for _, denial := range seen.denials {
+			denial.Operation = cmp.Or(denial.Operation, "a call that the agent did not name")
+			finding.Noted = append(finding.Noted, denial)
+		}
 	case len(seen.denials) > 0:
 		finding.Denial = seen.denials[len(seen.denials)-1]
 	default:

@@ -39,6 +39,7 @@ func refuseAnthropic(w http.ResponseWriter, failure Failure) {
 		Billing:         {http.StatusBadRequest, "invalid_request_error", "Your credit balance is too low to access the Anthropic API."},
 		Overloaded:      {statusOverloaded, "overloaded_error", "Overloaded"},
 		ContextOverflow: {http.StatusBadRequest, "invalid_request_error", "prompt is too long: 1250000 tokens > 1000000 maximum"},
+		UnknownModel:    {http.StatusNotFound, "not_found_error", "model: nonesuch"},
 	}[failure]
 	if r.status >= http.StatusTooManyRequests {
 		w.Header().Set("Retry-After", failure.retryAfter())

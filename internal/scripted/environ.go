@@ -55,6 +55,9 @@ func setups() map[string]setup {
 	}
 }
 
+// scratchParent is outside the temporary folders, which the fence and some CLIs treat apart from a home.
+var scratchParent, _ = os.UserCacheDir()
+
 // Environ gives a whole environment in which the named CLI talks to this server, from a scratch
 // home with a dummy key. It takes the CLI from $TOOLS/bin alone, so that a test never starts the
 // developer's own copy, and fails the test if it is not there.
@@ -65,7 +68,8 @@ func (s *Server) Environ(t testing.TB, cli string) []string {
 		t.Fatalf("%s is not in $TOOLS/bin: set TOOLS to an absolute path and run its install script in .ci", cli)
 	}
 	// The path is short because the CLIs put sockets below it.
-	root, err := os.MkdirTemp("", "cli")
+	_ = os.MkdirAll(scratchParent, 0o755) // MkdirTemp reports it
+	root, err := os.MkdirTemp(scratchParent, "cli")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -18,6 +18,7 @@ const (
 	Billing
 	Overloaded
 	ContextOverflow
+	UnknownModel
 )
 
 // LimitWait is how long a UsageLimit lasts.

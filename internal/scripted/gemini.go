@@ -29,6 +29,7 @@ func refuseGemini(w http.ResponseWriter, failure Failure) {
 		Billing:         {http.StatusForbidden, "PERMISSION_DENIED", "This API method requires billing to be enabled."},
 		Overloaded:      {http.StatusServiceUnavailable, "UNAVAILABLE", "The model is overloaded. Please try again later."},
 		ContextOverflow: {http.StatusBadRequest, "INVALID_ARGUMENT", "The input token count (1250000) exceeds the maximum number of tokens allowed (1048576)."},
+		UnknownModel:    {http.StatusNotFound, "NOT_FOUND", "models/nonesuch is not found for API version v1beta"},
 	}[failure]
 	details := ""
 	if r.status == http.StatusTooManyRequests {

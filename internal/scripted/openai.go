@@ -24,6 +24,7 @@ func refuseOpenAI(w http.ResponseWriter, failure Failure) {
 		Billing:         {http.StatusTooManyRequests, "insufficient_quota", "You exceeded your current quota."},
 		Overloaded:      {http.StatusServiceUnavailable, "server_is_overloaded", "The server is overloaded."},
 		ContextOverflow: {http.StatusBadRequest, "context_length_exceeded", "Your input exceeds the context window of this model."},
+		UnknownModel:    {http.StatusNotFound, "model_not_found", "The model `nonesuch` does not exist."},
 	}[failure]
 	extra := ""
 	if failure == UsageLimit {

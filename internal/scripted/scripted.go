@@ -26,8 +26,10 @@ const (
 // Step is the answer to one model call.
 type Step struct {
 	text, path, content, command string
+	tool, arguments              string
+	reads, background, hang      bool
 	failure                      Failure
-	hang                         bool
+	status                       int // of an error whose body is text
 }
 
 // Text answers with a message, which ends the agent's turn.
@@ -38,6 +40,18 @@ func Write(path, content string) Step { return Step{path: path, content: content
 
 // Shell has the agent run a command.
 func Shell(command string) Step { return Step{command: command} }
+
+// Read has the agent read a file with its own tool for that. Codex has only the shell.
+func Read(path string) Step { return Step{path: path, reads: true} }
+
+// Background has the agent start a command and go on without waiting for it, in its own way of doing that.
+func Background(command string) Step { return Step{command: command, background: true} }
+
+// Call has the agent use any tool. The arguments are a JSON object.
+func Call(tool, arguments string) Step { return Step{tool: tool, arguments: arguments} }
+
+// Reply answers with exactly this HTTP status and body.
+func Reply(status int, body string) Step { return Step{status: status, text: body} }
 
 // Fail answers with an HTTP error in the vendor's format.
 func Fail(failure Failure) Step { return Step{failure: failure} }
@@ -133,6 +147,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		case <-r.Context().Done():
 		case <-s.closed:
 		}
+	case c.step.status != 0:
+		reply(w, c.step.status, c.step.text)
 	case c.step.failure != 0:
 		vendor.refuse(w, c.step.failure)
 	default:
@@ -164,35 +180,6 @@ func (s *Server) assign(c *call, body []byte) {
 	case len(s.steps) == 1 && s.steps[0].failure != 0: // a lasting failure also fails a compaction
 		c.step = s.steps[0]
 	}
-}
-
-// tool gives the call that carries out the step, among the tools that the CLI offers. It gives no
-// name for a step of text.
-func (c call) tool() (name, arguments string) {
-	step := c.step
-	if step.path == "" && step.command == "" {
-		return "", ""
-	}
-	offers := func(tool string) bool { return bytes.Contains(c.Tools, []byte(`"name":"`+tool+`"`)) }
-	shell, write, pathKey := "exec", "write", "path" // OpenClaw
-	switch {
-	case offers("exec_command"):
-		if step.path != "" {
-			added := strings.ReplaceAll(strings.TrimSuffix(step.content, "\n"), "\n", "\n+")
-			step.command = "apply_patch <<'PATCH'\n*** Begin Patch\n*** Add File: " + step.path + "\n+" + added + "\n*** End Patch\nPATCH"
-		}
-		return "exec_command", fmt.Sprintf(`{"cmd":%s,"yield_time_ms":30000}`, quote(step.command))
-	case offers("Bash"):
-		shell, write, pathKey = "Bash", "Write", "file_path"
-	case offers("bash"):
-		shell, write, pathKey = "bash", "write", "filePath"
-	case offers("read_file"):
-		shell, write, pathKey = "run_shell_command", "write_file", "file_path"
-	}
-	if step.path != "" {
-		return write, fmt.Sprintf(`{%q:%s,"content":%s}`, pathKey, quote(step.path), quote(step.content))
-	}
-	return shell, fmt.Sprintf(`{"command":%s,"description":"Run a command"}`, quote(step.command))
 }
 
 func quote(s string) string {

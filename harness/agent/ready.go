@@ -1,0 +1,62 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/hashicorp/go-version"
+
+	"github.com/autosure/autosure/harness/process"
+	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/text"
+)
+
+// versionPatience allows for a Node program that starts on a busy machine.
+const versionPatience = 30 * time.Second
+
+var versionNumber = text.LazyRegexp(`\d+\.\d+\.\d+`)
+
+// Ready refuses an agent that could not take a single turn: one that is too old, or that will not work in
+// this checkout. It starts the program of a known agent to ask for its version. Every error is a usage error.
+func Ready(ctx context.Context, a Agent) error {
+	r, ok := a.(runner)
+	if !ok || r.program == "" {
+		return nil
+	}
+	if refusal := r.Info().Refusal; refusal != "" {
+		return fault.Usage(refusal)
+	}
+	// A program that gives no version may be a wrapper. Its first turn shows whether it works.
+	printed, _ := Version(ctx, r.program)
+	found, err := version.NewVersion(versionNumber().FindString(printed))
+	if err == nil && found.LessThan(version.Must(version.NewVersion(r.product.oldest))) {
+		return fault.Usage(fmt.Sprintf(
+			"%s is version %s, and autosure needs %s or later: update it, for example with `npm install -g %s@latest`",
+			r.program, found, r.product.oldest, r.product.npmPackage))
+	}
+	return nil
+}
+
+// Version gives the line that a program prints for --version. It asks outside the checkout, where
+// the program finds none of a repository's settings or hooks.
+func Version(ctx context.Context, program string) (string, error) {
+	supervisor, err := process.Start(process.Options{})
+	if err != nil {
+		return "", err
+	}
+	defer supervisor.Close()
+	stdout, stderr := process.NewTail(1024), process.NewTail(1024)
+	result, err := supervisor.Run(ctx, process.Spec{
+		Argv: []string{program, "--version"}, Dir: "/", Stdout: stdout, Stderr: stderr, Timeout: versionPatience,
+	})
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("cannot start: %w", err)
+	case result.End != process.Exited:
+		return "", fmt.Errorf("%s", result.End)
+	case result.ExitCode != 0:
+		return "", fmt.Errorf("exits with %d: %s", result.ExitCode, text.Line(stderr.String(), 200))
+	}
+	return text.Line(stdout.String(), 80), nil
+}
