@@ -21,7 +21,7 @@ func ParseID(typed string) (ID, error) {
 	id := strings.TrimSpace(text.Fold(typed))
 	odd := strings.ContainsFunc(id, func(r rune) bool { return !wordy(r) && !strings.ContainsRune("-_.", r) })
 	badRef := strings.Trim(id, "-.") != id || strings.Contains(id, "..") || strings.HasSuffix(id, ".lock")
-	if id == "" || odd || badRef || len(id) > maxIDBytes || redact.Text(typed) != typed {
+	if id == "" || odd || badRef || len(id) > maxIDBytes || len(redact.Find(typed)) > 0 {
 		return "", fault.Usage(fmt.Sprintf("%q cannot be a run's id; use up to %d letters, digits and inner hyphens, "+
 			"like faster-parser", Brief(typed, 60), maxIDBytes))
 	}

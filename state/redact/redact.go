@@ -1,8 +1,8 @@
 // Package redact removes secrets from text before it is stored or sent anywhere.
 //
-// Three things count as a secret: what gitleaks' rules match, passwords and tokens that give
-// themselves away by where they stand (in a command, an address or an assignment), and the values of
-// this process's secret-looking environment variables. Nothing in the text can switch a rule off.
+// A secret is what gitleaks' rules match, a private key's lines, a password or token that gives itself away by where
+// it stands (in a command, an address or an assignment) or by being random, the value of a secret-looking environment
+// variable, and any value given to Remember. Nothing in the text can switch a rule off.
 package redact
 
 import (
@@ -29,6 +29,8 @@ type span struct {
 	rule       string
 }
 
+func (s span) width() int { return s.end - s.start }
+
 // Text gives s with every secret replaced by Mark. Applying it again changes nothing. Quotes around
 // a secret stay, so JSON and TOML strings remain well formed.
 func Text(s string) string {
@@ -49,11 +51,15 @@ func Text(s string) string {
 	return s
 }
 
-// Find lists the secrets in s, in order.
+// Find lists the secrets in s, in order, for a caller that refuses the text. So it leaves out what is merely random:
+// certificates, images and test vectors are too.
 func Find(s string) []Finding {
 	var found []Finding
 	line, done := 1, 0
 	for _, sp := range scan(s) {
+		if sp.rule == randomRule {
+			continue
+		}
 		line += strings.Count(s[done:sp.start], "\n")
 		done = sp.start
 		found = append(found, Finding{Rule: sp.rule, Line: line})
@@ -63,12 +69,16 @@ func Find(s string) []Finding {
 
 // scan gives the secrets in s, sorted, with overlapping ones joined.
 func scan(s string) []span {
-	spans := slices.Concat(rememberedSecrets(s), knownSecrets(s), placedSecrets(s), environmentSecrets(s))
+	spans := slices.Concat(rememberedSecrets(s), knownSecrets(s), placedSecrets(s), environmentSecrets(s),
+		keyLineSecrets(s), randomSecrets(s))
 	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	var joined []span
 	for _, sp := range spans {
 		if last := len(joined) - 1; last >= 0 && sp.start <= joined[last].end {
 			joined[last].end = max(joined[last].end, sp.end)
+			if joined[last].rule == randomRule {
+				joined[last].rule = sp.rule
+			}
 			continue
 		}
 		joined = append(joined, sp)

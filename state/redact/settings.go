@@ -153,9 +153,17 @@ func documentsIn(base, content string) []setting {
 // foundIn gives what the rules find in a file, and the whole of a file that is one word.
 func foundIn(base, content string) []setting {
 	var settings []setting
+	hasCertificate := strings.Contains(content, "CERTIFICATE-----")
 	for _, found := range scan(content) {
-		if found.rule != CopiedRule {
-			settings = append(settings, setting{"secret", content[found.start:found.end]})
+		value := content[found.start:found.end]
+		switch found.rule {
+		case CopiedRule:
+		case randomRule:
+			if !hasCertificate {
+				settings = append(settings, setting{"", value})
+			}
+		default:
+			settings = append(settings, setting{"secret", value})
 		}
 	}
 	word := strings.TrimSpace(content)
