@@ -24,7 +24,8 @@ func (j *Journal) SkipAbsentAttempts(id ID) error {
 		if !j.repo.HasCommit(run.Work) {
 			run.Work = run.Head
 		}
-		if gap.Tree, err = j.repo.TreeOf(run.Work); err != nil {
+		gap.Tree, err = j.repo.TreeOf(run.Work)
+		if err != nil {
 			return err
 		}
 		event := Event{
@@ -32,7 +33,8 @@ func (j *Journal) SkipAbsentAttempts(id ID) error {
 			Subject: string(id) + ": go on without the attempts that another clone kept",
 		}
 		gap.Message = event.Message()
-		if run.Attempts, err = j.repo.WriteCommit(gap); err != nil {
+		run.Attempts, err = j.repo.WriteCommit(gap)
+		if err != nil {
 			return err
 		}
 		if err := tx.dropAbsentItemWork(run); err != nil {

@@ -22,14 +22,14 @@ It exits 0 when the time is up or there is nothing to do, and otherwise as resum
 		Example: "  autosure ci faster-parser --for 4h --pr",
 		Args:    cobra.ExactArgs(1),
 	}
-	var shift remote.Shift
+	var job remote.Job
 	set := command.Flags()
 	set.SortFlags = false
 	slice := set.Duration("for", 0, "work for this `DURATION` (required)")
-	set.BoolVar(&shift.PullRequest, "pr", false, "open or update the run's pull request")
-	set.BoolVar(&shift.Revive, "revive", false,
+	set.BoolVar(&job.PullRequest, "pr", false, "open or update the run's pull request")
+	set.BoolVar(&job.Revive, "revive", false,
 		"also go on with a run that a person stopped, or that is blocked or has ended")
-	set.DurationVar(&shift.Lease, "lease", 10*time.Minute,
+	set.DurationVar(&job.Lease, "lease", 10*time.Minute,
 		"the `DURATION` for which the claim outlives a job that dies")
 	options := bindShareFlags(command, e)
 	set.BoolVar(&options.Squash, "squash", false, "publish the run as one commit")
@@ -40,15 +40,15 @@ It exits 0 when the time is up or there is nothing to do, and otherwise as resum
 			return fault.Usage("the run's id is empty; give one that autosure status lists")
 		case *slice <= 0:
 			return fault.Usage("say how long to work, as in --for 4h; keep it well below the job's own time limit")
-		case shift.Lease < time.Second:
+		case job.Lease < time.Second:
 			return fault.Usage("--lease is too short to renew; give at least 1s, and minutes over a network")
 		}
 		project, err := e.open()
 		if err != nil {
 			return err
 		}
-		shift.Options = *options
-		shift.Work = func(ctx context.Context, id state.ID) error {
+		job.Options = *options
+		job.Work = func(ctx context.Context, id state.ID) error {
 			err := resumeRun(ctx, e, string(id), *given, *slice, false)
 			_, run, _ := project.Find(string(id))
 			timeIsUp := errors.Is(err, ended(state.Stopped)) && run.Reason == state.TimeSlice
@@ -57,7 +57,7 @@ It exits 0 when the time is up or there is nothing to do, and otherwise as resum
 			}
 			return err
 		}
-		return shift.Run(command.Context(), project, args[0])
+		return job.Run(command.Context(), project, args[0])
 	}
 	return command
 }

@@ -44,7 +44,9 @@ func (l *link) claimOn(id state.ID) claim {
 }
 
 func (l *link) planClaim(id state.ID, c claim) (git.RefUpdate, error) {
-	commit, err := l.Repo.WriteCommit(git.Commit{Message: "Claimed by " + c.job + " until " + c.expires.UTC().Format(time.RFC3339Nano)})
+	commit, err := l.Repo.WriteCommit(git.Commit{
+		Message: "Claimed by " + c.job + " until " + c.expires.UTC().Format(time.RFC3339Nano),
+	})
 	return l.update(claimPrefix+string(id), commit), err
 }
 
@@ -72,7 +74,8 @@ func (l *link) extend(ctx context.Context, id state.ID, mine claim, plan func() 
 			return nil, fmt.Errorf("%w: this job's claim on %s has lapsed", errClaimed, id)
 		}
 		if plan != nil {
-			if updates, err = plan(); err != nil {
+			updates, err = plan()
+			if err != nil {
 				return nil, err
 			}
 		}

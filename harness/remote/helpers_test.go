@@ -45,7 +45,9 @@ func newWorld(t testing.TB, kind string) *world {
 		program, err := exec.LookPath("git")
 		w.must(err)
 		w.server = fakehost.New(kind, &cgi.Handler{Path: program, Args: []string{"http-backend"},
-			Env: []string{"GIT_PROJECT_ROOT=" + filepath.Join(w.bare, "../.."), "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=test"}})
+			Env: []string{
+				"GIT_PROJECT_ROOT=" + filepath.Join(w.bare, "../.."), "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=test",
+			}})
 		t.Cleanup(w.server.Close)
 		address = w.server.Remote()
 		t.Setenv(strings.Replace(strings.ToUpper(kind), "GITHUB", "GH_ENTERPRISE", 1)+"_TOKEN", fakehost.Token)
@@ -68,7 +70,8 @@ func (w *world) openAt(dir string) *world {
 // clone gives another person's checkout.
 func (w *world) clone(name string) *world {
 	dir := filepath.Join(w.t.TempDir(), name)
-	w.git("clone", "-q", "-c", "user.name="+name, "-c", "user.email=test@example.invalid", w.git("remote", "get-url", "origin"), dir)
+	w.git("clone", "-q", "-c", "user.name="+name, "-c", "user.email=test@example.invalid",
+		w.git("remote", "get-url", "origin"), dir)
 	return w.openAt(dir)
 }
 
@@ -90,7 +93,8 @@ func (w *world) keep(summary string) error {
 		old := run.Head
 		if err != nil {
 			base, _ := w.Repo.Ref("HEAD")
-			run = state.Run{ID: "x", Title: "Fix #7", Base: base, Head: base, Started: time.Now(), Ending: state.Ending{Status: state.Running}}
+			run = state.Run{ID: "x", Title: "Fix #7", Base: base, Head: base, Started: time.Now(),
+				Ending: state.Ending{Status: state.Running}}
 			tx.PutGoal(run.ID, run.Title)
 			tx.PutOptions(run.ID, config.Options{MaxTokens: 2500000})
 			_ = tx.MakeLatest(run.ID)
@@ -112,7 +116,10 @@ func (w *world) keep(summary string) error {
 
 // propose records a pending statement for AGENTS.md.
 func (w *world) propose(id string) Offer {
-	p := state.Proposal{ID: id, Name: id, Kind: state.ProposalCognition, State: state.ProposalPending, Document: "AGENTS.md", Text: "Remember " + id + "."}
+	p := state.Proposal{
+		ID: id, Name: id, Kind: state.ProposalCognition, State: state.ProposalPending, Document: "AGENTS.md",
+		Text: "Remember " + id + ".",
+	}
 	head, _ := w.Repo.Ref("HEAD")
 	tree, _ := w.Repo.TreeOf(head)
 	tree, err := registry.Stage(w.Repo, tree, p)

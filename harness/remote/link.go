@@ -60,7 +60,8 @@ type link struct {
 func connect(ctx context.Context, project *state.Project, options Options) (*link, error) {
 	for _, glob := range options.AllowSecrets {
 		if !doublestar.ValidatePattern(glob) {
-			return nil, fault.Usage(fmt.Sprintf("--allow-secret %q is not a glob; give a path such as testdata/**, or a commit", glob))
+			return nil, fault.Usage(fmt.Sprintf("--allow-secret %q is not a glob; give a path such as testdata/**, "+
+				"or a commit", glob))
 		}
 	}
 	remote, err := project.Repo.Remote(ctx, options.Remote)
@@ -73,7 +74,8 @@ func connect(ctx context.Context, project *state.Project, options Options) (*lin
 		return nil, err
 	}
 	if l.Base != "" && branches[l.Base] == "" {
-		return nil, fault.Usage(fmt.Sprintf("%s has no branch %q; push it first, or choose another with --base", remote.Name, l.Base))
+		return nil, fault.Usage(fmt.Sprintf("%s has no branch %q; push it first, or choose another with --base",
+			remote.Name, l.Base))
 	}
 	if l.Base == "" {
 		current, err := project.Repo.Branch(ctx)
@@ -81,7 +83,9 @@ func connect(ctx context.Context, project *state.Project, options Options) (*lin
 			return nil, err
 		}
 		usable := func(names ...string) string {
-			return cmp.Or(slices.DeleteFunc(names, func(name string) bool { return branches[name] == "" || strings.HasPrefix(name, "autosure/") })...)
+			return cmp.Or(slices.DeleteFunc(names, func(name string) bool {
+				return branches[name] == "" || strings.HasPrefix(name, "autosure/")
+			})...)
 		}
 		l.near = usable(strings.TrimPrefix(current, branchPrefix))
 		l.Base = usable(head, "main", "master", l.near)
@@ -123,7 +127,8 @@ func hostOf(ctx context.Context, remote git.Remote) (*host.Host, error) {
 // needBase fails if there is no branch for a pull request to go to.
 func (l *link) needBase() error {
 	if l.Base == "" {
-		return fault.Usage(fmt.Sprintf("%s has no default branch to merge into; push yours first, or name one with --base", l.remote.Name))
+		return fault.Usage(fmt.Sprintf("%s has no default branch to merge into; push yours first, "+
+			"or name one with --base", l.remote.Name))
 	}
 	return nil
 }
@@ -131,7 +136,8 @@ func (l *link) needBase() error {
 // open opens or updates the pull request of a pushed branch, and gives its address.
 func (l *link) open(ctx context.Context, h *host.Host, request host.Request) (string, error) {
 	if h == nil {
-		l.say(fmt.Sprintf("Pushed %s to %s, which has no pull request API that autosure knows. Review it there and merge it into %s.", request.Head, l.remote.Name, request.Base))
+		l.say(fmt.Sprintf("Pushed %s to %s, which has no pull request API that autosure knows. "+
+			"Review it there and merge it into %s.", request.Head, l.remote.Name, request.Base))
 		return "", nil
 	}
 	request.Title = text.Defuse(state.Brief(request.Title, 100), text.Joiner)

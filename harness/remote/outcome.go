@@ -44,7 +44,8 @@ func (l *link) learn(ctx context.Context, wanted func(state.Proposal) bool) (dec
 		if outcome == p.State || outcome == state.ProposalPending {
 			continue
 		}
-		if p, err = l.record(p.ID, outcome, decision); err != nil {
+		p, err = l.record(p.ID, outcome, decision)
+		if err != nil {
 			return decided, err
 		}
 		l.say(fmt.Sprintf("Proposal %s is %s: %s.", p.ID, p.State, decision.Reason))
@@ -55,15 +56,19 @@ func (l *link) learn(ctx context.Context, wanted func(state.Proposal) bool) (dec
 
 // outcome reads a merge from the base branch's content, so that merge, squash and rebase are all one,
 // and so is a remote with no API. The host adds who did it, and alone knows of a closing.
-func (l *link) outcome(ctx context.Context, p state.Proposal, api func() *host.Host) (state.ProposalState, state.Decided) {
+func (l *link) outcome(
+	ctx context.Context, p state.Proposal, api func() *host.Host,
+) (state.ProposalState, state.Decided) {
 	decision := state.Decided{At: time.Now().UTC().Truncate(time.Second)}
 	merged, err := l.landed(ctx, p, &decision)
 	if err != nil {
 		l.say(fmt.Sprintf("Proposal %s was not looked for on %s: %v", p.ID, l.Base, err))
 	}
 	var pull host.Pull
-	if number, err := strconv.ParseInt(path.Base(p.PullRequest), 10, 64); err == nil && (merged || p.State == state.ProposalPending) && api() != nil {
-		if pull, err = api().Get(ctx, number); err != nil {
+	number, err := strconv.ParseInt(path.Base(p.PullRequest), 10, 64)
+	if err == nil && (merged || p.State == state.ProposalPending) && api() != nil {
+		pull, err = api().Get(ctx, number)
+		if err != nil {
 			l.say(fmt.Sprintf("The pull request of %s was not looked up: %v", p.ID, err))
 		}
 		if !strings.EqualFold(pull.URL, p.PullRequest) {
@@ -110,7 +115,8 @@ func (l *link) record(id string, outcome state.ProposalState, decision state.Dec
 		event = state.Event{Kind: state.EventRejection, Subject: "Reject " + id + ": " + decision.Reason}
 	}
 	err = l.Journal.Append(func(tx *state.Tx) (err error) {
-		if p, err = tx.Proposal(id); err != nil || p.State == outcome || p.State == state.ProposalApplied {
+		p, err = tx.Proposal(id)
+		if err != nil || p.State == outcome || p.State == state.ProposalApplied {
 			return err
 		}
 		p.State, p.Decided = outcome, &decision

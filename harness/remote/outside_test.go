@@ -37,10 +37,12 @@ func TestOutsideGitea(t *testing.T) {
 		Files: []string{"testdata/gitea.txtar"}, RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			source, err := filepath.Abs("../..")
-			env.Vars = append(append(env.Vars, testbin.Env(filepath.Join(env.WorkDir, "home"))...), "SOURCE="+source, "SITE="+site, "GITEA_TOKEN="+token)
+			env.Vars = append(append(env.Vars, testbin.Env(filepath.Join(env.WorkDir, "home"))...), "SOURCE="+source,
+				"SITE="+site, "GITEA_TOKEN="+token)
 			return err
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"api": func(ts *testscript.TestScript, _ bool, args []string) {
+		Cmds: map[string]func(*testscript.TestScript, bool,
+			[]string){"api": func(ts *testscript.TestScript, _ bool, args []string) {
 			args = append(args, "", "")
 			answer, err := call(args[0], site+"/api/v1/"+args[1], token, args[2], args[3])
 			ts.Check(err)
@@ -55,7 +57,8 @@ func call(method, address, token, body, want string) (answer string, err error) 
 		req, _ := http.NewRequest(method, address, strings.NewReader(body))
 		req.Header = http.Header{"Authorization": {"token " + token}, "Content-Type": {"application/json"}}
 		var resp *http.Response
-		if resp, err = http.DefaultClient.Do(req); err != nil {
+		resp, err = http.DefaultClient.Do(req)
+		if err != nil {
 			continue
 		}
 		data, _ := io.ReadAll(resp.Body)
@@ -120,16 +123,19 @@ func startGitea(t *testing.T) (site, token string) {
 	must(err)
 	gitea := func(args ...string) *exec.Cmd {
 		cmd := exec.Command(program, append([]string{"--work-path", dir, "--config", config}, args...)...)
-		cmd.Dir, cmd.Env, cmd.SysProcAttr = dir, []string{"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=" + dir, "USER=gitea"}, attributes
+		cmd.Dir, cmd.Env, cmd.SysProcAttr = dir,
+			[]string{"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=" + dir, "USER=gitea"}, attributes
 		return cmd
 	}
 	var out []byte
 	for _, step := range []string{
 		"migrate",
-		"admin user create --username maintainer --random-password --email m@example.invalid --must-change-password=false",
+		"admin user create --username maintainer --random-password --email m@example.invalid " +
+			"--must-change-password=false",
 		"admin user generate-access-token --username maintainer --scopes all --raw",
 	} {
-		if out, err = gitea(strings.Fields(step)...).CombinedOutput(); err != nil {
+		out, err = gitea(strings.Fields(step)...).CombinedOutput()
+		if err != nil {
 			t.Fatalf("gitea %s: %v\n%s", step, err, out)
 		}
 	}

@@ -22,7 +22,9 @@ type Offer struct {
 
 // PublishProposals opens or updates one pull request for each offer that is still pending. It gives
 // the proposals as they stand afterwards, also when some could not be published.
-func PublishProposals(ctx context.Context, project *state.Project, offers []Offer, options Options) ([]state.Proposal, error) {
+func PublishProposals(
+	ctx context.Context, project *state.Project, offers []Offer, options Options,
+) ([]state.Proposal, error) {
 	proposals := make([]state.Proposal, len(offers))
 	for i, offer := range offers {
 		proposals[i] = offer.Proposal
@@ -47,7 +49,8 @@ func PublishProposals(ctx context.Context, project *state.Project, offers []Offe
 	}
 	var failures []error
 	for i, offer := range offers {
-		if proposals[i], err = l.publishProposal(ctx, h, offer); err != nil {
+		proposals[i], err = l.publishProposal(ctx, h, offer)
+		if err != nil {
 			failures = append(failures, fmt.Errorf("proposal %s: %w", offer.Proposal.ID, err))
 		}
 	}
@@ -85,7 +88,8 @@ func (l *link) publishProposal(ctx context.Context, h *host.Host, offer Offer) (
 		return p, err
 	}
 	address, err := l.open(ctx, h, host.Request{
-		Head: branch, Base: l.Base, Title: state.ParseEvent(original.Message).Subject, Body: text.Defuse(offer.Body, text.Joiner),
+		Head: branch, Base: l.Base, Title: state.ParseEvent(original.Message).Subject,
+		Body: text.Defuse(offer.Body, text.Joiner),
 	})
 	if err != nil || address == "" || address == p.PullRequest {
 		return p, err
@@ -98,7 +102,9 @@ func (l *link) publishProposal(ctx context.Context, h *host.Host, offer Offer) (
 		}
 		latest.PullRequest = address
 		tx.PutProposal(latest)
-		return tx.Record(state.Event{Kind: state.EventProposal, Subject: "Open a pull request for " + p.ID, Body: address})
+		return tx.Record(state.Event{
+			Kind: state.EventProposal, Subject: "Open a pull request for " + p.ID, Body: address,
+		})
 	})
 }
 
@@ -113,7 +119,8 @@ func (l *link) proposalTip(ctx context.Context, p state.Proposal, original git.C
 		}
 		parent := append(found.Parents, "")[0]
 		if made, err := l.stage(p, original, parent); err != nil || !sameContent(found, made) {
-			l.say(fmt.Sprintf("A person has changed %s on %s, so it stays as it is.", state.ProposalBranch(p.ID), l.remote.Name))
+			l.say(fmt.Sprintf("A person has changed %s on %s, so it stays as it is.",
+				state.ProposalBranch(p.ID), l.remote.Name))
 			return there, nil
 		}
 		// A push can dismiss approvals, so a branch that still merges is left alone.

@@ -18,7 +18,8 @@ func PublishRun(ctx context.Context, project *state.Project, typed string, optio
 		return err
 	}
 	if run.Head == run.Base {
-		return fmt.Errorf("run %s has kept nothing, so there is nothing to review; see why with: autosure report %[1]s", run.ID)
+		return fmt.Errorf("run %s has kept nothing, so there is nothing to review; see why with: autosure report %[1]s",
+			run.ID)
 	}
 	l, err := connect(ctx, project, options)
 	if err != nil {
@@ -35,7 +36,7 @@ func (l *link) publishRun(ctx context.Context, h *host.Host, view state.View, ru
 	if err := l.needBase(); err != nil {
 		return err
 	}
-	if err := l.needCommits(run.ID, run.Head); err != nil {
+	if err := l.needKeptWork(run); err != nil {
 		return err
 	}
 	base := l.Base
@@ -59,8 +60,10 @@ func (l *link) publishRun(ctx context.Context, h *host.Host, view state.View, ru
 	err = l.push(ctx, func() ([]git.RefUpdate, error) {
 		tip, err := l.runTip(run, l.Squash)
 		if err == nil && tip == "" {
-			err = fault.Usage(fmt.Sprintf("nothing was pushed: %s on %s has commits that this run did not make, and autosure never overwrites those.\n"+
-				"If another clone continued the run, use `autosure sync`. Otherwise merge your %[1]s with it on a branch of your own", run.ID.Branch(), l.remote.Name))
+			err = fault.Usage(fmt.Sprintf("nothing was pushed: %s on %s has commits that this run did not make, "+
+				"and autosure never overwrites those.\n"+
+				"If another clone continued the run, use `autosure sync`. "+
+				"Otherwise merge your %[1]s with it on a branch of your own", run.ID.Branch(), l.remote.Name))
 		}
 		return []git.RefUpdate{l.update(run.ID.RemoteRef(), tip)}, err
 	})
@@ -68,17 +71,17 @@ func (l *link) publishRun(ctx context.Context, h *host.Host, view state.View, ru
 		return err
 	}
 	if len(own) > 0 {
-		l.say(fmt.Sprintf("The run's base brings along %s that %s did not have.", state.Count(len(own), "commit"), l.remote.Name))
+		l.say(fmt.Sprintf("The run's base brings along %s that %s did not have.",
+			state.Count(len(own), "commit"), l.remote.Name))
 	}
 	_, err = l.open(ctx, h, host.Request{Head: run.ID.Branch(), Base: base, Title: run.Title, Body: summary.Markdown()})
 	return err
 }
 
-func (l *link) needCommits(id state.ID, commits ...git.Hash) error {
-	for _, commit := range commits {
-		if !l.Repo.HasCommit(commit) {
-			return fault.Usage(fmt.Sprintf("this clone has the record of %s but not its commits; use `autosure sync --push %[1]s` where it ran, then `autosure sync` here", id))
-		}
+func (l *link) needKeptWork(run state.Run) error {
+	if !l.Repo.HasCommit(run.Head) {
+		return fault.Usage(fmt.Sprintf("this clone has the record of %s but not its commits; "+
+			"use `autosure sync --push %[1]s` where it ran, then `autosure sync` here", run.ID))
 	}
 	return nil
 }
@@ -97,7 +100,8 @@ func (l *link) holdsRun(ctx context.Context, tip git.Hash, run state.Run) (bool,
 func (l *link) merge(ctx context.Context, base, ours, theirs git.Hash) (merged, before git.Hash, err error) {
 	trees := []git.Hash{base, ours, theirs}
 	for i, commit := range trees {
-		if trees[i], err = l.Repo.TreeOf(commit); err != nil {
+		trees[i], err = l.Repo.TreeOf(commit)
+		if err != nil {
 			return "", "", err
 		}
 	}
@@ -154,5 +158,6 @@ func (l *link) squashedFrom(run state.Run, squash git.Hash) git.Hash {
 }
 
 func sameContent(a, b git.Commit) bool {
-	return a.Tree == b.Tree && a.Message == b.Message && len(a.Parents) == 1 && len(b.Parents) == 1 && a.Parents[0] == b.Parents[0]
+	return a.Tree == b.Tree && a.Message == b.Message && len(a.Parents) == 1 && len(b.Parents) == 1 &&
+		a.Parents[0] == b.Parents[0]
 }

@@ -90,10 +90,12 @@ func (l *link) join(ctx context.Context) (state.Joined, error) {
 		l.say(fmt.Sprintf("Fetched %s from %s.", state.Count(joined.Gained, "event"), l.remote.Name))
 	}
 	for _, fork := range joined.Forks {
-		l.say(fmt.Sprintf("Another clone also wrote to run %s. That name is now theirs, and this clone's side goes on as %s.", fork.ID, fork.As))
+		l.say(fmt.Sprintf("Another clone also wrote to run %s. That name is now theirs, "+
+			"and this clone's side goes on as %s.", fork.ID, fork.As))
 	}
 	for _, name := range joined.Contested {
-		l.say(fmt.Sprintf("Two clones differ on %s. See both with: git log -p autosure/state -- %s%[1]s", name, state.Folder))
+		l.say(fmt.Sprintf("Two clones differ on %s. See both with: git log -p autosure/state -- %s%[1]s",
+			name, state.Folder))
 	}
 	return joined, nil
 }
@@ -144,7 +146,8 @@ func (l *link) planShare(ctx context.Context, id *state.ID) ([]git.RefUpdate, er
 		return nil, err
 	}
 	updates := []git.RefUpdate{l.update(state.Branch, view.Commit)}
-	if *id = renamed(*id, joined); *id == "" {
+	*id = renamed(*id, joined)
+	if *id == "" {
 		return updates, nil
 	}
 	run, err := view.Run(*id)
@@ -156,7 +159,7 @@ func (l *link) planShare(ctx context.Context, id *state.ID) ([]git.RefUpdate, er
 }
 
 func (l *link) planRun(run state.Run) ([]git.RefUpdate, error) {
-	if err := l.needCommits(run.ID, run.Head); err != nil {
+	if err := l.needKeptWork(run); err != nil {
 		return nil, err
 	}
 	attempts := l.update(run.ID.RemoteAttemptsRef(), run.Attempts)
@@ -164,7 +167,8 @@ func (l *link) planRun(run state.Run) ([]git.RefUpdate, error) {
 		attempts.New = attempts.Old // the clone that made them left them behind
 	}
 	if attempts.Old != "" && !l.within(attempts.Old, attempts.New) {
-		return nil, fmt.Errorf("nothing was pushed: %s on %s has commits that the journal does not know; rename or delete that branch there",
+		return nil, fmt.Errorf("nothing was pushed: %s on %s has commits that the journal does not know; "+
+			"rename or delete that branch there",
 			strings.TrimPrefix(attempts.Name, branchPrefix), l.remote.Name)
 	}
 	updates := []git.RefUpdate{attempts}
@@ -173,7 +177,8 @@ func (l *link) planRun(run state.Run) ([]git.RefUpdate, error) {
 	if tip != "" {
 		updates = append(updates, l.update(run.ID.RemoteRef(), tip))
 	} else {
-		l.say(fmt.Sprintf("%s on %s has commits that this run did not make, so it stays as it is.", run.ID.Branch(), l.remote.Name))
+		l.say(fmt.Sprintf("%s on %s has commits that this run did not make, so it stays as it is.",
+			run.ID.Branch(), l.remote.Name))
 	}
 	// Other clones still need the kept commits themselves.
 	if head := sharedPrefix + "heads/" + string(run.ID); tip != run.Head || l.refs[head] != "" {

@@ -39,7 +39,8 @@ func (r *Repo) SizedChanges(hash Hash) ([]SizedChange, error) {
 	}
 	before := EmptyTree
 	if len(commit.Parents) > 0 && r.HasCommit(commit.Parents[0]) { // a shallow clone's history ends early
-		if before, err = r.TreeOf(commit.Parents[0]); err != nil {
+		before, err = r.TreeOf(commit.Parents[0])
+		if err != nil {
 			return nil, err
 		}
 	}

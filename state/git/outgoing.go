@@ -30,7 +30,8 @@ func (r *Repo) revList(ctx context.Context, named []Hash, args ...string) ([]Has
 			return nil, fmt.Errorf("%q is not a hash: %w", h, ErrMissing)
 		}
 	}
-	out, err := r.exec(ctx, call{sees: named}, append([]string{"rev-list", "--topo-order", "--reverse"}, append(args, "--")...)...)
+	out, err := r.exec(ctx, call{sees: named},
+		append([]string{"rev-list", "--topo-order", "--reverse"}, append(args, "--")...)...)
 	var commits []Hash
 	for hash := range strings.FieldsSeq(string(out)) {
 		commits = append(commits, Hash(hash))
@@ -50,8 +51,8 @@ func (rm Remote) Outgoing(ctx context.Context, tips ...Hash) ([]Hash, error) {
 // Arrival names the commit with which a mark first appeared in a file on tip's first-parent line,
 // and its committer. Both are empty if it never did.
 func (r *Repo) Arrival(ctx context.Context, tip Hash, path, mark string) (commit Hash, by string, err error) {
-	out, err := r.run(ctx, "log", "--first-parent", "--diff-merges=first-parent", "--no-patch", "--no-show-signature", "--no-follow", "--reverse",
-		"--format=%H %cn", "-S"+mark, string(tip), "--", ":(literal)"+path)
+	out, err := r.run(ctx, "log", "--first-parent", "--diff-merges=first-parent", "--no-patch", "--no-show-signature",
+		"--no-follow", "--reverse", "--format=%H %cn", "-S"+mark, string(tip), "--", ":(literal)"+path)
 	first, _, _ := strings.Cut(string(out), "\n")
 	hash, by, _ := strings.Cut(first, " ")
 	return Hash(hash), by, err

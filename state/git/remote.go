@@ -45,7 +45,8 @@ func (r *Repo) Remote(ctx context.Context, name string) (Remote, error) {
 	if len(names) == 0 {
 		return Remote{}, fault.Usage("this repository has no remote; add one with: git remote add origin URL")
 	} else if !slices.Contains(names, name) || strings.HasPrefix(name, "-") {
-		return Remote{}, fault.Usage(fmt.Sprintf("there is no remote %q; choose one of %s with --remote", name, strings.Join(names, ", ")))
+		return Remote{}, fault.Usage(fmt.Sprintf("there is no remote %q; choose one of %s with --remote",
+			name, strings.Join(names, ", ")))
 	}
 	out, err = r.run(ctx, "remote", "get-url", "--push", name)
 	return Remote{repo: r, Name: name, URL: strings.TrimSpace(string(out))}, err
@@ -74,7 +75,10 @@ func (rm Remote) List(ctx context.Context) (branches map[string]Hash, head strin
 // Fetch copies the refs that match the patterns, which are full names and may end in *. It gives
 // every ref fetched so far, by its name on the remote.
 func (rm Remote) Fetch(ctx context.Context, patterns ...string) (map[string]Hash, error) {
-	args := []string{"fetch", "--quiet", "--prune", "--no-prune-tags", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap=", rm.Name}
+	args := []string{
+		"fetch", "--quiet", "--prune", "--no-prune-tags", "--no-tags", "--no-recurse-submodules",
+		"--no-write-fetch-head", "--refmap=", rm.Name,
+	}
 	for _, pattern := range patterns {
 		args = append(args, "+"+pattern+":"+rm.mirror()+strings.TrimPrefix(pattern, "refs/"))
 	}
@@ -120,7 +124,8 @@ func (rm Remote) Push(ctx context.Context, updates ...RefUpdate) error {
 	if err != nil {
 		return err
 	}
-	out, err := rm.talk(ctx, call{config: []string{"core.hooksPath=" + hooks, "remote." + rm.Name + ".mirror=false"}}, slices.Concat(args, []string{rm.Name}, specs)...)
+	out, err := rm.talk(ctx, call{config: []string{"core.hooksPath=" + hooks, "remote." + rm.Name + ".mirror=false"}},
+		slices.Concat(args, []string{rm.Name}, specs)...)
 	if err == nil {
 		return nil
 	}
@@ -181,7 +186,8 @@ func (rm Remote) talk(ctx context.Context, c call, args ...string) ([]byte, erro
 	c.config = append(c.config, "http.lowSpeedLimit=1", "http.lowSpeedTime=120")
 	out, err := rm.repo.exec(ctx, c, args...)
 	if err != nil {
-		err = fmt.Errorf("%w\n%s `git %s %s` works without asking anything, as with a credential helper or an ssh agent",
+		err = fmt.Errorf("%w\n%s `git %s %s` works without asking anything, "+
+			"as with a credential helper or an ssh agent",
 			err, promptAdvice, args[0], rm.Name)
 	}
 	return out, err

@@ -20,7 +20,8 @@ func withRemote(t *testing.T) (repo *git.Repo, remote git.Remote, bare string) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { repo.Close() })
-	if remote, err = repo.Remote(t.Context(), ""); err != nil {
+	remote, err = repo.Remote(t.Context(), "")
+	if err != nil {
 		t.Fatal(err)
 	}
 	return repo, remote, bare
@@ -34,12 +35,15 @@ func TestPushIsAllOrNothingAndSendsOnlyWhatIsNamed(t *testing.T) {
 	if err := remote.Push(t.Context(), git.RefUpdate{Name: "refs/x/a", New: head}); err != nil {
 		t.Fatal(err)
 	}
-	err := remote.Push(t.Context(), git.RefUpdate{Name: "refs/x/b", New: next}, git.RefUpdate{Name: "refs/x/a", New: next})
-	if refs := testrepo.Git(t, bare, "for-each-ref", "--format=%(refname)"); !errors.Is(err, git.ErrRemoteMoved) || refs != "refs/heads/main\nrefs/x/a" {
+	err := remote.Push(t.Context(), git.RefUpdate{Name: "refs/x/b", New: next},
+		git.RefUpdate{Name: "refs/x/a", New: next})
+	refs := testrepo.Git(t, bare, "for-each-ref", "--format=%(refname)")
+	if !errors.Is(err, git.ErrRemoteMoved) || refs != "refs/heads/main\nrefs/x/a" {
 		t.Fatalf("%v; the remote has %q", err, refs)
 	}
 	testrepo.Write(t, repo.GitDir, testrepo.Files{"hooks/pre-push": "#!/bin/sh\necho not today >&2; exit 1\n"})
-	if err := remote.Push(t.Context(), git.RefUpdate{Name: "refs/x/b", New: next}); err == nil || !strings.Contains(err.Error(), "not today") {
+	err = remote.Push(t.Context(), git.RefUpdate{Name: "refs/x/b", New: next})
+	if err == nil || !strings.Contains(err.Error(), "not today") {
 		t.Fatalf("the person's hook did not count: %v", err)
 	}
 }
@@ -47,10 +51,12 @@ func TestPushIsAllOrNothingAndSendsOnlyWhatIsNamed(t *testing.T) {
 func TestFetchLeavesRemoteTrackingBranchesAlone(t *testing.T) {
 	repo, remote, bare := withRemote(t)
 	before, _ := repo.Ref("refs/remotes/up/main")
-	moved := testrepo.Git(t, bare, "-c", "user.name=T", "-c", "user.email=t@example.invalid", "commit-tree", "-p", "main", "-m", "more", "main^{tree}")
+	moved := testrepo.Git(t, bare, "-c", "user.name=T", "-c", "user.email=t@example.invalid", "commit-tree", "-p",
+		"main", "-m", "more", "main^{tree}")
 	testrepo.Git(t, bare, "update-ref", "refs/heads/main", moved)
 	refs, err := remote.Fetch(t.Context(), "refs/heads/main", "refs/none/*")
-	if after, _ := repo.Ref("refs/remotes/up/main"); err != nil || string(refs["refs/heads/main"]) != moved || after != before {
+	after, _ := repo.Ref("refs/remotes/up/main")
+	if err != nil || string(refs["refs/heads/main"]) != moved || after != before {
 		t.Fatalf("%v, %v, up/main at %s", refs, err, after)
 	}
 }
@@ -69,12 +75,33 @@ func TestAdditionsShowEverythingNewAndNothingElse(t *testing.T) {
 	}
 	seen := map[string]string{}
 	err = repo.Additions(t.Context(), commits, func(a git.Addition) {
-		if seen[a.Path] += a.Text; len(a.Text) > 2<<20 || a.Path != "" && a.Commit != commits[0] {
+		seen[a.Path] += a.Text
+		if len(a.Text) > 2<<20 || a.Path != "" && a.Commit != commits[0] {
 			t.Errorf("%d bytes of %s in %s", len(a.Text), a.Path, a.Commit)
 		}
 	})
-	if err != nil || seen["old"] != "line\n" || seen["odd \"名\".txt"] != "++ b/fake\n@@ hunk\ndiff --git\n" || !strings.HasSuffix(seen["big"], "xend\n") || seen[""] != "Add files\nAdd files\n" {
+	if err != nil || seen["old"] != "line\n" || seen["odd \"名\".txt"] != "++ b/fake\n@@ hunk\ndiff --git\n" ||
+		!strings.HasSuffix(seen["big"], "xend\n") || seen[""] != "Add files\nAdd files\n" {
 		delete(seen, "big")
+		t.Fatalf("%q, %v", seen, err)
+	}
+}
+
+func TestAdditionsShowALargeFileWhole(t *testing.T) {
+	repo, remote, _ := withRemote(t)
+	large := strings.Repeat("\x00", git.LargeFile) + "end"
+	testrepo.Commit(t, repo.Root, testrepo.Files{"data": large, "note": "beside\n"})
+	testrepo.Commit(t, repo.Root, testrepo.Files{"data": "small again"})
+	head, _ := repo.Ref("HEAD")
+	commits, err := remote.Outgoing(t.Context(), head)
+	if err != nil {
+		t.Fatal(err)
+	}
+	seen := map[string]string{}
+	err = repo.Additions(t.Context(), commits, func(a git.Addition) {
+		seen[a.Path] += strings.TrimLeft(a.Text, "\x00")
+	})
+	if err != nil || seen["data"] != "endsmall again" || seen["note"] != "beside\n" {
 		t.Fatalf("%q, %v", seen, err)
 	}
 }

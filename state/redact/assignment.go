@@ -49,20 +49,24 @@ func isPassword(p placed) bool {
 	if strings.HasSuffix(lower, "pass") || strings.HasSuffix(lower, "pwd") {
 		// Alone, these are a test result and the working directory.
 		short := strings.TrimSuffix(strings.TrimSuffix(lower, "pass"), "pwd")
-		if short != "--" && (!strings.HasSuffix(short, "_") || !isVariable(name, joint)) || only(p.value, "0123456789") {
+		if short != "--" && (!strings.HasSuffix(short, "_") || !isVariable(name, joint)) ||
+			only(p.value, "0123456789") {
 			return false
 		}
 	}
 	bare := strings.TrimRight(joint, `\"'`)
 	switch {
 	case strings.HasPrefix(name, "--"):
-		return !strings.HasPrefix(name, "--no-") && !strings.HasPrefix(name, "--ask-") && (bare != " " || p.quoted() || !isProse(p.value))
+		return !strings.HasPrefix(name, "--no-") && !strings.HasPrefix(name, "--ask-") &&
+			(bare != " " || p.quoted() || !isProse(p.value))
 	case isVariable(name, joint):
 		return true
 	case bare == " " || bare == " is ":
-		return len(p.value) >= 6 && hasDigit(p.value) && !only(p.value, "0123456789.-:") && (bare != " " || looksGenerated(p.value)) && !isIdentifier(p.value)
+		return len(p.value) >= 6 && hasDigit(p.value) && !only(p.value, "0123456789.-:") &&
+			(bare != " " || looksGenerated(p.value)) && !isIdentifier(p.value)
 	case p.quoted():
-		return len(p.value) >= 4 && !strings.Contains(strings.ToLower(p.value), "password") && !strings.Contains(p.value, " ") || hasDigit(p.value) && len(p.value) >= 6
+		return len(p.value) >= 4 && !strings.Contains(strings.ToLower(p.value), "password") &&
+			!strings.Contains(p.value, " ") || hasDigit(p.value) && len(p.value) >= 6
 	case bare == "=" && strings.ContainsAny(p.before[max(0, len(p.before)-1):], "?&;"):
 		return true
 	}
@@ -82,7 +86,8 @@ func isNamedToken(p placed) bool {
 	}
 	bare := strings.TrimRight(joint, `\"'`)
 	if isVariable(name, joint) || strings.HasPrefix(name, "--") {
-		return notWords(p) && !strings.Contains(p.value, "=") || looksGenerated(p.value) || bare == "=" && len(p.value) >= 16
+		return notWords(p) && !strings.Contains(p.value, "=") || looksGenerated(p.value) ||
+			bare == "=" && len(p.value) >= 16
 	}
 	if (bare == " " || bare == " is ") && isIdentifier(p.value) {
 		return false
@@ -92,12 +97,14 @@ func isNamedToken(p placed) bool {
 
 // isSetting reports whether a value switches something on or off, or names a type.
 func isSetting(v string) bool {
-	return slices.Contains(strings.Fields("0 1 true false yes no on off none null nil undefined string str required"), strings.ToLower(v))
+	return slices.Contains(strings.Fields("0 1 true false yes no on off none null nil undefined string str required"),
+		strings.ToLower(v))
 }
 
 // isProse reports whether the word after an option continues a sentence about that option.
 func isProse(v string) bool {
 	return v[0] >= 0x80 || slices.Contains(strings.Fields(
-		"flag flags option options argument arg parameter switch value password and or to is in on for from with was when if as so that the should must instead"),
+		"flag flags option options argument arg parameter switch value password and or to is in on for from with was "+
+			"when if as so that the should must instead"),
 		strings.ToLower(strings.TrimRight(v, ".:")))
 }

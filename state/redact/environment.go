@@ -30,7 +30,9 @@ func environmentSecrets(s string) []span {
 func isSecretName(name string) bool {
 	name = strings.ToUpper(strings.TrimRight(name, "0123456789"))
 	name = strings.ReplaceAll(strings.ReplaceAll(name, "-", "_"), ".", "_")
-	return name == "PASS" || slices.ContainsFunc(secretEndings, func(e string) bool { return strings.HasSuffix(name, e) })
+	return name == "PASS" || slices.ContainsFunc(secretEndings, func(e string) bool {
+		return strings.HasSuffix(name, e)
+	})
 }
 
 var secretEndings = strings.Fields(`_KEY APIKEY ACCESSKEY SECRETKEY PRIVATEKEY TOKEN SECRET PASSWORD PASSWD PASSPHRASE

@@ -82,7 +82,9 @@ func (a *allowlist) allows(secret, match string) bool {
 	}
 	// A long generated token can hold a short stop word by chance.
 	lower, generated := strings.ToLower(secret), len(secret) >= 20 && looksGenerated(secret)
-	if slices.ContainsFunc(a.Stopwords, func(w string) bool { return (len(w) > 5 || !generated) && strings.Contains(lower, w) }) {
+	if slices.ContainsFunc(a.Stopwords, func(w string) bool {
+		return (len(w) > 5 || !generated) && strings.Contains(lower, w)
+	}) {
 		return true
 	}
 	if a.RegexTarget != "match" {
@@ -131,7 +133,8 @@ func nextToken(s string, from int) (start, end int) {
 				capitals++
 			}
 		}
-		if n := end - start; n >= 10 && digits > 0 || n >= 16 && capitals > 3 || n >= 32 && !strings.ContainsAny(s[start:end], "/.") {
+		n := end - start
+		if n >= 10 && digits > 0 || n >= 16 && capitals > 3 || n >= 32 && !strings.ContainsAny(s[start:end], "/.") {
 			return start, end
 		}
 	}

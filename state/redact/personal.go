@@ -56,14 +56,17 @@ func withoutEmails(s string) string {
 func isMailDomain(domain string) bool {
 	dot := strings.LastIndexByte(domain, '.')
 	top := strings.ToLower(domain[dot+1:])
-	return dot > 0 && len(top) >= 2 && isWords(top) && !slices.Contains([]string{"png", "jpg", "svg", "webp", "gif", "service", "js"}, top)
+	return dot > 0 && len(top) >= 2 && isWords(top) &&
+		!slices.Contains([]string{"png", "jpg", "svg", "webp", "gif", "service", "js"}, top)
 }
 
 func withoutHomes(s string) string {
 	if home := strings.TrimRight(os.Getenv("HOME"), "/"); len(home) > 1 {
 		s = replaceFolder(s, home, false)
 	}
-	for _, parent := range []string{"/var/home/", "/mnt/c/Users/", "C:/Users/", "/home/", "/Users/", `C:\Users\`, `C:\\Users\\`} {
+	for _, parent := range []string{
+		"/var/home/", "/mnt/c/Users/", "C:/Users/", "/home/", "/Users/", `C:\Users\`, `C:\\Users\\`,
+	} {
 		s = replaceFolder(s, parent, true)
 	}
 	return replaceFolder(s, "/root", false)
@@ -81,7 +84,8 @@ func replaceFolder(s, folder string, named bool) string {
 		start := from + i
 		from = start + len(folder)
 		end := from + nameLength(s[from:])
-		inside := start > 0 && (isWord(s[start-1]) || s[start-1] == '.' || s[start-1] == '~') && !strings.HasSuffix(s[:start], `\n`)
+		inside := start > 0 && (isWord(s[start-1]) || s[start-1] == '.' || s[start-1] == '~') &&
+			!strings.HasSuffix(s[:start], `\n`)
 		if !inside && named == (end > from) {
 			out.WriteString(s[done:start] + "~")
 			done, from = end, end

@@ -44,28 +44,33 @@ var placedRules = sync.OnceValue(func() *placedRuleSet {
 	}
 	set := &placedRuleSet{rules: []placedRule{
 		rule("private-key", "-----begin",
-			`(-----BEGIN[ A-Z0-9_-]*PRIVATE KEY(?: BLOCK)?-----(?:(?:\s|\\+[nr])+[+>-]?(?:[A-Za-z0-9+/=]{16,}|[\w-]+: [\w ,.-]+))+`+
+			`(-----BEGIN[ A-Z0-9_-]*PRIVATE KEY(?: BLOCK)?-----`+
+				`(?:(?:\s|\\+[nr])+[+>-]?(?:[A-Za-z0-9+/=]{16,}|[\w-]+: [\w ,.-]+))+`+
 				`(?:(?:[\sA-Za-z0-9+/=]|\\+[nr]){0,80}-----END[ A-Z0-9_-]*-----)?)`, nil),
 		rule("address-password", "://", `://[^\s/:"'\\]*:([^\s/"'\\]+)@[\w\[]`, nil),
 		rule("address-token", "://", `://([\w-]{20,})[@]`, generated),
-		rule("address-query", "key= sig= signature= code= auth=", `(?i:key|sig|signature|code|auth)=(`+urlPart+`{16,})`, inQuery),
+		rule("address-query", "key= sig= signature= code= auth=", `(?i:key|sig|signature|code|auth)=(`+urlPart+`{16,})`,
+			inQuery),
 		rule("webhook-path", "hook", `(?i:hook)[\w.:-]*/((?:`+urlPart+`|/)+)`, inWebhook),
 		rule("webhook-path", "hc-ping.com/ api.day.app/ ftqq.com/ /with/key/",
 			`(?:hc-ping\.com|api\.day\.app|ftqq\.com|/with/key)/([\w-]{16,})`, nil),
 		rule("webhook-path", "ntfy.sh/ /api/push/", `(?:ntfy\.sh|/api/push)/([\w-]{8,})`, generated),
 		rule("webhook-path", "/bot", `/bot(\d{6,}:[\w-]{20,})`, nil),
-		rule("authorization", "authorization", `(?i)authorization\\?["']?[:=] *\\?["']?(?:(?:bearer|basic|token|bot) +)?([\w.~+/=-]{8,})`, notWords),
+		rule("authorization", "authorization",
+			`(?i)authorization\\?["']?[:=] *\\?["']?(?:(?:bearer|basic|token|bot) +)?([\w.~+/=-]{8,})`, notWords),
 		rule("authorization", "bearer", `(?i)bearer +([\w.~+/=-]{16,})`, generated),
 		rule("cookie", "cookie", `(?i:cookie)(?:\\?["']?:)? *\\?["']?(`+cookie+`(?:; *`+cookie+`)*)`, generated),
 		rule("api-key", "sk-", `(sk-[\w-]{20,})`, func(p placed) bool { return startsWord(p) && generated(p) }),
 		rule("command-password", "mysql mariadb", `(?:mysql|mariadb)\w*`+sameCommand+`-p`+value, startsWord),
 		rule("command-password", "sshpass", `sshpass +-p *`+value, nil),
-		rule("command-password", "login mongo", `(?:login|mongo(?:sh|dump|restore|export|import)?)(?:[ \t]`+sameCommand+`|[ \t])-p +`+value, isLogin),
+		rule("command-password", "login mongo",
+			`(?:login|mongo(?:sh|dump|restore|export|import)?)(?:[ \t]`+sameCommand+`|[ \t])-p +`+value, isLogin),
 		rule("command-password", "redis-cli", `redis-cli`+sameCommand+`-a +`+value, nil),
 		rule("command-password", "zip", `zip(?:[ \t]`+sameCommand+`|[ \t])-P +`+value, isZip),
 		rule("command-password", "openssl", `openssl`+sameCommand+`\\?["']?pass:`+value, nil),
 		rule("command-password", "smbclient", `smbclient`+sameCommand+`-U *\\?["']?[^\s%]+%`+value, nil),
-		rule("command-password", "curl", `curl`+sameCommand+`(?:-[a-zA-Z]*u|--user|--proxy-user)[ =]?\\?["']?[^\s:"']*:([^\s"'\\]+)`, nil),
+		rule("command-password", "curl",
+			`curl`+sameCommand+`(?:-[a-zA-Z]*u|--user|--proxy-user)[ =]?\\?["']?[^\s:"']*:([^\s"'\\]+)`, nil),
 		rule("password", "pass pwd", `(?i:pass(?:word|wd|phrase)?|pwd)`+assigned+value, isPassword),
 		rule("password", "密码 口令 密钥 令牌", `(?:密码|口令|密钥|令牌)[ *]*(?:[:：=]|是|为)[ *\x60]*([!#-&*-+\--:=?-Z^_a-z~]{4,})`, nil),
 		rule("token", "token secret key", `(?i:token|secret|key)`+assigned+value, isNamedToken),
@@ -145,7 +150,8 @@ func inWebhook(p placed) bool {
 		return false
 	}
 	segments := strings.Split(p.value, "/")
-	return !slices.Contains(segments, "commit") && !slices.Contains(segments, "blob") && !slices.Contains(segments, "tree") &&
+	return !slices.Contains(segments, "commit") && !slices.Contains(segments, "blob") &&
+		!slices.Contains(segments, "tree") &&
 		slices.ContainsFunc(segments, func(s string) bool {
 			return isUUID(s) || looksGenerated(s) || len(s) >= 16 && (!isWords(s) || !strings.ContainsAny(s, "-_."))
 		})

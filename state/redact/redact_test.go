@@ -40,7 +40,8 @@ func examples(seed uint64) []example {
 		{"", "glpat" + "-" + some(alnum, 20), "\n"},
 		{"", "xox" + "b-" + some("123456789", 12) + "-" + some("123456789", 12) + "-" + some(alnum, 24), ""},
 		{"", "ey" + "J" + some(alnum, 30) + ".ey" + "J" + some(alnum, 40) + "." + some(alnum, 43), " "},
-		{"", "-----BEGIN RSA " + pem + some(alnum, 64) + "\n" + some(alnum, 64) + "\nab==\n-----END RSA " + strings.TrimSpace(pem), "\ndone"},
+		{"", "-----BEGIN RSA " + pem + some(alnum, 64) + "\n" + some(alnum, 64) + "\nab==\n-----END RSA " +
+			strings.TrimSpace(pem), "\ndone"},
 		{"", "-----BEGIN " + pem + some(alnum, 64) + "\n" + some(alnum, 30), ""},
 		{"GITEA_TOKEN=", some(hex, 40), " make push"},
 		{`api_key = "`, some(alnum, 32), `"`},
@@ -65,7 +66,8 @@ func examples(seed uint64) []example {
 		{`{"password": "`, word, `"}`},
 		{"password: ", word, "\n"},
 		{"数据库密码：", word, "，别外传"},
-		{"https://hooks.slack.com/", "services/T0" + some(hex, 7) + "/B0" + some(hex, 7) + "/" + some(alnum, 20), " ok"},
+		{"https://hooks.slack.com/", "services/T0" + some(hex, 7) + "/B0" + some(hex, 7) + "/" + some(alnum, 20),
+			" ok"},
 		{"https://discord.com/api/webhooks/", some("123456789", 18) + "/" + some(alnum, 60), ""},
 		{"| https://open.feishu.cn/open-apis/bot/v2/hook/", uuid, " |"},
 		{"https://qyapi.weixin.qq.com/cgi-bin/webhook/send?key=", uuid, ""},
@@ -93,7 +95,8 @@ func TestJSONStaysWellFormed(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got string
-		if err := json.Unmarshal([]byte(redact.Text(data.String())), &got); err != nil || strings.Contains(got, e.secret) {
+		err := json.Unmarshal([]byte(redact.Text(data.String())), &got)
+		if err != nil || strings.Contains(got, e.secret) {
 			t.Errorf("%q became %q (%v)", e.text(), got, err)
 		}
 	}
@@ -154,14 +157,16 @@ func TestEnvironmentValues(t *testing.T) {
 	t.Setenv("SHOP_API_KEY", "plain-looking")
 	t.Setenv("POSTGRES_PASSWORD", "postgres")
 	t.Setenv("SHOP_REGION", "north-east")
-	if got, want := redact.Text("postgres in north-east said plain-looking"), "postgres in north-east said "+redact.Mark; got != want {
+	got, want := redact.Text("postgres in north-east said plain-looking"), "postgres in north-east said "+redact.Mark
+	if got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
 func TestHistoryRemovesWhoItWas(t *testing.T) {
 	t.Setenv("HOME", "/srv/people/u1")
-	in := `mail a.b+c@example.co.uk. See /home/u2/notes.md, 在/Users/用户/文档, C:\Users\u3\x, /root/.ssh and /srv/people/u1/bin`
+	in := `mail a.b+c@example.co.uk. See /home/u2/notes.md, 在/Users/用户/文档, ` +
+		`C:\Users\u3\x, /root/.ssh and /srv/people/u1/bin`
 	want := `mail [EMAIL]. See ~/notes.md, 在~/文档, ~\x, ~/.ssh and ~/bin`
 	if got := redact.History(in); got != want {
 		t.Errorf("got %q, want %q", got, want)
@@ -173,7 +178,8 @@ func TestHistoryRemovesWhoItWas(t *testing.T) {
 
 func TestFindGivesRuleAndLine(t *testing.T) {
 	got := redact.Find("one\n" + examples(1)[0].text() + "\n\nsshpass -p " + "abc ssh host")
-	if want := []redact.Finding{{Rule: "github-pat", Line: 2}, {Rule: "command-password", Line: 4}}; !slices.Equal(got, want) {
+	want := []redact.Finding{{Rule: "github-pat", Line: 2}, {Rule: "command-password", Line: 4}}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -32,8 +32,9 @@ var (
 	settingLine = lazy(`(?m)^[ \t#;-]*(?:export[ \t]+)?["']?([\w.@/-]+(?::[\w.@/:-]+)?)["']?[ \t]*(?:=|:[ \t])[ \t]*` +
 		`("(?:[^"\\]|\\.)*"|'[^']*'|.*)`)
 	// namedLiteral matches a string that follows a name in code, or the text of an XML element.
-	namedLiteral = lazy(`([\w.-]+)["'\]]*[ \t]*(?:=>|:=|[=:,])[ \t]*("(?:[^"\\\n]|\\.)*"|'[^'\n]*')|<([\w.-]+)>([^<\n]+)</`)
-	lineComment  = lazy(`[ \t]+[#;].*`)
+	namedLiteral = lazy(`([\w.-]+)["'\]]*[ \t]*(?:=>|:=|[=:,])[ \t]*("(?:[^"\\\n]|\\.)*"|'[^'\n]*')|` +
+		`<([\w.-]+)>([^<\n]+)</`)
+	lineComment = lazy(`[ \t]+[#;].*`)
 	// wordWithNumber matches the stuff of typed passwords, such as hunter22.
 	wordWithNumber = lazy(`[A-Za-z]{4}[!@#$%&*]?\d{2}|\d{2}[A-Za-z]{4}`)
 )
@@ -69,7 +70,9 @@ func ValuesIn(name, content string) []Value {
 	// A word that is also a user's name or part of a variable's name, as "postgres" often is, hides nothing.
 	ordinary := map[string]bool{}
 	for _, s := range settings {
-		for _, word := range strings.FieldsFunc(strings.ToLower(s.name), func(r rune) bool { return r < 'a' || r > 'z' }) {
+		for _, word := range strings.FieldsFunc(strings.ToLower(s.name), func(r rune) bool {
+			return r < 'a' || r > 'z'
+		}) {
 			ordinary[word] = true
 		}
 		if s.name != "" && !isSecretName(s.name) && isWords(s.value) {

@@ -26,13 +26,16 @@ func TestValuesInPrivateFiles(t *testing.T) {
 		"multi.env": {`KEY="` + pem + `"`, []string{body}},
 		"account.json": {`{"type":"service_account","port":5432,"db":{"password":"swordfish"},"id":"k8z3v9x1q2",` +
 			`"private_key":"` + strings.ReplaceAll(pem, "\n", `\n`) + `"}`, []string{"swordfish", "k8z3v9x1q2", body}},
-		"database.yml": {"development:\n  adapter: postgresql\n  password: >\n    open sesame\n", []string{"open sesame"}},
-		"my.ini":       {"[client]\nuser = reporting\npassword = sword(fish ; old\n", []string{"sword(fish"}},
-		".npmrc":       {"registry=https://npm.example/\n//npm.example/:_authToken=plain-looking\n", []string{"plain-looking"}},
-		"server.pem":   {pem, []string{body}},
-		"master.key":   {"0f3a9c1e7b5d2f4a\n", []string{"0f3a9c1e7b5d2f4a"}},
-		"db_password":  {"swordfish\n", []string{"swordfish"}},
-		"local.py":     {"token = read_token\nDB = {'PASSWORD': 'swordfish', 'NAME': 'shopping'}\n", []string{"swordfish"}},
+		"database.yml": {"development:\n  adapter: postgresql\n  password: >\n    open sesame\n",
+			[]string{"open sesame"}},
+		"my.ini": {"[client]\nuser = reporting\npassword = sword(fish ; old\n", []string{"sword(fish"}},
+		".npmrc": {"registry=https://npm.example/\n//npm.example/:_authToken=plain-looking\n",
+			[]string{"plain-looking"}},
+		"server.pem":  {pem, []string{body}},
+		"master.key":  {"0f3a9c1e7b5d2f4a\n", []string{"0f3a9c1e7b5d2f4a"}},
+		"db_password": {"swordfish\n", []string{"swordfish"}},
+		"local.py": {"token = read_token\nDB = {'PASSWORD': 'swordfish', 'NAME': 'shopping'}\n",
+			[]string{"swordfish"}},
 		"settings.xml": {"<id>releases</id><password>swordfish</password>", []string{"swordfish"}},
 		"package.json": {`{"jsonwebtoken": "^9.0.10", "integrity": "sha512-` + body + `"}`, nil},
 	} {
@@ -42,7 +45,8 @@ func TestValuesInPrivateFiles(t *testing.T) {
 		}
 		slices.Sort(got)
 		slices.Sort(c.want)
-		if got = slices.Compact(got); !slices.Equal(got, c.want) {
+		got = slices.Compact(got)
+		if !slices.Equal(got, c.want) {
 			t.Errorf("%s gave %q, want %q", name, got, c.want)
 		}
 	}

@@ -46,7 +46,8 @@ func looksGenerated(s string) bool {
 			length, changes = 0, 0
 			continue
 		}
-		if length++; length > 1 && (isDigit(c) != isDigit(s[i-1]) || c <= 'Z' && s[i-1] >= 'a') {
+		length++
+		if length > 1 && (isDigit(c) != isDigit(s[i-1]) || c <= 'Z' && s[i-1] >= 'a') {
 			changes++
 		}
 		if length >= 8 && changes >= 3 && changes*5 >= length {

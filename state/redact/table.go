@@ -14,7 +14,9 @@ var (
 // withoutTableSecrets removes the cells of Markdown tables that their column's head, or the cell
 // before them, calls a password or a token.
 func withoutTableSecrets(s string) string {
-	if !slices.ContainsFunc([]string{"|-", "| -", "|:", "| :"}, func(rule string) bool { return strings.Contains(s, rule) }) {
+	if !slices.ContainsFunc([]string{"|-", "| -", "|:", "| :"}, func(rule string) bool {
+		return strings.Contains(s, rule)
+	}) {
 		return s
 	}
 	var out strings.Builder

@@ -54,7 +54,8 @@ func (g gitea) get(ctx context.Context, number int64) (Pull, error) {
 }
 
 func (g gitea) create(ctx context.Context, r Request) (Pull, error) {
-	return giteaAnswer(g.with(ctx).CreatePullRequest(g.owner, g.name, sdk.CreatePullRequestOption{Head: r.Head, Base: r.Base, Title: r.Title, Body: r.Body}))
+	return giteaAnswer(g.with(ctx).CreatePullRequest(g.owner, g.name,
+		sdk.CreatePullRequestOption{Head: r.Head, Base: r.Base, Title: r.Title, Body: r.Body}))
 }
 
 func (g gitea) describe(ctx context.Context, number int64, body string) (Pull, error) {
@@ -71,7 +72,8 @@ func giteaAnswer(p *sdk.PullRequest, _ *sdk.Response, err error) (Pull, error) {
 func giteaPull(p *sdk.PullRequest) Pull {
 	pull := Pull{Number: p.Index, URL: p.HTMLURL, State: Open}
 	if p.HasMerged {
-		if pull.State = Merged; p.MergedBy != nil {
+		pull.State = Merged
+		if p.MergedBy != nil {
 			pull.By = p.MergedBy.UserName
 		}
 	} else if p.State == sdk.StateClosed {

@@ -13,7 +13,8 @@ type gitHub struct {
 }
 
 func newGitHub(p project, web *http.Client) (api, error) {
-	client, err := github.NewClient(github.WithHTTPClient(web), github.WithURLs(new(p.apiURL().String()), nil), github.WithDisableRateLimitCheck())
+	client, err := github.NewClient(github.WithHTTPClient(web), github.WithURLs(new(p.apiURL().String()), nil),
+		github.WithDisableRateLimitCheck())
 	owner, name := p.ownerAndName()
 	return gitHub{client, owner, name}, err
 }
@@ -45,7 +46,8 @@ func (g gitHub) get(ctx context.Context, number int64) (Pull, error) {
 }
 
 func (g gitHub) create(ctx context.Context, r Request) (Pull, error) {
-	p, _, err := g.client.PullRequests.Create(ctx, g.owner, g.name, github.CreatePullRequest{Title: &r.Title, Head: r.Head, Base: r.Base, Body: &r.Body})
+	p, _, err := g.client.PullRequests.Create(ctx, g.owner, g.name,
+		github.CreatePullRequest{Title: &r.Title, Head: r.Head, Base: r.Base, Body: &r.Body})
 	return gitHubPull(p), err
 }
 

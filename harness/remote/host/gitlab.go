@@ -15,7 +15,8 @@ type gitLab struct {
 }
 
 func newGitLab(p project, web *http.Client) (api, error) {
-	client, err := gitlab.NewAuthSourceClient(gitlab.Unauthenticated{}, gitlab.WithURLWarningLogger(slog.New(slog.DiscardHandler)),
+	client, err := gitlab.NewAuthSourceClient(gitlab.Unauthenticated{},
+		gitlab.WithURLWarningLogger(slog.New(slog.DiscardHandler)),
 		gitlab.WithBaseURL(p.apiURL().String()), gitlab.WithHTTPClient(web), gitlab.WithoutRetries())
 	return gitLab{client, p.path}, err
 }
@@ -30,7 +31,8 @@ func (g gitLab) defaultBranch(ctx context.Context) (string, error) {
 
 func (g gitLab) list(ctx context.Context, head string, page int) ([]Pull, int, error) {
 	all, resp, err := g.client.MergeRequests.ListProjectMergeRequests(g.path, &gitlab.ListProjectMergeRequestsOptions{
-		State: new("opened"), SourceBranch: &head, ListOptions: gitlab.ListOptions{Page: int64(page), PerPage: pageSize},
+		State: new("opened"), SourceBranch: &head,
+		ListOptions: gitlab.ListOptions{Page: int64(page), PerPage: pageSize},
 	}, gitlab.WithContext(ctx))
 	if err != nil {
 		return nil, 0, err
@@ -55,7 +57,8 @@ func (g gitLab) create(ctx context.Context, r Request) (Pull, error) {
 }
 
 func (g gitLab) describe(ctx context.Context, number int64, body string) (Pull, error) {
-	return gitLabAnswer(g.client.MergeRequests.UpdateMergeRequest(g.path, number, &gitlab.UpdateMergeRequestOptions{Description: &body}, gitlab.WithContext(ctx)))
+	return gitLabAnswer(g.client.MergeRequests.UpdateMergeRequest(g.path, number,
+		&gitlab.UpdateMergeRequestOptions{Description: &body}, gitlab.WithContext(ctx)))
 }
 
 func gitLabAnswer(m *gitlab.MergeRequest, _ *gitlab.Response, err error) (Pull, error) {

@@ -119,7 +119,8 @@ func (h *Host) Publish(ctx context.Context, r Request) (pull Pull, created bool,
 	}
 	if !found {
 		var failure error
-		if pull, failure = h.api.create(ctx, r); failure == nil {
+		pull, failure = h.api.create(ctx, r)
+		if failure == nil {
 			return pull, true, nil
 		}
 		// The hosts word "already exists" in their own ways and languages, and an answer can be
@@ -127,7 +128,8 @@ func (h *Host) Publish(ctx context.Context, r Request) (pull Pull, created bool,
 		if !mayExist(failure) {
 			return pull, false, h.explain("open a pull request", failure)
 		}
-		if pull, found, _ = h.find(ctx, r.Head); !found {
+		pull, found, _ = h.find(ctx, r.Head)
+		if !found {
 			return pull, false, h.explain("open a pull request", failure)
 		}
 	}
@@ -171,11 +173,14 @@ func (h *Host) explain(action string, err error) error {
 	case !errors.As(err, &refusal):
 		return fmt.Errorf("%s: %w; check the connection and try again", what, err)
 	case !refusal.until.IsZero():
-		return fmt.Errorf("%s: its rate limit is used up; try again after %s", what, refusal.until.Local().Format("15:04:05 MST"))
+		return fmt.Errorf("%s: its rate limit is used up; try again after %s",
+			what, refusal.until.Local().Format("15:04:05 MST"))
 	case refusal.code == http.StatusUnauthorized:
-		return fault.Usage(fmt.Sprintf("%s: it refused the token from %s (%v); renew that token", what, h.TokenSource, refusal))
+		return fault.Usage(fmt.Sprintf("%s: it refused the token from %s (%v); renew that token",
+			what, h.TokenSource, refusal))
 	case refusal.code == http.StatusForbidden || refusal.code == http.StatusNotFound:
-		return fault.Usage(fmt.Sprintf("%s (%v); check that the token from %s may read this repository and write its pull requests", what, refusal, h.TokenSource))
+		return fault.Usage(fmt.Sprintf("%s (%v); check that the token from %s may read this repository and write its "+
+			"pull requests", what, refusal, h.TokenSource))
 	}
 	return fmt.Errorf("%s: %w; try again once that is put right", what, refusal)
 }

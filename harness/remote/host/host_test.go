@@ -64,7 +64,8 @@ func TestPublishOpensOnceThenUpdatesPastPagesOfForks(t *testing.T) {
 		r.Title, r.Body = "Another title", "second"
 		second, created, err := h.Publish(t.Context(), r)
 		pulls := s.Pulls()
-		if err != nil || created || second != first || len(pulls) != 71 || pulls[0].Body != "second" || pulls[0].Title != "Title" || pulls[70].Body != "theirs" {
+		if err != nil || created || second != first || len(pulls) != 71 || pulls[0].Body != "second" ||
+			pulls[0].Title != "Title" || pulls[70].Body != "theirs" {
 			t.Fatalf("second: %+v, %v, %v; the host has %+v", second, created, err, pulls[0])
 		}
 	})
@@ -111,7 +112,8 @@ func TestRefusedTokenIsNamedAndNotRetried(t *testing.T) {
 		var calls atomic.Int32
 		s.Intercept(func(http.ResponseWriter, *http.Request) bool { calls.Add(1); return false })
 		_, _, err := connect(t, h.Kind, s, "expired-dummy").Publish(t.Context(), request())
-		if !fault.IsUsage(err) || !strings.Contains(err.Error(), "refused the token from "+h.TokenSource) || strings.Contains(err.Error(), "expired-dummy") || calls.Load() != 1 {
+		if !fault.IsUsage(err) || !strings.Contains(err.Error(), "refused the token from "+h.TokenSource) ||
+			strings.Contains(err.Error(), "expired-dummy") || calls.Load() != 1 {
 			t.Fatalf("%d calls, %v", calls.Load(), err)
 		}
 	})
@@ -137,11 +139,13 @@ func TestRateLimits(t *testing.T) {
 			})
 		}
 		limit(time.Now().Add(time.Hour), 100)
-		if _, _, err := h.Publish(t.Context(), request()); err == nil || !strings.Contains(err.Error(), "rate limit is used up; try again after") || calls.Load() != 1 {
+		_, _, err := h.Publish(t.Context(), request())
+		if err == nil || !strings.Contains(err.Error(), "rate limit is used up; try again after") || calls.Load() != 1 {
 			t.Fatalf("a long limit: %d calls, %v", calls.Load(), err)
 		}
 		limit(time.Now().Add(-time.Minute), 2)
-		if _, created, err := h.Publish(t.Context(), request()); err != nil || !created || s.Pulls()[0].Body != "first" {
+		_, created, err := h.Publish(t.Context(), request())
+		if err != nil || !created || s.Pulls()[0].Body != "first" {
 			t.Fatalf("a limit that ends: %v, %v", created, err)
 		}
 	})

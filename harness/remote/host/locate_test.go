@@ -23,19 +23,30 @@ func TestLocateAndChooseAToken(t *testing.T) {
 		api, path, source string
 	}{
 		{"git@github.com:o/r.git", env{"GITHUB_TOKEN": "x"}, "https://api.github.com/", "o/r", "GITHUB_TOKEN"},
-		{"ssh://git@ssh.github.com:443/o/r", env{"GH_TOKEN": "x", "GITHUB_TOKEN": "y"}, "https://api.github.com/", "o/r", "GH_TOKEN"},
+		{"ssh://git@ssh.github.com:443/o/r", env{"GH_TOKEN": "x", "GITHUB_TOKEN": "y"},
+			"https://api.github.com/", "o/r", "GH_TOKEN"},
 		{"http://me:pw@GitHub.com/o/r.git/", env{"GH_ENTERPRISE_TOKEN": "x"}, "https://api.github.com/", "o/r", ""},
-		{"https://github.com/o/r", env{"GITHUB_TOKEN": "x", actions: "https://git.example"}, "https://api.github.com/", "o/r", ""},
+		{"https://github.com/o/r", env{"GITHUB_TOKEN": "x", actions: "https://git.example"},
+			"https://api.github.com/", "o/r", ""},
 		{"https://acme.ghe.com/o/r", env{"GH_TOKEN": "x"}, "https://api.acme.ghe.com/", "o/r", ""},
-		{"https://acme.ghe.com/o/r", env{"GH_TOKEN": "x", "GH_HOST": "acme.ghe.com"}, "https://api.acme.ghe.com/", "o/r", "GH_TOKEN"},
-		{"git@git.example:o/r", env{"GH_HOST": "git.example", "GITHUB_TOKEN": "x"}, "https://git.example/api/v3/", "o/r", ""},
-		{"https://git.example/o/r", env{actions: "https://git.example", "GITHUB_TOKEN": "x"}, "https://git.example/api/v3/", "o/r", "GITHUB_TOKEN"},
-		{"https://git.example/o/r", env{actions: "https://git.example", "GITEA_ACTIONS": "true", "GITHUB_TOKEN": "x"}, "https://git.example/api/v1/", "o/r", "GITHUB_TOKEN"},
-		{"https://gitlab.com/g/sub/r.git", env{"GITLAB_TOKEN": "x"}, "https://gitlab.com/api/v4/", "g/sub/r", "GITLAB_TOKEN"},
-		{"https://gitlab.com/g/r.git", env{"GITLAB_TOKEN": "x", "GITLAB_HOST": "git.example"}, "https://gitlab.com/api/v4/", "g/r", ""},
-		{"https://git.example/lab/g/r", env{"GITLAB_TOKEN": "x", "GITLAB_HOST": "https://git.example/lab/"}, "https://git.example/lab/api/v4/", "g/r", "GITLAB_TOKEN"},
-		{"ssh://git@git.example:2222/o/r.git", env{"FORGEJO_TOKEN": "x", "FORGEJO_URL": "http://git.example:3000"}, "http://git.example:3000/api/v1/", "o/r", "FORGEJO_TOKEN"},
-		{"https://codeberg.org/o/r", env{"GITEA_TOKEN": "x", "GITEA_SERVER_URL": "https://git.example", "GITHUB_TOKEN": "y"}, "https://codeberg.org/api/v1/", "o/r", ""},
+		{"https://acme.ghe.com/o/r", env{"GH_TOKEN": "x", "GH_HOST": "acme.ghe.com"},
+			"https://api.acme.ghe.com/", "o/r", "GH_TOKEN"},
+		{"git@git.example:o/r", env{"GH_HOST": "git.example", "GITHUB_TOKEN": "x"},
+			"https://git.example/api/v3/", "o/r", ""},
+		{"https://git.example/o/r", env{actions: "https://git.example", "GITHUB_TOKEN": "x"},
+			"https://git.example/api/v3/", "o/r", "GITHUB_TOKEN"},
+		{"https://git.example/o/r", env{actions: "https://git.example", "GITEA_ACTIONS": "true", "GITHUB_TOKEN": "x"},
+			"https://git.example/api/v1/", "o/r", "GITHUB_TOKEN"},
+		{"https://gitlab.com/g/sub/r.git", env{"GITLAB_TOKEN": "x"},
+			"https://gitlab.com/api/v4/", "g/sub/r", "GITLAB_TOKEN"},
+		{"https://gitlab.com/g/r.git", env{"GITLAB_TOKEN": "x", "GITLAB_HOST": "git.example"},
+			"https://gitlab.com/api/v4/", "g/r", ""},
+		{"https://git.example/lab/g/r", env{"GITLAB_TOKEN": "x", "GITLAB_HOST": "https://git.example/lab/"},
+			"https://git.example/lab/api/v4/", "g/r", "GITLAB_TOKEN"},
+		{"ssh://git@git.example:2222/o/r.git", env{"FORGEJO_TOKEN": "x", "FORGEJO_URL": "http://git.example:3000"},
+			"http://git.example:3000/api/v1/", "o/r", "FORGEJO_TOKEN"},
+		{"https://codeberg.org/o/r", env{"GITEA_TOKEN": "x", "GITEA_SERVER_URL": "https://git.example",
+			"GITHUB_TOKEN": "y"}, "https://codeberg.org/api/v1/", "o/r", ""},
 	} {
 		p, err := locate(t.Context(), c.remote, c.env.get)
 		if err != nil {
@@ -46,7 +57,9 @@ func TestLocateAndChooseAToken(t *testing.T) {
 			t.Errorf("%s with %v: %s, %s, token from %q", c.remote, c.env, p.apiURL(), p.path, source)
 		}
 	}
-	for _, plain := range []string{"/srv/a/b.git", "../b.git", "./a:b/c", "file:///srv/a/b.git", "", "git.example:solo.git"} {
+	for _, plain := range []string{
+		"/srv/a/b.git", "../b.git", "./a:b/c", "file:///srv/a/b.git", "", "git.example:solo.git",
+	} {
 		if _, err := locate(t.Context(), plain, env{}.get); !errors.Is(err, ErrNoAPI) {
 			t.Errorf("%q: %v", plain, err)
 		}
@@ -61,7 +74,8 @@ func TestGhIsAskedForItsStoredTokenOnly(t *testing.T) {
 	for _, name := range []string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"} {
 		t.Setenv(name, "")
 	}
-	token, _, err := findToken(t.Context(), project{GitHub, &url.URL{Scheme: "https", Host: "git.example"}, "o/r"}, os.Getenv)
+	token, _, err := findToken(t.Context(), project{GitHub, &url.URL{Scheme: "https", Host: "git.example"}, "o/r"},
+		os.Getenv)
 	if token != "stored for git.example" {
 		t.Fatalf("%q, %v", token, err)
 	}
@@ -71,7 +85,8 @@ func TestAnSSHAliasLeadsToItsHost(t *testing.T) {
 	bin := t.TempDir()
 	testrepo.Write(t, bin, testrepo.Files{"ssh": "#!/bin/sh\necho \"host $3\"; echo hostname ssh.github.com\n"})
 	t.Setenv("PATH", bin)
-	if p, err := locate(t.Context(), "git@work.invalid:o/r.git", env{}.get); err != nil || p.site.Host != "github.com" || p.path != "o/r" {
+	p, err := locate(t.Context(), "git@work.invalid:o/r.git", env{}.get)
+	if err != nil || p.site.Host != "github.com" || p.path != "o/r" {
 		t.Fatalf("%+v, %v", p, err)
 	}
 }
@@ -102,7 +117,8 @@ func TestWaitsAreBounded(t *testing.T) {
 				w.Header().Set("Retry-After", c.retryAfter)
 				http.Error(w, c.body, c.code)
 			})}
-			_, err := tr.RoundTrip(httptest.NewRequest(http.MethodGet, "/", nil)) //nolint:bodyclose // a refusal has no response
+			//nolint:bodyclose // a refusal has no response
+			_, err := tr.RoundTrip(httptest.NewRequest(http.MethodGet, "/", nil))
 			if err == nil || time.Since(start) != c.want {
 				t.Errorf("%+v: gave %v after %s", c, err, time.Since(start))
 			}

@@ -39,7 +39,8 @@ func probe(ctx context.Context, r remote) (project, error) {
 		project
 		page string
 	}{
-		{project{Gitea, r.site.JoinPath("/" + strings.Join(parts[:cut], "/")), strings.Join(parts[cut:], "/")}, "version"},
+		{project{Gitea, r.site.JoinPath("/" + strings.Join(parts[:cut], "/")), strings.Join(parts[cut:], "/")},
+			"version"},
 		{project{GitLab, r.site, r.path}, "version"},
 		{project{GitHub, r.site, r.path}, "meta"},
 	} {

@@ -35,7 +35,8 @@ func tokenVariables(p project, getenv func(string) string) []string {
 	switch p.kind {
 	case GitHub:
 		public := p.site.Host == "github.com"
-		add(!onGitHubCloud(p.site) && (named || getenv("GH_HOST") == ""), "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
+		enterprise := !onGitHubCloud(p.site) && (named || getenv("GH_HOST") == "")
+		add(enterprise, "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 		add(job || noJob && (public || named && onGitHubCloud(p.site)), "GH_TOKEN", "GITHUB_TOKEN")
 	case GitLab:
 		add(named || unnamed && p.site.Host == "gitlab.com", "GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "GL_TOKEN")
@@ -48,12 +49,14 @@ func tokenVariables(p project, getenv func(string) string) []string {
 
 func findToken(ctx context.Context, p project, getenv func(string) string) (token, source string, err error) {
 	for _, name := range tokenVariables(p, getenv) {
-		if token = strings.TrimSpace(getenv(name)); token != "" {
+		token = strings.TrimSpace(getenv(name))
+		if token != "" {
 			return token, name, nil
 		}
 	}
 	if p.kind == GitHub {
-		if token = storedByGh(ctx, p.site.Host, getenv); token != "" {
+		token = storedByGh(ctx, p.site.Host, getenv)
+		if token != "" {
 			return token, "`gh auth token`", nil
 		}
 	}
@@ -69,7 +72,9 @@ func storedByGh(ctx context.Context, host string, getenv func(string) string) st
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "gh", "auth", "token", "--hostname", host)
-	for _, name := range []string{"PATH", "HOME", "USER", "GH_CONFIG_DIR", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS"} {
+	for _, name := range []string{
+		"PATH", "HOME", "USER", "GH_CONFIG_DIR", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS",
+	} {
 		if value := getenv(name); value != "" {
 			cmd.Env = append(cmd.Env, name+"="+value)
 		}
@@ -95,5 +100,6 @@ func tokenAdvice(p project) string {
 	case onGitHubCloud(p.site):
 		return fmt.Sprintf("set GH_TOKEN and GH_HOST=%[1]s, or run `gh auth login --hostname %[1]s`", p.site.Host)
 	}
-	return fmt.Sprintf("set GH_ENTERPRISE_TOKEN and GH_HOST=%[1]s, or run `gh auth login --hostname %[1]s`", p.site.Host)
+	return fmt.Sprintf("set GH_ENTERPRISE_TOKEN and GH_HOST=%[1]s, or run `gh auth login --hostname %[1]s`",
+		p.site.Host)
 }

@@ -81,7 +81,8 @@ func (t *transport) once(req *http.Request, sent []byte) (*http.Response, []byte
 	ctx, cancel := context.WithTimeout(req.Context(), requestTimeout)
 	defer cancel()
 	out := req.Clone(ctx)
-	if out.Body, out.ContentLength = nil, int64(len(sent)); len(sent) > 0 {
+	out.Body, out.ContentLength = nil, int64(len(sent))
+	if len(sent) > 0 {
 		out.Body = io.NopCloser(bytes.NewReader(sent))
 	}
 	out.Header.Set("User-Agent", "autosure")
@@ -112,7 +113,8 @@ func limitedUntil(resp *http.Response, body []byte) time.Time {
 		return at
 	}
 	if cmp.Or(h.Get("X-RateLimit-Remaining"), h.Get("RateLimit-Remaining")) == "0" {
-		if at, err := strconv.ParseInt(cmp.Or(h.Get("X-RateLimit-Reset"), h.Get("RateLimit-Reset")), 10, 64); err == nil {
+		at, err := strconv.ParseInt(cmp.Or(h.Get("X-RateLimit-Reset"), h.Get("RateLimit-Reset")), 10, 64)
+		if err == nil {
 			return time.Unix(at+1, 0) // The header drops the fraction of a second.
 		}
 	}

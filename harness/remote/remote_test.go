@@ -20,7 +20,9 @@ func TestRunAndProposalsOnEachHost(t *testing.T) {
 				w.must(PublishRun(t.Context(), w.Project, "", w.options()))
 			}
 			pulls := w.server.Pulls()
-			if len(pulls) != 1 || pulls[0].Base != "main" || !strings.Contains(pulls[0].Body, "someone") || !strings.Contains(pulls[0].Body, "--max-tokens 2500000") || w.there("rev-parse", pulls[0].Head) != w.git("rev-parse", pulls[0].Head) {
+			if len(pulls) != 1 || pulls[0].Base != "main" || !strings.Contains(pulls[0].Body, "someone") ||
+				!strings.Contains(pulls[0].Body, "--max-tokens 2500000") ||
+				w.there("rev-parse", pulls[0].Head) != w.git("rev-parse", pulls[0].Head) {
 				t.Fatalf("%+v", pulls)
 			}
 			for _, live := range []string{"#3", "#7", "@someone"} {
@@ -35,7 +37,9 @@ func TestRunAndProposalsOnEachHost(t *testing.T) {
 			w.server.Settle(2, "merged", "maintainer")
 			w.server.Settle(3, "closed", "maintainer")
 			decided, err := Follow(t.Context(), w.Project)
-			if p := w.proposal("yes"); err != nil || len(decided) != 2 || p.State != state.ProposalApplied || p.Decided.By != "maintainer" || p.Decided.Commit != w.there("rev-parse", "main") {
+			p := w.proposal("yes")
+			if err != nil || len(decided) != 2 || p.State != state.ProposalApplied || p.Decided.By != "maintainer" ||
+				p.Decided.Commit != w.there("rev-parse", "main") {
 				t.Fatalf("%v, %+v, %+v", err, p, p.Decided)
 			}
 			if again := w.publish(yes, no); again[1].State != state.ProposalRejected || len(w.server.Pulls()) != 3 {
@@ -47,13 +51,15 @@ func TestRunAndProposalsOnEachHost(t *testing.T) {
 
 func TestARefusedTokenPushesNothing(t *testing.T) {
 	w := newWorld(t, "Gitea")
-	if detail, err := CheckToken(t.Context(), w.Project); err != nil || !strings.Contains(detail, "accepts the token from GITEA_TOKEN") {
+	detail, err := CheckToken(t.Context(), w.Project)
+	if err != nil || !strings.Contains(detail, "accepts the token from GITEA_TOKEN") {
 		t.Fatal(detail, err)
 	}
 	t.Setenv("GITEA_TOKEN", "expired-dummy")
 	w.must(w.keep("first"))
 	_, checked := CheckToken(t.Context(), w.Project)
-	if err := PublishRun(t.Context(), w.Project, "", w.options()); !fault.IsUsage(err) || checked == nil || w.there("for-each-ref", "refs/heads/autosure") != "" {
+	err = PublishRun(t.Context(), w.Project, "", w.options())
+	if !fault.IsUsage(err) || checked == nil || w.there("for-each-ref", "refs/heads/autosure") != "" {
 		t.Fatal(err, checked)
 	}
 }
@@ -91,7 +97,8 @@ func TestPublishingAgainMendsAConflictButKeepsAReviewersEdit(t *testing.T) {
 	reviewer.git("commit", "-qa", "--amend", "--no-edit")
 	reviewer.git("push", "-qf")
 	w.publish(offers...)
-	if text := w.there("show", "autosure/proposal/b:AGENTS.md"); !strings.Contains(text, "Remember a.") || !strings.Contains(text, "Remember b.") {
+	text := w.there("show", "autosure/proposal/b:AGENTS.md")
+	if !strings.Contains(text, "Remember a.") || !strings.Contains(text, "Remember b.") {
 		t.Errorf("b was not made again on main: %q", text)
 	}
 	if w.there("rev-parse", "autosure/proposal/c") != reviewer.git("rev-parse", "HEAD") {
@@ -113,7 +120,8 @@ func TestFollowAsksOnlyWhereAPersonOpenedAPullRequest(t *testing.T) {
 		asks bool
 	}{{other, false}, {w, true}, {w, false}} {
 		calls.Store(0)
-		if decided, err := Follow(t.Context(), step.in.Project); err != nil || len(decided) > 0 != step.asks || calls.Load() > 0 != step.asks {
+		decided, err := Follow(t.Context(), step.in.Project)
+		if err != nil || len(decided) > 0 != step.asks || calls.Load() > 0 != step.asks {
 			t.Fatalf("want asks=%v: %d calls, %+v, %v", step.asks, calls.Load(), decided, err)
 		}
 	}

@@ -16,8 +16,8 @@ import (
 	"github.com/autosure/autosure/state/text"
 )
 
-// Shift is one CI job's turn at a run.
-type Shift struct {
+// Job is one CI job's work on a run.
+type Job struct {
 	Options
 	// Lease is how long a claim outlives the job. Work is pushed, and the claim renewed, four times as often.
 	Lease time.Duration
@@ -31,22 +31,23 @@ type Shift struct {
 
 // Run fetches, claims the run, works on it, pushes, and gives the claim up. It gives Work's error
 // when nothing else failed. Finding the run claimed or ended is no error.
-func (s Shift) Run(ctx context.Context, project *state.Project, typed string) error {
-	l, err := connect(ctx, project, s.Options)
+func (j Job) Run(ctx context.Context, project *state.Project, typed string) error {
+	l, err := connect(ctx, project, j.Options)
 	if err != nil {
 		return err
 	}
 	var h *host.Host
-	if s.PullRequest { // A refused token should not show only after a night's work.
-		if h, err = hostOf(ctx, l.remote); err != nil {
+	if j.PullRequest { // A refused token should not show only after a night's work.
+		h, err = hostOf(ctx, l.remote)
+		if err != nil {
 			return err
 		}
 	}
-	id, err := s.due(ctx, l, typed)
+	id, err := j.due(ctx, l, typed)
 	if id == "" {
 		return err
 	}
-	mine, err := l.take(ctx, id, jobName(), s.Lease)
+	mine, err := l.take(ctx, id, jobName(), j.Lease)
 	if errors.Is(err, errClaimed) {
 		l.say("Nothing to do: " + err.Error() + ".")
 		return nil
@@ -62,7 +63,7 @@ func (s Shift) Run(ctx context.Context, project *state.Project, typed string) er
 	// Another job may have come and gone between the first fetch and the claim.
 	var still state.ID
 	if err = l.fetch(ctx); err == nil {
-		still, err = s.due(ctx, l, string(id))
+		still, err = j.due(ctx, l, string(id))
 	}
 	if still != "" {
 		err = l.Journal.SkipAbsentAttempts(id)
@@ -71,23 +72,24 @@ func (s Shift) Run(ctx context.Context, project *state.Project, typed string) er
 		return errors.Join(err, release(nil))
 	}
 	l.say(fmt.Sprintf("Run %s is %s.", id, mine))
-	outcome := s.work(ctx, l, id, mine)
+	outcome := j.work(ctx, l, id, mine)
 
 	pushed := id
 	if err := release(func() ([]git.RefUpdate, error) { return l.planShare(always, &pushed) }); err != nil {
 		_ = release(nil) // Otherwise it expires.
-		return fmt.Errorf("%w\nThe latest rounds are only in this clone; keep them with: autosure sync --push %s", err, id)
+		return fmt.Errorf("%w\nThe latest rounds are only in this clone; keep them with: autosure sync --push %s",
+			err, id)
 	}
 	l.say(fmt.Sprintf("Pushed the journal and run %s to %s.", pushed, l.remote.Name))
 	view, run, err := project.Find(string(id))
-	if err == nil && s.PullRequest && pushed == id && run.Head != run.Base {
+	if err == nil && j.PullRequest && pushed == id && run.Head != run.Base {
 		err = l.publishRun(always, h, view, run)
 	}
 	return cmp.Or(err, outcome)
 }
 
 // due joins the fetched journal, and gives the run's id if it should be worked on.
-func (s Shift) due(ctx context.Context, l *link, typed string) (state.ID, error) {
+func (j Job) due(ctx context.Context, l *link, typed string) (state.ID, error) {
 	if _, err := l.join(ctx); err != nil {
 		return "", err
 	}
@@ -95,11 +97,12 @@ func (s Shift) due(ctx context.Context, l *link, typed string) (state.ID, error)
 	if err != nil {
 		return "", err
 	}
-	if !s.Revive && !run.Active() && run.Reason != state.TimeSlice {
-		l.say(fmt.Sprintf("Nothing to do for run %s (%s). %s\nTo go on all the same, add --revive.", run.ID, run.Status, run.Message))
+	if !j.Revive && !run.Active() && run.Reason != state.TimeSlice {
+		l.say(fmt.Sprintf("Nothing to do for run %s (%s). %s\nTo go on all the same, add --revive.",
+			run.ID, run.Status, run.Message))
 		return "", nil
 	}
-	if err := l.needCommits(run.ID, run.Head); err != nil {
+	if err := l.needKeptWork(run); err != nil {
 		return "", err
 	}
 	return run.ID, nil
@@ -107,14 +110,16 @@ func (s Shift) due(ctx context.Context, l *link, typed string) (state.ID, error)
 
 // work calls Work, and meanwhile pushes its rounds and renews the claim. It ends Work early when
 // the claim is about to lapse, or when the rounds cannot be saved.
-func (s Shift) work(ctx context.Context, l *link, id state.ID, mine claim) error {
+func (j Job) work(ctx context.Context, l *link, id state.ID, mine claim) error {
 	working, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	margin := s.Lease / 8 // for clocks that differ, and for Work to end
-	lapse := time.AfterFunc(time.Until(mine.expires)-margin, func() { stop(errors.New("the claim could not be renewed in time")) })
+	margin := j.Lease / 8 // for clocks that differ, and for Work to end
+	lapse := time.AfterFunc(time.Until(mine.expires)-margin, func() {
+		stop(errors.New("the claim could not be renewed in time"))
+	})
 	defer lapse.Stop()
 	done := make(chan error, 1)
-	go func() { done <- s.Work(working, id) }()
+	go func() { done <- j.Work(working, id) }()
 
 	for unsaved := 0; ; {
 		select {
@@ -123,9 +128,9 @@ func (s Shift) work(ctx context.Context, l *link, id state.ID, mine claim) error
 				return errors.Join(fmt.Errorf("work ended early: %w", context.Cause(working)), l.leaveToNextJob(id))
 			}
 			return err
-		case <-time.After(s.Lease / 4):
+		case <-time.After(j.Lease / 4):
 		}
-		mine.expires = time.Now().Add(s.Lease)
+		mine.expires = time.Now().Add(j.Lease)
 		saved, renewed := l.checkpoint(context.WithoutCancel(ctx), id, mine)
 		if renewed == nil {
 			lapse.Reset(time.Until(mine.expires) - margin)
@@ -163,7 +168,8 @@ func (l *link) checkpoint(ctx context.Context, id state.ID, mine claim) (saved, 
 	ctx, cancel := context.WithDeadline(ctx, mine.expires)
 	defer cancel()
 	run := id
-	if saved = l.extend(ctx, id, mine, func() ([]git.RefUpdate, error) { return l.planShare(ctx, &run) }); saved == nil {
+	saved = l.extend(ctx, id, mine, func() ([]git.RefUpdate, error) { return l.planShare(ctx, &run) })
+	if saved == nil {
 		return nil, nil
 	}
 	return saved, l.extend(ctx, id, mine, nil)
@@ -171,6 +177,7 @@ func (l *link) checkpoint(ctx context.Context, id state.ID, mine claim) (saved, 
 
 // jobName tells this job from every other, also from an earlier one on the same machine.
 func jobName() string {
-	number := strings.Join(strings.Fields(text.Line(cmp.Or(os.Getenv("GITHUB_RUN_ID"), os.Getenv("CI_JOB_ID")), 30)), "")
+	id := cmp.Or(os.Getenv("GITHUB_RUN_ID"), os.Getenv("CI_JOB_ID"))
+	number := strings.Join(strings.Fields(text.Line(id, 30)), "")
 	return strings.TrimPrefix(number+"-", "-") + "job-" + strings.ToLower(rand.Text()[:10])
 }

@@ -20,8 +20,9 @@ func handedOver(t *testing.T) *world {
 	return w
 }
 
-func (w *world) shift(lease time.Duration, work func(context.Context) error) error {
-	return Shift{Options: w.options(), Lease: lease, Work: func(ctx context.Context, _ state.ID) error { return work(ctx) }}.Run(w.t.Context(), w.Project, "x")
+func (w *world) runJob(lease time.Duration, work func(context.Context) error) error {
+	return Job{Options: w.options(), Lease: lease,
+		Work: func(ctx context.Context, _ state.ID) error { return work(ctx) }}.Run(w.t.Context(), w.Project, "x")
 }
 
 func TestOfRunnersThatStartTogetherOneWorks(t *testing.T) {
@@ -33,13 +34,19 @@ func TestOfRunnersThatStartTogetherOneWorks(t *testing.T) {
 		all.Go(func() {
 			arrive := sync.OnceFunc(idle.Done)
 			defer arrive()
-			if err := r.shift(time.Hour, func(context.Context) error { arrive(); idle.Wait(); return r.keep(r.Repo.Root) }); err != nil {
+			err := r.runJob(time.Hour, func(context.Context) error {
+				arrive()
+				idle.Wait()
+				return r.keep(r.Repo.Root)
+			})
+			if err != nil {
 				t.Error(err)
 			}
 		})
 	}
 	all.Wait()
-	if events, claims := w.there("rev-list", "--count", state.Branch), w.there("for-each-ref", claimPrefix); events != "2" || claims != "" {
+	events, claims := w.there("rev-list", "--count", state.Branch), w.there("for-each-ref", claimPrefix)
+	if events != "2" || claims != "" {
 		t.Fatalf("%s events; claims: %q", events, claims)
 	}
 }
@@ -48,17 +55,19 @@ func TestARunnerThatLostItsClaimPushesNothing(t *testing.T) {
 	w := handedOver(t)
 	runner, ref := w.clone("runner"), claimPrefix+"x"
 	var theirs git.RefUpdate
-	err := runner.shift(time.Hour, func(ctx context.Context) error {
+	err := runner.runJob(time.Hour, func(ctx context.Context) error {
 		l, err := connect(ctx, w.Project, Options{})
 		if err != nil {
 			return err
 		}
-		if theirs, err = l.planClaim("x", claim{"the next job", time.Now().Add(time.Hour)}); err != nil {
+		theirs, err = l.planClaim("x", claim{"the next job", time.Now().Add(time.Hour)})
+		if err != nil {
 			return err
 		}
 		return errors.Join(l.remote.Push(ctx, theirs), runner.keep("late"))
 	})
-	if !errors.Is(err, errClaimed) || w.there("rev-list", "--count", state.Branch) != "1" || w.there("rev-parse", ref) != string(theirs.New) {
+	if !errors.Is(err, errClaimed) || w.there("rev-list", "--count", state.Branch) != "1" ||
+		w.there("rev-parse", ref) != string(theirs.New) {
 		t.Fatal(err)
 	}
 }
@@ -66,7 +75,7 @@ func TestARunnerThatLostItsClaimPushesNothing(t *testing.T) {
 func TestAJobThatCannotPushStopsAndLeavesTheRunToTheNext(t *testing.T) {
 	w := handedOver(t)
 	runner := w.clone("runner")
-	err := runner.shift(2*time.Second, func(ctx context.Context) error {
+	err := runner.runJob(2*time.Second, func(ctx context.Context) error {
 		if err := os.Rename(w.bare, w.bare+".away"); err != nil {
 			return err
 		}
@@ -82,22 +91,24 @@ func TestAJobThatCannotPushStopsAndLeavesTheRunToTheNext(t *testing.T) {
 		t.Fatal(err)
 	}
 	worked := false
-	w.must(w.shift(time.Hour, func(context.Context) error { worked = true; return nil }))
+	w.must(w.runJob(time.Hour, func(context.Context) error { worked = true; return nil }))
 	if !worked {
 		t.Fatal(w.out.String())
 	}
 }
 
-func TestAPersonsChangeEndsTheShiftAndBothSidesStay(t *testing.T) {
+func TestAPersonsChangeEndsTheJobAndBothSidesStay(t *testing.T) {
 	w := handedOver(t)
 	runner := w.clone("runner")
-	err := runner.shift(4*time.Second, func(ctx context.Context) error {
+	err := runner.runJob(4*time.Second, func(ctx context.Context) error {
 		hold, err := runner.Home.RunSeat("x").Take("test")
 		if err != nil {
 			return err
 		}
 		defer hold.Leave(true)
-		if err := errors.Join(w.keep("the person's"), Push(t.Context(), w.Project, "x", Options{}), runner.keep("the job's")); err != nil {
+		err = errors.Join(w.keep("the person's"), Push(t.Context(), w.Project, "x", Options{}),
+			runner.keep("the job's"))
+		if err != nil {
 			return err
 		}
 		<-ctx.Done()
