@@ -1,6 +1,10 @@
 package state
 
-import "github.com/autosure/autosure/state/git"
+import (
+	"cmp"
+
+	"github.com/autosure/autosure/state/git"
+)
 
 // SkipAbsentAttempts lets a run go on in a clone that has its kept work but not all of its attempts, because a push
 // left some behind. The attempts branch goes on from the last commit that is here, with one that marks the gap: its
@@ -17,10 +21,11 @@ func (j *Journal) SkipAbsentAttempts(id ID) error {
 		if err != nil {
 			return err
 		}
-		gap := git.Commit{Parents: []git.Hash{run.Base}}
-		if last != "" {
-			gap.Parents[0] = last
+		cloned, err := j.repo.Ref("refs/remotes/origin/" + id.AttemptsBranch()) // all that a fresh clone has
+		if err != nil {
+			return err
 		}
+		gap := git.Commit{Parents: []git.Hash{cmp.Or(last, cloned, run.Base)}}
 		if !j.repo.HasCommit(run.Work) {
 			run.Work = run.Head
 		}

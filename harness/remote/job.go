@@ -65,10 +65,7 @@ func (j Job) Run(ctx context.Context, project *state.Project, typed string) erro
 	if err = l.fetch(ctx); err == nil {
 		still, err = j.due(ctx, l, string(id))
 	}
-	if still != "" {
-		err = l.Journal.SkipAbsentAttempts(id)
-	}
-	if still == "" || err != nil {
+	if still == "" {
 		return errors.Join(err, release(nil))
 	}
 	l.say(fmt.Sprintf("Run %s is %s.", id, mine))
