@@ -52,7 +52,7 @@ func (u Usage) Plus(other Usage) Usage {
 // Conversation is what an agent needs to continue where it left off.
 type Conversation struct {
 	Agent string `toml:"agent,omitempty"`
-	ID    string `toml:"id,omitempty"`
+	ID    string `toml:"id,omitempty" redact:"no"`
 	// Total is the last running total that the agent reported, for those that count across turns.
 	Total Usage `toml:"total,omitempty"`
 }

@@ -28,7 +28,7 @@ func (tx *Tx) Put(name, content string) {
 }
 
 // Store writes a record as TOML in the next commit. Every plain string in it is redacted; named
-// string types, such as hashes and verdicts, are ours and are left alone.
+// string types, such as hashes and verdicts, are ours and are left alone, as is a field tagged redact:"no".
 func Store[T any](tx *Tx, name string, record T) {
 	data, err := toml.Marshal(redacted(reflect.ValueOf(record)).Interface())
 	if err != nil {
@@ -89,7 +89,7 @@ func redacted(value reflect.Value) reflect.Value {
 		}
 	case kind == reflect.Struct:
 		for i := range value.NumField() {
-			if clean.Field(i).CanSet() {
+			if clean.Field(i).CanSet() && value.Type().Field(i).Tag.Get("redact") != "no" {
 				clean.Field(i).Set(redacted(value.Field(i)))
 			}
 		}
