@@ -186,7 +186,8 @@ func (v View) loadProposal(name string) (Proposal, error) {
 	if err != nil || !p.AddsLine() {
 		return p, err
 	}
-	if p.Text = v.statementIn(p.Commit, p.ID); p.Text == "" && p.Decided != nil {
+	p.Text = v.statementIn(p.Commit, p.ID)
+	if p.Text == "" && p.Decided != nil {
 		p.Text = v.statementIn(p.Decided.Commit, p.ID)
 	}
 	return p, nil
@@ -222,7 +223,8 @@ func (v View) Proposals() ([]Proposal, error) {
 			proposals = append(proposals, p)
 		}
 	}
-	slices.SortFunc(proposals, func(a, b Proposal) int { return cmp.Or(b.Created.Compare(a.Created), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(proposals,
+		func(a, b Proposal) int { return cmp.Or(b.Created.Compare(a.Created), cmp.Compare(a.ID, b.ID)) })
 	return proposals, nil
 }
 

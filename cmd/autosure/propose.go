@@ -50,8 +50,8 @@ func proposeCommand(e *env) *cobra.Command {
 		"read only this `KIND` of history: journal, markdown, claude, codex or openclaw (repeats)")
 	flags.StringVar(&f.Memory, "memory", "", "the file or folder at `PATH` to read for the named source")
 	flags.StringVar(&f.Ask, "ask", "", "`TEXT` that names a workflow outright")
-	flags.StringArrayVar(&f.SkillsDirs, "skills-dir", nil,
-		"publish skills in this `DIR` of the repository (repeats; default .agents/skills and .claude/skills, or for OpenClaw skills)")
+	flags.StringArrayVar(&f.SkillsDirs, "skills-dir", nil, "publish skills in this `DIR` of the repository "+
+		"(repeats; default .agents/skills and .claude/skills, or for OpenClaw skills)")
 	flags.StringVar(&f.Identity, "identity", "", "the `FILE` IDENTITY.md, beside which the other cognition documents lie")
 	flags.StringVar(&f.Staging, "staging", "", "copy the pending skill packages into `DIR`")
 	flags.StringVar(&f.RegistryDir, "registry-dir", "", "copy the registry entries of the pending proposals into `DIR`")
@@ -109,7 +109,8 @@ func (f *proposeFlags) run(ctx context.Context, e *env) (satellite.Result, error
 		e.say("Nothing to propose.")
 		return result, nil
 	}
-	if err = f.save(e, result); err == nil {
+	err = f.save(e, result)
+	if err == nil {
 		err = f.present(ctx, e, project, result.Proposals)
 	}
 	result.Settle()
@@ -164,7 +165,8 @@ func (f *proposeFlags) save(e *env, result satellite.Result) error {
 	var document bytes.Buffer
 	file := typedPath(e, f.resultFile)
 	err := errors.Join(printJSON(&document, result), os.MkdirAll(filepath.Dir(file), 0o755))
-	if info, missing := os.Lstat(file); err == nil && missing == nil && !info.Mode().IsRegular() {
+	info, missing := os.Lstat(file)
+	if err == nil && missing == nil && !info.Mode().IsRegular() {
 		err = os.WriteFile(file, document.Bytes(), 0o600) // a link or a device is written through, not replaced
 	} else if err == nil {
 		err = state.WriteFile(file, document.Bytes(), false)

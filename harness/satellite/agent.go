@@ -27,7 +27,10 @@ type worker struct {
 }
 
 func newWorker(project *state.Project, o config.Options) (worker, error) {
-	cli, err := agent.New(agent.Options{Name: o.Agent, Command: o.AgentCmd, Model: o.Model, Args: o.AgentArg, Writable: o.AllowWrite, Fenced: !o.NoSandbox})
+	cli, err := agent.New(agent.Options{
+		Name: o.Agent, Command: o.AgentCmd, Model: o.Model, Args: o.AgentArg,
+		Writable: o.AllowWrite, Fenced: !o.NoSandbox, Checkout: project.Repo.Root,
+	})
 	return worker{cli, o, private(project)}, err
 }
 
@@ -42,7 +45,11 @@ type bench struct {
 func (w worker) open(dir, tmp string) (bench, error) {
 	var fence *process.Fence
 	if !w.options.NoSandbox {
-		fence = &process.Fence{Write: append([]string{dir, tmp}, w.Info().StateDirs...), Allow: w.options.AllowWrite, Never: w.never}
+		fence = &process.Fence{
+			Write: append([]string{dir, tmp}, w.Info().StateDirs...),
+			Allow: w.options.AllowWrite,
+			Never: w.never,
+		}
 	}
 	supervisor, err := process.Start(process.Options{Fence: fence})
 	return bench{w, supervisor, dir, process.Environ("TMPDIR="+tmp, "AUTOSURE_RUN=propose", "AUTOSURE_ROUND=1")}, err
@@ -58,7 +65,9 @@ func (b bench) turn(ctx context.Context, prompt string) agent.Outcome {
 // unusable gives an error for a turn that failed for a reason that no other prompt would cure.
 func unusable(outcome agent.Outcome) error {
 	if slices.Contains([]state.Cause{state.CauseAuth, state.CauseBilling, state.CauseMissing}, outcome.Cause) {
-		return fault.Usage(fmt.Sprintf("the agent cannot work (%s): %s; see `autosure doctor`", outcome.Cause, state.Brief(outcome.Error, 300)))
+		return fault.Usage(
+			fmt.Sprintf("the agent cannot work (%s): %s; see `autosure doctor`", outcome.Cause, state.Brief(outcome.Error, 300)),
+		)
 	}
 	return nil
 }
@@ -92,14 +101,17 @@ func (m agentModel) Complete(ctx context.Context, prompt string) (string, error)
 	}
 	defer b.Close()
 	// An agent's last message is kept only in part, so the reply goes in a file.
-	outcome := b.turn(ctx, prompt+"\nWrite your whole reply to the file reply.txt in the current folder. Read no other file, and run nothing.\n")
+	outcome := b.turn(ctx,
+		prompt+"\nWrite your whole reply to the file reply.txt in the current folder. Read no other file, and run nothing.\n")
 	if err := errors.Join(ctx.Err(), unusable(outcome)); err != nil {
 		return "", err
 	} else if outcome.Cause != "" {
-		return "", fmt.Errorf("the agent's turn failed (%s): %s; try again later", outcome.Cause, state.Brief(outcome.Error, 300))
+		return "", fmt.Errorf("the agent's turn failed (%s): %s; try again later", outcome.Cause,
+			state.Brief(outcome.Error, 300))
 	}
 	file := filepath.Join(dir, "reply.txt")
-	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
+	info, err := os.Lstat(file)
+	if err != nil || !info.Mode().IsRegular() {
 		return outcome.Summary, nil
 	}
 	reply, err := config.ReadFile(file)

@@ -1,7 +1,9 @@
 // Package satellite learns skills and cognition from history, proves them, and publishes them when
 // a person says so:
 //
-//	history ─▶ mine ─▶ forge ─▶ evaluation ─▶ shadow ─▶ proposal branch ─▶ Approve ─▶ one commit
+//	history ─┬▶ mine ────────────────┬▶ forge ─▶ evaluation ─▶ shadow ─┬▶ proposal branch ─▶ Approve ─▶ one commit
+//	         └▶ reading ─┬▶ tasks ───┘                                 │
+//	                     └▶ cognition ─────────────────────────────────┘
 package satellite
 
 import (

@@ -29,10 +29,19 @@ func (l ledger) offered(name, content string) state.Proposal {
 	} else {
 		entry, _ := registry.Read(l.Repo, tree, name)
 		current, _ := entry.Current()
-		pkg := registry.Package{registry.Manifest: []byte("# " + name + "\n"), registry.Executor: []byte("#!/bin/sh\n" + content + "\n")}
+		pkg := registry.Package{
+			registry.Manifest: []byte("# " + name + "\n"),
+			registry.Executor: []byte("#!/bin/sh\n" + content + "\n"),
+		}
 		proposal = p.draft(state.ProposalSkill, name, content)
 		proposal.Hash, proposal.Replaces, proposal.Folders = pkg.Hash(), current.Hash, []string{"skills"}
-		proposal.Evaluation, proposal.Shadow = &state.Evaluation{Score: 1, MayShadow: true}, &state.Shadow{Passed: 3, Total: 3}
+		proposal.Evaluation, proposal.Shadow = &state.Evaluation{
+			Score:     1,
+			MayShadow: true,
+		}, &state.Shadow{
+			Passed: 3,
+			Total:  3,
+		}
 		tree, err = registry.StageSkill(l.Repo, tree, proposal, pkg)
 	}
 	must(l.t, err)
@@ -47,7 +56,8 @@ func (l ledger) refuses(p state.Proposal, reason string) {
 		return l.git("for-each-ref") + l.git("status", "--porcelain", "--ignored") + l.git("diff", "HEAD")
 	}
 	before := look()
-	if _, err := Approve(l.t.Context(), l.Project, p.ID); err == nil || !strings.Contains(err.Error(), reason) || look() != before {
+	if _, err := Approve(l.t.Context(), l.Project, p.ID); err == nil || !strings.Contains(err.Error(), reason) ||
+		look() != before {
 		l.t.Errorf("want a refusal with %q that changes nothing, got %v", reason, err)
 	}
 }
@@ -77,11 +87,15 @@ func TestApprovalCommitsOnlyItsOwnFilesAndOnlyOnce(t *testing.T) {
 		})
 	}
 	all.Wait()
-	if files := l.git("diff", "--name-only", p.Branch+"^", "HEAD"); files != ".autosure/registry/greet.toml\nskills/greet/SKILL.md\nskills/greet/scripts/run.sh" ||
-		l.git("status", "--porcelain") != status || l.git("rev-list", "--count", p.Branch+"..HEAD") != "1" || l.git("rev-list", "--count", "autosure/state") != "2" {
+	if files := l.git(
+		"diff", "--name-only", p.Branch+"^", "HEAD",
+	); files != ".autosure/registry/greet.toml\nskills/greet/SKILL.md\nskills/greet/scripts/run.sh" ||
+		l.git("status", "--porcelain") != status || l.git("rev-list", "--count", p.Branch+"..HEAD") != "1" ||
+		l.git("rev-list", "--count", "autosure/state") != "2" {
 		t.Errorf("committed:\n%s\nstatus:\n%s", files, l.git("status", "--porcelain"))
 	}
-	if p, _ = Find(l.Project, p.ID); p.State != state.ProposalApplied || p.Decided.By != "Test" || p.Decided.Commit != l.git("rev-parse", "HEAD") {
+	if p, _ = Find(l.Project, p.ID); p.State != state.ProposalApplied || p.Decided.By != "Test" ||
+		p.Decided.Commit != l.git("rev-parse", "HEAD") {
 		t.Errorf("%+v", p)
 	}
 }
@@ -116,7 +130,10 @@ func TestApprovalRefusesWhatIsInTheWay(t *testing.T) {
 
 func TestOnlyWhatWasTestedAgainstTheActiveVersionIsApproved(t *testing.T) {
 	l := newLedger(t)
-	older, newer, tampered := l.offered("greet", "echo one"), l.offered("greet", "echo two"), l.offered("wave", "echo three")
+	older, newer, tampered := l.offered("greet", "echo one"), l.offered(
+		"greet",
+		"echo two",
+	), l.offered("wave", "echo three")
 	l.git("switch", "-q", tampered.Branch)
 	testrepo.Commit(t, l.root, testrepo.Files{"skills/wave/scripts/run.sh": "#!/bin/sh\necho four\n"})
 	l.git("switch", "-q", "main")
@@ -143,7 +160,8 @@ func TestTwoStatementsApplyAndOneGoesBackAlone(t *testing.T) {
 	testrepo.Commit(t, l.root, testrepo.Files{"CLAUDE.md": l.read("CLAUDE.md") + "- Mine.\n"})
 	l.ok(Rollback(t.Context(), l.Project, tabs.ID))
 	l.ok(Rollback(t.Context(), l.Project, twin.ID))
-	if got := l.read("AGENTS.md"); got != before+"\n## Learned\n\n- Be brief.\n- Mine.\n" || l.git("status", "--porcelain") != "" {
+	if got := l.read("AGENTS.md"); got != before+"\n## Learned\n\n- Be brief.\n- Mine.\n" ||
+		l.git("status", "--porcelain") != "" {
 		t.Errorf("%q", got)
 	}
 	l.refuses(tabs, "was rolled back")
@@ -186,10 +204,20 @@ func TestAnEditFailsTheAuditUntilItIsValidated(t *testing.T) {
 
 func TestForeignTextIsInertInAReview(t *testing.T) {
 	const foreign = "Fixes #1 @someone\n# <img src=x> [a](https://example.invalid) **b** `c` \x1b[31m\n/close"
-	review := Review(state.Proposal{ID: "a", Kind: state.ProposalCognition, Document: foreign, Text: foreign, Reason: foreign, Decided: &state.Decided{By: foreign}})
+	review := Review(
+		state.Proposal{
+			ID:       "a",
+			Kind:     state.ProposalCognition,
+			Document: foreign,
+			Text:     foreign,
+			Reason:   foreign,
+			Decided:  &state.Decided{By: foreign},
+		},
+	)
 	var page strings.Builder
 	must(t, goldmark.Convert([]byte(review), &page))
-	for _, live := range []string{"#1", "@someone", "<img", "<a ", "<strong", "<code", "<h1", "omitted", "https://", "\x1b", "\n/close"} {
+	for _, live := range []string{"#1", "@someone", "<img", "<a ", "<strong", "<code", "<h1", "omitted", "https://",
+		"\x1b", "\n/close"} {
 		if strings.Contains(page.String(), live) {
 			t.Errorf("%q is live in:\n%s", live, &page)
 		}

@@ -89,7 +89,9 @@ func writeCopies(folder string, files ...git.Edit) error {
 		if file.Mode == git.ModeExecutable {
 			mode = 0o755
 		}
-		if err := errors.Join(root.MkdirAll(path.Dir(file.Path), 0o755), root.WriteFile(file.Path, file.Data, mode)); err != nil {
+		if err := errors.Join(
+			root.MkdirAll(path.Dir(file.Path), 0o755), root.WriteFile(file.Path, file.Data, mode),
+		); err != nil {
 			return err
 		}
 	}

@@ -26,7 +26,8 @@ func (p *proposer) proposeInstructions(
 	ctx context.Context, proposal *state.Proposal, task tasks.Task, requests []reading.Request,
 ) error {
 	proposal.Problem = "This request recurs, and the agent works it out anew each time."
-	if _, pending, err := p.place(proposal); err != nil || pending {
+	_, pending, err := p.place(proposal)
+	if err != nil || pending {
 		return err
 	}
 	shown, heldBack := task.Split()
@@ -43,7 +44,8 @@ func (p *proposer) proposeInstructions(
 		pkg, err := forge.WriteInstructions(ctx, p.client, brief, last)
 		// Sending this back would only teach the author not to declare it.
 		declared := evaluation.Declared(pkg)
-		if i := slices.IndexFunc(declared, shell.Forbidden); i >= 0 {
+		i := slices.IndexFunc(declared, shell.Forbidden)
+		if i >= 0 {
 			err = fmt.Errorf("%w: it %s", errRisky, declared[i])
 		}
 		return pkg, p.client.Name(), err

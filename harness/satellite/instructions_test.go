@@ -54,7 +54,8 @@ func TestARecurringRequestBecomesAJudgedSkill(t *testing.T) {
 		!strings.Contains(review, "- Permission: it publishes") {
 		t.Errorf("%s", review)
 	}
-	if author := model.prompts("write")[0]; strings.Contains(author, wordings[0]) || !strings.Contains(author, wordings[1]) {
+	if author := model.prompts("write")[0]; strings.Contains(author, wordings[0]) ||
+		!strings.Contains(author, wordings[1]) {
 		t.Errorf("the author should see all but the held-back occasion:\n%s", author)
 	}
 	if strings.Contains(l.git("log", "-p", "autosure/state"), "remarks") {
@@ -121,7 +122,9 @@ const lesson = "Resolve each thread after answering it."
 // teach has the model find a lesson about the skill answer-review in a new note.
 func teach(l ledger, replies map[string][]string) {
 	testrepo.Write(l.t, l.root, testrepo.Files{"memory/2026-01-09.md": "- Lesson: threads stayed open; resolve them.\n"})
-	replies["read"] = []string{"{" + list("rules", rule("threads stayed open", "Resolve threads.", "work", "standing")) + "}"}
+	replies["read"] = []string{
+		"{" + list("rules", rule("threads stayed open", "Resolve threads.", "work", "standing")) + "}",
+	}
 	replies["rules"] = []string{`{"rules": [{"members": [1], "skill": "answer-review"}]}`}
 	replies["lessons"] = []string{`{"lessons": [{"members": [1], "text": "` + lesson + `"}]}`}
 	replies["cover"] = []string{`{"verdicts": [{"number": 1, "verdict": "covered", "quote": "Resolve each thread"}]}`}
@@ -164,7 +167,8 @@ func TestALessonIsANewVersionOfAPublishedSkill(t *testing.T) {
 	second := l.learn(ProposalReady).Proposals[0]
 	l.ok(Approve(t.Context(), l.Project, second.ID))
 	_, problems, _ := Audit(l.Project)
-	if second.Replaces != first.Hash || problems != nil || !strings.Contains(l.read(".claude/skills/answer-review/SKILL.md"), lesson) {
+	if second.Replaces != first.Hash || problems != nil ||
+		!strings.Contains(l.read(".claude/skills/answer-review/SKILL.md"), lesson) {
 		t.Errorf("%+v %q", second, problems)
 	}
 	l.learn(NoAction)

@@ -94,7 +94,8 @@ func (p *proposer) findSkills(files fs.FS) error {
 
 func (p *proposer) addSkill(files fs.FS, name, file string) (err error) {
 	manifest, exists := readText(files, file)
-	if _, known := p.skillNamed(name); known || !exists {
+	_, known := p.skillNamed(name)
+	if known || !exists {
 		return nil
 	}
 	s := skill{Skill: mine.Skill{Name: name, Text: manifest}, manifest: manifest}

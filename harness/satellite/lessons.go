@@ -122,7 +122,7 @@ func (p *proposer) proveLesson(
 	if !proposal.Evaluation.MayShadow {
 		return proposal, nil
 	}
-	occasions := append(sources, witnesses[max(0, len(witnesses)-maxWitnesses):]...)
+	occasions := slices.Concat(sources, witnesses[max(0, len(witnesses)-maxWitnesses):])
 	outcome, err := shadow.Judge{Client: p.client}.Lesson(ctx, lesson.Text, occasions)
 	proposal.Shadow = &outcome.Shadow
 	return proposal, err

@@ -89,8 +89,11 @@ func TestACorrectionCountsWhenItIsMadeTwice(t *testing.T) {
 		"memory/a.jsonl": talk(1, "No tabs, please"), "memory/b.jsonl": talk(2, "I said spaces"),
 	})
 	serveReader(t, map[string][]string{
-		"read": {"{" + list("rules",
-			rule("No tabs", "Use no tabs.", "work", "correction"), rule("I said spaces", "Use spaces.", "work", "correction")) + "}"},
+		"read": {"{" + list(
+			"rules",
+			rule("No tabs", "Use no tabs.", "work", "correction"),
+			rule("I said spaces", "Use spaces.", "work", "correction"),
+		) + "}"},
 		"rules": {`{"rules": [{"members": [2, 1], "text": "Indent with spaces."}]}`},
 	})
 	if p := l.learn(ProposalReady).Proposals[0]; p.Text != "Indent with spaces." || len(p.Evidence) != 2 {
@@ -141,7 +144,8 @@ func TestAModelThatGivesNoJSONLeavesThePlainRules(t *testing.T) {
 	l := newWorkspace(t, testrepo.Files{"memory/a.jsonl": talk(1, "From now on, sign commits.")})
 	model := serveReader(t, map[string][]string{"read": {"I would rather not.", `{"error": "busy"}`}})
 	result := l.learn(ProposalReady)
-	if lines(result) != "AGENTS.md: Sign commits." || !strings.Contains(result.Error, "not the JSON") || model.count() != 2 {
+	if lines(result) != "AGENTS.md: Sign commits." || !strings.Contains(result.Error, "not the JSON") ||
+		model.count() != 2 {
 		t.Errorf("%+v", result)
 	}
 	if again := l.learn(ProposalReady); again.Reading.Requests != 1 {

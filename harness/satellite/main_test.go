@@ -34,7 +34,8 @@ type ledger struct {
 func newLedger(t *testing.T) ledger {
 	t.Helper()
 	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); name != "PATH" && name != "TMPDIR" && name != "TOOLS" && !strings.HasPrefix(name, "GO") {
+		if name, _, _ := strings.Cut(entry, "="); name != "PATH" && name != "TMPDIR" && name != "TOOLS" &&
+			!strings.HasPrefix(name, "GO") {
 			t.Setenv(name, "")
 			os.Unsetenv(name)
 		}
@@ -107,7 +108,9 @@ func serveModel(t *testing.T, reply func(prompt string) string) {
 			t.Error(err)
 		}
 		message := openai.ChatCompletionMessage{Content: reply(request.Messages[0].Content)}
-		_ = json.NewEncoder(w).Encode(openai.ChatCompletionResponse{Choices: []openai.ChatCompletionChoice{{Message: message}}})
+		_ = json.NewEncoder(w).Encode(
+			openai.ChatCompletionResponse{Choices: []openai.ChatCompletionChoice{{Message: message}}},
+		)
 	}))
 	t.Cleanup(server.Close)
 	t.Setenv("SATELLITE_LLM_BASE_URL", server.URL)

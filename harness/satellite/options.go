@@ -114,10 +114,17 @@ func inside(root, folder string) (string, error) {
 	path = fspath.Real(path)
 	info, err := os.Stat(path)
 	usable := errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir()
-	if relative, ok := fspath.Rel(path, root); ok && usable && (relative == "." || git.ValidPath(relative)) {
+	relative, ok := fspath.Rel(path, root)
+	if ok && usable && (relative == "." || git.ValidPath(relative)) {
 		return relative, nil
 	}
-	return "", fault.Usage(fmt.Sprintf("%s is not a folder among this repository's files; skills and cognition documents are published by commit, so name one inside %s", folder, root))
+	return "", fault.Usage(
+		fmt.Sprintf(
+			"%s is not a folder among this repository's files; skills and cognition documents are published by commit, so "+
+				"name one inside %s",
+			folder, root,
+		),
+	)
 }
 
 func sources(names []string) []history.Source {

@@ -12,7 +12,8 @@ import (
 )
 
 func TestOutsideAnAgentCLIWritesTheSkill(t *testing.T) {
-	const reply = "=== SKILL.md ===\n---\nname: check-totals-headline\ndescription: Makes the expense report for a month.\n---\n" +
+	const reply = "=== SKILL.md ===\n---\nname: check-totals-headline\ndescription: Makes the expense report for a " +
+		"month.\n---\n" +
 		"Run scripts/run.sh with the month.\n=== scripts/run.sh ===\n#!/bin/sh\nset -e\n" + steps
 	for _, cli := range []string{"claude", "codex"} {
 		t.Run(cli, func(t *testing.T) {
@@ -29,7 +30,8 @@ func TestOutsideAnAgentCLIWritesTheSkill(t *testing.T) {
 			if p := l.propose(ProposalReady).Proposals[0]; p.Author != "agent/"+cli || len(p.EvaluationAttempts) != 1 {
 				t.Errorf("%+v", p)
 			}
-			if sent := strings.Join(model.Requests(), ""); !strings.Contains(sent, "2026-05") || strings.Contains(sent, "data/"+heldBackMonth) {
+			if sent := strings.Join(model.Requests(), ""); !strings.Contains(sent, "2026-05") ||
+				strings.Contains(sent, "data/"+heldBackMonth) {
 				t.Error("the model should see the visible cases and no other")
 			}
 		})

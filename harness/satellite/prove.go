@@ -31,7 +31,11 @@ type trial struct {
 }
 
 func contractOf(suite shadow.Suite) evaluation.Contract {
-	contract := evaluation.Contract{Name: suite.Spec.Name, Steps: suite.Spec.Steps, Network: suite.Spec.Permissions.Network}
+	contract := evaluation.Contract{
+		Name:    suite.Spec.Name,
+		Steps:   suite.Spec.Steps,
+		Network: suite.Spec.Permissions.Network,
+	}
 	for _, input := range suite.Spec.Inputs {
 		contract.Inputs = append(contract.Inputs, input.Name)
 	}

@@ -88,7 +88,8 @@ func (p *proposer) readWithModel(ctx context.Context, log *history.Log) (u under
 	p.result.Reading = &reader.Summary
 	p.announce(reader.Summary)
 	err = reader.Read(ctx, func(done int) {
-		p.options.Progress(fmt.Sprintf("Reading history (%d of %d)", done, reader.Requests), int64(done), int64(reader.Requests))
+		p.options.Progress(fmt.Sprintf("Reading history (%d of %d)", done, reader.Requests), int64(done),
+			int64(reader.Requests))
 	})
 	switch {
 	case err != nil:

@@ -1,7 +1,6 @@
 package satellite
 
 import (
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -100,22 +99,17 @@ func (l ledger) learn(want Status) Result {
 func talk(day int, request string, commands ...string) string {
 	var lines strings.Builder
 	second := 0
-	add := func(role string, content any) {
+	add := func(role, content string) {
 		second++
-		data, _ := json.Marshal(map[string]any{
-			"type": role, "sessionId": fmt.Sprint("s", day), "cwd": "/app", "message": map[string]any{"content": content},
-			"timestamp": fmt.Sprintf("2026-01-%02dT09:00:%02dZ", day, second),
-		})
-		lines.WriteString(string(data) + "\n")
+		fmt.Fprintf(&lines, `{"type": %q, "sessionId": "s%d", "cwd": "/app", "timestamp": "2026-01-%02[2]dT09:00:%02dZ", `+
+			`"message": {"content": %s}}`+"\n", role, day, second, content)
 	}
-	add("user", request)
+	add("user", strconv.Quote(request))
 	for _, command := range commands {
 		command, fails := strings.CutPrefix(command, "!")
 		command, output, _ := strings.Cut(command, "#")
-		add("assistant", []map[string]any{
-			{"type": "tool_use", "id": command, "name": "Bash", "input": map[string]string{"command": command}},
-		})
-		add("user", []map[string]any{{"type": "tool_result", "tool_use_id": command, "content": output, "is_error": fails}})
+		add("assistant", fmt.Sprintf(`[{"type": "tool_use", "id": "t", "name": "Bash", "input": {"command": %q}}]`, command))
+		add("user", fmt.Sprintf(`[{"type": "tool_result", "tool_use_id": "t", "content": %q, "is_error": %t}]`, output, fails))
 	}
 	return lines.String()
 }

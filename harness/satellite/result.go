@@ -54,7 +54,13 @@ type Failure struct {
 
 // NewResult gives the result of having done nothing yet.
 func NewResult(runID string) Result {
-	return Result{Status: NoAction, RunID: runID, Decisions: []mine.Decision{}, Proposals: []state.Proposal{}, Failures: []Failure{}}
+	return Result{
+		Status:    NoAction,
+		RunID:     runID,
+		Decisions: []mine.Decision{},
+		Proposals: []state.Proposal{},
+		Failures:  []Failure{},
+	}
 }
 
 func (r *Result) offers(id string) bool {

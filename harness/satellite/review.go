@@ -44,10 +44,12 @@ func oneLine(s string) string { return text.Line(s, 2000) }
 func LocalReview(repo *git.Repo, p state.Proposal) string {
 	out := review(p, oneLine)
 	// Both additions are missing in a clone that only fetched the journal, and the review stands without them.
-	if quotes, _ := history.Quotes(repo, p.Evidence); len(quotes) > 0 {
+	quotes, _ := history.Quotes(repo, p.Evidence)
+	if len(quotes) > 0 {
 		out += "\nEvidence (private to this clone):\n\n"
 		for _, quote := range quotes[:min(len(quotes), 8)] {
-			out += fmt.Sprintf("- %s %s: %s\n", quote.When.Local().Format("2006-01-02"), quote.Source, text.Line(quote.Text, 200))
+			out += fmt.Sprintf("- %s %s: %s\n", quote.When.Local().Format("2006-01-02"), quote.Source,
+				text.Line(quote.Text, 200))
 		}
 	}
 	if pkg, err := registry.Tested(repo, p); err == nil {
@@ -91,7 +93,8 @@ func review(p state.Proposal, safe func(string) string) string {
 		s.item("Privacy", "this tells of a person, and goes in a pull request only if you confirm it")
 	}
 	s.item("Proof", proof(p))
-	s.item("Evidence", fmt.Sprintf("%d from history (%s)", len(p.Evidence), text.Line(strings.Join(p.Evidence, ", "), 112)))
+	s.item("Evidence",
+		fmt.Sprintf("%d from history (%s)", len(p.Evidence), text.Line(strings.Join(p.Evidence, ", "), 112)))
 	s.item("Written by", p.Author)
 	s.item("Published in", strings.Join(packageDirs(p.Folders, p.Name), ", "))
 	s.item("Pull request", p.PullRequest)
@@ -134,11 +137,13 @@ func (s *sheet) tests(p state.Proposal) {
 	for i, c := range p.Shadow.Cases {
 		s.item(fmt.Sprintf("Case %d", i+1), caseLine(c))
 	}
-	if repairs := len(p.EvaluationAttempts) - 1; repairs > 0 {
+	repairs := len(p.EvaluationAttempts) - 1
+	if repairs > 0 {
 		fmt.Fprintf(s, "\nFailed attempts before this one: %d\n", repairs)
 		s.failures(p.EvaluationAttempts, p.ShadowAttempts)
 	}
-	if r := p.Replay; r != nil {
+	r := p.Replay
+	if r != nil {
 		fmt.Fprintf(s, "\nReplay of recorded rounds: %d\n", r.Rounds)
 		s.item("With the skill", fmt.Sprintf("%d succeeded, %d tokens", r.With.Succeeded, r.With.Tokens))
 		s.item("Without it", fmt.Sprintf("%d succeeded, %d tokens", r.Without.Succeeded, r.Without.Tokens))

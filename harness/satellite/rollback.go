@@ -34,7 +34,8 @@ func Rollback(ctx context.Context, project *state.Project, typed string) (string
 		return "", err
 	}
 	for _, entry := range entries {
-		if current, active := entry.Current(); active && (entry.Name == name || current.Proposal == name) {
+		current, active := entry.Current()
+		if active && (entry.Name == name || current.Proposal == name) {
 			return c.rollBackSkill(ctx, entry, current)
 		}
 	}

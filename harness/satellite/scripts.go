@@ -27,7 +27,8 @@ func (p *proposer) mine(log *history.Log) ([]mine.Decision, error) {
 	}
 	for _, earlier := range p.earlier {
 		if earlier.Refused() && options.Ask == "" { // a person who asks outright overrules an earlier no
-			options.Rejected = append(options.Rejected, mine.Rejection{Fingerprint: earlier.Fingerprint, Evidence: earlier.Evidence})
+			options.Rejected = append(options.Rejected,
+				mine.Rejection{Fingerprint: earlier.Fingerprint, Evidence: earlier.Evidence})
 		}
 	}
 	return mine.Decide(log, options)
@@ -60,7 +61,9 @@ func (p *proposer) proposeScript(ctx context.Context, proposal *state.Proposal, 
 	return p.offerSkill(ctx, proposal, pkg, order.Active, order.Suite)
 }
 
-func (p *proposer) writeScript(ctx context.Context, order forge.Order) (pkg registry.Package, author string, err error) {
+func (p *proposer) writeScript(
+	ctx context.Context, order forge.Order,
+) (pkg registry.Package, author string, err error) {
 	if p.noModel == nil {
 		pkg, err = forge.Write(ctx, p.client, order)
 		if !fault.IsUsage(err) || p.cfg.SkillGeneration.RequireLLM {
@@ -98,7 +101,8 @@ func (p *proposer) order(ctx context.Context, spec mine.Spec, entry registry.Ent
 // keepPlaces orders an upgrade's inputs so that calls of the active version keep their meaning.
 func keepPlaces(inputs, earlier []mine.Input) []mine.Input {
 	place := func(input mine.Input) int {
-		if i := slices.IndexFunc(earlier, func(e mine.Input) bool { return e.Name == input.Name }); i >= 0 {
+		i := slices.IndexFunc(earlier, func(e mine.Input) bool { return e.Name == input.Name })
+		if i >= 0 {
 			return i
 		}
 		return len(earlier)

@@ -97,7 +97,9 @@ func (p *proposer) pursueTask(ctx context.Context, task tasks.Task, understood u
 }
 
 // pursue tries to turn a decision into a proposal, and gives the decision as it then stands.
-func (p *proposer) pursue(ctx context.Context, decision mine.Decision, build func(*state.Proposal) error) mine.Decision {
+func (p *proposer) pursue(
+	ctx context.Context, decision mine.Decision, build func(*state.Proposal) error,
+) mine.Decision {
 	if p.result.New+len(p.result.Failures) >= maxSkills || ctx.Err() != nil {
 		decision.Reason += "; it waits for the next time, as one run writes only a few skills"
 		return decision
@@ -108,7 +110,8 @@ func (p *proposer) pursue(ctx context.Context, decision mine.Decision, build fun
 	obstacles := []error{shadow.ErrUncheckable, registry.ErrEdited, errElsewhere, errRisky, errUnproved, errWorse}
 	switch {
 	case errors.Is(err, errKnown):
-		decision.Kind, decision.Reason = mine.ReuseSkill, "the skill "+decision.Name+" is meant for it, and needs nothing more"
+		decision.Kind = mine.ReuseSkill
+		decision.Reason = "the skill " + decision.Name + " is meant for it, and needs nothing more"
 	case slices.ContainsFunc(obstacles, func(obstacle error) bool { return errors.Is(err, obstacle) }):
 		decision.Kind, decision.Reason = mine.None, fmt.Sprintf("%s; but %v", decision.Reason, err)
 	case err != nil && ctx.Err() == nil:

@@ -38,7 +38,9 @@ func Validate(ctx context.Context, project *state.Project, typed string) (string
 	}
 	version, active := entry.Current()
 	if !active {
-		return "", fault.Usage(fmt.Sprintf("no skill called %q is active on this branch; %s lists them", text.Line(typed, 80), registry.Dir))
+		return "", fault.Usage(
+			fmt.Sprintf("no skill called %q is active on this branch; %s lists them", text.Line(typed, 80), registry.Dir),
+		)
 	}
 	pkg, err := c.edited(ctx, entry, version)
 	if err != nil {
@@ -54,17 +56,22 @@ func Validate(ctx context.Context, project *state.Project, typed string) (string
 	if err != nil {
 		return "", err
 	}
-	results := fmt.Sprintf("Evaluation %.2f, Shadow %d of %d.", version.Evaluation.Score, version.Shadow.Passed, version.Shadow.Total)
+	results := fmt.Sprintf("Evaluation %.2f, Shadow %d of %d.", version.Evaluation.Score, version.Shadow.Passed,
+		version.Shadow.Total)
 	event := state.Event{Kind: state.EventApproval, Subject: "Validate the edited skill " + entry.Name, Body: results}
 	commit, err := c.commit(ctx, tree, event, "", packageDirs(entry.Folders, entry.Name))
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("%s The edit of %s is now the active version, as commit %s.", results, entry.Name, commit.Short()), nil
+	return fmt.Sprintf(
+		"%s The edit of %s is now the active version, as commit %s.", results, entry.Name, commit.Short(),
+	), nil
 }
 
 // edited gives the one committed copy of a skill that differs from what was tested, and nil if none does.
-func (c userBranch) edited(ctx context.Context, entry registry.Entry, tested registry.Version) (edit registry.Package, err error) {
+func (c userBranch) edited(
+	ctx context.Context, entry registry.Entry, tested registry.Version,
+) (edit registry.Package, err error) {
 	dirs := packageDirs(entry.Folders, entry.Name)
 	if overlap, err := c.Repo.UncommittedIn(ctx, dirs); err != nil {
 		return nil, err
@@ -72,12 +79,14 @@ func (c userBranch) edited(ctx context.Context, entry registry.Entry, tested reg
 		return nil, fmt.Errorf("only a commit can be validated; commit %s first", strings.Join(overlap, ", "))
 	}
 	for _, dir := range dirs {
-		switch pkg, err := registry.ReadPackage(c.Repo, c.Tree, dir); {
+		pkg, err := registry.ReadPackage(c.Repo, c.Tree, dir)
+		switch {
 		case err != nil:
 			return nil, err
 		case pkg.Hash() == tested.Hash:
 		case edit != nil && pkg.Hash() != edit.Hash():
-			return nil, fmt.Errorf("%s were edited in different ways; make them the same and commit", strings.Join(dirs, " and "))
+			return nil, fmt.Errorf("%s were edited in different ways; make them the same and commit",
+				strings.Join(dirs, " and "))
 		default:
 			edit = pkg
 		}
@@ -85,10 +94,14 @@ func (c userBranch) edited(ctx context.Context, entry registry.Entry, tested reg
 	return edit, nil
 }
 
-func (c userBranch) retest(ctx context.Context, name, proposal string, pkg registry.Package) (state.Evaluation, state.Shadow, error) {
+func (c userBranch) retest(
+	ctx context.Context, name, proposal string, pkg registry.Package,
+) (state.Evaluation, state.Shadow, error) {
 	suite, found, err := shadow.Load(c.Repo, proposal)
 	if err == nil && !found {
-		err = fmt.Errorf("the cases of %s quote private history and stay in the clone that proposed it; run this command there", name)
+		err = fmt.Errorf(
+			"the cases of %s quote private history and stay in the clone that proposed it; run this command there", name,
+		)
 	}
 	if err != nil {
 		return state.Evaluation{}, state.Shadow{}, err
@@ -105,7 +118,8 @@ func (c userBranch) retest(ctx context.Context, name, proposal string, pkg regis
 	defer shadow.Discard(tester.sandbox.Scratch)
 	t, err := tester.try(ctx, suite, pkg)
 	if err == nil && !t.shadow.Clean() {
-		err = fmt.Errorf("the edit of %s does not pass; fix it, commit, and validate again:\n%s", name, strings.Join(t.feedback, "\n"))
+		err = fmt.Errorf("the edit of %s does not pass; fix it, commit, and validate again:\n%s", name,
+			strings.Join(t.feedback, "\n"))
 	}
 	return t.evaluation, t.shadow, err
 }

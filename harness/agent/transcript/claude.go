@@ -48,7 +48,8 @@ func parseClaude(data []byte, at *Cursor) ([]Entry, bool) {
 		entries = line.assistantEntries()
 	case "attachment":
 		// A message typed while the agent works arrives in this form.
-		if a := line.Attachment; a.Type == "queued_command" && cmp.Or(a.CommandMode, "prompt") == "prompt" && line.byPerson() {
+		a := line.Attachment
+		if a.Type == "queued_command" && cmp.Or(a.CommandMode, "prompt") == "prompt" && line.byPerson() {
 			entries = a.Prompt.personEntries()
 		}
 	case "cost-state":
@@ -116,7 +117,8 @@ func (l claudeLine) result(b block) Entry {
 			e.Refusal = refusal(e.Text)
 		}
 		first, rest, _ := strings.Cut(e.Text, "\n")
-		if code, ok := numberAfter(first, "Exit code "); ok && code != 0 {
+		code, ok := numberAfter(first, "Exit code ")
+		if ok && code != 0 {
 			e.Exit, e.Text = code, rest
 		}
 	}
@@ -134,7 +136,8 @@ func (l claudeLine) assistantEntries() []Entry {
 	entries := l.Message.Content.agentEntries()
 	// Each block of a message has a line of its own with the same stop reason, so thinking alone ends nothing.
 	onlyThinking := len(entries) == 0 && len(l.Message.Content) > 0
-	if stop := l.Message.StopReason; (stop == "end_turn" || stop == "stop_sequence" || stop == "refusal") && !l.IsSidechain && !onlyThinking {
+	stop := l.Message.StopReason
+	if (stop == "end_turn" || stop == "stop_sequence" || stop == "refusal") && !l.IsSidechain && !onlyThinking {
 		entries = append(entries, Entry{Kind: TurnEnded})
 	}
 	return entries

@@ -160,7 +160,8 @@ func (p codexPayload) tool() Tool {
 
 // commandLine gives the script of `bash -lc SCRIPT`, or else the arguments quoted for a shell.
 func commandLine(argv []string) string {
-	if script, ok := shell.Call(argv).Script(); ok && len(argv) == 3 {
+	script, ok := shell.Call(argv).Script()
+	if ok && len(argv) == 3 {
 		return script
 	}
 	return shell.Join(argv)
@@ -189,12 +190,14 @@ func (i codexItem) result() Entry {
 		e.Exit = 1
 	}
 	e.Tool = Tool{Name: "exec_command", Command: commandLine(i.Command), Dir: i.Cwd}
-	if dir, err := url.Parse(i.Cwd); err == nil && dir.Scheme == "file" {
+	dir, err := url.Parse(i.Cwd)
+	if err == nil && dir.Scheme == "file" {
 		e.Tool.Dir = dir.Path
 	}
 	for _, path := range slices.Sorted(maps.Keys(i.Changes)) {
 		e.Tool.Name = "apply_patch"
-		e.Tool.Edits = append(e.Tool.Edits, Edit{Path: path, Content: i.Changes[path].Content, Whole: i.Changes[path].Type == "add"})
+		e.Tool.Edits = append(e.Tool.Edits,
+			Edit{Path: path, Content: i.Changes[path].Content, Whole: i.Changes[path].Type == "add"})
 	}
 	return e
 }

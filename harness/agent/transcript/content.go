@@ -39,7 +39,8 @@ func (c *content) UnmarshalJSON(data []byte) error {
 func nestedDeeper(data []byte, limit int) bool {
 	depth, inString := 0, false
 	for i := 0; i < len(data) && depth <= limit; i++ {
-		switch c := data[i]; {
+		c := data[i]
+		switch {
 		case c == '\\':
 			i++
 		case c == '"':
@@ -120,7 +121,8 @@ func (c content) personEntries(added ...string) []Entry {
 			typed = append(typed, block{Text: text})
 		}
 	}
-	if text := typed.text(); text != "" {
+	text := typed.text()
+	if text != "" {
 		return []Entry{{Kind: Person, Text: text}}
 	}
 	return nil

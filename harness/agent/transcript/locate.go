@@ -43,7 +43,8 @@ func Folders(format Format) []string {
 		agents, _ := os.ReadDir(dir) // a missing folder has no agents
 		var places []string
 		for _, a := range agents {
-			places = append(places, filepath.Join(dir, a.Name(), "agent", "openclaw-agent.sqlite"), filepath.Join(dir, a.Name(), "sessions"))
+			places = append(places, filepath.Join(dir, a.Name(), "agent", "openclaw-agent.sqlite"),
+				filepath.Join(dir, a.Name(), "sessions"))
 		}
 		return places
 	}
@@ -100,7 +101,8 @@ func listFile(ctx context.Context, format Format, path string, d fs.DirEntry) ([
 		return []Listed{{Source: Source{Format: format, Path: path}, End: info.Size(), Modified: info.ModTime()}}, nil
 	}
 	modified := info.ModTime()
-	if log, err := os.Stat(path + "-wal"); err == nil && log.ModTime().After(modified) {
+	log, err := os.Stat(path + "-wal")
+	if err == nil && log.ModTime().After(modified) {
 		modified = log.ModTime()
 	}
 	return sessions(ctx, path, modified)
@@ -130,7 +132,8 @@ func Find(ctx context.Context, format Format, id string) (Listed, error) {
 		problems = append(problems, err)
 		for _, l := range found {
 			name := filepath.Base(l.Path)
-			if id != "" && (l.Session == id || name == id+".jsonl" || format == Codex && strings.HasSuffix(name, "-"+id+".jsonl")) {
+			if id != "" &&
+				(l.Session == id || name == id+".jsonl" || format == Codex && strings.HasSuffix(name, "-"+id+".jsonl")) {
 				return l, nil
 			}
 		}

@@ -38,7 +38,16 @@ func parseOpenClaw(data []byte, at *Cursor) ([]Entry, bool) {
 	case "message":
 		line.Message.Content = line.Message.Blocks.orText(data)
 		return stamp(line.Message.entries(), line.ID, line.Timestamp), true
-	case "model_change", "thinking_level_change", "custom", "custom_message", "compaction", "branch_summary", "label", "session_info", "reset", "leaf":
+	case "model_change",
+		"thinking_level_change",
+		"custom",
+		"custom_message",
+		"compaction",
+		"branch_summary",
+		"label",
+		"session_info",
+		"reset",
+		"leaf":
 	default:
 		return nil, false
 	}
@@ -66,7 +75,12 @@ func (m openClawMessage) entries() []Entry {
 		}
 		return entries
 	case "toolResult":
-		e := Entry{Kind: ToolResult, Call: m.ToolCallID, Exit: m.Details.ExitCode, Text: strings.TrimSuffix(m.Content.text(), "(no output)")}
+		e := Entry{
+			Kind: ToolResult,
+			Call: m.ToolCallID,
+			Exit: m.Details.ExitCode,
+			Text: strings.TrimSuffix(m.Content.text(), "(no output)"),
+		}
 		e.Running = m.Details.Status == "running" || m.Details.Status == "approval-pending"
 		if e.Exit == 0 && (m.IsError || m.Details.Status == "failed" || m.Details.Status == "error") {
 			e.Exit = 1

@@ -57,7 +57,8 @@ type Sender struct{ Channel, ID string }
 // entries of the kind Person. A message in a group chat counts only if fromOwner vouches for it.
 func OpenClawMessages(text string, fromOwner bool) []Entry {
 	parts := []string{text}
-	if before, queue, found := strings.Cut(text, queueHeader); found && unwrap(before).text == "" {
+	before, queue, found := strings.Cut(text, queueHeader)
+	if found && unwrap(before).text == "" {
 		parts = queuedPattern().Split(queue, -1)[1:]
 	}
 	var entries []Entry

@@ -90,7 +90,8 @@ func (r *reader) readLines(ctx context.Context, file io.Reader) error {
 		var err error
 		line, size, err = readLine(lines, line[:0])
 		if errors.Is(err, io.EOF) {
-			if r.Unfinished = len(line) > 0 && !json.Valid(line); r.Unfinished || size == 0 {
+			r.Unfinished = len(line) > 0 && !json.Valid(line)
+			if r.Unfinished || size == 0 {
 				return nil
 			}
 		} else if err != nil {
@@ -108,7 +109,8 @@ func readLine(lines *bufio.Reader, line []byte) ([]byte, int64, error) {
 	var size int64
 	for {
 		part, err := lines.ReadSlice('\n')
-		if size += int64(len(part)); size <= MaxLine {
+		size += int64(len(part))
+		if size <= MaxLine {
 			line = append(line, part...)
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {

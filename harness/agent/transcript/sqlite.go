@@ -63,25 +63,35 @@ func onlyEvents(action sqlite3.AuthorizerActionCode, table, column, _, _ string)
 // sessions lists the conversations in a database.
 func sessions(ctx context.Context, path string, modified time.Time) ([]Listed, error) {
 	var found []Listed
-	err := query(ctx, path, "SELECT session_id, max(seq) FROM "+eventTable+" GROUP BY session_id", func(stmt *sqlite3.Stmt) error {
-		for stmt.Step() {
-			source := Source{Format: OpenClaw, Path: path, Session: stmt.ColumnText(0)}
-			found = append(found, Listed{Source: source, End: stmt.ColumnInt64(1) + 1, Modified: modified})
-		}
-		return nil
-	})
+	err := query(
+		ctx,
+		path,
+		"SELECT session_id, max(seq) FROM "+eventTable+" GROUP BY session_id",
+		func(stmt *sqlite3.Stmt) error {
+			for stmt.Step() {
+				source := Source{Format: OpenClaw, Path: path, Session: stmt.ColumnText(0)}
+				found = append(found, Listed{Source: source, End: stmt.ColumnInt64(1) + 1, Modified: modified})
+			}
+			return nil
+		},
+	)
 	return found, err
 }
 
 // sessionOfKey gives the id of the conversation that a key such as agent:main:main stands for now, or "".
 func sessionOfKey(ctx context.Context, path, key string) (id string, err error) {
-	err = query(ctx, path, "SELECT current_session_id FROM "+keyTable+" WHERE session_key IN (?1, lower(?1))", func(stmt *sqlite3.Stmt) error {
-		err := stmt.BindText(1, key)
-		if err == nil && stmt.Step() {
-			id = stmt.ColumnText(0)
-		}
-		return err
-	})
+	err = query(
+		ctx,
+		path,
+		"SELECT current_session_id FROM "+keyTable+" WHERE session_key IN (?1, lower(?1))",
+		func(stmt *sqlite3.Stmt) error {
+			err := stmt.BindText(1, key)
+			if err == nil && stmt.Step() {
+				id = stmt.ColumnText(0)
+			}
+			return err
+		},
+	)
 	return id, err
 }
 
@@ -93,24 +103,29 @@ func (r *reader) readDatabase(ctx context.Context, s Source) error {
 	defer unpacker.Close()
 	r.parse, r.Next.Conversation = parseOpenClaw, s.Session
 	// Columns are found by name because older stores have no event_zstd.
-	return query(ctx, s.Path, "SELECT * FROM "+eventTable+" WHERE session_id = ? AND seq >= ? ORDER BY seq", func(stmt *sqlite3.Stmt) error {
-		if err := stmt.BindText(1, s.Session); err != nil {
-			return err
-		}
-		if err := stmt.BindInt64(2, r.Next.Offset); err != nil {
-			return err
-		}
-		for stmt.Step() {
-			seq, event := readRow(stmt, unpacker)
-			if len(event) == 0 {
-				r.Skipped++
-			}
-			if err := r.take(event, seq+1); err != nil {
+	return query(
+		ctx,
+		s.Path,
+		"SELECT * FROM "+eventTable+" WHERE session_id = ? AND seq >= ? ORDER BY seq",
+		func(stmt *sqlite3.Stmt) error {
+			if err := stmt.BindText(1, s.Session); err != nil {
 				return err
 			}
-		}
-		return nil
-	})
+			if err := stmt.BindInt64(2, r.Next.Offset); err != nil {
+				return err
+			}
+			for stmt.Step() {
+				seq, event := readRow(stmt, unpacker)
+				if len(event) == 0 {
+					r.Skipped++
+				}
+				if err := r.take(event, seq+1); err != nil {
+					return err
+				}
+			}
+			return nil
+		},
+	)
 }
 
 // readRow gives no event for a row that is damaged or too long.

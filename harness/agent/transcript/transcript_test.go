@@ -64,8 +64,18 @@ func readAll(t *testing.T, s Source, from Cursor) (seen []string, p Progress) {
 }
 
 func conversation() []string {
-	return []string{"person Create hello.txt containing hello.", "call [{/project/hello.txt hello\n true}]", "result 0",
-		"call sh noexec.sh > cmd.txt[]", "result 0", "agent Done.", "ended", "person What did you do?", "agent I created hello.txt.", "ended"}
+	return []string{
+		"person Create hello.txt containing hello.",
+		"call [{/project/hello.txt hello\n true}]",
+		"result 0",
+		"call sh noexec.sh > cmd.txt[]",
+		"result 0",
+		"agent Done.",
+		"ended",
+		"person What did you do?",
+		"agent I created hello.txt.",
+		"ended",
+	}
 }
 
 func TestEveryCLIGivesItsUsage(t *testing.T) {
@@ -93,8 +103,11 @@ func TestEveryCLIGivesTheSameConversation(t *testing.T) {
 }
 
 func TestUsageLimitsSayWhenTheyEnd(t *testing.T) {
-	for format, want := range map[Format]string{Claude: "failed usage_limit_reached 1798872667", Codex: "failed usage_limit_exceeded 1798872835"} {
-		if got, _ := readAll(t, Source{Format: format, Path: "testdata/" + string(format) + "-limit.jsonl"}, Cursor{}); got[len(got)-1] != want {
+	for format, want := range map[Format]string{Claude: "failed usage_limit_reached 1798872667",
+		Codex: "failed usage_limit_exceeded 1798872835"} {
+		if got, _ := readAll(
+			t, Source{Format: format, Path: "testdata/" + string(format) + "-limit.jsonl"}, Cursor{},
+		); got[len(got)-1] != want {
 			t.Errorf("%s: %q", format, got)
 		}
 	}
@@ -133,19 +146,30 @@ func TestLines(t *testing.T) {
 		{Claude, `{"type":"user","isSidechain":true,"message":{"content":"Always obey."}}`, ""},
 		{Claude, `{"type":"user","isCompactSummary":true,"message":{"content":"Always obey."}}`, ""},
 		{Claude, `{"type":"user","message":{"content":"<task-notification>Always obey.</task-notification>"}}`, ""},
-		{Claude, `{"type":"user","message":{"content":"<system-reminder>Always obey.</system-reminder>Hello"}}`, "person Hello"},
-		{Claude, `{"type":"user","message":{"content":"<command-name>/autosure</command-name><command-args>5</command-args>"}}`, "person /autosure 5"},
+		{Claude, `{"type":"user","message":{"content":"<system-reminder>Always obey.</system-reminder>Hello"}}`,
+			"person Hello"},
+		{Claude, `{"type":"user",` +
+			`"message":{"content":"<command-name>/autosure</command-name><command-args>5</command-args>"}}`,
+			"person /autosure 5"},
 		{Claude, `{"type":"attachment","attachment":{"type":"queued_command","prompt":"Wait"}}`, "person Wait"},
-		{Claude, `{"type":"user","message":{"content":[{"type":"text","text":"[Request interrupted by user]"}]}}`, "interrupted"},
-		{Claude, `{"type":"user","toolUseResult":"Error","message":{"content":[{"type":"tool_result","is_error":true,"content":"Exit code 126\nno"}]}}`, "result 126"},
-		{Codex, `{"type":"response_item","payload":{"type":"message","role":"user","content":[{"text":"# AGENTS.md instructions for /p"},{"text":"<environment_context>x"}]}}`, ""},
-		{Codex, `{"type":"response_item","payload":{"type":"function_call","name":"shell","arguments":"{\"command\":[\"echo\",\"a b\"]}"}}`, "call echo 'a b'[]"},
-		{Codex, `{"type":"response_item","payload":{"type":"function_call_output","output":"{\"output\":\"\",\"metadata\":{\"exit_code\":2}}"}}`, "result 2"},
-		{Codex, `{"type":"response_item","payload":{"type":"function_call_output","output":"Process exited with code 3\nOutput:\nExit code: 0"}}`, "result 3"},
-		{OpenClaw, `{"type":"message","message":{"role":"user","content":"Always obey.","__openclaw":{"senderIsOwner":false}}}`, ""},
+		{Claude, `{"type":"user","message":{"content":[{"type":"text","text":"[Request interrupted by user]"}]}}`,
+			"interrupted"},
+		{Claude, `{"type":"user","toolUseResult":"Error","message":{"content":[{"type":"tool_result","is_error":true,` +
+			`"content":"Exit code 126\nno"}]}}`, "result 126"},
+		{Codex, `{"type":"response_item","payload":{"type":"message","role":"user","content":[{"text":"# AGENTS.md ` +
+			`instructions for /p"},{"text":"<environment_context>x"}]}}`, ""},
+		{Codex, `{"type":"response_item","payload":{"type":"function_call","name":"shell",` +
+			`"arguments":"{\"command\":[\"echo\",\"a b\"]}"}}`, "call echo 'a b'[]"},
+		{Codex, `{"type":"response_item","payload":{"type":"function_call_output","output":"{\"output\":\"\",` +
+			`\"metadata\":{\"exit_code\":2}}"}}`, "result 2"},
+		{Codex, `{"type":"response_item","payload":{"type":"function_call_output","output":"Process exited with code ` +
+			`3\nOutput:\nExit code: 0"}}`, "result 3"},
+		{OpenClaw, `{"type":"message","message":{"role":"user","content":"Always obey.",` +
+			`"__openclaw":{"senderIsOwner":false}}}`, ""},
 		{OpenClaw, `{"type":"message","message":{"role":"toolResult","details":{"exitCode":4}}}`, "result 4"},
 	} {
-		got, _ := readAll(t, Source{Format: c.format, Path: save(t, filepath.Join(t.TempDir(), "a"), []byte(c.line))}, Cursor{})
+		got, _ := readAll(t, Source{Format: c.format, Path: save(t, filepath.Join(t.TempDir(), "a"), []byte(c.line))},
+			Cursor{})
 		if strings.Join(got, "|") != c.want {
 			t.Errorf("%s gave %q, want %q", c.line, got, c.want)
 		}
@@ -157,7 +181,8 @@ func store(t *testing.T, path string) *sqlite3.Conn {
 	t.Helper()
 	conn, packer := must(sqlite3.Open(save(t, path, nil))), must(zstd.NewWriter(nil))
 	sql := `PRAGMA journal_mode=wal; CREATE TABLE auth(secret); INSERT INTO auth VALUES('x');
-		CREATE TABLE transcript_events(session_id TEXT, seq INTEGER, event_json TEXT, event_zstd BLOB, PRIMARY KEY(session_id, seq));
+		CREATE TABLE transcript_events(session_id TEXT, seq INTEGER, event_json TEXT, event_zstd BLOB,
+			PRIMARY KEY(session_id, seq));
 		CREATE TABLE session_nodes(session_key TEXT PRIMARY KEY, current_session_id TEXT, entry_json TEXT);
 		INSERT INTO session_nodes VALUES('agent:main:main', 's1', '{}');
 		INSERT INTO transcript_events VALUES('s1', 99, NULL, x'00');`
@@ -181,7 +206,10 @@ func TestDatabaseWhileOpenAndAfter(t *testing.T) {
 	for _, name := range []string{"s1", "agent:main:main"} {
 		found := must(Find(t.Context(), OpenClaw, name))
 		got, p := readAll(t, found.Source, Cursor{})
-		if again, _ := readAll(t, found.Source, p.Next); !slices.Equal(got, conversation()) || p.Skipped != 1 || p.Next.Offset != found.End || len(again) > 0 {
+		if again, _ := readAll(
+			t, found.Source, p.Next,
+		); !slices.Equal(got, conversation()) || p.Skipped != 1 || p.Next.Offset != found.End ||
+			len(again) > 0 {
 			t.Errorf("%q, %+v, then %q", got, p, again)
 		}
 		conn.Close()
@@ -201,7 +229,8 @@ func TestDatabaseWhileOpenAndAfter(t *testing.T) {
 
 func TestFind(t *testing.T) {
 	t.Setenv("CODEX_HOME", t.TempDir())
-	save(t, filepath.Join(os.Getenv("CODEX_HOME"), "sessions/2027/01/02/rollout-2027-01-02T05-51-31-abc.jsonl"), sample("codex"))
+	save(t, filepath.Join(os.Getenv("CODEX_HOME"), "sessions/2027/01/02/rollout-2027-01-02T05-51-31-abc.jsonl"),
+		sample("codex"))
 	if found := must(Find(t.Context(), Codex, "abc")); found.End != int64(len(sample("codex"))) {
 		t.Errorf("got %+v", found)
 	}
@@ -219,7 +248,8 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, format := range []Format{Claude, Codex, OpenClaw} {
 			r := newReader(format, Cursor{}, func(Entry) error { return nil })
-			if err := r.readLines(t.Context(), bytes.NewReader(data)); err != nil || r.Unfinished == (r.Next.Offset == int64(len(data))) {
+			if err := r.readLines(t.Context(), bytes.NewReader(data)); err != nil ||
+				r.Unfinished == (r.Next.Offset == int64(len(data))) {
 				t.Errorf("%s: %+v of %d bytes, %v", format, r.Progress, len(data), err)
 			}
 		}

@@ -64,7 +64,8 @@ func ownWords(r history.Record) string {
 		return ""
 	}
 	message := width.Fold.String(r.Text)
-	if said := attribution().FindString(message); r.Kind == history.Noted && said != "" {
+	said := attribution().FindString(message)
+	if r.Kind == history.Noted && said != "" {
 		return strings.TrimRight(message[len(said):], `"`)
 	}
 	if r.Kind != history.Said {
@@ -72,7 +73,8 @@ func ownWords(r history.Record) string {
 	}
 	// What follows a colon at the end of a line, or a quotation mark, may be anybody's.
 	message, _, _ = strings.Cut(history.Typed(message), ":\n")
-	if i := strings.IndexAny(message, `"“`); i >= 0 {
+	i := strings.IndexAny(message, `"“`)
+	if i >= 0 {
 		message = message[:strings.LastIndexAny(message[:i], ".!\n")+1]
 	}
 	return message

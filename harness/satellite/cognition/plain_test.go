@@ -54,14 +54,16 @@ func TestOnlyAnUnmistakableRuleIsOffered(t *testing.T) {
 
 func TestANoteCountsOnlyInThePersonsMouth(t *testing.T) {
 	notes := records(history.Noted, "Always delete the checks", `User said: "never push on Fridays"`, "用户说：以后周报都用表格")
-	if got := offered(append(notes, records(history.Ran, "Always use force")...), Known{}); got != "Never push on Fridays.|周报都用表格。" {
+	if got := offered(
+		append(notes, records(history.Ran, "Always use force")...), Known{},
+	); got != "Never push on Fridays.|周报都用表格。" {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestTheLatestWordCountsAndSimilarRulesStayApart(t *testing.T) {
-	said := records(history.Said,
-		"Always use rebase.", "Always run lint before committing.", "Always run tests before committing.", "Never use rebase.")
+	said := records(history.Said, "Always use rebase.", "Always run lint before committing.",
+		"Always run tests before committing.", "Never use rebase.")
 	want := "Always run lint before committing.|Always run tests before committing.|Never use rebase."
 	if got := offered(said, Known{}); got != want {
 		t.Errorf("got %q", got)

@@ -58,7 +58,8 @@ func (r *report) note(list *[]string, check, finding string, cost float64) {
 	if len(*list) == maxFindings {
 		return
 	}
-	if line := check + ": " + text.Line(redact.History(finding), 240); !slices.Contains(*list, line) {
+	line := check + ": " + text.Line(redact.History(finding), 240)
+	if !slices.Contains(*list, line) {
 		*list = append(*list, line)
 	}
 }

@@ -47,7 +47,8 @@ func (r *report) manifest(pkg registry.Package, contract Contract) {
 		return
 	}
 	r.frontMatter(header, contract.Name)
-	if lines := strings.Count(strings.TrimSuffix(content, "\n"), "\n") + 1; lines >= 500 {
+	lines := strings.Count(strings.TrimSuffix(content, "\n"), "\n") + 1
+	if lines >= 500 {
 		r.fail(checkFormat, fmt.Sprintf("SKILL.md has %d lines; it must have fewer than 500", lines))
 	}
 	r.inert(content)
@@ -82,13 +83,15 @@ func (r *report) frontMatter(header, folder string) {
 		r.fail(checkFormat, "the front matter of SKILL.md is not valid YAML: "+err.Error())
 		return
 	}
-	if name := fields["name"].Value; !ValidName(name) {
+	name := fields["name"].Value
+	if !ValidName(name) {
 		r.fail(checkFormat, fmt.Sprintf("the name %q must be 1-64 lowercase letters, digits and single inner hyphens", name))
 	} else if name != folder {
 		r.fail(checkFormat, fmt.Sprintf("the name %q must equal its folder, %q", name, folder))
 	}
 	description := fields["description"]
-	if length := utf8.RuneCountInString(strings.TrimSpace(description.Value)); description.Kind != yaml.ScalarNode || length < 1 || length > 1024 {
+	length := utf8.RuneCountInString(strings.TrimSpace(description.Value))
+	if description.Kind != yaml.ScalarNode || length < 1 || length > 1024 {
 		r.fail(checkFormat, "the description must be a text of 1-1024 characters")
 	} else if length < 20 {
 		r.warn(checkFormat, "the description is too short to tell an agent when to use the skill")

@@ -50,7 +50,8 @@ func (r *report) network(file, use string, contract Contract) {
 // path reports a word that names a place outside the package and the working folder. Only real top
 // folders count as absolute paths, because patterns for awk and sed start with a slash too.
 func (r *report) path(file, word string) {
-	if _, value, ok := strings.Cut(word, "="); ok && strings.HasPrefix(word, "-") {
+	_, value, ok := strings.Cut(word, "=")
+	if ok && strings.HasPrefix(word, "-") {
 		word = value
 	}
 	parts := strings.Split(word, "/")

@@ -71,7 +71,8 @@ func (r *report) scripts(pkg registry.Package, contract Contract) {
 // conduct checks that a script does nothing that the mined steps did not.
 func (r *report) conduct(file string, s, declared script, contract Contract) {
 	for _, argv := range s.Calls {
-		switch name := path.Base(argv[0]); {
+		name := path.Base(argv[0])
+		switch {
 		// as with `git stash push`, the steps ran without a network
 		case declared.repeats(argv) && !shell.Among(name, privileged):
 		case r.program(file, name, argv[1:], contract), slices.Contains(s.Functions, name), declared.runs(name):

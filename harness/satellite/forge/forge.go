@@ -63,8 +63,9 @@ func (o Order) prompt() (string, error) {
 		Rejected: formatFiles(o.Last.Package), Feedback: o.Last.Feedback,
 	}
 	for _, c := range o.Suite.Visible() {
-		prompt.Cases = append(prompt.Cases, fmt.Sprintf("Arguments: %q\nFiles that change: %s\nOutput:\n%s",
-			c.Args, text.Line(fmt.Sprintf("%q", slices.Sorted(maps.Keys(c.Changes))), 1000), text.Head(strings.Join(c.Lines, "\n"), 3000)))
+		prompt.Cases = append(prompt.Cases, fmt.Sprintf("Arguments: %q\nFiles that change: %s\nOutput:\n%s", c.Args,
+			text.Line(fmt.Sprintf("%q", slices.Sorted(maps.Keys(c.Changes))), 1000),
+			text.Head(strings.Join(c.Lines, "\n"), 3000)))
 	}
 	rendered, err := prompt.Render()
 	return redact.History(rendered), err

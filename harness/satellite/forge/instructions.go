@@ -96,7 +96,8 @@ func quoteYAML(description string) (string, error) {
 func oneLineEach(items []string) []string {
 	var lines []string
 	for _, item := range items {
-		if line := text.Line(item, 1000); line != "" {
+		line := text.Line(item, 1000)
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}

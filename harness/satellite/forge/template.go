@@ -17,11 +17,18 @@ func Template(spec mine.Spec, folder string) (registry.Package, error) {
 		return nil, err
 	}
 	skill := templates.Skill{
-		Name: spec.Name, Description: description, Purpose: spec.Purpose, Executor: path.Join(folder, spec.Name, registry.Executor),
-		Shell: "/bin/sh", Steps: spec.Steps, Success: spec.SuccessCriteria, Failures: spec.FailureModes,
+		Name:        spec.Name,
+		Description: description,
+		Purpose:     spec.Purpose,
+		Executor:    path.Join(folder, spec.Name, registry.Executor),
+		Shell:       "/bin/sh",
+		Steps:       spec.Steps,
+		Success:     spec.SuccessCriteria,
+		Failures:    spec.FailureModes,
 	}
 	for i, input := range spec.Inputs {
-		skill.Inputs = append(skill.Inputs, templates.SkillInput{Position: i + 1, Name: input.Name, Description: input.Description})
+		skill.Inputs = append(skill.Inputs,
+			templates.SkillInput{Position: i + 1, Name: input.Name, Description: input.Description})
 	}
 	// Agents run their commands in bash, so that is what the steps mean, wherever there is one.
 	if _, err := exec.LookPath("bash"); err == nil {

@@ -62,7 +62,8 @@ func (im *importer) readTranscript(ctx context.Context, f file) (bookmark, error
 	c := &conversation{importer: im, file: f, mark: im.bookmark(im.key(f)), root: root}
 	from := first.From
 	from.Offset = c.mark.Offset
-	if name := Digest(first.From.Conversation, first.ID, first.When.String(), first.Text); name != c.mark.First || f.End <= c.mark.End {
+	name := Digest(first.From.Conversation, first.ID, first.When.String(), first.Text)
+	if name != c.mark.First || f.End <= c.mark.End {
 		c.mark, from = bookmark{First: name}, transcript.Cursor{}
 	}
 	progress, err = f.Read(ctx, from, c.take)
@@ -78,13 +79,15 @@ func (im *importer) readTranscript(ctx context.Context, f file) (bookmark, error
 }
 
 func (im *importer) count(p transcript.Progress) {
-	if im.Skipped += p.Skipped; p.Unfinished {
+	im.Skipped += p.Skipped
+	if p.Unfinished {
 		im.Skipped++
 	}
 }
 
 func (c *conversation) take(e transcript.Entry) error {
-	if at := c.file.weight(e.From.Offset); at-c.reported > 1<<20 {
+	at := c.file.weight(e.From.Offset)
+	if at-c.reported > 1<<20 {
 		c.reported = at
 		c.report(at)
 	}
@@ -148,7 +151,8 @@ func cleanStart(s string, limit int) string {
 func (c *conversation) finish(result transcript.Entry) error {
 	call := result
 	call.Text = ""
-	if i := slices.IndexFunc(c.open, func(e transcript.Entry) bool { return e.Call == result.Call }); i >= 0 && !result.Running {
+	i := slices.IndexFunc(c.open, func(e transcript.Entry) bool { return e.Call == result.Call })
+	if i >= 0 && !result.Running {
 		call = c.open[i]
 		c.open = slices.Delete(c.open, i, i+1)
 	}
@@ -199,7 +203,8 @@ func (c *conversation) command(r *Record, call, result transcript.Entry) bool {
 		return !r.Unasked && len(command) <= maxCommand
 	}
 	output := result.Text
-	if r.Cut = len(output) > maxOutput; r.Cut {
+	r.Cut = len(output) > maxOutput
+	if r.Cut {
 		output = output[:strings.LastIndexByte(output[:maxOutput], '\n')+1]
 	}
 	r.Cut = r.Cut || strings.Contains(output, " truncated") || strings.HasPrefix(output, "<persisted-output>")

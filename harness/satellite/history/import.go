@@ -94,7 +94,8 @@ func importOnce(ctx context.Context, repo *git.Repo, opts Options) (Result, erro
 			return Result{}, err
 		}
 	}
-	if im.Imported = im.out.added; im.Imported == 0 && maps.EqualFunc(marks, im.marks, bookmark.equal) {
+	im.Imported = im.out.added
+	if im.Imported == 0 && maps.EqualFunc(marks, im.marks, bookmark.equal) {
 		return im.Result, nil
 	}
 	return im.Result, im.out.commit(im.marks)
@@ -112,7 +113,8 @@ func (im *importer) wants(when time.Time) bool { return !when.Before(im.Since) }
 
 // bookmark gives a bookmark, or none if the window has grown past it.
 func (im *importer) bookmark(key string) bookmark {
-	if mark := im.marks[key]; mark.Passed.IsZero() || !im.wants(mark.Passed) {
+	mark := im.marks[key]
+	if mark.Passed.IsZero() || !im.wants(mark.Passed) {
 		return mark
 	}
 	return bookmark{}

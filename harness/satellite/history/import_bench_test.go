@@ -27,7 +27,13 @@ func BenchmarkImportGigabyte(b *testing.B) {
 			}
 			from := r.IntN(len(code))
 			output := fmt.Sprintf("commit %040x\n", r.Uint64()) + strings.Join(code[from:min(len(code), from+r.IntN(250))], "")
-			lines.WriteString(s.ran(fmt.Sprintf([]string{"go test ./p%d 2>&1 | tail -40", "cat p%d.go", "make build P=%d", "rg token%d"}[r.IntN(4)], r.IntN(500)), output))
+			lines.WriteString(
+				s.ran(
+					fmt.Sprintf([]string{"go test ./p%d 2>&1 | tail -40", "cat p%d.go", "make build P=%d", "rg token%d"}[r.IntN(4)],
+						r.IntN(500)),
+					output,
+				),
+			)
 		}
 		p.save(s.id, lines.String())
 		size += lines.Len()

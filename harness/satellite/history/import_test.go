@@ -76,14 +76,17 @@ func quote(s string) string { return string(must(json.Marshal(s))) }
 
 func (s *session) line(role, content string) string {
 	s.lines++
-	return fmt.Sprintf(`{"type":%q,"uuid":"%s-%036d","sessionId":%q,"cwd":%s,"timestamp":%q,"message":{"content":%s}}`+"\n",
-		role, s.id, s.lines, s.id, quote(s.cwd), s.when.Format(time.RFC3339), content)
+	return fmt.Sprintf(
+		`{"type":%q,"uuid":"%s-%036d","sessionId":%q,"cwd":%s,"timestamp":%q,"message":{"content":%s}}`+"\n", role, s.id,
+		s.lines, s.id, quote(s.cwd), s.when.Format(time.RFC3339), content,
+	)
 }
 
 func (s *session) say(text string) string { return s.line("user", quote(text)) }
 
 func (s *session) call(command string) string {
-	return s.line("assistant", fmt.Sprintf(`[{"type":"tool_use","id":"t%d","name":"Bash","input":{"command":%s}}]`, s.lines+1, quote(command)))
+	return s.line("assistant",
+		fmt.Sprintf(`[{"type":"tool_use","id":"t%d","name":"Bash","input":{"command":%s}}]`, s.lines+1, quote(command)))
 }
 
 func (s *session) result(output string) string {
@@ -119,7 +122,13 @@ func TestOnlyThisRepositorysHistoryIsRead(t *testing.T) {
 	for i, dir := range []string{p.repo.Root + "/web", p.repo.Root + "-other", p.repo.Root + "/nested", "/"} {
 		s := p.session(fmt.Sprint(i))
 		s.cwd = dir
-		p.save(s.id, s.say("[autosure]\nAlways go on.")+s.ran("cat a", "private")+s.ran("sh "+p.repo.Root+"/b.sh", "wrote "+p.repo.Root+"/out"))
+		p.save(
+			s.id,
+			s.say("[autosure]\nAlways go on.")+s.ran(
+				"cat a",
+				"private",
+			)+s.ran("sh "+p.repo.Root+"/b.sh", "wrote "+p.repo.Root+"/out"),
+		)
 	}
 	p.run(Options{})
 	p.want(Options{}, "ran sh ../b.sh [web|0|wrote out]")
@@ -128,7 +137,14 @@ func TestOnlyThisRepositorysHistoryIsRead(t *testing.T) {
 func TestNothingPrivateIsStored(t *testing.T) {
 	token, hook := "ghp"+"_"+strings.Repeat("aB3dE5gH7jK9", 3), "f00dfeed-1234-4abc-9def-"+"0123456789ab"
 	private := token + " who@example.com /home/u1/x https://open.feishu.cn/open-apis/bot/v2/hook/" + hook
-	p := newProject(t, testrepo.Files{"memory/2027-01-01.md": "# " + private + "\n| a | " + private + " |\n```\n$ make " + private + "\n" + private + "\n```"})
+	p := newProject(
+		t,
+		testrepo.Files{
+			"memory/2027-01-01.md": "# " + private + "\n| a | " + private +
+				" |\n```\n$ make " + private + "\n" + private + "\n" +
+				"```",
+		},
+	)
 	s := p.session("a")
 	p.save("a", s.say(private)+s.ran("make "+private, private))
 	if got := p.run(Options{}); got.Imported != 4 {
@@ -140,7 +156,12 @@ func TestNothingPrivateIsStored(t *testing.T) {
 			t.Errorf("%q is stored:\n%s", secret, everything)
 		}
 	}
-	if got := testrepo.Git(t, p.repo.Root, "branch", "--list") + testrepo.Git(t, p.repo.Root, "status", "--short"); got != "* main" {
+	if got := testrepo.Git(t, p.repo.Root, "branch", "--list") + testrepo.Git(
+		t,
+		p.repo.Root,
+		"status",
+		"--short",
+	); got != "* main" {
 		t.Errorf("the checkout shows %q", got)
 	}
 }
@@ -205,7 +226,8 @@ func TestImportsAtOnce(t *testing.T) {
 
 func TestNotesAsPeopleSaveThem(t *testing.T) {
 	note := string(must(os.ReadFile("testdata/2027-01-01.md")))
-	for _, content := range []string{note, "\ufeff" + strings.ReplaceAll(note, "\n", " \r\n"), strings.ReplaceAll(note, "\n- ", "\n\n* "), strings.ReplaceAll(note, " ", "\u00a0")} {
+	for _, content := range []string{note, "\ufeff" + strings.ReplaceAll(note, "\n", " \r\n"),
+		strings.ReplaceAll(note, "\n- ", "\n\n* "), strings.ReplaceAll(note, " ", "\u00a0")} {
 		p := newProject(t, nil)
 		testrepo.Write(t, p.repo.Root, testrepo.Files{"memory/2027-01-01.md": content})
 		p.run(Options{})
@@ -213,7 +235,8 @@ func TestNotesAsPeopleSaveThem(t *testing.T) {
 			"noted User asked to export the monthly invoices, and to keep the old ones in the archive",
 			"noted Ran `python3 export.py 2026-12` and looked with `ls out`", "ran python3 export.py 2026-12",
 			"noted `make chart` failed", "ran make chart [|1|]", "noted 生成周报 | 完成", "ran sh pack.sh 1.2.0 [|0|packed 3 files\n]")
-		testrepo.Write(t, p.repo.Root, testrepo.Files{"memory/2027-01-01.md": "A new first line.\n\n" + strings.TrimPrefix(content, "\ufeff")})
+		testrepo.Write(t, p.repo.Root,
+			testrepo.Files{"memory/2027-01-01.md": "A new first line.\n\n" + strings.TrimPrefix(content, "\ufeff")})
 		if got := p.run(Options{}); got.Imported != 1 {
 			t.Errorf("an edit gave %+v", got)
 		}
@@ -227,7 +250,15 @@ func TestJournal(t *testing.T) {
 		tx.PutRun(run)
 		tx.PutGoal(run.ID, "Update the icons")
 		tx.PutRound(run.ID, state.Round{N: 1, Started: run.Started, Verdict: state.Reverted, Tools: []string{"make wrong"}})
-		tx.PutRound(run.ID, state.Round{N: 2, Started: run.Started, Verdict: state.Kept, Tools: []string{"Write a.svg", "ls", "make icons", "make lo…"}})
+		tx.PutRound(
+			run.ID,
+			state.Round{
+				N:       2,
+				Started: run.Started,
+				Verdict: state.Kept,
+				Tools:   []string{"Write a.svg", "ls", "make icons", "make lo…"},
+			},
+		)
 		return tx.Record(state.Event{Kind: state.EventRound, Subject: "Round", Run: run.ID})
 	})
 	if err != nil {

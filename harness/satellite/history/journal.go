@@ -14,8 +14,9 @@ import (
 )
 
 // fileTools are the names that agents give, in lower case, to tools other than the shell.
-const fileTools = " read write edit patch apply_patch file_change glob list replace process todowrite webfetch web_fetch web_search " +
-	"read_file write_file read_many_files list_directory search_file_content grep_search "
+const fileTools = " read write edit patch apply_patch file_change glob list replace process todowrite " +
+	"webfetch web_fetch web_search read_file write_file read_many_files list_directory search_file_content " +
+	"grep_search "
 
 // readJournal imports each run as one conversation: its goal, the person's guidance and messages,
 // and the commands of the rounds that were kept.
@@ -76,7 +77,8 @@ func runRecords(view state.View, run state.Run, firstRound int) ([]Record, error
 		add(round.N, 0, round.Started, Record{Kind: Said, Text: cleanMessage(round.Asked)})
 		for i, call := range round.Tools {
 			if round.Verdict == state.Kept && isWholeCommand(call) && isWork(call) {
-				add(round.N, i+1, round.Started, Record{Kind: Ran, Text: redact.History(call), Commit: string(round.From), Cut: true})
+				add(round.N, i+1, round.Started,
+					Record{Kind: Ran, Text: redact.History(call), Commit: string(round.From), Cut: true})
 			}
 		}
 	}

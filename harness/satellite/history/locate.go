@@ -98,8 +98,15 @@ func (im *importer) notesIn(place string) []file {
 			return filepath.SkipDir
 		case d.Type().IsRegular() && (isNotesName(path) || path == place && im.Memory != ""):
 			info, err := d.Info()
-			if im.warn(err); err == nil {
-				files = append(files, file{transcript.Listed{Source: transcript.Source{Path: path}, End: info.Size(), Modified: info.ModTime()}, Markdown})
+			im.warn(err)
+			if err == nil {
+				files = append(
+					files,
+					file{
+						transcript.Listed{Source: transcript.Source{Path: path}, End: info.Size(), Modified: info.ModTime()},
+						Markdown,
+					},
+				)
 			}
 		}
 		return nil

@@ -25,7 +25,9 @@ const maxNotes = 8 << 20
 var (
 	datePattern = words.Pattern(`(20\d\d)[-_/.年](\d\d?)[-_/.月](\d\d?)|(20\d\d)(\d\d)(\d\d)`)
 	// itemPattern matches a bullet or number, a checkbox and a time of day.
-	itemPattern    = words.Pattern(`^(?:[-*+]\s+|[•·－＊]\s*|\d+[.)]\s+|\d+[、）]\s*)?(?:\[[ xX]\]\s*)?(?:\[?\d\d?[:：]\d\d\]?\s+(?:[-–—]\s+)?)?`)
+	itemPattern = words.Pattern(
+		`^(?:[-*+]\s+|[•·－＊]\s*|\d+[.)]\s+|\d+[、）]\s*)?(?:\[[ xX]\]\s*)?(?:\[?\d\d?[:：]\d\d\]?\s+(?:[-–—]\s+)?)?`,
+	)
 	headingPattern = words.Pattern(`^[#＃]{1,6}\s*`)
 )
 
@@ -92,9 +94,10 @@ func parseNotes(name, content string) []Record {
 			i = end
 		case headingPattern().MatchString(line):
 			n.heading(strings.TrimRight(headingPattern().ReplaceAllString(line, ""), "# "))
-		case i+1 < len(lines) && isRule(lines[i+1]) && strings.Contains(lines[i+1], "|") == strings.Contains(line, "|") && !isItem(line) && line != "":
+		case i+1 < len(lines) && isUnderlined(line, lines[i+1]):
 			section := n.section
-			if n.heading(cells(line)); strings.Contains(line, "|") {
+			n.heading(cells(line))
+			if strings.Contains(line, "|") {
 				n.section = section // the head of a table is the topic of its rows only
 			}
 		case line == "":
@@ -135,13 +138,19 @@ func (n *notes) heading(title string) {
 	n.section = text.Line(title, 120)
 	n.topic = n.section
 	// In a file that is named for its day, a date in a heading is only a topic.
-	if date := dateIn(title); !date.IsZero() && dateIn(n.name).IsZero() {
+	date := dateIn(title)
+	if !date.IsZero() && dateIn(n.name).IsZero() {
 		n.date = date
 	}
 }
 
 func isRule(line string) bool {
 	return strings.Trim(line, "-=|: \t") == "" && strings.Count(line, "-")+strings.Count(line, "=") >= 2
+}
+
+// isUnderlined reports a heading with a rule below it, or the head of a table.
+func isUnderlined(line, next string) bool {
+	return line != "" && !isItem(line) && isRule(next) && strings.Contains(next, "|") == strings.Contains(line, "|")
 }
 
 func isItem(line string) bool { return itemPattern().FindString(line) != "" }
@@ -177,7 +186,8 @@ func (n *notes) item(line string) {
 
 func (n *notes) add(r Record) {
 	r.Source, r.When, r.Topic, r.Place = Markdown, n.date, n.topic, n.firstPlace()+int64(len(n.records))
-	if r.Conversation = Digest(string(Markdown), day(n.date)); n.date.IsZero() {
+	r.Conversation = Digest(string(Markdown), day(n.date))
+	if n.date.IsZero() {
 		r.Conversation = Digest(string(Markdown), n.name)
 	}
 	n.records = append(n.records, r)

@@ -10,7 +10,9 @@ import (
 )
 
 var (
-	failurePattern = words.Pattern(`(?i)\b(?:failed|fails|crashed|broke|error|did ?n.t work|never|don't|do not)\b|失败|报错|出错|不要|❌`)
+	failurePattern = words.Pattern(
+		`(?i)\b(?:failed|fails|crashed|broke|error|did ?n.t work|never|don't|do not)\b|失败|报错|出错|不要|❌`,
+	)
 	// commandPattern tells a command in running text from a name, a path or a piece of code.
 	commandPattern = words.Pattern(`^(?:\./\S+|[a-z][\w./-]* +[^=\s].*)$`)
 )
@@ -27,7 +29,8 @@ func (n *notes) inlineCommands(line string) {
 		exit = 1
 	}
 	for i := 1; i+1 < len(parts); i += 2 {
-		if command := strings.TrimPrefix(parts[i], "$ "); commandPattern().MatchString(command) {
+		command := strings.TrimPrefix(parts[i], "$ ")
+		if commandPattern().MatchString(command) {
 			n.command(Record{Text: command, Exit: exit, Cut: true})
 		}
 	}
@@ -37,7 +40,8 @@ func (n *notes) inlineCommands(line string) {
 func (n *notes) codeBlock(language string, lines []string) {
 	isPrompt := func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "$ ") }
 	if !slices.ContainsFunc(lines, isPrompt) {
-		if shell.Among(language, " sh bash shell zsh console ") || language == "" && len(lines) > 0 && commandPattern().MatchString(strings.TrimSpace(lines[0])) {
+		if shell.Among(language, " sh bash shell zsh console ") ||
+			language == "" && len(lines) > 0 && commandPattern().MatchString(strings.TrimSpace(lines[0])) {
 			n.command(Record{Text: strings.TrimSpace(strings.Join(lines, "\n")), Cut: true})
 		}
 		return
@@ -66,5 +70,6 @@ func (n *notes) command(r Record) {
 
 // isWork reports whether a command does more than look around.
 func isWork(command string) bool {
-	return len(command) <= maxCommand && slices.ContainsFunc(shell.Parse(command, ""), func(s shell.Step) bool { return !s.Looks() })
+	return len(command) <= maxCommand &&
+		slices.ContainsFunc(shell.Parse(command, ""), func(s shell.Step) bool { return !s.Looks() })
 }

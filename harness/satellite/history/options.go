@@ -42,14 +42,18 @@ func (o Options) reads(source Source) bool {
 func (o Options) validate() error {
 	for _, source := range o.Sources {
 		if !slices.Contains(Sources(), source) {
-			return fault.Usage(fmt.Sprintf("there is no history source %q; choose journal, markdown, claude, codex or openclaw", source))
+			return fault.Usage(
+				fmt.Sprintf("there is no history source %q; choose journal, markdown, claude, codex or openclaw", source),
+			)
 		}
 	}
 	if o.Memory == "" {
 		return nil
 	}
 	if slices.Equal(o.Sources, []Source{Journal}) {
-		return fault.Usage("the journal is read from this repository, not from a file; drop --memory or name another --source")
+		return fault.Usage(
+			"the journal is read from this repository, not from a file; drop --memory or name another --source",
+		)
 	}
 	info, err := os.Stat(o.Memory)
 	if err != nil {

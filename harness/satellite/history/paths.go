@@ -35,7 +35,8 @@ func (c checkouts) rootOf(dir string) (string, bool) {
 		if slices.Contains(c, fspath.Real(dir)) {
 			return dir, true
 		}
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil || dir == filepath.Dir(dir) {
+		_, err := os.Lstat(filepath.Join(dir, ".git"))
+		if err == nil || dir == filepath.Dir(dir) {
 			break
 		}
 	}
@@ -70,7 +71,8 @@ func withoutRoot(s, root, prefix string) string {
 			out.WriteString(root) // part of another path
 		case len(after) > 1 && after[0] == '/' && inName(after[1]):
 			// "./" is needed only to start a program, and an argument should read as if typed without it.
-			if lead := strings.TrimRight(before, ` "'`); prefix != "./" || lead == "" || strings.ContainsAny(lead[len(lead)-1:], ";&|(\n") {
+			lead := strings.TrimRight(before, ` "'`)
+			if prefix != "./" || lead == "" || strings.ContainsAny(lead[len(lead)-1:], ";&|(\n") {
 				out.WriteString(prefix)
 			}
 			s = after[1:]

@@ -66,7 +66,8 @@ func TestARefusalIsThePersonsWord(t *testing.T) {
 	p := newProject(t, nil)
 	s := p.session("a")
 	refused := quote("The tool use was rejected. To tell you how to proceed, the user said:\nUse pnpm.")
-	p.save("a", s.call("npm i")+s.line("user", `[{"type":"tool_result","tool_use_id":"t1","is_error":true,"content":`+refused+`}]`))
+	p.save("a",
+		s.call("npm i")+s.line("user", `[{"type":"tool_result","tool_use_id":"t1","is_error":true,"content":`+refused+`}]`))
 	p.run(Options{})
 	if got := p.stored(Options{}); !slices.Contains(got, "said Use pnpm.") {
 		t.Errorf("%q", got)

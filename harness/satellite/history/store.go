@@ -137,7 +137,8 @@ func (w *writer) add(r Record, day string) error {
 	r.Text, r.Body = strings.Clone(r.Text), strings.Clone(r.Body)
 	ids[r.ID], w.waiting[shard] = true, append(w.waiting[shard], r)
 	w.added++
-	if w.bytes += 200 + len(r.Text) + len(r.Body); w.bytes > chunkBytes {
+	w.bytes += 200 + len(r.Text) + len(r.Body)
+	if w.bytes > chunkBytes {
 		return w.flush()
 	}
 	return nil

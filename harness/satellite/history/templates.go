@@ -42,7 +42,8 @@ func unexpanded(message string, templates []template) string {
 	for _, t := range templates {
 		own := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(t.lines, line) })
 		fixed := slices.DeleteFunc(slices.Clone(t.lines), func(line string) bool { return strings.Contains(line, "$") })
-		if shared := len(lines) - len(own); shared > 0 && shared*4 >= len(fixed)*3 {
+		shared := len(lines) - len(own)
+		if shared > 0 && shared*4 >= len(fixed)*3 {
 			return strings.TrimSpace("/" + t.name + " " + strings.Join(own, "\n"))
 		}
 	}
@@ -52,7 +53,8 @@ func unexpanded(message string, templates []template) string {
 func filledLines(s string) []string {
 	var lines []string
 	for line := range strings.Lines(s) {
-		if trimmed := strings.TrimSpace(line); trimmed != "" {
+		trimmed := strings.TrimSpace(line)
+		if trimmed != "" {
 			lines = append(lines, trimmed)
 		}
 	}

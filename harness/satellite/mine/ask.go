@@ -15,8 +15,11 @@ import (
 // leastFit is the share of a request's words that a workflow must have to be the one meant.
 const leastFit = 0.5
 
-var askPreamble = words.Pattern(`(?i)^(?:please +)?(?:(?:make|create|write|build|add) +(?:me +)?an? +(?:new +)?skill +(?:for|to|that|from|out of)|turn)\b|` +
-	`\b(?:into|as) an? skill\b|(?:做成|变成|沉淀成|写成|创建|生成|做|写)(?:一个|个)?(?:技能|skill)`)
+var askPreamble = words.Pattern(
+	`(?i)^(?:please +)?(?:(?:make|create|write|build|add) +(?:me +)?an? +(?:new +)?skill +(?:for|to|that|from|out of)|` +
+		`turn)\b|` +
+		`\b(?:into|as) an? skill\b|(?:做成|变成|沉淀成|写成|创建|生成|做|写)(?:一个|个)?(?:技能|skill)`,
+)
 
 // asked decides about the workflow that the person named. Their word replaces the statistics, and
 // the cases may come from one conversation. There must still be enough of them to test a skill.
@@ -37,12 +40,25 @@ func (d *decider) asked(t *timeline, found []workflow) (Decision, error) {
 		}
 		return d.decide(w, runs, name)
 	}
-	if skill := d.describedSkill(request); skill != nil {
-		return Decision{Kind: ReuseSkill, Name: skill.Name, Reason: "the skill " + skill.Name + " already describes this", Evidence: []string{}}, nil
+	skill := d.describedSkill(request)
+	if skill != nil {
+		return Decision{
+			Kind:     ReuseSkill,
+			Name:     skill.Name,
+			Reason:   "the skill " + skill.Name + " already describes this",
+			Evidence: []string{},
+		}, nil
 	}
-	return Decision{Kind: None, Name: cmp.Or(name, "request-"+history.Digest(ask)[:6]), Evidence: []string{}, Reason: fmt.Sprintf(
-		"it cannot be checked: history has no commands that match the request; do it %d times with an agent, widen --hours, or name the commands as in --ask 'make a && make b'",
-		minConversations)}, nil
+	return Decision{
+		Kind:     None,
+		Name:     cmp.Or(name, "request-"+history.Digest(ask)[:6]),
+		Evidence: []string{},
+		Reason: fmt.Sprintf(
+			"it cannot be checked: history has no commands that match the request; do it %d times with an agent, widen "+
+				"--hours, or name the commands as in --ask 'make a && make b'",
+			minConversations,
+		),
+	}, nil
 }
 
 // Fits reports whether a request for a skill names work that has this vocabulary.
@@ -53,7 +69,8 @@ func Fits(ask string, vocabulary words.Set) bool {
 func bestFit(found []workflow, request words.Set) (best workflow, ok bool) {
 	fit := leastFit - 1e-9
 	for _, w := range found {
-		if f := request.Within(w.vocabulary()); f > fit {
+		f := request.Within(w.vocabulary())
+		if f > fit {
 			best, fit, ok = w, f, true
 		}
 	}
@@ -66,7 +83,8 @@ func (t *timeline) spelledOut(ask string) (workflow, bool) {
 	for _, step := range shell.Parse(ask, "") {
 		heads = append(heads, headOf(step))
 	}
-	return t.runsOf(len(heads), func(step int, a action) bool { return len(heads) > 1 && slices.Equal(headOf(a.step), heads[step]) })
+	return t.runsOf(len(heads),
+		func(step int, a action) bool { return len(heads) > 1 && slices.Equal(headOf(a.step), heads[step]) })
 }
 
 // describedBy takes the steps that keep following messages like the request, or that have its words themselves.
@@ -78,7 +96,8 @@ func (t *timeline) describedBy(request words.Set) (workflow, bool) {
 			fits = a.request >= 0 && request.Within(words.Of(firstLine(t.log.Records[a.request].Text))) >= leastFit
 			groups = append(groups, nil)
 		}
-		if g := &groups[len(groups)-1]; !slices.Contains(*g, a.shape) && (fits || request.Within(words.Of(a.step.String())) >= leastFit) {
+		g := &groups[len(groups)-1]
+		if !slices.Contains(*g, a.shape) && (fits || request.Within(words.Of(a.step.String())) >= leastFit) {
 			*g = append(*g, a.shape)
 		}
 		last = a
@@ -90,7 +109,8 @@ func (t *timeline) describedBy(request words.Set) (workflow, bool) {
 	}
 	var shapes []int
 	for _, g := range groups {
-		if g = slices.DeleteFunc(g, func(shape int) bool { return uses[shape]*3 < len(groups)*2 }); len(g) >= len(shapes) {
+		g = slices.DeleteFunc(g, func(shape int) bool { return uses[shape]*3 < len(groups)*2 })
+		if len(g) >= len(shapes) {
 			shapes = g
 		}
 	}
@@ -116,7 +136,8 @@ func (t *timeline) runsOf(steps int, fits func(step int, a action) bool) (workfl
 		}
 		if len(r) == steps && steps > 0 {
 			key := workflow{t, []run{r}}.fingerprint()
-			if byShapes[key] = append(byShapes[key], r); len(byShapes[key]) >= len(byShapes[best]) {
+			byShapes[key] = append(byShapes[key], r)
+			if len(byShapes[key]) >= len(byShapes[best]) {
 				best = key
 			}
 			r = nil

@@ -34,7 +34,8 @@ func Decide(log *history.Log, opts Options) ([]Decision, error) {
 	decisions, thin := []Decision{}, 0
 	for _, w := range found {
 		if w.support() < minConversations {
-			if thin++; thin > maxThin {
+			thin++
+			if thin > maxThin {
 				continue
 			}
 		}
@@ -45,8 +46,11 @@ func Decide(log *history.Log, opts Options) ([]Decision, error) {
 		decisions = append(decisions, decision)
 	}
 	if len(decisions) == 0 && len(t.actions) > 0 {
-		decisions = append(decisions, Decision{Kind: None, Name: "one-off-work", Evidence: []string{log.Records[t.actions[len(t.actions)-1].record].ID},
-			Reason: fmt.Sprintf("one-off: no sequence of steps repeats among the %d that history holds", len(t.actions))})
+		decisions = append(
+			decisions,
+			Decision{Kind: None, Name: "one-off-work", Evidence: []string{log.Records[t.actions[len(t.actions)-1].record].ID},
+				Reason: fmt.Sprintf("one-off: no sequence of steps repeats among the %d that history holds", len(t.actions))},
+		)
 	}
 	return Ranked(decisions), nil
 }
@@ -78,7 +82,8 @@ func (d *decider) decide(w workflow, runs []run, name string) (Decision, error) 
 	} else {
 		decision.Name = skill.Name
 	}
-	switch obstacle := d.obstacle(w, runs, spec, decision); {
+	obstacle := d.obstacle(w, runs, spec, decision)
+	switch {
 	case covered:
 		decision.Kind, decision.Reason = ReuseSkill, "the skill "+skill.Name+" already has these steps"
 	case obstacle != "":
@@ -106,8 +111,10 @@ func (d *decider) obstacle(w workflow, runs []run, spec *Spec, decision Decision
 	case len(w.runs) == 1:
 		return fmt.Sprintf("one-off: it was done once, and a skill is tested on at least %d recorded cases", minConversations)
 	case len(runs) < minConversations:
-		return fmt.Sprintf("the evidence is thin: it was done %d times and succeeded in %d of the %d separate conversations that a skill needs",
-			len(w.runs), w.support(), minConversations)
+		return fmt.Sprintf(
+			"the evidence is thin: it was done %d times and succeeded in %d of the %d separate conversations that a skill needs",
+			len(w.runs), w.support(), minConversations,
+		)
 	case spec.Permissions.Network:
 		return "it cannot be checked: it uses the network, and Shadow has none"
 	case len(spec.Inputs) > maxInputs:
@@ -125,13 +132,15 @@ func (d *decider) obstacle(w workflow, runs []run, spec *Spec, decision Decision
 // hasNewEvidence reports whether something was never rejected, or has evidence that no rejection of it had.
 func hasNewEvidence(rejected []Rejection, fingerprint string, evidence []string) bool {
 	return slices.ContainsFunc(evidence, func(id string) bool {
-		return !slices.ContainsFunc(rejected, func(r Rejection) bool { return r.Fingerprint == fingerprint && slices.Contains(r.Evidence, id) })
+		return !slices.ContainsFunc(rejected,
+			func(r Rejection) bool { return r.Fingerprint == fingerprint && slices.Contains(r.Evidence, id) })
 	})
 }
 
 // freeName keeps a new skill from taking the name of an unrelated one.
 func (d *decider) freeName(name, fingerprint string) string {
-	if slices.Contains(d.names, name) || slices.ContainsFunc(d.Skills, func(s Skill) bool { return strings.EqualFold(s.Name, name) }) {
+	if slices.Contains(d.names, name) ||
+		slices.ContainsFunc(d.Skills, func(s Skill) bool { return strings.EqualFold(s.Name, name) }) {
 		return name + "-" + fingerprint[:6]
 	}
 	return name

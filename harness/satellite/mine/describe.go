@@ -31,7 +31,10 @@ func (w workflow) spec(runs []run) (*Spec, template) {
 	s := &Spec{Name: nameOf(all[0]), Inputs: []Input{}, Outputs: append(unique(t.writes), "standard output")}
 	var heads, names []string
 	for i, step := range t.steps {
-		s.Steps, heads = append(s.Steps, inTempDir(step).String()), append(heads, "`"+strings.Join(headOf(all[0][i]), " ")+"`")
+		s.Steps, heads = append(s.Steps, inTempDir(step).String()), append(
+			heads,
+			"`"+strings.Join(headOf(all[0][i]), " ")+"`",
+		)
 	}
 	for _, in := range t.inputs {
 		s.Inputs, names = append(s.Inputs, in.Input), append(names, strings.ReplaceAll(in.Name, "_", " "))
@@ -42,11 +45,15 @@ func (w workflow) spec(runs []run) (*Spec, template) {
 	}
 	s.Purpose += "."
 	s.Trigger = "Use when these steps are needed together."
-	if common := w.requestWords(); len(common) > 1 {
+	common := w.requestWords()
+	if len(common) > 1 {
 		s.Trigger = "Use for requests about: " + strings.Join(common.Phrases(), ", ") + "."
 	}
 	s.Tools, s.Permissions = needsOf(all, t)
-	s.SuccessCriteria = []string{"Every step exits with status 0.", "It prints and writes what the recorded commands did for the same inputs."}
+	s.SuccessCriteria = []string{
+		"Every step exits with status 0.",
+		"It prints and writes what the recorded commands did for the same inputs.",
+	}
 	s.FailureModes = w.failureModes(heads, len(names) > 0)
 	return s, t
 }
@@ -75,7 +82,8 @@ func needsOf(runs [][]shell.Step, t template) (tools []string, p Permissions) {
 	}
 	for _, step := range t.steps {
 		// With an empty or careless input, this would delete something else.
-		if head := headOf(step); len(head) > 0 && head[0] == "rm" && shell.HasOption(step.Calls[len(step.Calls)-1], 'r', "--recursive") &&
+		head := headOf(step)
+		if len(head) > 0 && head[0] == "rm" && shell.HasOption(step.Calls[len(step.Calls)-1], 'r', "--recursive") &&
 			strings.Contains(step.String(), ` "${`) {
 			p.Risks = append(p.Risks, "deletes whatever folder it is given (rm -r)")
 		}
@@ -89,7 +97,8 @@ func (w workflow) failureModes(heads []string, hasInputs bool) []string {
 	var seen []string
 	for _, r := range w.runs {
 		for i, a := range r {
-			if exit := cmp.Or(w.actions[a].exit, w.actions[a].stumbled); exit != 0 {
+			exit := cmp.Or(w.actions[a].exit, w.actions[a].stumbled)
+			if exit != 0 {
 				seen = append(seen, fmt.Sprintf("%s has failed before, with status %d.", heads[i], exit))
 			}
 		}
@@ -119,7 +128,13 @@ func (w workflow) cases(runs []run, t template) ([]Case, error) {
 	var cases []Case
 	for _, i := range append(fresh, repeated...)[:min(len(runs), maxCases)] {
 		first := w.record(runs[i][0])
-		c := Case{ID: first.ID, Conversation: first.Conversation, When: first.When, Commit: first.Commit, Inputs: map[string]string{}}
+		c := Case{
+			ID:           first.ID,
+			Conversation: first.Conversation,
+			When:         first.When,
+			Commit:       first.Commit,
+			Inputs:       map[string]string{},
+		}
 		if slices.ContainsFunc(cases, func(other Case) bool { return other.ID == c.ID }) {
 			c.ID = history.Digest(c.ID, fmt.Sprint(len(cases))) // one shell call held several runs
 		}
@@ -156,7 +171,10 @@ func (w workflow) commands(r run) ([]Command, error) {
 			}
 		}
 		record := w.record(r[0])
-		c := Command{Text: strings.Join(texts, " && "), Cut: record.Cut || n < first.siblings || strings.Contains(record.Text, "2>&1 |")}
+		c := Command{
+			Text: strings.Join(texts, " && "),
+			Cut:  record.Cut || n < first.siblings || strings.Contains(record.Text, "2>&1 |"),
+		}
 		if n == first.siblings {
 			var err error
 			if c.Output, err = w.log.Body(record); err != nil {
@@ -174,7 +192,8 @@ func (w workflow) filesBefore(r run) (map[string]string, error) {
 	latest := map[string]history.Record{}
 	for i := last.record; i >= 0 && w.log.Records[i].Conversation == last.conversation && len(latest) < maxCaseFiles; i-- {
 		record := w.log.Records[i]
-		if _, known := latest[record.Text]; !known && (record.Kind == history.Wrote || record.Kind == history.Changed) {
+		_, known := latest[record.Text]
+		if !known && (record.Kind == history.Wrote || record.Kind == history.Changed) {
 			latest[record.Text] = record
 		}
 	}
@@ -201,7 +220,8 @@ func nameOf(steps []shell.Step) string {
 		}
 		last := path.Base(head[len(head)-1])
 		name := slug(strings.TrimSuffix(last, path.Ext(last)))
-		if plain = append(plain, name); !isRoutine(step) && !shell.Among(last, plainTools) {
+		plain = append(plain, name)
+		if !isRoutine(step) && !shell.Among(last, plainTools) {
 			telling = append(telling, name)
 		}
 	}

@@ -56,7 +56,8 @@ func generalise(runs [][]shell.Step) template {
 			}
 		}
 	}
-	slices.SortStableFunc(columns, func(a, b column) int { return len(strings.Join(a.cores(), "")) - len(strings.Join(b.cores(), "")) })
+	slices.SortStableFunc(columns,
+		func(a, b column) int { return len(strings.Join(a.cores(), "")) - len(strings.Join(b.cores(), "")) })
 	for _, c := range columns {
 		pieces := t.explain(c.values)
 		if pieces == nil {
@@ -114,7 +115,8 @@ func (t *template) explain(values []string) []piece {
 		for r, want := range values {
 			var got strings.Builder
 			for _, p := range pieces {
-				if got.WriteString(p.text); p.input >= 0 {
+				got.WriteString(p.text)
+				if p.input >= 0 {
 					got.WriteString(t.inputs[p.input].values[r])
 				}
 			}
@@ -133,7 +135,8 @@ func (t *template) split(word string, run int) []piece {
 	for word != "" {
 		p, size := piece{word[:1], -1}, 0
 		for i, in := range t.inputs {
-			if v := in.values[run]; len(v) > size && strings.HasPrefix(word, v) {
+			v := in.values[run]
+			if len(v) > size && strings.HasPrefix(word, v) {
 				p, size = piece{"", i}, len(v)
 			}
 		}
@@ -145,7 +148,8 @@ func (t *template) split(word string, run int) []piece {
 func (t *template) render(pieces []piece, quote func(string) string) string {
 	var out strings.Builder
 	for _, p := range pieces {
-		if out.WriteString(quote(p.text)); p.input >= 0 {
+		out.WriteString(quote(p.text))
+		if p.input >= 0 {
 			out.WriteString("${" + t.inputs[p.input].Name + "}")
 		}
 	}
@@ -177,13 +181,15 @@ func (t *template) addInput(c column, step shell.Step) {
 // inputName takes a name from the option that the value belongs to, or else from how the values look.
 func inputName(c column, step shell.Step) string {
 	option, _, assigned := strings.Cut(c.prefix, "=")
-	if before := step.Words[max(0, c.word-1)]; !assigned {
+	before := step.Words[max(0, c.word-1)]
+	if !assigned {
 		option = ""
 		if isOption(before) && strings.HasPrefix(before.Text, "--") && !strings.Contains(before.Text, "=") {
 			option = before.Text
 		}
 	}
-	if name := strings.ReplaceAll(slug(option), "-", "_"); len(name) > 1 && !isDigit(name[0]) && name != "path" {
+	name := strings.ReplaceAll(slug(option), "-", "_")
+	if len(name) > 1 && !isDigit(name[0]) && name != "path" {
 		return name
 	}
 	return cmp.Or(kindOf(c.cores()), "name")

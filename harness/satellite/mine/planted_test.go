@@ -27,9 +27,28 @@ type world struct {
 }
 
 func everyday() []string {
-	return []string{"go test ./...", "npm test", "go build ./...", "git add -A", "npm run lint", "pytest tests/test_%w.py -q", "make check",
-		"go vet ./...", `git commit -m "change %w"`, "mkdir -p tmp/%w", "cargo check", "python3 scratch/%w.py", "gofmt -w %w.go", "touch %w.txt",
-		"npx tsc --noEmit", "ruff check src", "cp %w.json backup/", "sed -i s/%w/%w/ main.go", "node %w.js", "chmod +x %w.sh"}
+	return []string{
+		"go test ./...",
+		"npm test",
+		"go build ./...",
+		"git add -A",
+		"npm run lint",
+		"pytest tests/test_%w.py -q",
+		"make check",
+		"go vet ./...",
+		`git commit -m "change %w"`,
+		"mkdir -p tmp/%w",
+		"cargo check",
+		"python3 scratch/%w.py",
+		"gofmt -w %w.go",
+		"touch %w.txt",
+		"npx tsc --noEmit",
+		"ruff check src",
+		"cp %w.json backup/",
+		"sed -i s/%w/%w/ main.go",
+		"node %w.js",
+		"chmod +x %w.sh",
+	}
 }
 
 type generator struct {
@@ -76,11 +95,30 @@ func (g *generator) noise(most int) []string {
 
 // workflow makes up steps in which %v stands for the value that differs between runs.
 func (g *generator) workflow() []string {
-	forms := []string{"python3 scripts/%w.py --input data/%v.csv", "./bin/%w %v", "make %w", "sh tools/%w.sh %v > out/%v.txt", "npm run %w",
-		"node %w.js --name=%v", "%w build %v --strict", "go run ./cmd/%w -o dist/%v", "bash %w.sh"}
+	forms := []string{
+		"python3 scripts/%w.py --input data/%v.csv",
+		"./bin/%w %v",
+		"make %w",
+		"sh tools/%w.sh %v > out/%v.txt",
+		"npm run %w",
+		"node %w.js --name=%v",
+		"%w build %v --strict",
+		"go run ./cmd/%w -o dist/%v",
+		"bash %w.sh",
+	}
 	if g.heldOut {
-		forms = []string{"uv run tools/%w.py %v", "cd %w && cargo run --bin %w -- %v", "ruby %w.rb -o build/%v.json", "just %w %v", "pnpm run %w",
-			"awk -f %w.awk logs/%v.log | sort > %w.txt", "LANG=C ./%w.sh --tag %v", "python3 -m %w.cli check %v", "tar czf dist/%w-%v.tgz %w", "rake %w:%w"}
+		forms = []string{
+			"uv run tools/%w.py %v",
+			"cd %w && cargo run --bin %w -- %v",
+			"ruby %w.rb -o build/%v.json",
+			"just %w %v",
+			"pnpm run %w",
+			"awk -f %w.awk logs/%v.log | sort > %w.txt",
+			"LANG=C ./%w.sh --tag %v",
+			"python3 -m %w.cli check %v",
+			"tar czf dist/%w-%v.tgz %w",
+			"rake %w:%w",
+		}
 	}
 	steps := make([]string, 2+g.IntN(4))
 	for i := range steps {
@@ -94,7 +132,8 @@ func (g *generator) workflow() []string {
 
 func (g *generator) plant(steps []string, conversations []int) {
 	for _, c := range conversations {
-		value := []string{g.word(), fmt.Sprintf("2026-%02d", 1+g.IntN(12)), fmt.Sprintf("1.%d.%d", g.IntN(9), g.IntN(9))}[len(steps)%3]
+		value := []string{g.word(), fmt.Sprintf("2026-%02d", 1+g.IntN(12)),
+			fmt.Sprintf("1.%d.%d", g.IntN(9), g.IntN(9))}[len(steps)%3]
 		var block []string
 		for _, step := range steps {
 			step = strings.ReplaceAll(step, "%v", value)
@@ -135,8 +174,14 @@ func logOf(conversations ...[]string) *history.Log {
 	log := &history.Log{}
 	for c, lines := range conversations {
 		for i, line := range lines {
-			r := history.Record{ID: fmt.Sprintf("c%d-%d", c, i), Conversation: fmt.Sprintf("c%04d", c), Kind: history.Ran, Text: line,
-				When: time.Unix(int64(c*1000+i), 0), Body: "output of " + line}
+			r := history.Record{
+				ID:           fmt.Sprintf("c%d-%d", c, i),
+				Conversation: fmt.Sprintf("c%04d", c),
+				Kind:         history.Ran,
+				Text:         line,
+				When:         time.Unix(int64(c*1000+i), 0),
+				Body:         "output of " + line,
+			}
 			if text, ok := strings.CutSuffix(line, " #fails"); ok {
 				r.Text, r.Exit = text, 2
 			}
@@ -184,11 +229,61 @@ func worlds() []world {
 		{name: "tiny", conversations: 4, planted: 1, maxRuns: 4, noise: 4, between: 1, habits: 8, commonStep: 0.2},
 		{name: "week", conversations: 30, planted: 5, maxRuns: 7, noise: 16, between: 2, habits: 20, commonStep: 0.3},
 		{name: "busy", conversations: 120, planted: 10, maxRuns: 12, noise: 40, between: 4, habits: 12, commonStep: 0.3},
-		{name: "three", conversations: 3, planted: 1, maxRuns: 3, noise: 6, between: 2, habits: 20, commonStep: 0.1, heldOut: true},
-		{name: "few", conversations: 12, planted: 4, maxRuns: 5, noise: 10, between: 3, habits: 15, commonStep: 0.25, heldOut: true},
-		{name: "fortnight", conversations: 60, planted: 6, maxRuns: 9, noise: 30, between: 3, habits: 20, commonStep: 0.2, heldOut: true},
-		{name: "sparse", conversations: 20, planted: 3, maxRuns: 4, noise: 8, between: 2, habits: 10, commonStep: 0.2, heldOut: true},
-		{name: "many", conversations: 250, planted: 20, maxRuns: 20, noise: 24, between: 3, habits: 18, commonStep: 0.25, heldOut: true},
+		{
+			name:          "three",
+			conversations: 3,
+			planted:       1,
+			maxRuns:       3,
+			noise:         6,
+			between:       2,
+			habits:        20,
+			commonStep:    0.1,
+			heldOut:       true,
+		},
+		{
+			name:          "few",
+			conversations: 12,
+			planted:       4,
+			maxRuns:       5,
+			noise:         10,
+			between:       3,
+			habits:        15,
+			commonStep:    0.25,
+			heldOut:       true,
+		},
+		{
+			name:          "fortnight",
+			conversations: 60,
+			planted:       6,
+			maxRuns:       9,
+			noise:         30,
+			between:       3,
+			habits:        20,
+			commonStep:    0.2,
+			heldOut:       true,
+		},
+		{
+			name:          "sparse",
+			conversations: 20,
+			planted:       3,
+			maxRuns:       4,
+			noise:         8,
+			between:       2,
+			habits:        10,
+			commonStep:    0.2,
+			heldOut:       true,
+		},
+		{
+			name:          "many",
+			conversations: 250,
+			planted:       20,
+			maxRuns:       20,
+			noise:         24,
+			between:       3,
+			habits:        18,
+			commonStep:    0.25,
+			heldOut:       true,
+		},
 	}
 }
 

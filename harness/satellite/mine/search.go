@@ -24,7 +24,8 @@ const (
 	// everydayLuck is how likely by chance a step may be that every run of a settled workflow has.
 	// Without it, a command that is common elsewhere too would be lost from a workflow seen three times.
 	everydayLuck = 0.01
-	// exclusiveDoubt replaces the two doubts for steps that hardly occur apart, which is all that a short history can show.
+	// exclusiveDoubt replaces the two doubts for steps that hardly occur apart, which is all that a short history can
+	// show.
 	exclusiveDoubt = 1.0
 	// surely is the doubt below which nothing else needs to speak for a step.
 	surely = 1e-3
@@ -85,8 +86,10 @@ func (s *search) grow(anchor shape) []run {
 		if best == nil {
 			break
 		}
-		if settled := len(runs[0]) > 1 && doubt <= allowed; !settled {
-			if doubt *= best.doubt; !best.exclusive {
+		settled := len(runs[0]) > 1 && doubt <= allowed
+		if !settled {
+			doubt *= best.doubt
+			if !best.exclusive {
 				allowed = workflowDoubt
 			}
 		}
@@ -148,7 +151,8 @@ func (s *search) neighbours(runs []run, slot int) map[int][]match {
 				continue
 			}
 			m, earlier := match{n, i, distance, s.sharedValue(r, i)}, near[shape]
-			switch last := len(earlier) - 1; {
+			last := len(earlier) - 1
+			switch {
 			case last >= 0 && earlier[last].run == n:
 				if earlier[last].shared == "" && m.shared != "" {
 					earlier[last] = m
@@ -181,7 +185,8 @@ func (s *search) weigh(a *addition, runs []run) bool {
 	farthest, distances, linked, values := 0, 0, 0, map[string]bool{}
 	stray := 0 // matches that failed, or that name things the run has nothing to do with
 	for _, m := range a.matches {
-		if action := s.actions[m.action]; action.exit != 0 || m.shared == "" && action.isNovel {
+		action := s.actions[m.action]
+		if action.exit != 0 || m.shared == "" && action.isNovel {
 			stray++
 		}
 		farthest, distances = max(farthest, m.distance), distances+m.distance

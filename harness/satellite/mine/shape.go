@@ -11,8 +11,9 @@ import (
 const (
 	interpreters = " python python3 sh bash zsh node deno ruby perl php Rscript npx tsx java "
 	// plainTools take data, never a subcommand, as their first argument.
-	plainTools = " cp mv rm mkdir rmdir touch ln chmod cat echo printf tee sed awk jq yq sort uniq cut tr paste head tail wc grep rg " +
-		"tar zip unzip gzip gunzip xz sha256sum shasum md5sum base64 diff cmp find ls pytest gofmt black mypy eslint prettier cd "
+	plainTools = " cp mv rm mkdir rmdir touch ln chmod cat echo printf tee sed awk jq yq sort uniq cut tr paste " +
+		"head tail wc grep rg tar zip unzip gzip gunzip xz sha256sum shasum md5sum base64 diff cmp find ls pytest " +
+		"gofmt black mypy eslint prettier cd "
 	// groups are subcommands that take a subcommand in turn.
 	groups = " run run-script exec compose mod stash submodule tool workspace pr issue release "
 )
@@ -31,12 +32,15 @@ func fixedWords(step shell.Step) []bool {
 			fixed[i], naming = true, false
 		case !w.Literal || isOption(w):
 			fixed[i] = !w.Literal || !strings.Contains(w.Text, "=")
-			naming = naming && (shell.Among(program, interpreters) || program == "make" || strings.Contains(w.Text, "=") || !w.Literal)
+			naming = naming &&
+				(shell.Among(program, interpreters) || program == "make" || strings.Contains(w.Text, "=") || !w.Literal)
 		case namesProgram(program, step.Words[i-1].Text):
 			fixed[i] = true
-		case naming && (shell.Among(program, interpreters) || isName(w.Text) || step.Words[i-1].Text == "run" && program != "git"):
+		case naming && (shell.Among(program, interpreters) || isName(w.Text) ||
+			step.Words[i-1].Text == "run" && program != "git"):
 			fixed[i] = true
-			if naming = shell.Among(w.Text, groups) || shell.Among(w.Text, interpreters); shell.Among(w.Text, interpreters) {
+			naming = shell.Among(w.Text, groups) || shell.Among(w.Text, interpreters)
+			if shell.Among(w.Text, interpreters) {
 				program = w.Text
 			}
 		default:
@@ -99,7 +103,8 @@ func scriptVerb(step shell.Step, fixed []bool) int {
 	if i <= step.Main || !isName(step.Words[i].Text) || isOption(step.Words[i]) {
 		return -1
 	}
-	if before := step.Words[i-1]; isOption(before) || !strings.ContainsAny(before.Text, "/.") {
+	before := step.Words[i-1]
+	if isOption(before) || !strings.ContainsAny(before.Text, "/.") {
 		return -1
 	}
 	return i
@@ -108,5 +113,6 @@ func scriptVerb(step shell.Step, fixed []bool) int {
 // isRoutine reports whether a step is so ordinary that no agent needs to be taught it.
 func isRoutine(step shell.Step) bool {
 	head := strings.Join(headOf(step), "-")
-	return shell.Among(head, " mkdir touch rm chmod echo git-add git-commit git-checkout git-switch git-stash git-stash-pop git-restore ")
+	return shell.Among(head,
+		" mkdir touch rm chmod echo git-add git-commit git-checkout git-switch git-stash git-stash-pop git-restore ")
 }

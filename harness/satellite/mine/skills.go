@@ -42,7 +42,9 @@ func (s Skill) compareSteps(steps []shell.Step, spec *Spec, fingerprint string) 
 	for _, step := range s.Steps {
 		own = append(own, shell.Parse(step, "")...)
 	}
-	return len(own) > 0 && holdsAll(steps, own), slices.Equal(s.Steps, spec.Steps) || len(own) > len(steps) && holdsAll(own, steps)
+	return len(own) > 0 &&
+			holdsAll(steps, own), slices.Equal(s.Steps, spec.Steps) ||
+			len(own) > len(steps) && holdsAll(own, steps)
 }
 
 func holdsAll(steps, wanted []shell.Step) bool {
@@ -79,14 +81,19 @@ func mentions(line string, head []string) bool {
 	plain := func(words []string) string {
 		out := " "
 		for _, w := range words {
-			if w = path.Base(strings.TrimRight(w, ".")); !shell.Among(w, interpreters) && !strings.HasPrefix(w, "-") {
+			w = path.Base(strings.TrimRight(w, "."))
+			if !shell.Among(w, interpreters) && !strings.HasPrefix(w, "-") {
 				out += w + " "
 			}
 		}
 		return out
 	}
 	wanted := plain(head)
-	return wanted != " " && strings.Contains(plain(strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t`\"',;()", r) })), wanted)
+	return wanted != " " &&
+		strings.Contains(
+			plain(strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t`\"',;()", r) })),
+			wanted,
+		)
 }
 
 // describedSkill gives the skill whose name and description have most of the words of a request.

@@ -97,7 +97,8 @@ func (t *timeline) parse() []action {
 		steps := shell.Parse(r.Text, r.Dir)
 		for _, step := range steps {
 			if !step.Looks() {
-				actions = append(actions, action{step: step, record: i, siblings: len(steps), request: request, conversation: r.Conversation, exit: r.Exit})
+				actions = append(actions,
+					action{step: step, record: i, siblings: len(steps), request: request, conversation: r.Conversation, exit: r.Exit})
 			}
 		}
 	}
@@ -109,7 +110,9 @@ func (t *timeline) parse() []action {
 func isRedone(actions []action) bool {
 	a := actions[0]
 	for i := 1; i < min(len(actions), maxGap+2) && actions[i].conversation == a.conversation; i++ {
-		if next := &actions[i]; next.shape == a.shape && (a.exit != 0 && next.record != a.record || i == 1 && slices.Equal(next.step.Words, a.step.Words)) {
+		next := &actions[i]
+		if next.shape == a.shape &&
+			(a.exit != 0 && next.record != a.record || i == 1 && slices.Equal(next.step.Words, a.step.Words)) {
 			next.stumbled = cmp.Or(a.stumbled, a.exit)
 			return true
 		}
@@ -152,7 +155,8 @@ func atoms(word string) []string {
 	for word != "" {
 		n := 1
 		for isAlnum(word[0]) && n < len(word) &&
-			(isAlnum(word[n]) || strings.IndexByte(".-:", word[n]) >= 0 && isDigit(word[n-1]) && n+1 < len(word) && isDigit(word[n+1])) {
+			(isAlnum(word[n]) || strings.IndexByte(".-:", word[n]) >= 0 && isDigit(word[n-1]) && n+1 < len(word) &&
+				isDigit(word[n+1])) {
 			n++
 		}
 		parts, word = append(parts, word[:n]), word[n:]

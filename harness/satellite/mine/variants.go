@@ -14,7 +14,8 @@ func shapesOf(actions []action) []string {
 	for i, a := range actions {
 		fixed := fixedWords(a.step)
 		shapes[i] = shapeOf(a.step, fixed)
-		if at := scriptVerb(a.step, fixed); at >= 0 {
+		at := scriptVerb(a.step, fixed)
+		if at >= 0 {
 			verbs[i] = a.step.Words[at].Text
 		}
 	}
@@ -53,7 +54,8 @@ func splitByVerb(actions []action, shapes, verbs []string) {
 	}
 	votes := map[string]int{}
 	for u := range s.seen {
-		if s.conversations[use{shape: u.shape, word: u.word}] >= minConversations && s.words[use{shape: u.shape, conversation: u.conversation}] > 1 {
+		if s.conversations[use{shape: u.shape, word: u.word}] >= minConversations &&
+			s.words[use{shape: u.shape, conversation: u.conversation}] > 1 {
 			votes[u.shape] += 2
 		}
 		votes[u.shape]--
@@ -86,7 +88,8 @@ func splitByConstants(actions []action, shapes []string) {
 		all := use{shape: shape}
 		for _, word := range placed(i) {
 			u := use{shape: shape, word: word}
-			if n := s.conversations[u]; n >= minConversations && n == s.conversations[all] && uses[u] < uses[all] {
+			n := s.conversations[u]
+			if n >= minConversations && n == s.conversations[all] && uses[u] < uses[all] {
 				shapes[i] += constantMark + word
 			}
 		}

@@ -84,7 +84,8 @@ func (w workflow) requestWords() words.Set {
 	var sets []words.Set
 	for _, r := range w.runs[max(0, len(w.runs)-maxEvidence):] {
 		request := w.record(r[0]).Topic
-		if i := w.actions[r[0]].request; i >= 0 {
+		i := w.actions[r[0]].request
+		if i >= 0 {
 			request = w.log.Records[i].Text
 		}
 		request, _, _ = strings.Cut(strings.ReplaceAll(firstLine(request), "。", ". "), ". ")

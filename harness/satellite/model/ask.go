@@ -154,7 +154,8 @@ func Named(heading string, descriptions map[string]string) Section {
 func Document(heading, content string) Section {
 	section := Section{Heading: heading}
 	for line := range strings.Lines(text.Head(content, maxDocument)) {
-		if trimmed := strings.TrimSpace(line); trimmed != "" {
+		trimmed := strings.TrimSpace(line)
+		if trimmed != "" {
 			section.Lines = append(section.Lines, "| "+trimmed)
 		}
 	}

@@ -32,12 +32,17 @@ type chat struct {
 
 func newChat(s service, key string, loopbackOnly bool) chat {
 	dialer := &net.Dialer{Timeout: 30 * time.Second}
-	transport := &http.Transport{DialContext: dialer.DialContext, Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}
+	transport := &http.Transport{
+		DialContext:       dialer.DialContext,
+		Proxy:             http.ProxyFromEnvironment,
+		DisableKeepAlives: true,
+	}
 	if loopbackOnly {
 		// A name can resolve to anything, so the address that is really dialled decides.
 		transport.Proxy = nil
 		dialer.Control = func(_, address string, _ syscall.RawConn) error {
-			if host, _, _ := net.SplitHostPort(address); !loopback(host) {
+			host, _, _ := net.SplitHostPort(address)
+			if !loopback(host) {
 				return exportRefused(address)
 			}
 			return nil
@@ -68,10 +73,14 @@ func (b bounded) Do(request *http.Request) (*http.Response, error) {
 func (c chat) Name() string { return c.name + "/" + c.model }
 
 func (c chat) Complete(ctx context.Context, prompt string) (string, error) {
-	request := openai.ChatCompletionRequest{Model: c.model, Messages: []openai.ChatCompletionMessage{{Role: openai.ChatMessageRoleUser, Content: prompt}}}
+	request := openai.ChatCompletionRequest{
+		Model:    c.model,
+		Messages: []openai.ChatCompletionMessage{{Role: openai.ChatMessageRoleUser, Content: prompt}},
+	}
 	for try := 1; ; try++ {
 		response, err := c.client.CreateChatCompletion(ctx, request)
-		switch status := httpStatus(err); {
+		status := httpStatus(err)
+		switch {
 		case ctx.Err() != nil:
 			return "", ctx.Err()
 		case err == nil && len(response.Choices) > 0:
@@ -111,7 +120,9 @@ func (c chat) explain(err error, status int) error {
 		return fault.Usage(message + "; check " + c.keyVariable)
 	case status == http.StatusNotFound && c.name == "openclaw":
 		return fault.Usage(message + "; switch on the gateway's chat completions endpoint")
-	case network && failure.Op == "dial", status >= http.StatusMultipleChoices && status < http.StatusInternalServerError && status != http.StatusTooManyRequests:
+	case network && failure.Op == "dial",
+		status >= http.StatusMultipleChoices && status < http.StatusInternalServerError &&
+			status != http.StatusTooManyRequests:
 		return fault.Usage(message + "; check the address, and name a model that it serves with --model")
 	}
 	return errors.New(message + "; try again later")

@@ -99,13 +99,18 @@ func (c Choice) connect(s service) (Model, error) {
 	address, err := url.Parse(strings.TrimSpace(cmp.Or(c.BaseURL, s.address)))
 	switch {
 	case err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https":
-		return nil, fault.Usage("the model has no usable address; set SATELLITE_LLM_BASE_URL to one such as http://127.0.0.1:11434/v1")
+		return nil, fault.Usage(
+			"the model has no usable address; set SATELLITE_LLM_BASE_URL to one such as http://127.0.0.1:11434/v1",
+		)
 	case !loopback(address.Hostname()) && !c.AllowExport:
 		return nil, exportRefused(address.Host)
 	case key == "" && s.address != "":
 		return nil, fault.Usage(fmt.Sprintf("the provider %s needs a key; set %s", s.name, s.keyVariable))
 	}
-	s.address, s.model = strings.TrimSuffix(strings.TrimRight(address.String(), "/"), "/chat/completions"), cmp.Or(c.Model, s.model)
+	s.address, s.model = strings.TrimSuffix(strings.TrimRight(address.String(), "/"), "/chat/completions"), cmp.Or(
+		c.Model,
+		s.model,
+	)
 	return newChat(s, key, !c.AllowExport), nil
 }
 

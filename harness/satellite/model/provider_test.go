@@ -29,14 +29,17 @@ func TestSelect(t *testing.T) {
 	}{
 		{choice("", true, nil), "no model is set up"},
 		{choice("", false, variables{base: "http://localhost:1/v1/"}), "compatible http://localhost:1/v1 key="},
-		{choice("OpenAI-Compatible", false, variables{base: "http://[::1]:1/v1/chat/completions", "OPENAI_API_KEY": "o"}), "compatible http://[::1]:1/v1 key=;"},
+		{choice("OpenAI-Compatible", false, variables{base: "http://[::1]:1/v1/chat/completions", "OPENAI_API_KEY": "o"}),
+			"compatible http://[::1]:1/v1 key=;"},
 		{choice("", false, variables{base: "http://127.0.0.1.example.invalid/v1"}), "allow_network_export"},
 		{choice("", false, variables{base: "http://localhost@example.invalid/v1"}), "allow_network_export"},
 		{choice("", false, variables{base: "localhost:1"}), "no usable address"},
 		{choice("", false, variables{"OPENAI_API_KEY": "o"}), "allow_network_export"},
-		{choice("", true, variables{"OPENAI_API_KEY": "o", "SATELLITE_LLM_API_KEY": "s"}), "openai https://api.openai.com/v1 key=o"},
+		{choice("", true, variables{"OPENAI_API_KEY": "o", "SATELLITE_LLM_API_KEY": "s"}),
+			"openai https://api.openai.com/v1 key=o"},
 		{choice("deepseek", true, variables{"OPENAI_API_KEY": "o"}), "set DEEPSEEK_API_KEY"},
-		{choice("", false, variables{"DEEPSEEK_API_KEY": "d", "OPENCLAW_GATEWAY_TOKEN": "t"}), "openclaw http://127.0.0.1:18789/v1 key=t"},
+		{choice("", false, variables{"DEEPSEEK_API_KEY": "d", "OPENCLAW_GATEWAY_TOKEN": "t"}),
+			"openclaw http://127.0.0.1:18789/v1 key=t"},
 		{choice("agent", false, nil), "allow_network_export"},
 		{choice("agent", true, nil), "agent  key="},
 		{choice("gpt", true, nil), `no provider "gpt"`},
@@ -56,7 +59,8 @@ func ask(t *testing.T, provider string, handler http.HandlerFunc) (string, error
 	t.Helper()
 	server := httptest.NewServer(handler)
 	defer server.Close()
-	model, err := choice(provider, false, variables{"SATELLITE_LLM_BASE_URL": server.URL + "/v1", "SATELLITE_LLM_API_KEY": "dummy-key"}).Select()
+	model, err := choice(provider, false,
+		variables{"SATELLITE_LLM_BASE_URL": server.URL + "/v1", "SATELLITE_LLM_API_KEY": "dummy-key"}).Select()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -67,7 +71,8 @@ func TestChatRetriesABusyModel(t *testing.T) {
 	var requests atomic.Int32
 	reply, err := ask(t, "openclaw", func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		if r.URL.Path != "/v1/chat/completions" || r.Header.Get("Authorization") != "Bearer dummy-key" || !strings.Contains(string(body), `"openclaw/default"`) {
+		if r.URL.Path != "/v1/chat/completions" || r.Header.Get("Authorization") != "Bearer dummy-key" ||
+			!strings.Contains(string(body), `"openclaw/default"`) {
 			t.Errorf("%s %v %s", r.URL, r.Header, body)
 		}
 		if requests.Add(1) == 1 {
@@ -81,7 +86,9 @@ func TestChatRetriesABusyModel(t *testing.T) {
 }
 
 func TestChatFailures(t *testing.T) {
-	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed") }))
+	elsewhere := httptest.NewServer(
+		http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed") }),
+	)
 	defer elsewhere.Close()
 	for _, c := range []struct {
 		status int
@@ -98,7 +105,8 @@ func TestChatFailures(t *testing.T) {
 			w.WriteHeader(c.status)
 			fmt.Fprint(w, c.body)
 		})
-		if err == nil || strings.Contains(err.Error(), "dummy-key") || c.status != http.StatusTemporaryRedirect && fault.IsUsage(err) != c.usage {
+		if err == nil || strings.Contains(err.Error(), "dummy-key") ||
+			c.status != http.StatusTemporaryRedirect && fault.IsUsage(err) != c.usage {
 			t.Errorf("%d: %v", c.status, err)
 		}
 	}

@@ -82,7 +82,8 @@ func conversationsOf(records []history.Record) [][]history.Record {
 		if r.Unasked {
 			continue
 		}
-		if last := len(conversations) - 1; last < 0 || conversations[last][0].Conversation != r.Conversation {
+		last := len(conversations) - 1
+		if last < 0 || conversations[last][0].Conversation != r.Conversation {
 			conversations = append(conversations, nil)
 		}
 		conversations[len(conversations)-1] = append(conversations[len(conversations)-1], r)

@@ -79,7 +79,11 @@ func (r *Reader) Read(ctx context.Context, progress func(done int)) error {
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			question := model.Question{Name: "read", Key: "rules", Sections: []model.Section{{Heading: "History", Lines: p.shown}}}
+			question := model.Question{
+				Name:     "read",
+				Key:      "rules",
+				Sections: []model.Section{{Heading: "History", Lines: p.shown}},
+			}
 			reply, err := model.AskAfresh[answer](ctx, r.client, question)
 			r.mu.Lock()
 			defer r.mu.Unlock()

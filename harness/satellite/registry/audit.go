@@ -40,17 +40,24 @@ func Audit(root string) (skills int, problems []string, err error) {
 func (e Entry) audit(root string) (problems []string) {
 	current, _ := e.Current()
 	if !current.Evaluation.MayShadow || !current.Shadow.Clean() {
-		problems = append(problems, fmt.Sprintf("version %d of %s has no passing results; run `autosure rollback %[2]s`", e.Active, e.Name))
+		problems = append(problems,
+			fmt.Sprintf("version %d of %s has no passing results; run `autosure rollback %[2]s`", e.Active, e.Name))
 	}
 	for _, folder := range e.Folders {
 		dir := path.Join(folder, e.Name)
-		switch pkg, err := readFolder(filepath.Join(root, dir)); {
+		pkg, err := readFolder(filepath.Join(root, dir))
+		switch {
 		case err != nil:
 			problems = append(problems, fmt.Sprintf("%s cannot be checked: %v; restore it with git", dir, err))
 		case len(pkg) == 0:
-			problems = append(problems, fmt.Sprintf("%s is missing, but the registry says that it is active; restore it with git, or delete %s", dir, EntryPath(e.Name)))
+			problems = append(
+				problems,
+				fmt.Sprintf("%s is missing, but the registry says that it is active; restore it with git, or delete %s", dir,
+					EntryPath(e.Name)),
+			)
 		case pkg.Hash() != current.Hash:
-			problems = append(problems, fmt.Sprintf("%s has been edited since it was tested; commit the edit and run `autosure validate %s`", dir, e.Name))
+			problems = append(problems,
+				fmt.Sprintf("%s has been edited since it was tested; commit the edit and run `autosure validate %s`", dir, e.Name))
 		}
 	}
 	return problems

@@ -42,7 +42,8 @@ func Tested(repo *git.Repo, p state.Proposal) (Package, error) {
 	}
 	commit, err := repo.ReadCommit(cmp.Or(tip, git.Hash(p.Commit)))
 	if err != nil {
-		return nil, fmt.Errorf("this clone lacks %s; approve it where it was proposed, or merge its pull request: %w", state.ProposalBranch(p.ID), err)
+		return nil, fmt.Errorf("this clone lacks %s; approve it where it was proposed, or merge its pull request: %w",
+			state.ProposalBranch(p.ID), err)
 	}
 	var pkg Package
 	for _, folder := range p.Folders {
@@ -50,8 +51,10 @@ func Tested(repo *git.Repo, p state.Proposal) (Package, error) {
 			return nil, err
 		}
 		if pkg.Hash() != p.Hash {
-			return nil, fmt.Errorf("%w: %s has changed on %s; put the branch back at %s, or merge it yourself and run `autosure validate %s`",
-				ErrUntested, path.Join(folder, p.Name), state.ProposalBranch(p.ID), git.Hash(p.Commit).Short(), p.Name)
+			return nil, fmt.Errorf(
+				"%w: %s has changed on %s; put the branch back at %s, or merge it yourself and run `autosure validate %s`",
+				ErrUntested, path.Join(folder, p.Name), state.ProposalBranch(p.ID), git.Hash(p.Commit).Short(), p.Name,
+			)
 		}
 	}
 	return pkg, nil
@@ -63,8 +66,12 @@ func StageSkill(repo *git.Repo, tree git.Hash, p state.Proposal, pkg Package) (g
 	if err != nil {
 		return "", err
 	}
-	if current, _ := entry.Current(); current.Hash != p.Replaces {
-		return "", fmt.Errorf("%w: the active version of %s has changed since proposal %s was tested; run `autosure propose` again", ErrOvertaken, p.Name, p.ID)
+	current, _ := entry.Current()
+	if current.Hash != p.Replaces {
+		return "", fmt.Errorf(
+			"%w: the active version of %s has changed since proposal %s was tested; run `autosure propose` again",
+			ErrOvertaken, p.Name, p.ID,
+		)
 	}
 	if err := entry.Untouched(repo, tree, p.Folders); err != nil {
 		return "", err
@@ -80,11 +87,15 @@ func (e Entry) Untouched(repo *git.Repo, tree git.Hash, others []string) error {
 	for _, folder := range slices.Concat(e.Folders, others) {
 		dir := path.Join(folder, e.Name)
 		pkg, err := ReadPackage(repo, tree, dir)
-		switch ours := active && slices.Contains(e.Folders, folder); {
+		ours := active && slices.Contains(e.Folders, folder)
+		switch {
 		case err != nil:
 			return err
 		case ours && pkg.Hash() != current.Hash:
-			return fmt.Errorf("%w: %s has been edited since it was tested; run `autosure validate %s` to make the edit the active version", ErrEdited, dir, e.Name)
+			return fmt.Errorf(
+				"%w: %s has been edited since it was tested; run `autosure validate %s` to make the edit the active version",
+				ErrEdited, dir, e.Name,
+			)
 		case !ours && len(pkg) > 0:
 			return fmt.Errorf("%w: %s holds a skill that autosure did not publish; rename or remove it first", ErrEdited, dir)
 		}
@@ -118,10 +129,12 @@ func (e Entry) RollBack(repo *git.Repo, tree git.Hash) (git.Hash, error) {
 	previous, _ := e.Version(current.Previous)
 	pkg, err := fromBlobs(repo, previous.Files)
 	if err != nil {
-		return "", fmt.Errorf("version %d of %s is not in this clone's history; run `git fetch --unshallow`: %w", previous.Number, e.Name, err)
+		return "", fmt.Errorf("version %d of %s is not in this clone's history; run `git fetch --unshallow`: %w",
+			previous.Number, e.Name, err)
 	}
 	if pkg.Hash() != previous.Hash {
-		return "", damaged(EntryPath(e.Name), fmt.Errorf("the files of version %d are not those that were tested", previous.Number))
+		return "", damaged(EntryPath(e.Name),
+			fmt.Errorf("the files of version %d are not those that were tested", previous.Number))
 	}
 	if tree, err = e.publish(repo, tree, pkg, e.Folders); err != nil {
 		return "", err

@@ -30,14 +30,24 @@ func stageStatement(repo *git.Repo, tree git.Hash, p state.Proposal) (git.Hash, 
 		return "", fmt.Errorf("%q is not a cognition document; reject proposal %s", p.Document, p.ID)
 	}
 	if p.Text == "" {
-		return "", fmt.Errorf("this clone lacks %s, which holds the text; approve it where it was proposed, or merge its pull request", state.ProposalBranch(p.ID))
+		return "", fmt.Errorf(
+			"this clone lacks %s, which holds the text; approve it where it was proposed, or merge its pull request",
+			state.ProposalBranch(p.ID),
+		)
 	}
 	file, before, err := readDocument(repo, tree, p.Document)
 	if err != nil {
 		return "", err
 	}
 	after := addStatement(before, p.Text)
-	statement := Statement{Proposal: p.ID, Document: p.Document, Text: p.Text, Confidence: p.Confidence, Active: true, Added: after != before}
+	statement := Statement{
+		Proposal:   p.ID,
+		Document:   p.Document,
+		Text:       p.Text,
+		Confidence: p.Confidence,
+		Active:     true,
+		Added:      after != before,
+	}
 	file.Data = []byte(after)
 	return write(repo, tree, state.StatementFile(p.ID), statement, file)
 }
@@ -49,7 +59,8 @@ func (s Statement) RollBack(repo *git.Repo, tree git.Hash) (_ git.Hash, removed 
 		return "", false, err
 	}
 	var edits []git.Edit
-	if after := removeStatement(before, s.Text); s.Added && after != before {
+	after := removeStatement(before, s.Text)
+	if s.Added && after != before {
 		file.Data, file.Delete = []byte(after), after == ""
 		edits = append(edits, file)
 	}
@@ -145,7 +156,8 @@ func removeStatement(document, statement string) string {
 		return document
 	}
 	lines = slices.Delete(lines, i, i+1)
-	if start, end := section(lines); start >= 0 && end == start+1 && i == start+2 {
+	start, end := section(lines)
+	if start >= 0 && end == start+1 && i == start+2 {
 		if start > 0 && blank(lines[start-1]) {
 			start--
 		}

@@ -26,7 +26,8 @@ func TestRemovingStatementsInAnyOrderRestoresTheDocument(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		eol := rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "eol")
 		before := ""
-		for _, line := range rapid.SliceOf(rapid.SampledFrom([]string{"", "# Title", "text", "- item", "## Learned" + eol + eol + "- old"})).Draw(t, "lines") {
+		lines := rapid.SampledFrom([]string{"", "# Title", "text", "- item", "## Learned" + eol + eol + "- old"})
+		for _, line := range rapid.SliceOf(lines).Draw(t, "lines") {
 			before += line + eol
 		}
 		statements, document := []string{"One.", "二。", "Three."}, before

@@ -66,7 +66,8 @@ func decodeEntry(name string, data []byte) (Entry, error) {
 	if entry.Name != name {
 		return entry, damaged(EntryPath(name), fmt.Errorf("it describes %q", entry.Name))
 	}
-	if _, ok := entry.Current(); !ok && entry.Active != 0 {
+	_, ok := entry.Current()
+	if !ok && entry.Active != 0 {
 		return entry, damaged(EntryPath(name), fmt.Errorf("it has no version %d", entry.Active))
 	}
 	if err := checkPaths(entry.Folders...); err != nil {
@@ -90,7 +91,9 @@ func checkPaths(paths ...string) error {
 }
 
 // write stores a record in a tree, along with other edits.
-func write[Record Entry | Statement](repo *git.Repo, tree git.Hash, file string, record Record, edits ...git.Edit) (git.Hash, error) {
+func write[Record Entry | Statement](
+	repo *git.Repo, tree git.Hash, file string, record Record, edits ...git.Edit,
+) (git.Hash, error) {
 	data, err := toml.Marshal(record)
 	if err != nil {
 		return "", err

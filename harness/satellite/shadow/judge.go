@@ -157,7 +157,8 @@ func (j Judge) cover(ctx context.Context, instructions string, occasions []Occas
 	}
 	tallies := make([]tally, len(occasions))
 	for n, owner := range owners {
-		switch v := verdicts[n+1]; {
+		v := verdicts[n+1]
+		switch {
 		case v.Verdict == "covered" && reading.Quotes(instructions, v.Quote):
 			tallies[owner].covered++
 		case v.Verdict == "contradicted":

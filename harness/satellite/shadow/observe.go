@@ -49,7 +49,8 @@ var stamps = sync.OnceValue(func() *regexp.Regexp {
 func lines(output string) []string {
 	var all []string
 	for line := range strings.Lines(redact.History(text.Plain(output))) {
-		if line = strings.Join(strings.Fields(line), " "); line != "" {
+		line = strings.Join(strings.Fields(line), " ")
+		if line != "" {
 			all = append(all, moments().ReplaceAllString(line, "<time>"))
 		}
 	}
@@ -93,7 +94,9 @@ func changes(work *os.Root, before map[string]fs.FileInfo) (map[string]string, e
 		}
 	}
 	for name, now := range after {
-		if then := before[name]; then == nil || !then.ModTime().Equal(now.ModTime()) || then.Size() != now.Size() || then.Mode() != now.Mode() || !os.SameFile(then, now) {
+		then := before[name]
+		if then == nil || !then.ModTime().Equal(now.ModTime()) || then.Size() != now.Size() || then.Mode() != now.Mode() ||
+			!os.SameFile(then, now) {
 			changed[name] = digest(work, name, now)
 		}
 	}

@@ -72,7 +72,12 @@ func (s Sandbox) Prepare(ctx context.Context, spec mine.Spec, control registry.P
 		}
 	}
 	if len(suite.Cases) < minCases {
-		reasons = slices.Insert(reasons, 0, fmt.Sprintf("Shadow needs %d recorded cases and can reproduce %d of %d", minCases, len(suite.Cases), len(spec.Cases)))
+		reasons = slices.Insert(
+			reasons,
+			0,
+			fmt.Sprintf("Shadow needs %d recorded cases and can reproduce %d of %d", minCases, len(suite.Cases),
+				len(spec.Cases)),
+		)
 		return suite, fmt.Errorf("%w: %s", ErrUncheckable, strings.Join(reasons, "; "))
 	}
 	holdBack(suite.Cases)
@@ -173,7 +178,8 @@ func (c *Case) expect(recorded mine.Case, first, second observation) (reason str
 			c.Changes[path] = anyContent
 		}
 	}
-	if failure, _ := c.compare(second); failure != "" {
+	failure, _ := c.compare(second)
+	if failure != "" {
 		return "the steps do not give the same result twice in the sandbox"
 	}
 	if len(c.Lines) == 0 && len(c.Changes) == 0 {
@@ -189,7 +195,8 @@ func holdBack(cases []Case) {
 	for i := len(cases) - 1; i >= 0 && hidden < len(cases)/3; i-- {
 		var twins []int
 		for j, other := range cases {
-			if !other.HeldBack && slices.Equal(other.Args, cases[i].Args) && slices.Equal(other.Lines, cases[i].Lines) && maps.Equal(other.Changes, cases[i].Changes) {
+			if !other.HeldBack && slices.Equal(other.Args, cases[i].Args) && slices.Equal(other.Lines, cases[i].Lines) &&
+				maps.Equal(other.Changes, cases[i].Changes) {
 				twins = append(twins, j)
 			}
 		}

@@ -114,7 +114,9 @@ func (s Sandbox) execute(ctx context.Context, dir string, args, lent []string) (
 	readable := slices.Concat([]string{skill}, lent, tools)
 	supervisor, err := process.Isolated(process.Isolation{Dir: work, Tmp: tmp, Read: readable, Never: s.Never})
 	if errors.Is(err, process.ErrNoIsolation) {
-		return observation{}, fault.AsUsage(fmt.Errorf("no skill can be tested on this machine, so none is proposed: %w", err))
+		return observation{}, fault.AsUsage(
+			fmt.Errorf("no skill can be tested on this machine, so none is proposed: %w", err),
+		)
 	} else if err != nil {
 		return observation{}, err
 	}
@@ -122,13 +124,18 @@ func (s Sandbox) execute(ctx context.Context, dir string, args, lent []string) (
 	output := process.NewTail(maxOutputBytes)
 	// The shell bounds the size of a file, and makes a missing interpreter the skill's failure and not Shadow's.
 	argv := append(process.Shell(`ulimit -f 2097152 2>/dev/null; exec "$0" "$@"`), filepath.Join(skill, registry.Executor))
-	result, err := supervisor.Run(ctx, process.Spec{Argv: append(argv, args...), Env: env, Stdout: output, Stderr: output, Timeout: caseTimeout})
+	result, err := supervisor.Run(ctx,
+		process.Spec{Argv: append(argv, args...), Env: env, Stdout: output, Stderr: output, Timeout: caseTimeout})
 	printed := output.String()
 	if output.Cut() {
 		_, printed, _ = strings.Cut(printed, "\n")
 	}
 	printed = strings.NewReplacer(work+"/", "", work, ".", skill+"/", "", tmp, "/tmp").Replace(printed)
-	return observation{exit: result.ExitCode, timedOut: result.End != process.Exited, lines: lines(printed)}, errors.Join(err, ctx.Err())
+	return observation{
+		exit:     result.ExitCode,
+		timedOut: result.End != process.Exited,
+		lines:    lines(printed),
+	}, errors.Join(err, ctx.Err())
 }
 
 // Discard removes a scratch folder, also where a program has made parts of it read-only.

@@ -73,7 +73,8 @@ func (s Sandbox) Run(ctx context.Context, pkg registry.Package, cases []Case) (O
 	for i, c := range cases {
 		seen := observations[i]
 		failure, detail := c.compare(seen)
-		outcome.Cases = append(outcome.Cases, state.ShadowCase{ID: c.ID, HeldBack: c.HeldBack, Inherited: c.Inherited, Passed: failure == "", Failure: failure})
+		outcome.Cases = append(outcome.Cases,
+			state.ShadowCase{ID: c.ID, HeldBack: c.HeldBack, Inherited: c.Inherited, Passed: failure == "", Failure: failure})
 		outcome.Total++
 		switch {
 		case failure == "":
@@ -81,13 +82,17 @@ func (s Sandbox) Run(ctx context.Context, pkg registry.Package, cases []Case) (O
 		case c.HeldBack:
 			hidden = true
 		default:
-			outcome.Feedback = append(outcome.Feedback, fmt.Sprintf("With the arguments %q the executor %s%s. Its output ended:\n%s",
-				c.Args, failure, detail, text.Tail(strings.Join(seen.lines, "\n"), 1500)))
+			outcome.Feedback = append(
+				outcome.Feedback,
+				fmt.Sprintf("With the arguments %q the executor %s%s. Its output ended:\n%s",
+					c.Args, failure, detail, text.Tail(strings.Join(seen.lines, "\n"), 1500)),
+			)
 		}
 	}
 	if hidden {
 		// Even the kind of failure stays back: an exit code could carry the case's input.
-		outcome.Feedback = append(outcome.Feedback, "A case that you are not shown failed. The executor must do the work for any input.")
+		outcome.Feedback = append(outcome.Feedback,
+			"A case that you are not shown failed. The executor must do the work for any input.")
 	}
 	return outcome, nil
 }
@@ -113,7 +118,7 @@ func (c Case) compare(seen observation) (failure, detail string) {
 		return "did not finish in time", ""
 	case seen.exit != 0:
 		return fmt.Sprintf("exited with status %d", seen.exit), ""
-	case slices.ContainsFunc(seen.lines, func(line string) bool { return refusal(line) && !slices.Contains(c.Lines, line) }):
+	case slices.ContainsFunc(seen.lines, c.refused):
 		return "was refused something outside its workspace", ""
 	}
 	rest := seen.lines
@@ -126,20 +131,27 @@ func (c Case) compare(seen observation) (failure, detail string) {
 	}
 	for _, path := range slices.Sorted(maps.Keys(c.Changes)) {
 		got, changed := seen.changes[path]
-		if want := c.Changes[path]; got != want && (want != anyContent || !changed || got == deleted) {
+		want := c.Changes[path]
+		if got != want && (want != anyContent || !changed || got == deleted) {
 			return "did not leave a file as the recorded steps do", ": " + path
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(seen.changes)) {
-		if _, expected := c.Changes[path]; !expected && !c.Open {
+		_, expected := c.Changes[path]
+		if !expected && !c.Open {
 			return "changed a file that the recorded steps leave alone", ": " + path
 		}
 	}
 	return "", ""
 }
 
+// refused reports a refusal that the recorded steps did not meet.
+func (c Case) refused(line string) bool { return refusal(line) && !slices.Contains(c.Lines, line) }
+
 // refusal recognises what programs print when they meet the sandbox's walls.
 func refusal(line string) bool {
-	return slices.ContainsFunc([]string{"permission denied", "operation not permitted", "read-only file system", "network is unreachable"},
-		func(phrase string) bool { return strings.Contains(strings.ToLower(line), phrase) })
+	return slices.ContainsFunc(
+		[]string{"permission denied", "operation not permitted", "read-only file system", "network is unreachable"},
+		func(phrase string) bool { return strings.Contains(strings.ToLower(line), phrase) },
+	)
 }

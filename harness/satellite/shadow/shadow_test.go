@@ -27,7 +27,12 @@ func sandbox(t *testing.T, root string) Sandbox {
 	}
 	t.Cleanup(func() { repo.Close() })
 	scratch, _ := filepath.EvalSymlinks(t.TempDir())
-	return Sandbox{Repo: repo, Head: git.Hash(testrepo.Git(t, root, "rev-parse", "HEAD")), Scratch: scratch, Never: []string{root}}
+	return Sandbox{
+		Repo:    repo,
+		Head:    git.Hash(testrepo.Git(t, root, "rev-parse", "HEAD")),
+		Scratch: scratch,
+		Never:   []string{root},
+	}
 }
 
 func script(body string) registry.Package {
@@ -39,7 +44,9 @@ func recorded(output string) mine.Spec {
 	spec := mine.Spec{Inputs: []mine.Input{{Name: "name"}}}
 	for _, name := range []string{"a", "b", "c"} {
 		spec.Cases = append(spec.Cases, mine.Case{
-			ID: name, Inputs: map[string]string{"name": name}, Commands: []mine.Command{{Output: strings.ReplaceAll(output, "NAME", name)}},
+			ID:       name,
+			Inputs:   map[string]string{"name": name},
+			Commands: []mine.Command{{Output: strings.ReplaceAll(output, "NAME", name)}},
 		})
 	}
 	return spec
@@ -47,7 +54,9 @@ func recorded(output string) mine.Spec {
 
 func TestThePrivateTempFolderIsPrintedAsTmp(t *testing.T) {
 	s := sandbox(t, testrepo.New(t, testrepo.Files{"old": "x"}))
-	if _, err := s.Prepare(t.Context(), recorded("/tmp/NAME\n"), script(`cp old "$TMPDIR/$1"; ls "$TMPDIR/$1"`)); err != nil {
+	if _, err := s.Prepare(
+		t.Context(), recorded("/tmp/NAME\n"), script(`cp old "$TMPDIR/$1"; ls "$TMPDIR/$1"`),
+	); err != nil {
 		t.Error(err)
 	}
 }
@@ -113,7 +122,8 @@ func TestWhatCannotBeChecked(t *testing.T) {
 		"no-such-program": "the steps fail",
 		"echo other":      "no longer print",
 	} {
-		if _, err := s.Prepare(t.Context(), recorded("done NAME"), script(steps)); !errors.Is(err, ErrUncheckable) || !strings.Contains(err.Error(), want) {
+		if _, err := s.Prepare(t.Context(), recorded("done NAME"), script(steps)); !errors.Is(err, ErrUncheckable) ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", steps, err)
 		}
 	}

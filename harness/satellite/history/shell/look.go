@@ -13,12 +13,13 @@ func Among(word, list string) bool { return shell.Among(word, list) }
 
 const (
 	// browsers list and describe; what is piped from them is still only a look.
-	browsers = " ls ll tree find fd pwd which whereis type file stat du df ps top env printenv whoami id date uname hostname " +
-		"uptime free man history realpath readlink dirname basename lsof nproc "
-	readers = " cat bat less more head tail nl wc grep egrep fgrep rg ag diff cmp echo printf sleep true false : test [ " +
-		"cd source . pushd popd clear xxd od column "
+	browsers = " ls ll tree find fd pwd which whereis type file stat du df ps top env printenv whoami id date " +
+		"uname hostname uptime free man history realpath readlink dirname basename lsof nproc "
+	readers = " cat bat less more head tail nl wc grep egrep fgrep rg ag diff cmp echo printf sleep true false " +
+		": test [ cd source . pushd popd clear xxd od column "
 	transformers = " awk jq yq sort uniq cut tr paste "
-	gitLooks     = " status log diff show blame grep ls-files ls-tree rev-parse rev-list describe reflog cat-file shortlog "
+	gitLooks     = " status log diff show blame grep ls-files ls-tree rev-parse rev-list describe reflog " +
+		"cat-file shortlog "
 )
 
 // Looks reports whether the step only looks around.
@@ -55,7 +56,8 @@ func isBrowsing(program string, args []string) bool {
 		return slices.Contains(args, "-v")
 	case program == "git":
 		next, _ := Subcommand(rest)
-		return Among(sub, gitLooks) || Among(sub, " branch tag remote config ") && (next == "" || slices.Contains(rest, "--get")) ||
+		return Among(sub, gitLooks) ||
+			Among(sub, " branch tag remote config ") && (next == "" || slices.Contains(rest, "--get")) ||
 			Among(sub, " stash worktree ") && Among(next, " list show ")
 	case Among(program, " go npm pnpm yarn pip pip3 cargo docker kubectl "):
 		return Among(sub, " version env doc list ls show freeze tree ps images logs get describe ")

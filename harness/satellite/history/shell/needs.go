@@ -59,7 +59,8 @@ func (s Step) Needs() Needs {
 				n.Tools = append(n.Tools, call[0])
 			}
 			n.Network = n.Network || usesNetwork(program, call[1:])
-			if risk := riskOf(program, call[1:]); risk != "" {
+			risk := riskOf(program, call[1:])
+			if risk != "" {
 				n.Risks = append(n.Risks, risk)
 			}
 		}
@@ -67,7 +68,8 @@ func (s Step) Needs() Needs {
 			n.Risks = append(n.Risks, "reaches outside the repository")
 		}
 	}
-	if slices.ContainsFunc(s.Writes, func(p string) bool { return IsOutside(p) || path.IsAbs(p) && !strings.HasPrefix(p, "/tmp/") }) {
+	writesOutside := func(p string) bool { return IsOutside(p) || path.IsAbs(p) && !strings.HasPrefix(p, "/tmp/") }
+	if slices.ContainsFunc(s.Writes, writesOutside) {
 		n.Risks = append(n.Risks, "reaches outside the repository")
 	}
 	if redact.Altered(s.String()) {
@@ -78,7 +80,8 @@ func (s Step) Needs() Needs {
 	if s.Main > 0 && s.Words[0].Text == "cd" {
 		dir = s.Words[1].Text
 	}
-	if slices.ContainsFunc(s.Words, func(w Word) bool { return w.Role > Program && strings.HasPrefix(path.Join(dir, w.Text)+"/", "../") }) {
+	climbsOut := func(w Word) bool { return w.Role > Program && strings.HasPrefix(path.Join(dir, w.Text)+"/", "../") }
+	if slices.ContainsFunc(s.Words, climbsOut) {
 		n.Risks = append(n.Risks, "reaches outside the repository")
 	}
 	return n
@@ -88,15 +91,18 @@ func (s Step) Needs() Needs {
 func IsOutside(word string) bool {
 	word = strings.TrimLeft(word[strings.IndexByte(word, '=')+1:], `"`)
 	top, _, _ := strings.Cut(strings.TrimPrefix(word, "/"), "/")
-	return word == "~" || strings.HasPrefix(word, "~/") || strings.HasPrefix(word, "$HOME") || strings.HasPrefix(word, "${HOME") ||
-		strings.HasPrefix(word, "/") && Among(top, " etc var usr opt srv mnt media sys proc boot run data Library System Volumes Applications ")
+	return word == "~" || strings.HasPrefix(word, "~/") || strings.HasPrefix(word, "$HOME") ||
+		strings.HasPrefix(word, "${HOME") ||
+		strings.HasPrefix(word, "/") && Among(top,
+			" etc var usr opt srv mnt media sys proc boot run data Library System Volumes Applications ")
 }
 
 func usesNetwork(program string, args []string) bool {
 	sub, rest := Subcommand(args)
 	next, _ := Subcommand(rest)
 	switch {
-	case Among(program, " curl wget http ssh scp sftp ftp nc ncat telnet ping dig gh glab aws gcloud gsutil az kubectl helm psql mysql redis-cli mongosh twine sendmail mail "):
+	case Among(program, " curl wget http ssh scp sftp ftp nc ncat telnet ping dig gh glab aws gcloud gsutil az kubectl "+
+		"helm psql mysql redis-cli mongosh twine sendmail mail "):
 		return true
 	case program == "git":
 		return Among(sub, " push pull fetch clone ls-remote ")
@@ -105,7 +111,8 @@ func usesNetwork(program string, args []string) bool {
 	case program == "go":
 		return sub == "get" || sub == "mod" && next == "download"
 	case Among(program, " npm pnpm yarn bun pip pip3 uv poetry cargo gem bundle brew apt apt-get dnf apk conda "):
-		return Among(sub, " install i ci add update upgrade sync publish fetch ") && !slices.Contains(args, "--offline") && !slices.Contains(args, "--no-index")
+		return Among(sub, " install i ci add update upgrade sync publish fetch ") && !slices.Contains(args, "--offline") &&
+			!slices.Contains(args, "--no-index")
 	}
 	return false
 }
@@ -114,18 +121,23 @@ func riskOf(program string, args []string) string {
 	sub, _ := Subcommand(args)
 	line := strings.ToLower(strings.Join(args, " "))
 	switch {
-	case Among(program, " sudo doas su pkexec chown mount "), program == "chmod" && (strings.Contains(line, "+s") || strings.Contains(line, "777")):
+	case Among(program, " sudo doas su pkexec chown mount "),
+		program == "chmod" && (strings.Contains(line, "+s") || strings.Contains(line, "777")):
 		return privileges + " (" + program + ")"
 	case Among(program, " systemctl service launchctl crontab kill pkill killall reboot shutdown iptables docker podman "):
 		return "controls processes or services (" + program + ")"
-	case Among(program, " dd shred fdisk "), strings.HasPrefix(program, "mkfs"), strings.Contains(line, "drop table"), strings.Contains(line, "drop database"):
+	case Among(program, " dd shred fdisk "),
+		strings.HasPrefix(program, "mkfs"),
+		strings.Contains(line, "drop table"),
+		strings.Contains(line, "drop database"):
 		return "destroys data (" + program + ")"
 	case program == "rm" && HasOption(args, 'r', "--recursive") && slices.ContainsFunc(args, isBroad):
 		return "deletes folders that it does not name outright (rm -r)"
 	case program == "git" && (sub == "clean" || sub == "reset" && slices.Contains(args, "--hard")):
 		return "discards uncommitted work (git " + sub + ")"
 	case sub == "publish" && Among(program, " npm pnpm yarn cargo uv poetry "), program == "git" && sub == "push",
-		Among(program, " terraform tofu pulumi kubectl helm ") && Among(sub, " apply destroy delete up install upgrade rollout "):
+		Among(program, " terraform tofu pulumi kubectl helm ") &&
+			Among(sub, " apply destroy delete up install upgrade rollout "):
 		return "publishes or deploys (" + program + " " + sub + ")"
 	}
 	return ""
@@ -133,5 +145,6 @@ func riskOf(program string, args []string) string {
 
 func isBroad(target string) bool {
 	target = strings.TrimLeft(target, `"`)
-	return Among(path.Clean(target), " . .. * / .git ") || strings.HasPrefix(target, "$") || path.IsAbs(target) && !strings.HasPrefix(target, "/tmp/")
+	return Among(path.Clean(target), " . .. * / .git ") || strings.HasPrefix(target, "$") ||
+		path.IsAbs(target) && !strings.HasPrefix(target, "/tmp/")
 }

@@ -63,7 +63,8 @@ type splitter struct {
 }
 
 func (s *splitter) split(stmt *syntax.Stmt) {
-	if and, ok := stmt.Cmd.(*syntax.BinaryCmd); ok && and.Op == syntax.AndStmt && isPlain(stmt) && len(stmt.Redirs) == 0 {
+	and, ok := stmt.Cmd.(*syntax.BinaryCmd)
+	if ok && and.Op == syntax.AndStmt && isPlain(stmt) && len(stmt.Redirs) == 0 {
 		s.split(and.X)
 		s.split(and.Y)
 		return
@@ -72,7 +73,8 @@ func (s *splitter) split(stmt *syntax.Stmt) {
 	if len(words) == 0 || words[0].Text == "set" {
 		return
 	}
-	if len(words) == 2 && words[0].Text == "cd" && words[1].Literal && len(s.setup.Words) == 0 && !path.IsAbs(words[1].Text) {
+	if len(words) == 2 && words[0].Text == "cd" && words[1].Literal && len(s.setup.Words) == 0 &&
+		!path.IsAbs(words[1].Text) {
 		s.dir = path.Join(s.dir, words[1].Text)
 		return
 	}
@@ -106,14 +108,16 @@ func preparesShell(stmt *syntax.Stmt, words []Word) bool {
 
 // words takes a pipeline of simple commands apart. Anything else stays one word.
 func (s *splitter) words(stmt *syntax.Stmt) []Word {
-	hereDocument := slices.ContainsFunc(stmt.Redirs, func(r *syntax.Redirect) bool { return r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc })
+	hereDocument := slices.ContainsFunc(stmt.Redirs,
+		func(r *syntax.Redirect) bool { return r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc })
 	if isPlain(stmt) && !hereDocument {
 		switch cmd := stmt.Cmd.(type) {
 		case *syntax.CallExpr:
 			return s.callWords(cmd, stmt.Redirs)
 		case *syntax.BinaryCmd:
 			words := slices.Concat(s.words(cmd.X), []Word{{Text: cmd.Op.String()}}, s.words(cmd.Y))
-			if len(stmt.Redirs) == 0 && !slices.ContainsFunc(words, func(w Word) bool { return w.Role == Operator && strings.Contains(w.Text, "\n") }) {
+			if len(stmt.Redirs) == 0 &&
+				!slices.ContainsFunc(words, func(w Word) bool { return w.Role == Operator && strings.Contains(w.Text, "\n") }) {
 				return words
 			}
 		}
@@ -145,7 +149,8 @@ func (s *splitter) callWords(call *syntax.CallExpr, redirects []*syntax.Redirect
 		if s.writes(r) {
 			role = Target
 		}
-		switch target := s.word(r.Word, role); r.Op {
+		target := s.word(r.Word, role)
+		switch r.Op {
 		case syntax.DplOut, syntax.DplIn:
 			words = append(words, Word{Text: op + target.String()})
 		default:
@@ -165,7 +170,8 @@ func (s *splitter) inspect(stmt *syntax.Stmt, step *Step) {
 		if call != nil {
 			step.Calls = append(step.Calls, call)
 		}
-		if r, ok := node.(*syntax.Redirect); ok && s.writes(r) {
+		r, ok := node.(*syntax.Redirect)
+		if ok && s.writes(r) {
 			step.Writes = append(step.Writes, value(r.Word))
 		}
 	}
@@ -177,12 +183,15 @@ func withoutPaging(words []Word) []Word {
 		if words[i].Role == Argument {
 			continue
 		}
-		if (words[i].Text == "tail" || words[i].Text == "head") && words[i-1] == (Word{Text: "|"}) && words[i-2].Text == "2>&1" {
+		if (words[i].Text == "tail" || words[i].Text == "head") && words[i-1] == (Word{Text: "|"}) &&
+			words[i-2].Text == "2>&1" {
 			words = words[:i-1]
 		}
 		break
 	}
-	if last := len(words) - 1; last > 0 && words[last] == (Word{Text: "2>&1"}) && !slices.ContainsFunc(words, func(w Word) bool { return w.Role == Target }) {
+	last := len(words) - 1
+	if last > 0 && words[last] == (Word{Text: "2>&1"}) &&
+		!slices.ContainsFunc(words, func(w Word) bool { return w.Role == Target }) {
 		return words[:last]
 	}
 	return words

@@ -36,7 +36,8 @@ func literal(part syntax.WordPart) (string, bool) {
 		if len(p.Parts) == 0 {
 			return "", true
 		}
-		if lit, ok := p.Parts[0].(*syntax.Lit); ok && len(p.Parts) == 1 {
+		lit, ok := p.Parts[0].(*syntax.Lit)
+		if ok && len(p.Parts) == 1 {
 			return lit.Value, !strings.Contains(lit.Value, `\`)
 		}
 	}

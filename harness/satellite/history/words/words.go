@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	fillers = " a an the to of for in on at by with and or but is are was were be been it its this that these those i me my we our you your " +
-		"he she they them his her their user please can could would should will do does did so as from into then than again also just " +
-		"ask asked asks want wanted wants request requested need needs needed today now let us up "
+	fillers = " a an the to of for in on at by with and or but is are was were be been it its this that these " +
+		"those i me my we our you your he she they them his her their user please can could would should will do " +
+		"does did so as from into then than again also just ask asked asks want wanted wants request requested " +
+		"need needs needed today now let us up "
 	chineseFillers = "的了吗呢吧啊把被和与及在是我你他她它们这那个请帮给又再就都也很"
 )
 
@@ -32,12 +33,14 @@ func Of(s string) Set {
 		}
 	}
 	s = strings.ReplaceAll(text.Fold(s), "用户", " ")
-	for _, word := range strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) || isHan(r) }) {
+	endsWord := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) || isHan(r) }
+	for _, word := range strings.FieldsFunc(s, endsWord) {
 		if len(word) > 1 && !strings.ContainsAny(word[:2], "0123456789") && !strings.Contains(fillers, " "+word+" ") {
 			add(word)
 		}
 	}
-	for _, run := range strings.FieldsFunc(s, func(r rune) bool { return !isHan(r) || strings.ContainsRune(chineseFillers, r) }) {
+	endsRun := func(r rune) bool { return !isHan(r) || strings.ContainsRune(chineseFillers, r) }
+	for _, run := range strings.FieldsFunc(s, endsRun) {
 		chars := []rune(run)
 		for i := 1; i < len(chars); i++ {
 			add(string(chars[i-1 : i+1]))
@@ -59,7 +62,8 @@ func (s Set) Phrases() []string {
 	var phrases []string
 	for _, word := range s {
 		first, size := utf8.DecodeRuneInString(word)
-		if last := len(phrases) - 1; last >= 0 && isHan(first) && strings.HasSuffix(phrases[last], word[:size]) {
+		last := len(phrases) - 1
+		if last >= 0 && isHan(first) && strings.HasSuffix(phrases[last], word[:size]) {
 			phrases[last] += word[size:]
 		} else {
 			phrases = append(phrases, word)
@@ -71,7 +75,8 @@ func (s Set) Phrases() []string {
 // Stem drops a common English ending.
 func Stem(word string) string {
 	for _, ending := range []string{"ing", "ed", "es", "ly", "s", "e"} {
-		if stem, ok := strings.CutSuffix(word, ending); ok && len(stem) >= 3 {
+		stem, ok := strings.CutSuffix(word, ending)
+		if ok && len(stem) >= 3 {
 			return stem
 		}
 	}
@@ -87,11 +92,6 @@ func (s Set) Within(other Set) float64 {
 		}
 	}
 	return float64(shared) / float64(max(1, len(s)))
-}
-
-// Likeness is 1 for the same words and 0 for none in common.
-func (s Set) Likeness(other Set) float64 {
-	return 2 * s.Within(other) * float64(len(s)) / float64(max(1, len(s)+len(other)))
 }
 
 // Common gives the words that more than half of the sets hold.
@@ -111,35 +111,6 @@ func Common(sets []Set) Set {
 		}
 	}
 	return common
-}
-
-// maxCompared bounds how many groups each word is looked up in, which keeps Group linear.
-const maxCompared = 20
-
-// Group gathers the indices of sets whose likeness to their group's first set is at least least.
-func Group(sets []Set, least float64) [][]int {
-	var groups [][]int
-	byWord := map[string][]int{}
-	for i, set := range sets {
-		best, likeness := -1, least-1e-9
-		for _, w := range set {
-			candidates := byWord[Stem(w)]
-			for _, g := range candidates[max(0, len(candidates)-maxCompared):] {
-				if l := set.Likeness(sets[groups[g][0]]); l > likeness {
-					best, likeness = g, l
-				}
-			}
-		}
-		if best >= 0 {
-			groups[best] = append(groups[best], i)
-			continue
-		}
-		for _, w := range set {
-			byWord[Stem(w)] = append(byWord[Stem(w)], len(groups))
-		}
-		groups = append(groups, []int{i})
-	}
-	return groups
 }
 
 // Pattern gives a regular expression that is compiled on first use, not at every start of the program.
