@@ -19,13 +19,15 @@ const bulkSize = 128 << 10
 // transfer moves staged objects into the repository. No garbage collection can remove them
 // from the moment they are stored until release, so a ref that is to reach them moves in between.
 //
-// The order of calls is: startTransfer, storeRest, the ref update, finish. Release ends any transfer.
+// The order of calls is: startTransfer, storeRest, syncNames, the ref update, finish. Release ends any transfer.
 type transfer struct {
 	repo    *Repo
 	objects []*staged // all of them
 	rest    []*staged // those that startTransfer left
 	found   []*staged // blobs that the repository had already
 	keeps   []string  // .keep files
+
+	namesUnsynced bool
 }
 
 // startTransfer does the part that can take long, and so must hold no lock: it stores file content
@@ -89,12 +91,13 @@ func (t *transfer) finish() error {
 }
 
 func (t *transfer) release() {
+	t.syncNames()
 	for _, path := range t.keeps {
 		os.Remove(path)
 	}
 }
 
-// storePack makes objects durable as one pack, which git must keep.
+// storePack writes objects to disk as one pack, which git must keep.
 func (t *transfer) storePack(objects []*staged) error {
 	if len(objects) == 0 {
 		return nil
@@ -121,8 +124,16 @@ func (t *transfer) storePack(objects []*staged) error {
 	if err := pack.install(); err != nil {
 		return cannotStore(err)
 	}
-	syncFolder(t.repo.packDir())
+	t.namesUnsynced = true
 	return nil
+}
+
+// syncNames makes the names of the new packs durable. No ref may reach their objects before that.
+func (t *transfer) syncNames() {
+	if t.namesUnsynced {
+		syncFolder(t.repo.packDir())
+		t.namesUnsynced = false
+	}
 }
 
 // findStored splits blobs into those that the repository holds and the others. In doubt, a blob is missing.

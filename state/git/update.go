@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path"
@@ -61,7 +62,15 @@ func (r *Repo) updateRefs(updates []RefUpdate, updater *helper, flag, setting st
 		return err
 	}
 	defer objects.release()
-	send := func() error { return updater.ask("update-ref", launch, request, awaitCommit) }
+	send := func() error {
+		return updater.ask("update-ref", launch, request, func(out *bufio.Reader) error {
+			objects.syncNames() // meanwhile git locks the refs, and waits for the disk too
+			if _, err := io.WriteString(updater.in, "commit\n"); err != nil {
+				return err
+			}
+			return awaitCommit(out)
+		})
+	}
 	if err := r.moveRefs(updates, objects, send); err != nil {
 		return err
 	}
@@ -100,7 +109,7 @@ func (r *Repo) moveRefs(updates []RefUpdate, objects *transfer, send func() erro
 		"or fix what git reports: %w", updates[0].Name, err)
 }
 
-// transaction gives the request for `git update-ref --stdin`, and the commits that the refs will point at.
+// transaction gives the request for `git update-ref --stdin`, up to its "commit", and the refs' new values.
 func transaction(updates []RefUpdate) (request string, tips []Hash, err error) {
 	for _, u := range updates {
 		from, to := cmp.Or(u.Old, noObject), cmp.Or(u.New, noObject)
@@ -113,7 +122,7 @@ func transaction(updates []RefUpdate) (request string, tips []Hash, err error) {
 		request += fmt.Sprintf("update %s %s %s\n", u.Name, to, from)
 		tips = append(tips, u.New)
 	}
-	return "start\n" + request + "commit\n", tips, nil
+	return "start\n" + request + "prepare\n", tips, nil
 }
 
 func awaitCommit(out *bufio.Reader) error {
