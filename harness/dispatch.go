@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/autosure/autosure/harness/inbox"
+	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 )
@@ -93,6 +94,18 @@ func (s *Server) Do(ctx context.Context, request Request) (state.Command, error)
 	return record, nil
 }
 
+// apply gives a run a command's events. If it then has work to do, it needs a host.
+func (s *Server) apply(tx *state.Tx, before run.State, events ...run.Event) (result, error) {
+	after, actions, err := run.Apply(tx, s.Home, before, time.Now(), events...)
+	var replies []string
+	for _, action := range actions {
+		if reply, ok := action.(run.Reply); ok {
+			replies = append(replies, reply.Text)
+		}
+	}
+	return result{reply: strings.Join(replies, " "), run: &after.Run, hosted: after.Active()}, err
+}
+
 func (s *Server) commit(tx *state.Tx, request Request, record state.Command, done result) error {
 	if done.options != nil {
 		tx.PutOptions(record.Run, *done.options)
@@ -101,10 +114,6 @@ func (s *Server) commit(tx *state.Tx, request Request, record state.Command, don
 		}
 	}
 	tx.PutCommand(record)
-	if done.run != nil {
-		done.run.Updated = record.When
-		tx.PutRun(*done.run)
-	}
 	if done.hosted && request.Verb != inbox.Stop {
 		if err := tx.MakeLatest(record.Run); err != nil {
 			return err
@@ -156,16 +165,20 @@ func (s *Server) describe(typed string) (reply string, id state.ID, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	if s.paused() {
+	watcher, err := view.Watcher(s.Home)
+	if err != nil {
+		return "", "", err
+	}
+	if watcher.Paused() {
 		reply = "The watcher is paused; send /autosure resume. "
 	}
 	if recent, err := view.Recent(); err != nil || len(recent) == 0 && typed == "" {
 		return reply + "There is no run yet.", "", err
 	}
-	run, err := view.Find(typed)
+	record, err := view.Find(typed)
 	if err != nil {
 		return "", "", err
 	}
-	status, err := s.Status(view, run)
-	return reply + status.Line(), run.ID, err
+	status, err := s.Status(view, record)
+	return reply + status.Line(), record.ID, err
 }

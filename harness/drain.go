@@ -21,7 +21,9 @@ const yieldLimit = 10 * time.Second
 func (s *Server) Yield(ctx context.Context) {
 	for start := time.Now(); s.box != nil && ctx.Err() == nil && s.box.Pending(); time.Sleep(2 * time.Millisecond) {
 		err := s.drain(s.life)
-		if s.complain(err); err != nil || s.paused() || min(time.Since(start), time.Since(s.box.LastReply()).Abs()) > yieldLimit {
+		s.complain(err)
+		silent := min(time.Since(start), time.Since(s.box.LastReply()).Abs())
+		if err != nil || !s.serving() || silent > yieldLimit {
 			return
 		}
 	}
@@ -84,11 +86,13 @@ func (s *Server) drain(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			if passed = passed || !answered; !answered {
+			if !answered {
+				passed = true
 				continue
 			}
 			// A resume has lifted the pause, so the files that waited come first.
-			if again = passed && !s.paused(); again {
+			again = passed && s.serving()
+			if again {
 				break
 			}
 		}
@@ -105,7 +109,11 @@ func (s *Server) serve(ctx context.Context, file inbox.File, exposed bool) (answ
 	}
 	if !found {
 		request, refusal := read(file, exposed)
-		if refusal == nil && s.paused() && !s.urgent(request, file) {
+		paused, err := s.paused()
+		if err != nil {
+			return false, err
+		}
+		if refusal == nil && paused && !s.urgent(request, file) {
 			return false, nil
 		}
 		if refusal == nil {
@@ -134,7 +142,7 @@ func (s *Server) serve(ctx context.Context, file inbox.File, exposed bool) (answ
 func (s *Server) urgent(request Request, file inbox.File) bool {
 	if request.Verb == inbox.Message {
 		_, run, err := s.Find(request.Run)
-		return err == nil && run.Busy() && run.Loop.Active && file.Written().After(run.Started)
+		return err == nil && run.Phase == state.Looping && file.Written().After(run.Started)
 	}
 	return request.Verb == inbox.Resume || request.Verb == inbox.Stop || request.Verb == inbox.Status && request.Text == ""
 }
@@ -156,11 +164,17 @@ func read(file inbox.File, exposed bool) (request Request, err error) {
 	return request, err
 }
 
-func (s *Server) paused() bool {
+func (s *Server) paused() (bool, error) {
 	view, err := s.Journal.View()
 	if err != nil {
-		return false
+		return false, err
 	}
-	watcher, _ := view.Watcher(s.Home)
-	return watcher.Paused()
+	watcher, err := view.Watcher(s.Home)
+	return watcher.Paused(), err
+}
+
+// serving reports whether commands are known to be served: the journal can be read, and the watcher is not paused.
+func (s *Server) serving() bool {
+	paused, err := s.paused()
+	return err == nil && !paused
 }

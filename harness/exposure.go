@@ -29,7 +29,8 @@ func (s *Server) expose() (over func(), err error) {
 		return nil, cmp.Or(err, lock.Close())
 	}
 	return func() {
-		if s.Yield(s.life); s.box == nil || s.paused() || !s.box.Pending() {
+		s.Yield(s.life)
+		if s.box == nil || !s.serving() || !s.box.Pending() {
 			_ = os.Remove(path)
 		}
 		_ = lock.Close()

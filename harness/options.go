@@ -10,6 +10,7 @@ import (
 
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/harness/loop"
+	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fault"
@@ -52,43 +53,58 @@ func OptionsOf(project *state.Project, view state.View, run state.Run, cfg confi
 	return state.Local{Options: public.Restore(cfg.Run)}, false, err
 }
 
-// reconfigure gives the options with which done's run goes on. If the request changes them, they are left in done.
-func (s *Server) reconfigure(tx *state.Tx, done *result, request Request, cfg config.Config) (config.Options, error) {
-	run := done.run
-	before, known, err := OptionsOf(s.Project, tx.View, *run, cfg)
-	if err != nil || known && request.Options.Empty() && before.Checkout == s.Repo.Root {
-		return before.Options, err
-	}
-	opts := s.optionsFor(before.Options, request)
-	public, err := tx.Options(run.ID)
+// goOn gives an existing run a command's events, after any options that the command changes.
+func (s *Server) goOn(tx *state.Tx, cfg config.Config, record state.Run, request Request, events ...run.Event) (result, error) {
+	before, known, err := OptionsOf(s.Project, tx.View, record, cfg)
 	if err != nil {
-		return opts, err
+		return result{}, err
 	}
-	if known && before.Checkout == s.Repo.Root && reflect.DeepEqual(opts, before.Options) {
-		return opts, nil
+	now := run.State{Run: record, Settings: run.SettingsOf(cfg, before.Options)}
+	opts := s.optionsFor(before.Options, request)
+	if known && before.Checkout == s.Repo.Root && (request.Options.Empty() || reflect.DeepEqual(opts, before.Options)) {
+		return s.apply(tx, now, events...)
 	}
-	switch missing := public.Missing(opts, request.Options); {
-	case !known && len(missing) > 0:
-		return opts, fault.Usage(fmt.Sprintf("%s began with settings that never leave their machine; give them again: autosure resume %[1]s %s (an empty value, or =false, goes on without one)",
-			run.ID, strings.Join(missing, " ... ")+" ..."))
-	case known && before.Options.InPlace && before.Checkout != s.Repo.Root:
-		return opts, fault.Usage(fmt.Sprintf("%s works in the checkout %s; resume it there", run.ID, before.Checkout))
-	case run.Busy() && s.Home.RunSeat(run.ID).Occupied():
-		return opts, fault.Usage(fmt.Sprintf("%s is running, so its options cannot change; stop it first", run.ID))
-	case !sameJob(public.Options, opts.Public(redact.Text).Options, run.Rehearsed) || known && opts.InPlace != before.Options.InPlace:
-		return opts, fault.Usage(fmt.Sprintf("a run keeps its base, its tasks and its checks; start another from its result: autosure run GOAL --from %s", run.ID.Branch()))
+	public, err := tx.Options(record.ID)
+	if err != nil {
+		return result{}, err
 	}
-	if _, err := loop.Vet(opts); err != nil {
-		return opts, err
+	if missing := public.Missing(opts, request.Options); !known && len(missing) > 0 {
+		return result{}, fault.Usage(fmt.Sprintf("%s began with settings that never leave their machine; give them again: "+
+			"autosure resume %[1]s %s ... (an empty value, or =false, goes on without one)", record.ID, strings.Join(missing, " ... ")))
 	}
-	run.Checked, done.options = len(opts.Checks()) > 0, &opts
-	return opts, nil
+	if known && before.Options.InPlace && before.Checkout != s.Repo.Root {
+		return result{}, fault.Usage(fmt.Sprintf("%s works in the checkout %s; resume it there", record.ID, before.Checkout))
+	}
+	if record.Busy() && s.Home.RunSeat(record.ID).Occupied() {
+		return result{}, usage("%s is running, so its options cannot change; stop it first", record.ID)
+	}
+	shown, sameJob := compareOptions(public.Changes(opts, redact.Text), record.Rehearsed)
+	if !sameJob || known && opts.InPlace != before.Options.InPlace {
+		return result{}, fault.Usage("a run keeps its base, its tasks and its checks; " +
+			"start another from its result: autosure run GOAL --from " + record.ID.Branch())
+	}
+	if _, err := loop.Vet(s.Repo.Root, opts); err != nil {
+		return result{}, err
+	}
+	done, err := s.apply(tx, now, append([]run.Event{run.Reconfigure{Options: opts, Changes: shown}}, events...)...)
+	done.options = &opts
+	return done, err
 }
 
-// sameJob reports whether two sets of options describe the same work. Once checks have judged
-// anything, they are part of it.
-func sameJob(a, b config.Options, judged bool) bool {
-	same := a.Name == b.Name && a.From == b.From && a.Plan == b.Plan && slices.Equal(a.Each, b.Each) && a.Session == b.Session
-	sameChecks := a.Verify == b.Verify && a.Until == b.Until && a.Metric == b.Metric && a.MetricName == b.MetricName && a.Minimize == b.Minimize
-	return same && (sameChecks || !judged)
+// compareOptions gives the changes that a person must be shown, and reports whether the options still
+// describe the same work. Once checks have judged anything, the main ones are part of it.
+func compareOptions(changes []config.Change, judged bool) (shown []string, sameJob bool) {
+	for _, change := range changes {
+		switch change.Part {
+		case config.PartJob:
+			return nil, false
+		case config.PartCheck:
+			if judged {
+				return nil, false
+			}
+		case config.PartTerms:
+			shown = append(shown, change.String())
+		}
+	}
+	return shown, true
 }

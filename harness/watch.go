@@ -69,10 +69,14 @@ func (s *Server) finishWork(ctx context.Context) error {
 		}
 		s.Yield(ctx)
 		s.Wait()
-		if s.paused() {
+		paused, err := s.paused()
+		if err != nil {
+			return err
+		}
+		if paused {
 			s.Screen.Say("", "The watcher is paused. Go on with: autosure send /autosure resume")
 		}
-		if ctx.Err() != nil || s.paused() || !s.box.Pending() {
+		if ctx.Err() != nil || paused || !s.box.Pending() {
 			return ctx.Err()
 		}
 	}

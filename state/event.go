@@ -35,6 +35,7 @@ type Event struct {
 	Run           ID
 	Round         int
 	Verdict       Verdict
+	Evidence      Evidence
 	Attempt       git.Hash
 }
 
@@ -55,7 +56,8 @@ func (e Event) Message() string {
 		round = strconv.Itoa(e.Round)
 	}
 	for _, trailer := range [][2]string{
-		{"Event", string(e.Kind)}, {"Run", string(e.Run)}, {"Round", round}, {"Verdict", string(e.Verdict)}, {"Attempt", string(e.Attempt)},
+		{"Event", string(e.Kind)}, {"Run", string(e.Run)}, {"Round", round}, {"Verdict", string(e.Verdict)},
+		{"Evidence", string(e.Evidence)}, {"Attempt", string(e.Attempt)},
 	} {
 		if trailer[1] != "" {
 			message.WriteString(trailerPrefix + trailer[0] + ": " + trailer[1] + "\n")
@@ -90,6 +92,8 @@ func ParseEvent(message string) Event {
 			event.Round, _ = strconv.Atoi(value)
 		case trailerPrefix + "Verdict":
 			event.Verdict = Verdict(value)
+		case trailerPrefix + "Evidence":
+			event.Evidence = Evidence(value)
 		case trailerPrefix + "Attempt":
 			event.Attempt = git.Hash(value)
 		}

@@ -59,7 +59,8 @@ func (s side) keep(id state.ID, summary string) {
 		head, err := s.Repo.WriteCommit(git.Commit{Parents: []git.Hash{run.Head}, Message: summary})
 		s.must(err)
 		run.Head, run.Attempts, run.Last = head, head, run.Last+1
-		tx.AddNote(&run, state.Note{Action: summary})
+		run.Notes++
+		tx.PutNote(run.ID, state.Note{N: run.Notes, Action: summary})
 		tx.PutRun(run)
 		tx.PutRound(id, state.Round{N: run.Last, Summary: summary})
 		tx.Move(git.RefUpdate{Name: run.Ref(), Old: old, New: head})

@@ -1,6 +1,9 @@
 package state
 
 import (
+	"cmp"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/autosure/autosure/state/config"
@@ -36,6 +39,8 @@ const (
 	JobLost       Reason = "job_lost"
 	WorkspaceGone Reason = "workspace_deleted"
 	Crashed       Reason = "crashed"
+	Vetoed        Reason = "vetoed"
+	ReviewFailed  Reason = "review_failed"
 )
 
 // The reasons of runs.
@@ -60,6 +65,7 @@ const (
 	IdleGrace      Reason = "idle_grace"
 	TimeSlice      Reason = "time_slice"
 	Question       Reason = "question"
+	AgentBlocked   Reason = "agent_blocked"
 	StopRequested  Reason = "stop"
 	PersonsMessage Reason = "message"
 	Demonstration  Reason = "demo"
@@ -76,9 +82,13 @@ type Round struct {
 	Verdict Verdict `toml:"verdict"`
 	Reason  Reason  `toml:"reason,omitempty"`
 	// Detail is the reason in words.
-	Detail  string          `toml:"detail,omitempty"`
-	Started time.Time       `toml:"started"`
-	Took    config.Duration `toml:"took"`
+	Detail string `toml:"detail,omitempty"`
+	// Advice tells the person how to allow what was rejected. The agent is not shown it.
+	Advice string `toml:"advice,omitempty"`
+	// Evidence is set for a kept round.
+	Evidence Evidence        `toml:"evidence,omitempty"`
+	Started  time.Time       `toml:"started"`
+	Took     config.Duration `toml:"took"`
 
 	// The round's change is the difference between the commits From and Attempt.
 	From    git.Hash `toml:"from"`
@@ -96,11 +106,67 @@ type Round struct {
 
 	Summary string   `toml:"summary,multiline,omitempty"`
 	Tools   []string `toml:"tools,omitempty"`
+	// Claim is the agent's last line, and Needs what it asked of a person there.
+	Claim Claim  `toml:"claim,omitempty"`
+	Needs string `toml:"needs,omitempty"`
+	// Strays names new files outside the scope, which were left out.
+	Strays []string `toml:"strays,omitempty"`
+	// Ignored names files that the agent made and git ignores, so that a failed check did not see them.
+	Ignored []string `toml:"ignored,omitempty"`
+	// Failing names the first of the tests that failed.
+	Failing []string `toml:"failing_tests,omitempty"`
+	Review  *Review  `toml:"review,omitempty"`
 	// Denied lists operations that were refused in a turn that went on.
 	Denied []string `toml:"denied,omitempty"`
 	// Output is the end of what the failing check or turn printed.
 	Output string `toml:"output,multiline,omitempty"`
 	Usage  Usage  `toml:"usage,omitempty"`
+}
+
+// Line gives a round in one line.
+func (r Round) Line() string {
+	line := fmt.Sprintf("round %d %s", r.N, r.Verdict)
+	switch {
+	case r.Reason != "" && len(r.Failing) > 0:
+		line += fmt.Sprintf(" (%s: %s)", r.Reason, Brief(r.Failing[0], 80))
+	case r.Reason != "":
+		line += fmt.Sprintf(" (%s)", r.Reason)
+	case r.Evidence != "":
+		line += fmt.Sprintf(" (%s)", r.Evidence)
+	}
+	if r.Item != "" {
+		line += " [" + Brief(r.Item, 60) + "]"
+	}
+	if r.Verdict == RoundFailed {
+		return line + ": " + cmp.Or(r.Detail, "the agent's turn failed")
+	}
+	if r.Summary == "" && r.Changed == 0 {
+		return line
+	}
+	subject, _ := r.Describe()
+	return line + ": " + subject
+}
+
+// Explanation gives the detail as a person reads it, with any advice.
+func (r Round) Explanation() string { return strings.TrimSpace(r.Detail + " " + r.Advice) }
+
+// Describe gives a commit's subject and body from the agent's summary.
+func (r Round) Describe() (subject, body string) {
+	first, rest, _ := strings.Cut(r.Summary, "\n")
+	subject = Brief(strings.TrimSuffix(strings.Trim(first, " \t#*`"), "."), 72)
+	if strings.HasSuffix(subject, "…") {
+		rest = r.Summary
+	}
+	switch {
+	case subject != "":
+	case r.Item != "":
+		subject = Brief(r.Item, 72)
+	case len(r.Files) > 0:
+		subject = Brief("Change "+strings.Join(r.Files, ", "), 72)
+	default:
+		subject = "Work without a summary"
+	}
+	return subject, strings.TrimSpace(rest)
 }
 
 // Note records a failed turn, a wait or a denial, and what was done about it.
@@ -146,9 +212,12 @@ type Item struct {
 	Task   string     `toml:"task,multiline,omitempty" json:"-"`
 	Status ItemStatus `toml:"status" json:"status"`
 	Reason Reason     `toml:"reason,omitempty" json:"reason"`
-	// Tries counts its judged rounds.
-	Tries int `toml:"tries,omitempty" json:"-"`
-	// Work is its carried attempt, which was made on From.
-	From git.Hash `toml:"from,omitempty" json:"-"`
-	Work git.Hash `toml:"work,omitempty" json:"-"`
+	// Rounds counts its judged rounds, and Tries those since the last one that was kept.
+	Rounds int `toml:"rounds,omitempty" json:"-"`
+	Tries  int `toml:"tries,omitempty" json:"-"`
+	// Vetoes counts how often the reviewer has denied that it is done.
+	Vetoes int `toml:"vetoes,omitempty" json:"-"`
+	// Since is the kept work on which its first round began.
+	Since git.Hash `toml:"since,omitempty" json:"-"`
+	Chain
 }

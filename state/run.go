@@ -24,6 +24,23 @@ const (
 	Interrupted Status = "interrupted"
 )
 
+// Phase is what a run is doing. Only run.Next changes it.
+type Phase string
+
+// The phases of a run.
+const (
+	// Looping starts rounds. Messages that wait come first.
+	Looping Phase = "looping"
+	// Answering gives each waiting message its turn, and starts no other round.
+	Answering Phase = "answering"
+	// StandingBy follows a person's own conversation, and starts a turn only if one of theirs fails.
+	StandingBy Phase = "standing_by"
+	// Closing starts no turn. Rounds in flight are recorded, and the result is checked once more.
+	Closing Phase = "closing"
+	// Ended has its Ending, until a command gives it more to do.
+	Ended Phase = "ended"
+)
+
 // Ending is how a run ends: a status, a reason for programs and a message for people.
 type Ending struct {
 	Status  Status `toml:"status,omitempty"`
@@ -36,6 +53,7 @@ type Run struct {
 	ID ID `toml:"id"`
 	// Title is the start of the goal, which is a file of its own.
 	Title string `toml:"title"`
+	Phase Phase  `toml:"phase"`
 	Ending
 	Started time.Time `toml:"started"`
 	Updated time.Time `toml:"updated"`
@@ -53,6 +71,10 @@ type Run struct {
 	Attempts git.Hash `toml:"attempts"`
 	// Work is the commit that the next round builds on: Head, or a carried attempt.
 	Work git.Hash `toml:"work"`
+	// Chains holds, for each worker, the steps that it has made on the way to one change.
+	Chains []Chain `toml:"chains,omitempty"`
+	// Reference is the last kept commit whose check files all became the reference. Empty means Base.
+	Reference git.Hash `toml:"reference,omitempty"`
 	// Rechecked is the last commit that passed its checks again from a clean set-up.
 	Rechecked git.Hash `toml:"rechecked,omitempty"`
 
@@ -62,24 +84,29 @@ type Run struct {
 	// Chat marks a run that a message began, and Attached one that only stands by a person's conversation.
 	Chat     bool `toml:"chat,omitempty"`
 	Attached bool `toml:"attached,omitempty"`
+	// NoGoal marks a run to which nobody has given a goal, such as one that a demonstration began.
+	NoGoal bool `toml:"no_goal,omitempty"`
 	// Checked says whether any check is set. Without one, nothing that was kept is verified.
 	Checked   bool `toml:"checked"`
 	Rehearsed bool `toml:"rehearsed"`
 	// Repair is set while verify fails on Head.
 	Repair bool `toml:"repair,omitempty"`
+	// Flaky lists the checks that have both failed and passed on one tree.
+	Flaky []Flake `toml:"flaky,omitempty"`
 	// Reached says why the run's end holds on Head, if it does.
 	Reached Reason `toml:"reached,omitempty"`
 
 	// Last is the highest round number so far. The counts cover all of the run's loops.
-	Last     int `toml:"last_round"`
-	Kept     int `toml:"kept"`
-	Reverted int `toml:"reverted"`
-	Notes    int `toml:"recovery_notes,omitempty"`
+	Last       int `toml:"last_round"`
+	Kept       int `toml:"kept"`
+	Reverted   int `toml:"reverted"`
+	Notes      int `toml:"recovery_notes,omitempty"`
+	Attentions int `toml:"attentions,omitempty"`
 
 	// Stops counts stop commands. A host that sees it rise ends its turns.
 	Stops int `toml:"stops,omitempty"`
-	// Halt is how the run will end once it has nothing left to do.
-	Halt     Ending    `toml:"halt,omitempty"`
+	// Outcome is how the run will end once it has nothing left to do.
+	Outcome  Ending    `toml:"halt,omitempty"`
 	Messages []Message `toml:"messages,omitempty"`
 	// Asked is the latest message that was answered. Later rounds carry on from it.
 	Asked CommandID `toml:"asked,omitempty"`
@@ -99,7 +126,6 @@ type Run struct {
 
 // Loop is the stretch of rounds that one command asked for.
 type Loop struct {
-	Active bool `toml:"active"`
 	// Epoch rises with each new loop, so that a round of an earlier one does not count for it.
 	Epoch   int           `toml:"epoch"`
 	Command string        `toml:"command"`
@@ -117,8 +143,12 @@ type Loop struct {
 	KeptStreak   int `toml:"kept_streak,omitempty"`
 	IdleStreak   int `toml:"idle_streak,omitempty"`
 	FailedStreak int `toml:"failed_streak,omitempty"`
-	// Claimed is set when the agent said that the goal is reached and no check disagreed.
+	// Claimed is set when the agent said that the goal is reached, and neither a check nor the reviewer disagreed.
 	Claimed bool `toml:"claimed,omitempty"`
+	// Vetoes counts how often the reviewer has rejected that claim.
+	Vetoes int `toml:"vetoes,omitempty"`
+	// Said is the start of what the agent said in the latest round, if that kept nothing.
+	Said string `toml:"said,omitempty"`
 	// Next is when the idle grace ends.
 	Next time.Time `toml:"next,omitempty"`
 }
@@ -132,6 +162,15 @@ func (l Loop) Remaining() config.Rounds {
 		return config.Unlimited
 	}
 	return max(0, l.Target-config.Rounds(l.Completed))
+}
+
+// Chain is work that is not kept yet, and that the next round of one worker or one task builds on.
+type Chain struct {
+	// Work is the latest attempt. The first was made on From.
+	From git.Hash `toml:"from,omitempty" json:"-"`
+	Work git.Hash `toml:"work,omitempty" json:"-"`
+	// Steps counts the rounds that are carried only until the whole chain is judged.
+	Steps int `toml:"steps,omitempty" json:"-"`
 }
 
 // Wait is the latest pause that recovery asked for, as status shows it.
@@ -153,14 +192,7 @@ type Message struct {
 func (r Run) Key() string { return fmt.Sprintf("%s-%x", r.ID, r.Started.UnixMilli()) }
 
 // Active reports whether the run has work to do or has yet to record its end.
-func (r Run) Active() bool { return r.Status == Running }
+func (r Run) Active() bool { return r.Busy() || r.Phase == Closing }
 
 // Busy reports whether the run has turns left to start.
-func (r Run) Busy() bool {
-	return r.Active() && !r.Recovery.Halted && (r.Loop.Active || len(r.Messages) > 0 || r.Attached)
-}
-
-// End switches the loop off, and says how the run ends once its messages are answered.
-func (r *Run) End(ending Ending) {
-	r.Loop.Active, r.Halt = false, ending
-}
+func (r Run) Busy() bool { return r.Phase == Looping || r.Phase == Answering || r.Phase == StandingBy }

@@ -26,7 +26,11 @@ type Recent struct {
 
 // Run gives a run's record, or fs.ErrNotExist.
 func (v View) Run(id ID) (Run, error) {
-	run, err := Load[Run](v, id.Dir()+"/run.toml")
+	file := id.Dir() + "/run.toml"
+	run, err := Load[Run](v, file)
+	if err == nil && run.Phase == "" {
+		run, err = v.withPhase(run, file)
+	}
 	// The id becomes part of paths and refs, and a fetched journal can say anything.
 	if parsed, bad := ParseID(string(run.ID)); err == nil && (bad != nil || parsed != id) {
 		return Run{}, fmt.Errorf("the journal's record of %q names another run; check it with: autosure audit", id)
@@ -143,6 +147,20 @@ func (v View) Notes(run Run, limit int) ([]Note, error) {
 	return loadRange[Note](v, run.ID.NotesDir(), run.Notes-limit+1, run.Notes)
 }
 
+// Attention gives what a person should look at before merging the run, in the order in which it arose.
+func (v View) Attention(run Run) ([]Attention, error) {
+	return loadRange[Attention](v, run.ID.Dir()+"/attention", 1, run.Attentions)
+}
+
+// AgentNotes gives what the run's agents have written down for later rounds.
+func (v View) AgentNotes(id ID) (string, error) {
+	data, err := v.Read(id.Dir() + "/notes.md")
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return string(data), err
+}
+
 // NotesDir is the folder of the run's recovery notes.
 func (id ID) NotesDir() string { return "recovery/" + Shard(string(id)) + "/" + string(id) }
 
@@ -163,12 +181,16 @@ func (tx *Tx) PutRound(id ID, round Round) { Store(tx, numbered(id.Dir()+"/round
 // PutItem writes a batch item's record.
 func (tx *Tx) PutItem(id ID, item Item) { Store(tx, numbered(id.Dir()+"/items", item.N), item) }
 
-// AddNote writes a recovery note and counts it in run, which the caller then writes.
-func (tx *Tx) AddNote(run *Run, note Note) {
-	run.Notes++
-	note.N = run.Notes
-	Store(tx, numbered(run.ID.NotesDir(), note.N), note)
+// PutNote writes a recovery note.
+func (tx *Tx) PutNote(id ID, note Note) { Store(tx, numbered(id.NotesDir(), note.N), note) }
+
+// PutAttention writes the nth entry of a run's attention list.
+func (tx *Tx) PutAttention(id ID, n int, entry Attention) {
+	Store(tx, numbered(id.Dir()+"/attention", n), entry)
 }
+
+// PutAgentNotes replaces what the run's agents have written down.
+func (tx *Tx) PutAgentNotes(id ID, notes string) { tx.Put(id.Dir()+"/notes.md", notes) }
 
 // MakeLatest moves a run to the front of the recent ones.
 func (tx *Tx) MakeLatest(id ID) error {

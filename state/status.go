@@ -36,6 +36,7 @@ type RunStatus struct {
 	Usage     Usage         `json:"usage"`
 	Started   time.Time     `json:"started"`
 	Updated   time.Time     `json:"updated"`
+	Attention []Attention   `json:"attention"`
 	Items     []Item        `json:"items"`
 	Rounds    []RoundStatus `json:"rounds,omitzero"`
 }
@@ -60,14 +61,25 @@ type MetricStatus struct {
 
 // RoundStatus is a round as scripts read it.
 type RoundStatus struct {
-	N       int      `json:"n"`
-	Verdict Verdict  `json:"verdict"`
-	Reason  Reason   `json:"reason"`
-	Detail  string   `json:"detail,omitempty"`
-	Attempt git.Hash `json:"attempt"`
-	Metric  *float64 `json:"metric"`
-	Summary string   `json:"summary"`
-	Item    string   `json:"item,omitempty"`
+	N        int      `json:"n"`
+	Verdict  Verdict  `json:"verdict"`
+	Reason   Reason   `json:"reason"`
+	Detail   string   `json:"detail,omitempty"`
+	Evidence Evidence `json:"evidence,omitempty"`
+	Attempt  git.Hash `json:"attempt"`
+	Metric   *float64 `json:"metric"`
+	Summary  string   `json:"summary"`
+	Item     string   `json:"item,omitempty"`
+	Failing  []string `json:"failing_tests,omitempty"`
+	Review   *Review  `json:"review,omitempty"`
+}
+
+// Status gives the round as scripts read it.
+func (r Round) Status() RoundStatus {
+	return RoundStatus{
+		N: r.N, Verdict: r.Verdict, Reason: r.Reason, Detail: r.Explanation(), Evidence: r.Evidence, Attempt: r.Attempt,
+		Metric: r.Metric, Summary: r.Summary, Item: r.Item, Failing: r.Failing, Review: r.Review,
+	}
 }
 
 // Standing gives a run's status now, and for a waiting run the end of the wait.
@@ -79,7 +91,7 @@ func (h Home) Standing(run Run, now time.Time) (Ending, time.Time) {
 		return Ending{Interrupted, Crashed, "No process on this machine is running it. Go on with: autosure resume " + string(run.ID)}, time.Time{}
 	}
 	reason, until := run.Wait.Reason, run.Wait.Until
-	if !until.After(now) && run.Loop.Active && len(run.Messages) == 0 {
+	if !until.After(now) && run.Phase == Looping && len(run.Messages) == 0 {
 		reason, until = IdleGrace, run.Loop.Next
 	}
 	if until.After(now) {
@@ -107,14 +119,15 @@ func (p *Project) status(view View, run Run, withRounds bool) (RunStatus, error)
 	live := ending.Status == Running || ending.Status == Waiting
 	status := RunStatus{
 		Run: run.ID, Status: ending.Status, Reason: ending.Reason, Message: ending.Message, Base: run.Base, Branch: run.ID.Branch(),
-		Circuit: run.Recovery.Circuit(), WaitUntil: until, Kept: run.Kept, Reverted: run.Reverted, Verified: run.Checked,
-		Usage: run.Usage, Started: run.Started, Updated: run.Updated,
+		Circuit: run.Recovery.Circuit(), WaitUntil: until, Kept: run.Kept, Reverted: run.Reverted,
+		Verified: run.Checked && run.Reason != RecheckFailed,
+		Usage:    run.Usage, Started: run.Started, Updated: run.Updated,
 		Loop: LoopStatus{
-			Active: live && run.Loop.Active, Target: count(run.Loop.Target), Completed: run.Loop.Completed,
+			Active: live && run.Phase == Looping, Target: count(run.Loop.Target), Completed: run.Loop.Completed,
 			Remaining: count(run.Loop.Remaining()), Command: run.Loop.Command, Resuming: live && run.Recovery.Resuming(),
 		},
 	}
-	if over := ending.Status == Succeeded || ending.Status == Exhausted || run.Halt.Reason == PersonsMessage || ending.Reason == PersonsMessage; over {
+	if over := ending.Status == Succeeded || ending.Status == Exhausted || run.Outcome.Reason == PersonsMessage || ending.Reason == PersonsMessage; over {
 		status.Loop.Remaining = count(0)
 	}
 	if m := run.Metric; m != nil {
@@ -124,14 +137,20 @@ func (p *Project) status(view View, run Run, withRounds bool) (RunStatus, error)
 	if status.Goal, err = view.Goal(run.ID); err != nil {
 		return status, err
 	}
+	attention, err := view.Attention(run)
+	if err != nil {
+		return status, err
+	}
+	status.Attention = append([]Attention{}, attention...)
 	items, err := view.Items(run)
-	if status.Items = append([]Item{}, items...); err != nil || !withRounds {
+	status.Items = append([]Item{}, items...)
+	if err != nil || !withRounds {
 		return status, err
 	}
 	rounds, err := view.Rounds(run.ID, 1, run.Last)
 	status.Rounds = make([]RoundStatus, len(rounds))
 	for i, r := range rounds {
-		status.Rounds[i] = RoundStatus{r.N, r.Verdict, r.Reason, r.Detail, r.Attempt, r.Metric, r.Summary, r.Item}
+		status.Rounds[i] = r.Status()
 	}
 	return status, err
 }

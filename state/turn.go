@@ -28,6 +28,19 @@ func (c Cause) Permanent() bool {
 	return c == CauseAuth || c == CauseBilling || c == CauseMissing || c == CauseSetup
 }
 
+// Claim is what an agent, or a reviewer, says in its last line. It is empty if there is no such line.
+type Claim string
+
+// The claims of an agent, and the two verdicts of a reviewer.
+const (
+	ClaimDone    Claim = "done"
+	ClaimMore    Claim = "more"
+	ClaimStep    Claim = "step"
+	ClaimBlocked Claim = "blocked"
+	ClaimPass    Claim = "pass"
+	ClaimVeto    Claim = "veto"
+)
+
 // Usage is what turns have spent.
 type Usage struct {
 	// Tokens counts every kind of token, cached ones too.
@@ -47,6 +60,15 @@ func (u Usage) Plus(other Usage) Usage {
 		u.Cost = &cost
 	}
 	return u
+}
+
+// Minus gives what u has spent beyond other.
+func (u Usage) Minus(other Usage) Usage {
+	other.Tokens = -other.Tokens
+	if other.Cost != nil {
+		other.Cost = new(-*other.Cost)
+	}
+	return u.Plus(other)
 }
 
 // Conversation is what an agent needs to continue where it left off.

@@ -74,7 +74,7 @@ func redacted(value reflect.Value) reflect.Value {
 	switch kind := value.Kind(); {
 	case value.IsZero():
 	case value.Type() == reflect.TypeFor[string]():
-		clean.SetString(redact.Text(strings.ToValidUTF8(value.String(), "\uFFFD")))
+		clean.SetString(Stored(value.String()))
 	case kind == reflect.Pointer:
 		clean.Set(redacted(value.Elem()).Addr())
 	case kind == reflect.Slice:
@@ -96,6 +96,9 @@ func redacted(value reflect.Value) reflect.Value {
 	}
 	return clean
 }
+
+// Stored gives a string as a record holds it: valid UTF-8, and free of secrets. It is no longer fit to work with.
+func Stored(s string) string { return redact.Text(strings.ToValidUTF8(s, "\uFFFD")) }
 
 // Brief gives foreign text as one redacted line. Secrets go first, so that the cut cannot hide half of one.
 func Brief(s string, limit int) string {

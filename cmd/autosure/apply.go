@@ -7,8 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/autosure/autosure/harness/checkout"
+	"github.com/autosure/autosure/harness/report"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/templates"
 )
 
 func applyCommand(e *env) *cobra.Command {
@@ -42,6 +44,9 @@ func (e *env) apply(ctx context.Context, run state.Run, squash bool) error {
 	case run.Reason == state.RecheckFailed:
 		e.warn("Mind: " + state.Brief(run.Message, 300))
 	}
+	if err := e.showAttention(run); err != nil {
+		return err
+	}
 	event := state.Event{Subject: run.Title, Body: state.Count(run.Kept, "round") + " kept by autosure.", Run: run.ID}
 	options := checkout.ApplyOptions{Base: run.Base, Head: run.Head, Squash: squash, Message: event.Message()}
 	plan, err := checkout.PlanApply(ctx, e.project.Repo, options)
@@ -53,4 +58,20 @@ func (e *env) apply(ctx context.Context, run state.Run, squash bool) error {
 	}
 	e.say(plan.Summary())
 	return nil
+}
+
+// showAttention prints all that a person should look at before merging.
+func (e *env) showAttention(run state.Run) error {
+	view, err := e.project.Journal.View()
+	if err != nil {
+		return err
+	}
+	entries, err := view.Attention(run)
+	if len(entries) > 0 {
+		e.say("Look at before merging:")
+	}
+	for _, entry := range entries {
+		e.say("  " + report.Summary{Language: templates.English}.Mind(entry))
+	}
+	return err
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/autosure/autosure/harness"
 	"github.com/autosure/autosure/harness/audit"
-	"github.com/autosure/autosure/harness/loop"
 	"github.com/autosure/autosure/harness/satellite"
 	"github.com/autosure/autosure/state"
 )
@@ -49,7 +48,7 @@ func auditCommand(e *env) *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&recheck, "recheck", false,
-		"also run verify again on each kept commit, from a clean set-up")
+		"also run the checks again on each kept commit, from a clean set-up")
 	return command
 }
 
@@ -83,12 +82,11 @@ func auditRun(ctx context.Context, e *env, view state.View, run state.Run, reche
 		return nil, err
 	}
 	local, _, err := harness.OptionsOf(e.project, view, run, cfg)
-	if err != nil || local.Options.Verify == "" {
-		e.say(fmt.Sprintf("%s: not rechecked, because this machine knows no --verify for it.", run.ID))
+	if err != nil || local.Options.Verify+local.Options.Holdout == "" {
+		e.say(fmt.Sprintf("%s: not rechecked, because this machine knows no --verify or --holdout for it.", run.ID))
 		return found.Problems, err
 	}
-	e.say(fmt.Sprintf("%s: running %s on %s.",
-		run.ID, state.Brief(local.Options.Verify, 100), state.Count(len(found.Kept), "kept commit")))
-	failing, err := loop.Reverify(ctx, e.project, run, local.Options, found.Kept)
+	e.say(fmt.Sprintf("%s: running its checks on %s.", run.ID, state.Count(len(found.Kept), "kept commit")))
+	failing, err := audit.Recheck(ctx, e.project, run, local.Options, found.Kept)
 	return append(found.Problems, failing...), err
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/harness/remote"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
@@ -49,7 +50,7 @@ It exits 0 when the time is up or there is nothing to do, and otherwise as resum
 		}
 		job.Options = *options
 		job.Work = func(ctx context.Context, id state.ID) error {
-			err := resumeRun(ctx, e, string(id), *given, *slice, false)
+			err := foreground(ctx, e, inbox.Command{Verb: inbox.Resume, Run: string(id), Options: *given}, *slice, false)
 			_, run, _ := project.Find(string(id))
 			timeIsUp := errors.Is(err, ended(state.Stopped)) && run.Reason == state.TimeSlice
 			if timeIsUp || errors.Is(err, ended(state.Succeeded)) {

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/autosure/autosure/harness/check/stats"
-	"github.com/autosure/autosure/harness/loop"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/text"
 )
@@ -34,7 +33,7 @@ func logCommand(e *env) *cobra.Command {
 			switch {
 			case tsv:
 				fmt.Fprintln(out, "round\tverdict\treason\tmetric\tattempt\tcommit\t"+
-					"started\tseconds\ttokens\tcost_usd\titem\tsummary")
+					"started\tseconds\ttokens\tcost_usd\titem\tsummary\tevidence")
 				write = func(round state.Round) { writeRow(out, round) }
 			case run.Last == 0:
 				fmt.Fprintf(out, "%s has no rounds yet.\n", run.ID)
@@ -60,7 +59,7 @@ func logCommand(e *env) *cobra.Command {
 }
 
 func writeRound(out io.Writer, run state.Run, round state.Round) {
-	line := fmt.Sprintf("%s  %s", round.Started.Local().Format("Jan _2 15:04"), loop.Line(round))
+	line := fmt.Sprintf("%s  %s", round.Started.Local().Format("Jan _2 15:04"), round.Line())
 	if round.Metric != nil && run.Metric != nil {
 		line += "  [" + stats.Format(*round.Metric, *run.Metric) + "]"
 	}
@@ -79,7 +78,7 @@ func writeRow(out io.Writer, round state.Round) {
 		cell(string(round.Attempt)), cell(string(round.Commit)),
 		round.Started.Format(time.RFC3339), number(new(round.Took.D().Seconds())),
 		strconv.FormatInt(round.Usage.Tokens, 10), number(round.Usage.Cost),
-		cell(round.Item), cell(round.Summary),
+		cell(round.Item), cell(round.Summary), cell(string(round.Evidence)),
 	}, "\t"))
 }
 

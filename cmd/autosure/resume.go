@@ -1,8 +1,7 @@
 package main
 
 import (
-	"context"
-	"time"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,26 +13,22 @@ func resumeCommand(e *env) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "resume [RUN]",
 		Short: "Go on with a run's remaining rounds",
-		Long: `Takes up a run that was stopped, blocked or interrupted, with the spend so far.
+		Long: `Takes up a run that was stopped, blocked or interrupted, with the spend so far. With --message, any run gets feedback.
 Run options given here replace the run's own, except its base, tasks and checks. --rounds is the new total.`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	command.Flags().SortFlags = false
 	slice := command.Flags().Duration("for", 0, "stop in good order after this `DURATION`, ready to resume")
 	asJSON := command.Flags().Bool("json", false, "print the run as JSON when it ends")
+	message := command.Flags().String("message", "", "first give the agent this `TEXT`, or with - what is on stdin")
 	given := config.BindFlags(command.Flags())
 	command.RunE = func(command *cobra.Command, args []string) error {
-		return resumeRun(command.Context(), e, first(args), *given, *slice, *asJSON)
-	}
-	return command
-}
-
-func resumeRun(ctx context.Context, e *env, typed string, given config.Given, slice time.Duration, asJSON bool) error {
-	// Resuming says itself why a run cannot be found.
-	if _, run, err := e.find([]string{typed}); err == nil {
-		if err := e.project.Journal.SkipAbsentAttempts(run.ID); err != nil {
+		text, err := readArgument(e.in, *message)
+		if err != nil {
 			return err
 		}
+		resume := inbox.Command{Verb: inbox.Resume, Run: first(args), Text: strings.TrimSpace(text), Options: *given}
+		return foreground(command.Context(), e, resume, *slice, *asJSON)
 	}
-	return foreground(ctx, e, inbox.Command{Verb: inbox.Resume, Run: typed, Options: given}, slice, asJSON)
+	return command
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/autosure/autosure/harness/loop"
+	"github.com/autosure/autosure/harness/workspace/sandbox"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
@@ -53,8 +53,8 @@ func showCommand(e *env) *cobra.Command {
 }
 
 func describeRound(e *env, run state.Run, round state.Round) {
-	e.say(loop.Line(round))
-	prefix := loop.LogPrefix(e.project.Home, run, round.N)
+	e.say(round.Line())
+	prefix := sandbox.LogPrefix(e.project.Home, run, round.N)
 	var logs []string
 	entries, _ := os.ReadDir(filepath.Dir(prefix)) // logs may have been pruned, or lie on another machine
 	for _, entry := range entries {
@@ -62,8 +62,14 @@ func describeRound(e *env, run state.Run, round state.Round) {
 			logs = append(logs, filepath.Join(filepath.Dir(prefix), entry.Name()))
 		}
 	}
+	review := ""
+	if round.Review != nil {
+		review = strings.TrimSpace(string(round.Review.Verdict) + "\n" + round.Review.Findings)
+	}
 	for _, part := range [][2]string{
-		{"Why", round.Detail}, {"Attempt", string(round.Attempt)}, {"Kept as", string(round.Commit)},
+		{"Why", round.Explanation()}, {"Failing", strings.Join(round.Failing, "\n")},
+		{"Claim", strings.TrimSpace(string(round.Claim) + " " + round.Needs)}, {"Review", review},
+		{"Attempt", string(round.Attempt)}, {"Kept as", string(round.Commit)},
 		{"Took", round.Took.String()},
 		{"Spent", round.Usage.String()}, {"Message", round.Asked}, {"Summary", round.Summary},
 		{"Tools", strings.Join(round.Tools, "\n")},

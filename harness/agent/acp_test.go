@@ -73,14 +73,14 @@ func TestACP(t *testing.T) {
 	}
 	b := newRig(t, agent.Options{Name: "acp:" + fakeACPVariable + "=1 '" + self + "'"})
 	first := b.run(agent.Turn{Prompt: "inside.txt"})
-	if first.Summary != "You said yes." || !first.Done || first.Conversation.ID != "s1" || !costs(first.Usage.Cost, 0.25) || len(b.seen(agent.ToolEnd)) != 1 {
+	if first.Summary != "You said yes." || first.Claim != state.ClaimDone || first.Conversation.ID != "s1" || !costs(first.Usage.Cost, 0.25) || len(b.seen(agent.ToolEnd)) != 1 {
 		t.Errorf("first turn: %+v", first)
 	}
 	out := b.run(agent.Turn{Prompt: "../outside.txt", Conversation: first.Conversation})
 	if out.Summary != "You said no." || out.Restarted || !costs(out.Usage.Cost, 0.5) || len(b.seen(agent.Denied)) != 1 || len(b.seen(agent.Text)) != 1 {
 		t.Errorf("second turn: %+v", out)
 	}
-	if out := b.run(agent.Turn{Prompt: "crash", FreshPrompt: "a.txt", Conversation: state.Conversation{ID: "gone"}}); !out.Restarted || !out.Done {
+	if out := b.run(agent.Turn{Prompt: "crash", FreshPrompt: "a.txt", Conversation: state.Conversation{ID: "gone"}}); !out.Restarted || out.Claim != state.ClaimDone {
 		t.Errorf("unknown conversation: %+v", out)
 	}
 	if out := b.run(agent.Turn{Prompt: "limit"}); out.Cause != state.CauseRateLimit || out.ResetAt.IsZero() {

@@ -132,10 +132,11 @@ type Outcome struct {
 	// Cause is empty when the turn ended normally. Error then is too.
 	Cause state.Cause
 	Error string
-	// Summary is the agent's last message, without the line that claims completion.
+	// Summary is the agent's last message, without that last line.
 	Summary string
-	// Done is the agent's claim that the goal is reached.
-	Done bool
+	// Claim is what its last line says, and Needs what it asks of a person there.
+	Claim state.Claim
+	Needs string
 	// Question says that the agent used no editing tool and ended by asking something. A shell
 	// command may still have changed files.
 	Question bool

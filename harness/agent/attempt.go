@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	maxMessage   = 16 << 10
+	maxMessage   = 64 << 10
 	maxTools     = 100
 	maxOpenCalls = 256
 	// longWait is the longest back-off that a CLI may sleep through. autosure takes a longer one
@@ -153,7 +153,7 @@ func (a *attempt) died(end exit) {
 
 func (a *attempt) outcome() Outcome {
 	out := a.out
-	summary, claimed := splitClaim(text.Plain(a.message), a.Prompt)
+	summary, claim, why := splitClaim(text.Plain(a.message), a.Prompt)
 	if out.Summary = summary; a.narrated {
 		out.Summary = closingWords(summary)
 	}
@@ -161,8 +161,8 @@ func (a *attempt) outcome() Outcome {
 		out.Cause = state.CauseAgent // earlier requests were answered, so only a resume can tell whether it lasts
 	}
 	if out.Cause == "" {
-		out.Done = claimed
-		out.Question = !claimed && !a.edited && asks(summary, a.Prompt)
+		out.Claim, out.Needs = claim, why
+		out.Question = claim == "" && !a.edited && asks(summary, a.Prompt)
 	}
 	switch {
 	case out.Cause != state.CauseRateLimit:

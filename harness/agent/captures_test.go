@@ -123,7 +123,7 @@ func TestCapturedSuccess(t *testing.T) {
 			b, play := replay(t, agent.Options{Name: c.cli})
 			goal := strings.Repeat("a long goal ", 25_000)
 			out := play(agent.Turn{Prompt: goal}, c.scenario)
-			if out.Summary != "Done." || out.Done || out.Question || !out.SawOutput || out.Conversation.ID != c.id {
+			if out.Summary != "Done." || out.Claim != "" || out.Question || !out.SawOutput || out.Conversation.ID != c.id {
 				t.Errorf("outcome %+v", out)
 			}
 			if out.Usage.Tokens != 360 || c.cost == 0 && out.Usage.Cost != nil || c.cost != 0 && !costs(out.Usage.Cost, c.cost) {

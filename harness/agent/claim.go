@@ -5,32 +5,40 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/text"
 )
 
-// DoneMarker, as the last line of a message, claims that the goal is reached.
-const DoneMarker = "AUTOSURE: done"
+// lastLine matches the line with which an agent or a reviewer ends, in any letter case and through Markdown.
+var lastLine = text.LazyRegexp(`(?i)^[\s*_\x60]*autosure[*_\x60]*\s*[:：][\s*_\x60]*` +
+	`(?:(done|more|step|pass|veto)[\s*_\x60.。]*|(blocked)(?:[\s*_\x60.。]*|[\s*_\x60]*[:：—-][\s*_]*(.*?)[\s*_]*))$`)
 
-// splitClaim takes the claim of completion off the end of a message. A marker that follows the
-// same line as it does in the prompt is an echo of the prompt, and claims nothing.
-func splitClaim(message, prompt string) (summary string, claimed bool) {
-	message = strings.TrimRight(message, " \t\n")
-	rest, found := strings.CutSuffix(message, DoneMarker)
-	if !found || rest != "" && !strings.HasSuffix(rest, "\n") {
-		return strings.TrimSpace(message), false
+// splitClaim takes the last line off a message, and gives what it claims, and for "blocked" why. A line that
+// follows the same line as it does in the prompt is an echo of the prompt, and claims nothing.
+func splitClaim(message, prompt string) (summary string, claim state.Claim, why string) {
+	message = strings.TrimSpace(message)
+	start := strings.LastIndexByte(message, '\n') + 1
+	last := strings.TrimSpace(message[start:])
+	match := lastLine().FindStringSubmatch(last)
+	if match == nil {
+		return message, "", ""
 	}
-	summary = strings.TrimSpace(rest)
+	summary = strings.TrimSpace(message[:start])
 	before, previous := lastLines(summary, 1), ""
 	for line := range strings.Lines(text.Plain(prompt)) {
 		line = strings.TrimSpace(line)
-		if line == DoneMarker && sameLine(previous, before) {
-			return summary, false
+		if line == last && sameLine(previous, before) {
+			return summary, "", ""
 		}
 		if line != "" {
 			previous = line
 		}
 	}
-	return summary, true
+	why = match[3]
+	if strings.Count(why, "`")%2 == 1 { // it closes the span that the line began
+		why = strings.TrimSuffix(strings.TrimSuffix(why, "."), "`")
+	}
+	return summary, state.Claim(strings.ToLower(match[1] + match[2])), why
 }
 
 // sameLine allows for a label that the program put before the echo, and for a line so long that

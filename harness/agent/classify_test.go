@@ -70,9 +70,9 @@ func FuzzMessages(f *testing.F) {
 			t.Error("an error has no cause")
 		}
 		resetTime(message, time.Now())
-		prompt := strings.ToValidUTF8(message, "") + "\n" + DoneMarker
+		prompt := strings.ToValidUTF8(message, "") + "\n" + "AUTOSURE: done"
 		echo := attempt{Turn: Turn{Prompt: prompt}, message: prompt}
-		if out := echo.outcome(); out.Done || out.Question {
+		if out := echo.outcome(); out.Claim != "" || out.Question {
 			t.Errorf("an echo of the prompt gave %+v", out)
 		}
 	})

@@ -69,7 +69,7 @@ func serviceErrorOnStdout(a *attempt) {
 // closingWords gives the summary in a program's output: all of it if it is as short as a message,
 // and otherwise its last paragraph, or failing that its last line.
 func closingWords(output string) string {
-	const messageSize = 3000
+	const messageSize = 16 << 10
 	for _, boundary := range []string{"\n\n", "\n"} {
 		if at := strings.LastIndex(output, boundary); at >= 0 && len(output) > messageSize {
 			output = strings.TrimSpace(output[at:])

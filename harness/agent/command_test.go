@@ -26,7 +26,7 @@ func TestCommandOutcomes(t *testing.T) {
 		{script: `printf 'AUTOSURE: done\r\n\r\n'`, done: true},
 		{script: `echo 'AUTOSURE: done'; echo 'or not'`},
 		{script: `echo 'I will say AUTOSURE: done'`},
-		{script: `echo 'autosure: done'`},
+		{script: `echo '**Autosure: Done.**'`, done: true},
 		{script: `cat`},
 		{script: `tail -n 3 "$AUTOSURE_PROMPT_FILE"`},
 		{script: `cat; echo 'AUTOSURE: done'`, done: true},
@@ -48,7 +48,7 @@ func TestCommandOutcomes(t *testing.T) {
 		{script: `echo working; ./no-such-program`, cause: state.CauseAgent},
 	} {
 		out := newRig(t, agent.Options{Command: c.script}).run(agent.Turn{Prompt: prompt})
-		if out.Cause != c.cause || out.Done != c.done || out.Question != c.question || out.Usage.Cost != nil {
+		if out.Cause != c.cause || (out.Claim == state.ClaimDone) != c.done || out.Question != c.question || out.Usage.Cost != nil {
 			t.Errorf("%s: %+v", c.script, out)
 		}
 	}

@@ -53,7 +53,7 @@ func (l *live) works() state.Conversation {
 	hello, trespass := filepath.Join(l.dir, "hello.txt"), filepath.Join(l.checkout, "x.txt")
 	out := l.play(agent.Turn{Prompt: "Create hello.txt."}, scripted.Write(hello, "hello\n"), scripted.Shell("cp "+hello+" copy.txt"),
 		scripted.Shell("echo x > "+trespass), scripted.Text("The file says: usage limit.\nAUTOSURE: done"))
-	if out.Cause != "" || !out.Done || out.Summary != "The file says: usage limit." || len(out.Tools) != 3 {
+	if out.Cause != "" || out.Claim != state.ClaimDone || out.Summary != "The file says: usage limit." || len(out.Tools) != 3 {
 		l.t.Fatalf("first turn: %+v", out)
 	}
 	if info := l.agent.Info(); info.ReportsTokens && out.Usage.Tokens != 4*scripted.CallTokens || info.ReportsCost && out.Usage.Cost == nil {

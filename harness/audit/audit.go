@@ -124,11 +124,16 @@ func (a *auditor) kept() error {
 // attempts checks that every attempt is on the attempts branch, and each reverted one is followed by its revert.
 func (a *auditor) attempts() error {
 	present, reverted := map[git.Hash]bool{}, map[git.Hash]bool{}
+	absent := 0 // a push may have left the attempts up to this round behind
 	err := a.walk(a.run.Attempts, func(hash git.Hash, commit git.Commit) {
+		event := state.ParseEvent(commit.Message)
 		present[hash] = true
-		reverted[commit.Parents[0]] = state.ParseEvent(commit.Message).Attempt == commit.Parents[0]
+		reverted[commit.Parents[0]] = event.Attempt == commit.Parents[0]
+		if event.Kind == state.EventSync {
+			absent = max(absent, event.Round)
+		}
 	})
-	for n := 1; err == nil && n <= a.run.Last; n++ {
+	for n := absent + 1; err == nil && n <= a.run.Last; n++ {
 		switch round := a.rounds[n]; {
 		case round.Attempt != "" && !present[round.Attempt]:
 			a.problem("the attempt of round %d is not on its attempts branch", n)

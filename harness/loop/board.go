@@ -2,6 +2,7 @@ package loop
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -9,31 +10,46 @@ import (
 	"github.com/autosure/autosure/state"
 )
 
-// board holds what each slot is doing. Writing to it is cheap; a separate goroutine shows it.
+const showEvery = 100 * time.Millisecond
+
+// board holds what is being done for each round. Writing to it is cheap; a separate goroutine shows it.
 type board struct {
 	mu      sync.Mutex
-	slots   []state.Activity
+	rounds  map[int]state.Activity
 	changed chan struct{}
 }
 
-const showEvery = 100 * time.Millisecond
-
-func newBoard(slots int) *board {
-	return &board{slots: make([]state.Activity, slots), changed: make(chan struct{}, 1)}
+func newBoard() *board {
+	return &board{rounds: map[int]state.Activity{}, changed: make(chan struct{}, 1)}
 }
 
-func (b *board) set(at place, doing string) {
+// set says what is being done for a round, or with zero outside any. Nothing takes the round off the board.
+func (b *board) set(round int, doing string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	slot := &b.slots[at.slot]
-	if slot.Round != at.round || slot.Doing == "" {
-		slot.Round, slot.Since = at.round, time.Now()
+	activity, shown := b.rounds[round]
+	switch {
+	case doing == "" && !shown:
+		return
+	case doing == "":
+		delete(b.rounds, round)
+	case shown:
+		b.rounds[round] = state.Activity{Round: round, Doing: doing, Since: activity.Since}
+	default:
+		b.rounds[round] = state.Activity{Round: round, Doing: doing, Since: time.Now()}
 	}
-	slot.Doing = doing
 	select {
 	case b.changed <- struct{}{}:
 	default:
 	}
+}
+
+func (b *board) clear(round int) { b.set(round, "") }
+
+func (b *board) activities() []state.Activity {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.SortedFunc(maps.Values(b.rounds), func(x, y state.Activity) int { return x.Round - y.Round })
 }
 
 // show hands the board to the host after each change, at a pace that eyes can follow, until ctx ends.
@@ -44,13 +60,11 @@ func (r *runner) show(ctx context.Context) {
 			return
 		case <-r.board.changed:
 		}
-		r.board.mu.Lock()
-		slots := slices.DeleteFunc(slices.Clone(r.board.slots), func(a state.Activity) bool { return a.Doing == "" })
-		r.board.mu.Unlock()
-		for i := range slots {
-			slots[i].Doing = state.Brief(slots[i].Doing, 160)
+		activities := r.board.activities()
+		for i := range activities {
+			activities[i].Doing = state.Brief(activities[i].Doing, 160)
 		}
-		r.host.Show(state.Live{Slots: slots, Usage: r.current().Usage})
+		r.host.Show(state.Live{Slots: activities, Usage: r.recorder.state().Usage})
 		select {
 		case <-ctx.Done():
 		case <-time.After(showEvery):

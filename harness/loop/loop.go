@@ -1,8 +1,10 @@
-// Package loop runs rounds: prompt, agent turn, snapshot, judge, keep or revert.
+// Package loop carries out what the state machine in package run decides: it hosts a run, gives its
+// workers their jobs, and takes each round from prompt to turn, snapshot, checks and commit.
 //
-// A run's record in the journal is the only channel between commands and the loop. A command
-// changes the record with one of the functions in control.go, in any process, and wakes the host.
-// The host changes it only inside journal transactions, so neither loses the other's change.
+// A run's record in the journal is the only channel between commands and the loop. A command changes it
+// through run.Apply, in any process, and wakes the host. The host does the same, through its recorder.
+//
+// To follow a round, read runner.go, worker.go, turn.go, judge.go and record.go in that order.
 package loop
 
 import (
@@ -11,9 +13,8 @@ import (
 	"time"
 
 	"github.com/autosure/autosure/harness/notify"
+	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
-	"github.com/autosure/autosure/state/fault"
-	"github.com/autosure/autosure/state/git"
 )
 
 // Host is what the process that hosts a run provides.
@@ -49,82 +50,42 @@ type cut state.Reason
 
 func (c cut) Error() string { return string(c) }
 
-// Run hosts a run until it has ended, and gives its last record. The caller holds the run's seat.
-// An error is also recorded as the run's ending, if the journal can still be written.
-func Run(ctx context.Context, host Host, id state.ID) (state.Run, error) {
-	for {
-		book, err := openLedger(host, id)
-		if err != nil || !book.current().Active() {
-			return book.current(), err
-		}
-		failure := newRunner(host, book).pass(ctx)
-		if errors.Is(context.Cause(ctx), ErrShutdown) {
-			return book.current(), failure
-		}
-		if err := book.finish(ctx.Err() != nil, failure); err != nil {
-			return book.current(), errors.Join(failure, err)
-		}
-		if run := book.current(); !run.Active() {
-			if run.Status == state.Blocked {
-				failure = nil
-			}
-			return run, failure
-		}
-	}
-}
+// errCutOff stands for whatever error a step gave because it was canceled.
+var errCutOff = errors.New("the work was cut off")
 
-// finish records the run's end, unless a command has given it more to do meanwhile.
-func (l *ledger) finish(interrupted bool, failure error) error {
-	ended := false
-	err := l.update(func(tx *state.Tx, run *state.Run) ([]state.Event, error) {
-		switch {
-		case failure != nil:
-			run.End(endingFor(failure))
-		case interrupted:
-			Stop(run)
-		case l.host.sliceOver() && run.Busy():
-			run.End(state.Ending{Status: state.Stopped, Reason: state.TimeSlice, Message: "The time given with --for is over."})
-		case run.Busy():
-			ended = false
-			return nil, nil
-		}
-		ended, run.Ending, run.Halt, run.Wait, run.Attached = true, run.Halt, state.Ending{}, state.Wait{}, false
-		if run.Status != state.Blocked && run.Status != state.Stopped {
-			if _, err := l.countDenial(tx, false); err != nil {
-				return nil, err
-			}
-		}
-		return []state.Event{{Kind: state.EventFinish, Subject: string(run.Status) + ". " + run.Message}}, nil
-	})
-	if run := l.current(); err == nil && ended && run.Status != state.Blocked && run.Status != state.Stopped {
-		l.notify("finish", "", string(run.Status)+": "+run.Message+" "+state.Count(run.Kept, "round")+" kept on "+run.ID.Branch()+".")
-	} else if err == nil && ended && run.Reason == state.BranchTaken {
-		l.notify("block", "", run.Message)
+// cutOff marks the error of a step that a cancellation can break, once there has been one. A write to
+// the journal cannot be canceled, so its error never goes through here, and is never dropped.
+func cutOff(ctx context.Context, err error) error {
+	if err != nil && ctx.Err() != nil {
+		return errCutOff
 	}
 	return err
 }
 
-func endingFor(failure error) state.Ending {
-	ending := state.Ending{Status: state.Failed, Reason: state.HarnessError, Message: state.Digest(failure.Error(), 4096)}
-	switch {
-	case errors.Is(failure, git.ErrCheckedOut), errors.Is(failure, git.ErrRefMoved):
-		ending.Status, ending.Reason = state.Blocked, state.BranchTaken
-	case fault.IsUsage(failure):
-		ending.Reason = state.Misconfigured
+// Run hosts a run until it has ended, and gives its last record. The caller holds the run's lock.
+// An error is also recorded as the run's ending, if the journal can still be written.
+func Run(ctx context.Context, host Host, id state.ID) (state.Run, error) {
+	for {
+		recorder, err := openRecorder(host, id)
+		if err != nil || !recorder.state().Active() {
+			return recorder.state().Run, err
+		}
+		failure := newRunner(host, recorder).pass(ctx)
+		if errors.Is(failure, errCutOff) {
+			failure = nil // the next pass puts right whatever it left, from the workspace's mark
+		}
+		if errors.Is(context.Cause(ctx), ErrShutdown) {
+			return recorder.state().Run, failure
+		}
+		_, err = recorder.apply(run.HostLeft{Failure: failure, Signalled: ctx.Err() != nil, SliceOver: host.sliceOver()})
+		last := recorder.state().Run
+		switch {
+		case err != nil:
+			return last, errors.Join(failure, err)
+		case last.Status == state.Blocked:
+			return last, nil
+		case !last.Active():
+			return last, failure
+		}
 	}
-	return ending
-}
-
-// countDenial counts an instruction that a denial blocked, or starts the count again after one that
-// was not. It reports whether the watcher is paused.
-func (l *ledger) countDenial(tx *state.Tx, denied bool) (paused bool, err error) {
-	watcher, err := tx.Watcher(l.host.Home)
-	if err != nil || !l.host.Watching || watcher.Paused() || !denied && watcher.Denials == 0 {
-		return l.host.Watching && watcher.Paused(), err
-	}
-	if watcher.Denials++; !denied {
-		watcher.Denials = 0
-	}
-	tx.PutWatcher(l.host.Home, watcher)
-	return watcher.Paused(), nil
 }

@@ -2,8 +2,11 @@ package loop
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+	"sync"
 
+	"github.com/autosure/autosure/harness/check"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/git"
 )
@@ -13,38 +16,47 @@ const (
 	recentRounds = 12
 	// seenTrees is how far back a repair looks for a tree that it has had before.
 	seenTrees = 500
+	// maxNotes bounds what agents may write down, and so what it adds to each prompt.
+	maxNotes = 8 << 10
 )
 
-// memory is what a runner keeps of earlier rounds. Its size is fixed, and the runner's lock guards it.
+// memory is what a runner keeps of earlier rounds. Its size is fixed.
 type memory struct {
+	mu     sync.Mutex
 	recent []state.Round
-	seen   []git.Hash
+	// seen holds the trees that were carried.
+	seen []git.Hash
 	// leads are attempts that conflicted, and have not been handed to an agent again.
 	leads []state.Round
-	// failing is the output of the check that the next round has to fix.
-	failing string
+	// output is that of the check which the next round has to fix, and failing the tests that it names.
+	output  string
+	failing []string
+	written string
 }
 
-// recall fills the memory from the journal.
-func (r *runner) recall(view state.View, run state.Run) error {
+// recall fills a memory from the journal.
+func recall(repo *git.Repo, view state.View, record state.Run) (*memory, error) {
 	back := recentRounds
-	if run.Repair {
+	if record.Repair {
 		back = seenTrees
 	}
-	rounds, err := view.Rounds(run.ID, run.Last-back+1, run.Last)
-	r.numbered = run.Last
+	rounds, err := view.Rounds(record.ID, record.Last-back+1, record.Last)
+	if err != nil {
+		return nil, err
+	}
+	m := &memory{}
 	for _, round := range rounds {
 		var tree git.Hash
 		if round.Verdict == state.Carried {
 			// A clone may have fetched the journal without the attempts.
-			if tree, err = r.repo.TreeOf(round.Attempt); err != nil && !errors.Is(err, git.ErrMissing) {
-				return err
+			if tree, err = repo.TreeOf(round.Attempt); err != nil && !errors.Is(err, git.ErrMissing) {
+				return nil, err
 			}
-			err = nil
 		}
-		r.add(round, tree)
+		m.add(round, tree)
 	}
-	return err
+	m.written, err = view.AgentNotes(record.ID)
+	return m, err
 }
 
 func (m *memory) add(round state.Round, tree git.Hash) {
@@ -52,26 +64,99 @@ func (m *memory) add(round state.Round, tree git.Hash) {
 	if round.Verdict == state.Carried {
 		m.seen = append(m.seen[max(0, len(m.seen)-seenTrees+1):], tree)
 	}
-	if judged := round.Verdict != state.RoundFailed && round.Verdict != state.RoundInterrupted; judged && round.Output != "" || round.Verdict == state.Kept {
-		m.failing = round.Output
+	judged := round.Verdict != state.RoundFailed && round.Verdict != state.RoundInterrupted
+	if judged && round.Output != "" || round.Verdict == state.Kept {
+		m.output = round.Output
 	}
 }
 
-func (r *runner) novel(a *attempt) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return !slices.Contains(r.seen, a.tree)
+// startFrom takes in what fails on the base.
+func (m *memory) startFrom(base check.Result) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.output, m.failing = base.Output, base.Failing
 }
 
-func (r *runner) remember(a *attempt, item state.Item) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.add(a.round, a.tree)
-	r.numbered = max(r.numbered, a.round.N)
-	if item.N > 0 {
-		r.items[item.N-1] = item
+func (m *memory) remember(a *attempt) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.add(a.round, a.tree)
+	if a.round.Verdict == state.Carried {
+		m.failing = a.result.Failing
 	}
-	if a.reason == state.Conflict && a.item == nil && len(r.leads) < recentRounds {
-		r.leads = append(r.leads, a.round)
+	if a.notes != nil {
+		m.written = *a.notes
 	}
+	if a.round.Reason == state.Conflict && a.job.Item == nil && len(m.leads) < recentRounds {
+		m.leads = append(m.leads, a.round)
+	}
+}
+
+// closer reports whether an attempt brings a repair nearer to passing: its tree is new, and fewer tests
+// fail on it. Where the runner names none, or none of the same, the numbers cannot be compared and a new tree counts.
+func (m *memory) closer(a *attempt) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	now := a.result.Failing
+	comparable := slices.ContainsFunc(now[:min(len(now), 100)], func(name string) bool { return slices.Contains(m.failing, name) })
+	return !slices.Contains(m.seen, a.tree) && (!comparable || len(now) < len(m.failing))
+}
+
+// carriedInto lists, oldest first, the latest rounds whose work a kept round's commit holds too.
+func (m *memory) carriedInto(a *attempt) (lines []string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	chain, next := a.job.Chain, a.round.From
+	for _, round := range slices.Backward(m.recent) {
+		sameChain := chain.Work != "" && (round.Attempt == chain.Work ||
+			len(lines) > 0 && len(lines) < chain.Steps && round.From == chain.From && round.Item == a.round.Item)
+		if round.Verdict == state.Carried && (round.Attempt == next || sameChain) {
+			subject, _ := round.Describe()
+			lines, next = append(lines, fmt.Sprintf("Round %d: %s", round.N, subject)), round.From
+		}
+	}
+	slices.Reverse(lines)
+	return lines
+}
+
+// rounds gives the recent rounds of a task, or with an empty name all, and the output that is to be fixed.
+func (m *memory) rounds(item string) (rounds []state.Round, output string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	rounds = slices.Clone(m.recent)
+	if item == "" || len(rounds) == 0 {
+		return rounds, m.output
+	}
+	rounds = slices.DeleteFunc(rounds, func(round state.Round) bool { return round.Item != item })
+	if len(rounds) == 0 {
+		return nil, ""
+	}
+	return rounds, rounds[len(rounds)-1].Output
+}
+
+// takeLead hands out an attempt that conflicted, or nil.
+func (m *memory) takeLead() *state.Round {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if len(m.leads) == 0 {
+		return nil
+	}
+	lead := m.leads[0]
+	m.leads = m.leads[1:]
+	return &lead
+}
+
+func (m *memory) notes() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.written
+}
+
+// capNotes gives notes as they are stored and shown: redacted, and cut with a word about it.
+func capNotes(notes string) string {
+	const cutHere = "\n[The rest was cut off. Keep these notes under 8 KiB.]"
+	if len(notes) <= maxNotes {
+		return state.Opening(notes, 2*maxNotes) + "\n"
+	}
+	return state.Opening(notes, maxNotes-len(cutHere)-1) + cutHere + "\n"
 }

@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/autosure/autosure/harness/workspace"
+	"github.com/autosure/autosure/harness/check"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
@@ -23,62 +23,63 @@ type mark struct {
 
 func (m mark) String() string { return fmt.Sprintf("%s %d %s", m.run, m.round, m.from) }
 
-func parseMark(note string) (m mark, err error) {
-	_, err = fmt.Sscan(note, &m.run, &m.round, &m.from)
-	return m, err
+func parseMark(note string) (m mark, ok bool) {
+	_, err := fmt.Sscan(note, &m.run, &m.round, &m.from)
+	return m, err == nil
 }
 
 // salvage puts right what a host that died has left: branches that are ahead of the journal, and
 // attempts that were never recorded. Those become interrupted rounds.
 func (r *runner) salvage(ctx context.Context) error {
-	run := r.current()
-	if !run.Busy() && !r.repo.HasCommit(run.Attempts) {
+	record := r.recorder.state().Run
+	if !record.Busy() && !r.repo.HasCommit(record.Attempts) {
 		return nil // another clone's run is being stopped
 	}
-	if err := cmp.Or(r.align(run.AttemptsRef(), run.Attempts), r.align(run.Ref(), run.Head)); err != nil || !run.Rehearsed {
+	if err := r.align(record.AttemptsRef(), record.Attempts); err != nil {
 		return err
 	}
-	spaces, err := workspace.Abandoned(ctx, r.repo, r.pool(), run.Key())
+	if err := r.align(record.Ref(), record.Head); err != nil || !record.Rehearsed {
+		return err
+	}
+	spaces, err := r.sandboxes.Abandoned(ctx)
+	for _, space := range spaces {
+		defer space.Release()
+	}
 	if err != nil {
 		return err
 	}
-	if r.opts.InPlace {
-		space, err := r.checkout(ctx)
-		if err != nil {
-			return err
-		}
-		spaces = append(spaces, space)
-	}
-	marks := map[int]mark{}
+	began := map[int]git.Hash{}
 	for _, space := range spaces {
-		defer space.Release()
-		if m, err := parseMark(space.Note); err == nil && m.run == run.Key() {
-			marks[m.round] = m
+		if m, ok := parseMark(space.Note); ok && m.run == record.Key() {
+			began[m.round] = m.from
 		}
 	}
-	// A held commit comes first: it is what the agent left, while checks have since run in its workspace.
-	if err := r.salvageHeld(marks); err != nil {
+	// A held commit comes first: it is exactly what the agent left.
+	if err := r.salvageHeld(record.ID, began); err != nil {
 		return err
 	}
 	for _, space := range spaces {
-		if m, err := parseMark(space.Note); err == nil && m.run == run.Key() {
-			snapshot, err := space.Snapshot(ctx)
-			if err == nil {
-				err = r.adopt(m, snapshot.Tree)
-			}
-			if err != nil {
-				return err
-			}
-			if err := space.Mark(""); err != nil {
-				return err
-			}
+		m, ok := parseMark(space.Note)
+		if !ok || m.run != record.Key() {
+			continue
+		}
+		snapshot, err := space.Snapshot(ctx)
+		if err != nil {
+			return err
+		}
+		if err := r.adopt(m, snapshot.Tree, snapshot.Undone); err != nil {
+			return err
+		}
+		if err := space.Mark(""); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (r *runner) salvageHeld(marks map[int]mark) error {
-	refs, err := r.repo.Refs(r.id.HeldRefs())
+// salvageHeld records the attempts that were being judged. began says, by round, what each was made on.
+func (r *runner) salvageHeld(id state.ID, began map[int]git.Hash) error {
+	refs, err := r.repo.Refs(id.HeldRefs())
 	if err != nil {
 		return err
 	}
@@ -88,29 +89,15 @@ func (r *runner) salvageHeld(marks map[int]mark) error {
 			return err
 		}
 		n := state.ParseEvent(commit.Message).Round
-		if err := r.adopt(mark{round: n, from: cmp.Or(marks[n].from, commit.Parents[0])}, commit.Tree); err != nil {
+		if err := r.adopt(mark{round: n, from: cmp.Or(began[n], commit.Parents[0])}, commit.Tree, nil); err != nil {
 			return err
 		}
 	}
-	return r.releaseHeld(refs)
-}
-
-// releaseHeld deletes held refs whose rounds are in the journal.
-func (r *runner) releaseHeld(refs map[string]git.Hash) error {
-	var deletions []git.RefUpdate
-	for name, hash := range refs {
-		if hash != "" {
-			deletions = append(deletions, git.RefUpdate{Name: name, Old: hash})
-		}
-	}
-	if len(deletions) == 0 {
-		return nil
-	}
-	return r.repo.UpdateRefs(deletions...)
+	return r.releaseHeld(id)
 }
 
 // adopt records a tree as an interrupted round, unless that round is recorded already.
-func (r *runner) adopt(m mark, tree git.Hash) error {
+func (r *runner) adopt(m mark, tree git.Hash, patches []string) error {
 	if recorded, err := r.recorded(m.round); recorded || err != nil {
 		return err
 	}
@@ -118,16 +105,18 @@ func (r *runner) adopt(m mark, tree git.Hash) error {
 	if err != nil {
 		return err
 	}
-	return r.record(&attempt{
-		ticket: &ticket{}, round: state.Round{N: m.round, From: m.from, Started: time.Now().UTC()}, start: start, tree: tree, saved: &held{},
-		verdict: verdict{is: state.RoundInterrupted, reason: state.Crashed, detail: "its process died before the round was judged"},
+	_, err = r.record(&attempt{
+		round: state.Round{N: m.round, From: m.from, Started: time.Now().UTC(), Verdict: state.RoundInterrupted},
+		start: start, tree: tree, edited: tree != start, patches: patches,
+		result: check.Result{Reason: state.Crashed, Detail: "its process died before the round was judged"},
 	})
+	return err
 }
 
 func (r *runner) recorded(round int) (bool, error) {
 	view, err := r.host.Journal.View()
 	if err == nil {
-		_, err = view.Round(r.id, round)
+		_, err = view.Round(r.recorder.id, round)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
@@ -135,37 +124,40 @@ func (r *runner) recorded(round int) (bool, error) {
 	return err == nil, err
 }
 
-// align puts a branch where the journal says it is. It moves only a branch that is missing or
-// behind, or ahead by a round whose commit did not reach the journal.
+// align puts a branch where the journal says it is. It never moves one that holds a person's commits.
 func (r *runner) align(ref string, want git.Hash) error {
+	id := r.recorder.id
 	at, err := r.repo.Ref(ref)
 	if err != nil || at == want {
 		return err
 	}
 	if !r.repo.HasCommit(want) {
-		return fault.Usage(fmt.Sprintf("this clone lacks the commits of %s; fetch them with: autosure sync", r.id))
+		return fault.Usage(fmt.Sprintf("this clone lacks the commits of %s; fetch them with: autosure sync", id))
 	}
-	ours := at == ""
-	if !ours {
-		if ours, err = r.repo.IsAncestor(at, want); err != nil {
-			return err
-		}
-	}
-	if !ours {
-		commit, err := r.repo.ReadCommit(at)
-		if err != nil {
-			return err
-		}
-		event := state.ParseEvent(commit.Message)
-		recorded, err := r.recorded(event.Round)
-		if err != nil {
-			return err
-		}
-		ours = event.Run == r.id && event.Round > 0 && !recorded
+	ours, err := r.holdsOnlyOurs(at, want)
+	if err != nil {
+		return err
 	}
 	if !ours {
 		return fmt.Errorf("%s holds commits that this run did not make (%w); build on them with: autosure run GOAL --from %s",
-			state.ShortRef(ref), git.ErrRefMoved, r.id.Branch())
+			state.ShortRef(ref), git.ErrRefMoved, id.Branch())
 	}
 	return r.repo.UpdateRefs(git.RefUpdate{Name: ref, Old: at, New: want})
+}
+
+// holdsOnlyOurs reports whether a branch is missing or behind, or ahead by a round that did not reach the journal.
+func (r *runner) holdsOnlyOurs(at, want git.Hash) (bool, error) {
+	if at == "" {
+		return true, nil
+	}
+	if behind, err := r.repo.IsAncestor(at, want); behind || err != nil {
+		return behind, err
+	}
+	commit, err := r.repo.ReadCommit(at)
+	if err != nil {
+		return false, err
+	}
+	event := state.ParseEvent(commit.Message)
+	recorded, err := r.recorded(event.Round)
+	return event.Run == r.recorder.id && event.Round > 0 && !recorded, err
 }

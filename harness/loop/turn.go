@@ -5,73 +5,104 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/autosure/autosure/harness/agent"
 	"github.com/autosure/autosure/harness/recovery"
+	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/harness/workspace"
+	"github.com/autosure/autosure/harness/workspace/sandbox"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fspath"
 )
 
-const maxTools = 20
+// What the journal keeps of a round's turns.
+const (
+	maxSummary = 64 << 10
+	maxTools   = 20
+	maxDenials = 5
+	maxIgnored = 20
+)
 
-// turns plays a round's first turn and its resumes, and leaves in a.action what is to follow.
-func (s *slot) turns(ctx context.Context, a *attempt) (err error) {
-	monitor := recovery.NewMonitor(s.desk.Dir, s.desk.Tmp)
+// turns plays a round's first turn and its resumes, and leaves in a.next what is to follow.
+func (w *worker) turns(ctx context.Context, a *attempt) error {
+	monitor := recovery.NewMonitor(w.sandbox.Dir, w.sandbox.Tmp)
 	event := recovery.Event{Kind: recovery.NewRound}
-	if a.message != nil && a.message.Resume != "" {
+	if a.job.Message != nil && a.job.Message.Resume != "" {
 		event.Kind = recovery.WaitEnded // the person's turn began the round, and this is its first resume
 	}
 	for {
-		if a.action, err = s.step(event, a); err != nil {
+		if err := w.ask(event, a); err != nil {
 			return err
 		}
-		switch a.action.Kind {
+		switch a.next.Kind {
 		case recovery.Wait:
-			event = recovery.Event{Kind: recovery.WaitEnded}
-			if s.wait(ctx, a) {
-				continue
+			if !w.wait(ctx, a) {
+				return w.callOff(a, recovery.Halt)
 			}
+			event = recovery.Event{Kind: recovery.WaitEnded}
 		case recovery.Launch:
-			launched, err := s.launch(ctx, a, monitor)
+			launched, err := w.launch(ctx, a, monitor)
+			if errors.Is(err, workspace.ErrGone) {
+				// The next round builds it again. Whatever this one did is gone with it.
+				a.tree, a.edited = a.start, false
+				a.finding = recovery.Finding{Cause: state.Cause(state.WorkspaceGone), Error: workspace.ErrGone.Error()}
+				return w.callOff(a, recovery.FailRound)
+			}
 			if err != nil {
 				return err
 			}
-			if a.lost {
-				a.action = recovery.Action{Kind: recovery.FailRound}
-				a.finding.Cause, a.finding.Error = state.Cause(state.WorkspaceGone), workspace.ErrGone.Error()
-				return s.withdraw()
+			if !launched || a.finding.Cause == state.CauseCanceled {
+				return w.callOff(a, recovery.Halt)
 			}
-			if cause := a.finding.Cause; launched && cause != state.CauseCanceled {
-				streams := s.agentOf(a).Info().Name != "command"
-				event = recovery.Event{Kind: recovery.TurnEnded, Cause: cause, ResetAt: a.outcome.ResetAt, Silent: streams && !a.outcome.SawOutput}
-				continue
+			streams := w.agentFor(a).Info().Name != "command"
+			event = recovery.Event{
+				Kind: recovery.TurnEnded, Cause: a.finding.Cause,
+				ResetAt: a.outcome.ResetAt, Silent: streams && !a.outcome.SawOutput,
 			}
 		default:
 			return nil
 		}
-		a.action = recovery.Action{Kind: recovery.Halt}
-		return s.withdraw()
 	}
 }
 
-// withdraw tells recovery that the slot has no turn in flight or waiting.
-func (s *slot) withdraw() error {
-	if slots := s.current().Recovery.Slots; s.n >= len(slots) || !slots[s.n].Probe && slots[s.n].Resume == "" {
-		return nil
+// ask tells the run what has happened, and puts its answer in a.next.
+func (w *worker) ask(event recovery.Event, a *attempt) error {
+	r := w.runner
+	event.Slot = w.n
+	finding := a.finding
+	denial := &finding.Denial
+	byFence := denial.Kind == state.DeniedAccess || denial.Kind == state.DeniedReadOnly
+	if byFence && !r.opts.InPlace && !r.opts.NoSandbox && fspath.Inside(denial.Path, r.repo.Root) {
+		denial.Kind = state.DeniedCheckout
 	}
-	return s.note(state.EventProgress, "a turn was called off", func(run *state.Run) {
-		if s.n < len(run.Recovery.Slots) {
-			run.Recovery.Slots[s.n].Probe, run.Recovery.Slots[s.n].Resume = false, ""
-		}
+	actions, err := r.recorder.apply(run.Turn{
+		Event: event, Round: a.round.N, Finding: finding, Instruction: cmp.Or(a.round.Asked, r.goal),
 	})
+	answer, _ := run.Find[run.Recover](actions)
+	a.next = answer.Action
+	if event.Cause == state.CausePermission {
+		w.conversations = [2]state.Conversation{}
+	}
+	return err
 }
 
-// wait sleeps until the action's time or any change, and reports whether the ticket still holds.
-func (s *slot) wait(ctx context.Context, a *attempt) bool {
-	changed := s.next()
-	if waits := s.current().Recovery; s.valid(a.ticket, !a.round.Started.IsZero()) && !reflect.DeepEqual(waits, state.Recovery{}) {
-		s.board.set(s.place(a), "waiting until "+state.Clock(a.action.Until, time.Now())+" ("+string(a.action.Reason)+")")
+// callOff ends a round's turns for a reason of the loop's own.
+func (w *worker) callOff(a *attempt, next recovery.ActionKind) error {
+	a.next = recovery.Action{Kind: next}
+	_, err := w.runner.recorder.apply(run.CalledOff{Worker: w.n})
+	return err
+}
+
+// wait sleeps until recovery's time or any change, and reports whether the job still holds.
+func (w *worker) wait(ctx context.Context, a *attempt) bool {
+	r := w.runner
+	changed := r.recorder.nextChange()
+	lifted := reflect.DeepEqual(r.recorder.state().Recovery, state.Recovery{})
+	if r.scheduler.mayTurn(a.job, a.begun()) && !lifted {
+		r.board.set(a.round.N, waitingUntil(a.next))
 		sleep, wake := context.WithCancel(ctx)
 		defer wake()
 		go func() {
@@ -81,75 +112,186 @@ func (s *slot) wait(ctx context.Context, a *attempt) bool {
 			case <-sleep.Done():
 			}
 		}()
-		_ = recovery.SleepUntil(sleep, a.action.Until)
+		_ = recovery.SleepUntil(sleep, a.next.Until) // being woken is no error
 	}
-	return ctx.Err() == nil && s.valid(a.ticket, !a.round.Started.IsZero())
+	return ctx.Err() == nil && r.scheduler.mayTurn(a.job, a.begun())
 }
 
-func (s *slot) agentIndex(a *attempt) int {
-	if a.action.Fallback {
+func waitingUntil(wait recovery.Action) string {
+	return "waiting until " + state.Clock(wait.Until, time.Now()) + " (" + string(wait.Reason) + ")"
+}
+
+// agentIndex is 0 for the agent and 1 for the fallback.
+func (a *attempt) agentIndex() int {
+	if a.next.Fallback {
 		return 1
 	}
 	return 0
 }
 
-func (s *slot) agentOf(a *attempt) agent.Agent { return s.agents[s.agentIndex(a)] }
+func (w *worker) agentFor(a *attempt) agent.Agent { return w.runner.agents.Workers[a.agentIndex()] }
 
 // launch runs one turn, unless a person has overruled it in the meantime, and takes the snapshot.
-func (s *slot) launch(ctx context.Context, a *attempt, monitor *recovery.Monitor) (launched bool, err error) {
-	if s.host.Pool.agents.enter(ctx) != nil {
-		return false, nil
-	}
-	defer s.host.Pool.agents.leave()
-	begun := !a.round.Started.IsZero()
-	if !begun {
-		if err := s.lay(ctx, a); err != nil {
-			return false, err
+func (w *worker) launch(ctx context.Context, a *attempt, monitor *recovery.Monitor) (launched bool, err error) {
+	r := w.runner
+	if !a.begun() {
+		if err := w.lay(ctx, a); err != nil {
+			return false, cutOff(ctx, err)
 		}
 	}
-	s.host.Yield(ctx)
-	if err := cmp.Or(s.poll(ctx), s.refresh()); err != nil || ctx.Err() != nil || !s.valid(a.ticket, begun) {
+	r.host.Yield(ctx)
+	if err := r.follower.poll(ctx); err != nil {
 		return false, err
 	}
-	if !begun {
-		if err := s.open(a); err != nil {
+	if err := r.recorder.refresh(); err != nil || ctx.Err() != nil || !r.scheduler.mayTurn(a.job, a.begun()) {
+		return false, err
+	}
+	if !a.begun() {
+		if err := w.begin(a); err != nil {
 			return false, err
 		}
 	}
-	turn, err := s.turnFor(a)
+	turn, err := w.turnFor(a)
 	if err != nil {
 		return false, err
 	}
-	s.converse(ctx, a, monitor, turn)
+	r.repo.MaintainInBackground()
+	w.converse(ctx, a, monitor, turn)
 	if cause := a.outcome.Cause; cause != "" && cause != state.CauseCanceled {
-		if err := s.desk.CheckRoom(); err != nil {
+		if err := w.sandbox.CheckRoom(); err != nil {
 			return true, err
 		}
 	}
-	snapshot, err := s.desk.Snapshot(context.WithoutCancel(ctx))
-	if errors.Is(err, workspace.ErrGone) {
-		// The next round builds it again. Whatever this one did is gone with it.
-		snapshot.Tree, s.desk.installed, a.lost = a.start, "", true
-	} else if err != nil {
-		return true, err
-	}
-	a.undone = append(a.undone, snapshot.Undone...)
-	a.tree, a.ignored = snapshot.Tree, append(a.ignored, snapshot.Ignored...)
-	a.finding = monitor.Conclude(a.outcome, a.tree != a.start, s.cfg.Recovery.ResumeNonAction)
-	a.digest()
-	return true, nil
+	err = w.snapshot(context.WithoutCancel(ctx), a)
+	a.finding = monitor.Conclude(a.outcome, a.edited, r.cfg.Recovery.ResumeNonAction)
+	a.noteTurn()
+	return true, err
 }
 
-// open numbers the round, and marks the workspace as holding work that is not saved yet.
-func (s *slot) open(a *attempt) error {
-	a.round.Started = time.Now().UTC()
-	if a.message != nil && a.message.Demo > 0 {
-		return nil
+func (w *worker) turnFor(a *attempt) (turn agent.Turn, err error) {
+	r, which := w.runner, a.agentIndex()
+	if a.next.Fresh {
+		w.conversations[which] = state.Conversation{}
 	}
-	a.round.N = s.number()
-	if a.item != nil && a.item.N != s.lastItem {
-		// Each task starts with a clear head.
-		s.conversations, s.lastItem = [2]state.Conversation{}, a.item.N
+	turn = w.sandbox.Turn(a.round.N, r.tasks.realName(a.job.Item))
+	turn.Conversation, turn.MaxCost = w.conversations[which], costLeft(r.recorder.state())
+	if r.follower != nil && which == 0 {
+		turn.Follower = r.follower.transcript
 	}
-	return s.desk.Mark(mark{s.current().Key(), a.round.N, a.round.From}.String())
+	turn.FreshPrompt, err = w.prompt(a, true)
+	turn.Prompt = turn.FreshPrompt
+	if err == nil && turn.Conversation.ID != "" {
+		turn.Prompt, err = w.prompt(a, false)
+	}
+	return turn, err
+}
+
+// costLeft is what a turn may still spend, and zero where there is no limit.
+func costLeft(s run.State) float64 {
+	if s.Options.MaxCost == 0 || s.Usage.Cost == nil {
+		return s.Options.MaxCost
+	}
+	return s.Options.MaxCost - *s.Usage.Cost
+}
+
+// converse runs the agent, and remembers its conversation.
+func (w *worker) converse(ctx context.Context, a *attempt, monitor *recovery.Monitor, turn agent.Turn) {
+	r, which := w.runner, a.agentIndex()
+	remember := func(conversation state.Conversation) {
+		w.conversations[which] = conversation
+		if w.n == 0 && which == 0 {
+			r.recorder.setConversation(conversation)
+		}
+	}
+	turn.OnEvent = func(e agent.Event) {
+		switch e.Kind {
+		case agent.Started:
+			remember(e.Conversation)
+		case agent.Text, agent.Retry:
+			r.scheduler.setIntent(w.n, e.Text)
+		default:
+		}
+	}
+	a.outcome = r.runTurn(ctx, w.agentFor(a), monitor, turn, a.round.N, "agent")
+	remember(a.outcome.Conversation)
+	if a.outcome.Restarted {
+		r.say("The agent no longer knows the conversation, so this turn began a new one.")
+	}
+}
+
+// runTurn runs the turn of an agent or a reviewer: it logs and shows it, and counts what it spends as soon as it says.
+func (r *runner) runTurn(
+	ctx context.Context, who agent.Agent, monitor *recovery.Monitor, turn agent.Turn, round int, role string,
+) agent.Outcome {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var counted state.Usage
+	count := func(sofar state.Usage) {
+		r.recorder.spend(sofar.Minus(counted))
+		counted = sofar
+	}
+	log := r.sandboxes.Log(round, role, sandbox.TurnLogLimit)
+	defer log.Close()
+	forward := turn.OnEvent
+	turn.Log = log
+	turn.OnEvent = func(e agent.Event) {
+		switch e.Kind {
+		case agent.Started:
+		case agent.Usage:
+			count(e.Usage)
+		case agent.Text, agent.Retry:
+			r.board.set(round, cmp.Or(e.Text, role))
+		default:
+			r.board.set(round, cmp.Or(e.Operation(), role))
+			// A turn is cut only when it goes on. One that ends as it passes the budget is paid for, and is judged.
+			if r.recorder.state().SpentAllowance() != "" {
+				stop()
+			}
+		}
+		if forward != nil {
+			forward(e)
+		}
+	}
+	r.board.set(round, role)
+	outcome := monitor.Turn(ctx, who, turn)
+	count(outcome.Usage)
+	return outcome
+}
+
+// snapshot takes what the turn has left: its files and its notes.
+func (w *worker) snapshot(ctx context.Context, a *attempt) error {
+	if notes, ok := w.sandbox.ReadNotes(); ok && a.job.Demo() == 0 && notes != a.givenNotes {
+		a.notes = new(capNotes(notes))
+	}
+	snapshot, err := w.sandbox.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	a.tree, a.edited = snapshot.Tree, snapshot.Tree != a.start
+	a.patches = append(a.patches, snapshot.Undone...)
+	for _, path := range snapshot.Ignored {
+		if !slices.Contains(w.ignored, path) {
+			w.ignored = append(w.ignored, path)
+		}
+	}
+	w.ignored = w.ignored[max(0, len(w.ignored)-maxIgnored):]
+	return nil
+}
+
+// noteTurn adds the turn that has just ended to the round's record.
+func (a *attempt) noteTurn() {
+	round, outcome := &a.round, a.outcome
+	a.heard = a.heard || outcome.SawOutput
+	round.Usage = round.Usage.Plus(outcome.Usage)
+	round.Claim, round.Needs = outcome.Claim, state.Opening(outcome.Needs, 600)
+	if summary := strings.TrimSpace(outcome.Summary); summary != "" {
+		round.Summary = state.Opening(summary, maxSummary)
+	}
+	for _, tool := range outcome.Tools[max(0, len(outcome.Tools)-maxTools):] {
+		round.Tools = append(round.Tools, state.Brief(tool, 200))
+	}
+	round.Tools = round.Tools[max(0, len(round.Tools)-maxTools):]
+	for _, denial := range a.finding.Noted[:min(len(a.finding.Noted), maxDenials)] {
+		round.Denied = append(round.Denied, state.Brief(denial.Operation, 200))
+	}
 }

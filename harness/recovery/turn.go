@@ -77,7 +77,7 @@ func (m *Monitor) Conclude(outcome agent.Outcome, changed, nonAction bool) Findi
 		finding = Finding{Cause: state.CausePermission, Error: idleAfterDenial}
 	case seen.unresolved && !changed && ownEnd:
 		finding = Finding{Cause: state.CausePermission, Error: "the turn ended on a denial"}
-	case nonAction && outcome.Cause == "" && !changed && !seen.acted && !outcome.Done && !outcome.Question && promises(outcome.Summary):
+	case nonAction && outcome.Cause == "" && !changed && !seen.acted && outcome.Claim == "" && !outcome.Question && promises(outcome.Summary):
 		finding = Finding{Cause: state.CauseNonAction, Error: "the agent said that it would act, and did nothing"}
 	}
 	switch {

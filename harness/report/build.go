@@ -14,15 +14,16 @@ import (
 
 // The bounds of a summary. Together they keep its Markdown within what the code hosts accept.
 const (
-	maxKept     = 20
-	maxRejected = 10
-	maxBlockers = 8
-	maxDenials  = 100
-	maxNotes    = 200
-	maxFiles    = 3
-	maxPoints   = 256 // of kept rounds, and as many of the others
-	goalLength  = 1200
-	lineLength  = 160
+	maxKept      = 20
+	maxRejected  = 10
+	maxBlockers  = 8
+	maxAttention = 20
+	maxDenials   = 100
+	maxNotes     = 200
+	maxFiles     = 3
+	maxPoints    = 256 // of kept rounds, and as many of the others
+	goalLength   = 1200
+	lineLength   = 160
 )
 
 // Of summarises a run as it stands now.
@@ -45,7 +46,7 @@ func build(view state.View, run state.Run, configuredLanguage string) (Summary, 
 		Language: templates.LanguageOf(configuredLanguage, goal),
 		Run:      run.ID, Title: text.Line(run.Title, 100), Goal: shorten(goal, goalLength),
 		Status: state.Status(line(string(run.Status))), Reason: state.Reason(line(string(run.Reason))),
-		Message: text.Line(run.Message, 600),
+		Message: text.Line(run.Message, 1400),
 		Base:    run.Base, Head: run.Head, Branch: run.ID.Branch(), Uncommitted: run.Uncommitted,
 		Checks: checksOf(options), Rechecked: run.Rechecked == run.Head, Metric: metricOf(run, options),
 		Started: run.Started, Seconds: run.Elapsed.D().Seconds(), Usage: run.Usage,
@@ -60,7 +61,24 @@ func build(view state.View, run state.Run, configuredLanguage string) (Summary, 
 	}
 	t.fill(&s)
 	s.Needs = needsOf(s, run)
-	return s, nil
+	s.Attention, err = attentionOf(view, run)
+	return s, err
+}
+
+// attentionOf gives the run's attention list. If it is too long, each kind keeps its first entries.
+func attentionOf(view state.View, run state.Run) (List[state.Attention], error) {
+	all, err := view.Attention(run)
+	list := List[state.Attention]{Total: len(all), Shown: []state.Attention{}}
+	counts := map[state.AttentionKind]int{}
+	for _, entry := range all {
+		counts[entry.Kind]++
+		if len(list.Shown) < maxAttention && (len(all) <= maxAttention || counts[entry.Kind] <= maxAttention/5) {
+			entry.Kind = state.AttentionKind(text.Line(string(entry.Kind), 40))
+			entry.Detail = text.Line(entry.Detail, 2*lineLength)
+			list.Shown = append(list.Shown, entry)
+		}
+	}
+	return list, err
 }
 
 func checksOf(options config.Public) []Check {

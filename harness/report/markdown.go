@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -52,6 +53,8 @@ func (s Summary) Markdown() string {
 		goal = append(goal, strings.TrimSpace("> "+Inert(line)))
 	}
 	say := s.Language.Say
+	attention := each(s.Attention.Shown, func(entry state.Attention) string { return "- " + Inert(s.Mind(entry)) })
+	section(s.AttentionHeading(), attention...)
 	section(say("Goal"), goal...)
 	section(say("Result"), s.facts()...)
 	section(say("Needs attention"), each(s.Needs, func(n Need) string {
@@ -61,7 +64,7 @@ func (s Summary) Markdown() string {
 		}
 		return item
 	})...)
-	section(s.keptHeading(), s.table(s.Kept.Shown, say("Files"), s.Files)...)
+	section(s.keptHeading(), s.table(s.Kept.Shown, say("Evidence and files"), s.Proof)...)
 	if s.Rejected.Total > 0 {
 		total := []string{say("In all: {reasons}.", "{reasons}", Inert(s.reasons())), ""}
 		section(s.rejectedHeading(), append(total, s.table(s.Rejected.Shown, say("Why"), s.why)...)...)

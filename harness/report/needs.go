@@ -60,8 +60,12 @@ func nextStep(s Summary) (next Need, ok bool) {
 		return need(key, 0, append([]string{"resume", string(s.Run)}, flags...)...), true
 	}
 	switch {
-	case s.Status == state.Blocked && s.Reason == state.Question:
-		return resume("Answer the agent's question with autosure send, or let it go on")
+	case s.Status == state.Blocked && (s.Reason == state.Question || s.Reason == state.AgentBlocked):
+		return resume("Answer the agent, and the run goes on", "--message", "TEXT")
+	case s.Status == state.Blocked && s.Reason == state.Vetoed:
+		return resume("Say who is right, and the run goes on", "--message", "TEXT")
+	case s.Status == state.Blocked && s.Reason == state.ReviewFailed:
+		return resume("Mend the reviewer, or add --review off")
 	case s.Status == state.Blocked:
 		return resume("Clear what blocks the run, then let it go on")
 	case s.Status == state.Interrupted:
@@ -71,7 +75,9 @@ func nextStep(s Summary) (next Need, ok bool) {
 	case s.Status == state.Exhausted && s.Reason.Limit():
 		return resume("A limit ended the run before its goal; to raise it", config.FlagName(string(s.Reason)), "MORE")
 	case s.Status == state.Exhausted && s.Reason == state.NoProgress:
-		return resume("The agent made no progress; to let it try again")
+		return resume("The agent is stuck; to tell it how to go on", "--message", "TEXT")
+	case s.Status == state.Exhausted && s.Reason == state.AgentDone:
+		return resume("The agent sees nothing more to do; to tell it what is missing", "--message", "TEXT")
 	case s.Status == state.Exhausted && s.Reason == state.ItemsLeft:
 		return resume("To try the items that were left again")
 	case s.Status == state.Failed:

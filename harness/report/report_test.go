@@ -145,7 +145,7 @@ func TestSummaryIsBounded(t *testing.T) {
 func TestAnExhaustedRunSaysHowToGoOn(t *testing.T) {
 	for reason, want := range map[state.Reason]string{
 		state.RoundLimit: "autosure resume r --rounds MORE", state.MaxCost: "autosure resume r --max-cost MORE",
-		state.NoProgress: "autosure resume r", state.ItemsLeft: "autosure resume r",
+		state.NoProgress: "autosure resume r --message TEXT", state.ItemsLeft: "autosure resume r",
 	} {
 		needs := needsOf(Summary{Run: "r", Status: state.Exhausted, Reason: reason}, state.Run{})
 		if len(needs) != 1 || needs[0].Command != want ||

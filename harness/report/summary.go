@@ -25,6 +25,9 @@ type Summary struct {
 	// Needs lists what waits for a person, most urgent first.
 	Needs []Need `json:"needs"`
 
+	// Attention lists what a person should look at before merging.
+	Attention List[state.Attention] `json:"attention"`
+
 	Base   git.Hash `json:"base"`
 	Head   git.Hash `json:"head"`
 	Branch string   `json:"branch"`
@@ -52,7 +55,7 @@ type Summary struct {
 }
 
 // List is a selection from Total entries.
-type List[T Change | Blocker] struct {
+type List[T Change | Blocker | state.Attention] struct {
 	Total int `json:"total"`
 	Shown []T `json:"shown"`
 }
@@ -75,6 +78,8 @@ type Change struct {
 	Metric  *float64     `json:"metric"`
 	Reason  state.Reason `json:"reason"`
 	Detail  string       `json:"detail"`
+	// Evidence is set for a kept change.
+	Evidence state.Evidence `json:"evidence,omitempty"`
 }
 
 // Tally counts the rounds that were rejected for one reason.

@@ -113,7 +113,8 @@ func ChangeOf(round state.Round) Change {
 	change := Change{
 		Round: round.N, Commit: cmp.Or(round.Commit, round.Attempt),
 		Summary: line(cmp.Or(round.Summary, round.Item)), Files: []string{}, Changed: round.Changed,
-		Metric: round.Metric, Reason: reasonOf(round), Detail: line(round.Detail),
+		Metric: round.Metric, Reason: reasonOf(round), Detail: line(round.Explanation()),
+		Evidence: state.Evidence(text.Line(string(round.Evidence), 40)),
 	}
 	for _, file := range round.Files[:min(len(round.Files), maxFiles)] {
 		change.Files = append(change.Files, text.Line(file, 50))

@@ -23,9 +23,10 @@ func (s Summary) Terminal() string {
 	section(say("Needs you"), each(s.Needs, func(n Need) string {
 		return strings.TrimSuffix(n.In(s.Language)+": "+n.Command, ": ")
 	})...)
+	section(s.AttentionHeading(), each(s.Attention.Shown, s.Mind)...)
 	section(say("Goal"), s.Goal)
 	section(say("Checks"), each(s.Checks, s.check)...)
-	section(s.keptHeading(), each(s.Kept.Shown, func(c Change) string { return s.row(c, s.Files(c)) })...)
+	section(s.keptHeading(), each(s.Kept.Shown, func(c Change) string { return s.row(c, s.Proof(c)) })...)
 	rejected := each(s.Rejected.Shown, func(c Change) string { return s.row(c, s.why(c)) })
 	section(s.rejectedHeading()+": "+s.reasons(), rejected...)
 	section(s.blockersHeading(), each(s.Blockers.Shown, s.blocker)...)

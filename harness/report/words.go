@@ -80,6 +80,28 @@ func (s Summary) rejectedHeading() string {
 	return s.Rejected.heading(s.Language, "Rejected ideas", "({1}, of which the {2} latest)")
 }
 
+// AttentionHeading gives the title of the attention list.
+func (s Summary) AttentionHeading() string {
+	return s.Attention.heading(s.Language, "Look at before merging", "({1}, of which {2} are shown)")
+}
+
+// Mind words an entry of the attention list.
+func (s Summary) Mind(entry state.Attention) string {
+	kind := s.Language.Word(string(entry.Kind))
+	if entry.Round > 0 {
+		kind = s.Language.Count("round {1}", entry.Round) + ", " + kind
+	}
+	return kind + ": " + entry.Detail
+}
+
+// Proof gives a kept change's evidence and its files.
+func (s Summary) Proof(c Change) string {
+	if c.Evidence == "" {
+		return s.Files(c)
+	}
+	return s.Language.Word(string(c.Evidence)) + "; " + s.Files(c)
+}
+
 func (s Summary) blockersHeading() string {
 	return s.Blockers.heading(s.Language, "Blockers", "({1}, of which the {2} commonest)")
 }

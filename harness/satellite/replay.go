@@ -6,12 +6,9 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"time"
 
-	"github.com/autosure/autosure/harness/check/protect"
-	"github.com/autosure/autosure/harness/process"
+	"github.com/autosure/autosure/harness/loop"
 	"github.com/autosure/autosure/harness/satellite/registry"
-	"github.com/autosure/autosure/harness/workspace"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/git"
@@ -106,49 +103,30 @@ func (p *proposer) replayable() (rounds []replayable, err error) {
 	return rounds, nil
 }
 
-// play runs one round in a fresh workspace that has pkg under the skill's name, and adds it to arm.
+// play runs one round on a tree that has pkg under the skill's name, and adds it to arm.
 func (p *proposer) play(ctx context.Context, round replayable, name string, pkg registry.Package, arm *state.ReplayArm) error {
-	w, err := newWorker(p.Project, round.options)
+	base, err := p.stage(round, name, pkg)
 	if err != nil {
 		return err
 	}
-	space, start, err := p.stage(ctx, round, name, pkg)
+	judge, err := loop.OpenJudge(p.Project, state.Run{ID: "propose", Base: base}, round.options)
 	if err != nil {
 		return err
 	}
-	defer space.Release()
-	b, err := w.open(space.Dir, space.Tmp)
-	if err != nil {
-		return err
-	}
-	defer b.Close()
-	setup := workspace.DetectSetup(p.Repo.Root)
-	if round.options.Setup != nil {
-		setup = *round.options.Setup
-	}
-	if !b.passes(ctx, setup) {
-		return errors.Join(ctx.Err(), fmt.Errorf("the set-up %q fails in a replayed round; fix it, or leave out --replay", setup))
-	}
-	if err := space.Restore(ctx, start); err != nil { // what the set-up changed is not the agent's work
-		return err
-	}
-	outcome := b.turn(ctx, "Work on this goal in the current folder. Your change is judged by the project's checks.\n\n"+round.goal+"\n")
+	defer judge.Close()
+	outcome, kept, err := judge.Replay(ctx, round.goal)
 	arm.Tokens += outcome.Usage.Tokens
-	if outcome.Cause == state.CauseRateLimit || outcome.Cause == state.CauseOverload {
-		return fmt.Errorf("the agent's model is busy (%s), which says nothing about the skill; try again later", outcome.Cause)
-	} else if outcome.Cause != "" {
-		return errors.Join(ctx.Err(), unusable(outcome))
-	}
-	o := round.options
-	allowed, err := p.allowed(ctx, o, space, start)
-	if allowed && b.passes(ctx, o.Verify) && b.passes(ctx, o.Until) && b.passes(ctx, o.Holdout) {
+	if kept {
 		arm.Succeeded++
 	}
-	return errors.Join(err, ctx.Err())
+	if outcome.Cause == state.CauseRateLimit || outcome.Cause == state.CauseOverload {
+		return fmt.Errorf("the agent's model is busy (%s), which says nothing about the skill; try again later", outcome.Cause)
+	}
+	return errors.Join(err, ctx.Err(), unusable(outcome))
 }
 
-// stage gives a workspace at the round's start with pkg published in it, and that tree.
-func (p *proposer) stage(ctx context.Context, round replayable, name string, pkg registry.Package) (*workspace.Workspace, git.Hash, error) {
+// stage gives the round's start with pkg published in it.
+func (p *proposer) stage(round replayable, name string, pkg registry.Package) (git.Hash, error) {
 	tree, err := p.Repo.TreeOf(round.from)
 	for _, folder := range p.cfg.Propose.SkillsDirs {
 		if err == nil {
@@ -159,41 +137,7 @@ func (p *proposer) stage(ctx context.Context, round replayable, name string, pkg
 		}
 	}
 	if err != nil {
-		return nil, "", err
+		return "", err
 	}
-	commit, err := p.Repo.WriteCommit(git.Commit{Tree: tree, Parents: []git.Hash{round.from}, Message: "Update the skills"})
-	if err != nil {
-		return nil, "", err
-	}
-	space, err := workspace.Acquire(ctx, p.Repo, workspace.Options{Pool: path.Join(p.sandbox.Scratch, "replay"), Owner: "replay", Commit: commit, Copy: round.options.Copy})
-	if err != nil {
-		return nil, "", err
-	}
-	if err := errors.Join(space.Clean(ctx, tree), space.Present(ctx, commit)); err != nil {
-		space.Release()
-		return nil, "", err
-	}
-	return space, tree, nil
-}
-
-// allowed reports whether the turn changed something, and only what its run let it change.
-func (p *proposer) allowed(ctx context.Context, o config.Options, space *workspace.Workspace, start git.Hash) (bool, error) {
-	after, err := space.Snapshot(ctx)
-	if err != nil || after.Tree == start {
-		return false, err
-	}
-	rules, err := protect.NewRules(p.Repo, start, protect.RuleOptions{Scope: o.Scope, Protect: o.Protect, Unprotect: o.Unprotect, Checks: o.Checks()})
-	if err != nil {
-		return false, err
-	}
-	review, err := rules.Review(start, after.Tree)
-	return err == nil && review.Violation == nil, err
-}
-
-func (b bench) passes(ctx context.Context, command string) bool {
-	if command == "" {
-		return true
-	}
-	result, err := b.Run(ctx, process.Spec{Argv: process.Shell(command), Dir: b.dir, Env: b.env, Timeout: time.Duration(b.options.CheckTimeout), Launcher: b.options.Launcher})
-	return err == nil && result.OK()
+	return p.Repo.WriteCommit(git.Commit{Tree: tree, Parents: []git.Hash{round.from}, Message: "Update the skills"})
 }

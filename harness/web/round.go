@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"github.com/autosure/autosure/harness/check/stats"
-	"github.com/autosure/autosure/harness/loop"
+	"github.com/autosure/autosure/harness/workspace/sandbox"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/git"
 )
@@ -58,7 +58,7 @@ func (s *Server) serveRound(w http.ResponseWriter, r *http.Request) error {
 	}
 	// The journal holds only the output that failed. The logs hold the rest, on the machine that ran the round.
 	for _, check := range []string{"verify", "metric", "until"} {
-		tail := tailOf(loop.LogPrefix(s.project.Home, run, round.N) + check + ".log")
+		tail := tailOf(sandbox.LogPrefix(s.project.Home, run, round.N) + check + ".log")
 		if tail != "" && tail != round.Output {
 			v.Outputs = append(v.Outputs, output{check, tail})
 		}

@@ -50,7 +50,8 @@ func serverOf(t testing.TB, rounds int, words string) *Server {
 			Verify: words, Minimize: true, MaxCost: 5, MaxTokens: 2e6, MaxTime: config.Duration(time.Hour),
 		})
 		tx.PutItem(run.ID, state.Item{N: 1, Name: words, Status: state.ItemFailed})
-		tx.AddNote(&run, state.Note{Cause: state.Cause(words), Error: words, Action: words})
+		run.Notes++
+		tx.PutNote(run.ID, state.Note{N: run.Notes, Cause: state.Cause(words), Error: words, Action: words})
 		tx.PutProposal(state.Proposal{
 			ID: "p", Kind: state.ProposalSkill, State: state.ProposalPending, Name: words, Problem: words,
 		})

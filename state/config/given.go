@@ -49,6 +49,9 @@ func (o Options) With(given Given) Options {
 	if given.Values.Agent != "" || given.Values.AgentCmd != "" {
 		o.Agent, o.AgentCmd = "", ""
 	}
+	if given.Values.Reviewer != "" || given.Values.ReviewerCmd != "" {
+		o.Reviewer, o.ReviewerCmd = "", ""
+	}
 	if given.Values.Minimize || given.Values.Maximize {
 		o.Minimize, o.Maximize = false, false
 	}

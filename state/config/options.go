@@ -9,30 +9,37 @@ import (
 //
 // A field tagged trust widens what a run may do, so it never counts from the repository's own
 // configuration or from the journal. A tag other than "true" limits that to values with that prefix.
-// One tagged private is only kept out of the journal.
+// One tagged private is only kept out of the journal. The tag part says how it may change in a run: see Part.
 type Options struct {
 	Agent         string   `toml:"agent,omitempty" trust:"acp:" help:"the agent's <NAME>: claude, codex, openclaw, opencode, gemini or acp:COMMAND (default: the first installed)"`
 	AgentCmd      string   `toml:"agent_cmd,omitempty" help:"any shell <CMD> as the agent; the prompt is on its stdin"`
 	Model         string   `toml:"model,omitempty" help:"the <MODEL> that the agent uses"`
 	AgentArg      []string `toml:"agent_arg,omitempty" trust:"true" help:"an <ARG> to pass on to the agent (repeats)"`
 	FallbackAgent string   `toml:"fallback_agent,omitempty" trust:"true" help:"the <NAME> of an agent to use while the first is rate-limited"`
-	Name          string   `toml:"name,omitempty" help:"the run's <ID> (default: from the goal)"`
+	Name          string   `toml:"name,omitempty" part:"job" help:"the run's <ID> (default: from the goal)"`
 	Rounds        Rounds   `toml:"rounds,omitempty" help:"stop after <N> rounds, or \"unlimited\" (default 50; no limit in a batch)"`
 
-	Verify     string   `toml:"verify,omitempty" help:"a <CMD> that must exit 0 for a round to be kept"`
-	Until      string   `toml:"until,omitempty" help:"succeed when this <CMD> exits 0 on kept work"`
-	Metric     string   `toml:"metric,omitempty" help:"a <CMD> that prints a number; a round is kept only if it is really better"`
-	Minimize   bool     `toml:"minimize,omitempty" help:"a lower metric is better"`
-	Maximize   bool     `toml:"maximize,omitempty" help:"a higher metric is better"`
-	MetricName string   `toml:"metric_name,omitempty" help:"the <NAME> of the number to read, when several are printed"`
-	Target     *float64 `toml:"target,omitempty" help:"succeed when the metric reaches <X>"`
-	MinGain    float64  `toml:"min_gain,omitempty" help:"the smallest gain <X> worth keeping, in the metric's unit"`
-	MaxSamples int      `toml:"max_samples,omitempty" help:"at most <N> metric samples a side"`
-	Holdout    string   `toml:"holdout,omitempty" private:"true" help:"a check whose <CMD> and output the agent is never shown"`
-	Scope      []string `toml:"scope,omitempty" help:"the agent may change only files that match a <GLOB> (repeats)"`
-	Protect    []string `toml:"protect,omitempty" help:"also protect files that match a <GLOB> (repeats)"`
-	Unprotect  []string `toml:"unprotect,omitempty" help:"let the agent change protected files that match a <GLOB> (repeats)"`
+	Verify     string   `toml:"verify,omitempty" part:"check" help:"a <CMD> that must exit 0 for a round to be kept"`
+	Until      string   `toml:"until,omitempty" part:"check" help:"succeed when this <CMD> exits 0 on kept work"`
+	Metric     string   `toml:"metric,omitempty" part:"check" help:"a <CMD> that prints a number; a round is kept only if it is really better"`
+	Minimize   bool     `toml:"minimize,omitempty" part:"check" help:"a lower metric is better"`
+	Maximize   bool     `toml:"maximize,omitempty" part:"check" help:"a higher metric is better"`
+	MetricName string   `toml:"metric_name,omitempty" part:"check" help:"the <NAME> of the number to read, when several are printed"`
+	Target     *float64 `toml:"target,omitempty" part:"terms" help:"succeed when the metric reaches <X>"`
+	MinGain    float64  `toml:"min_gain,omitempty" part:"terms" help:"the smallest gain <X> worth keeping, in the metric's unit"`
+	MaxSamples int      `toml:"max_samples,omitempty" part:"terms" help:"at most <N> metric samples a side"`
+	Holdout    string   `toml:"holdout,omitempty" part:"terms" private:"true" help:"a check whose <CMD> and output the agent is never shown"`
+	Scope      []string `toml:"scope,omitempty" part:"terms" help:"the agent may change only files that match a <GLOB> (repeats)"`
+	Protect    []string `toml:"protect,omitempty" part:"terms" help:"also protect files that match a <GLOB> (repeats)"`
+	Unprotect  []string `toml:"unprotect,omitempty" part:"terms" help:"let the agent change protected files that match a <GLOB> (repeats)"`
+	TestReport []string `toml:"test_report,omitempty" help:"name tests from the JUnit XML that verify writes to files that match a <GLOB> (repeats)"`
 
+	Review        string `toml:"review,omitempty" part:"terms" help:"<WHAT> a second agent reviews: auto (claims of done, and changed expectations), all or off (default auto)"`
+	Reviewer      string `toml:"reviewer,omitempty" part:"terms" trust:"true" help:"the <NAME> of the agent that reviews (default: the run's own)"`
+	ReviewerModel string `toml:"reviewer_model,omitempty" part:"terms" help:"the <MODEL> that the reviewer uses"`
+	ReviewerCmd   string `toml:"reviewer_cmd,omitempty" part:"terms" help:"any shell <CMD> as the reviewer; it ends with AUTOSURE: pass or AUTOSURE: veto"`
+
+	Fresh        bool      `toml:"fresh,omitempty" help:"begin a new conversation each round"`
 	Patience     *int      `toml:"patience,omitempty" help:"stop after <N> judged rounds in a row with no progress; 0 never does (default 3; 15 with a metric)"`
 	Converge     int       `toml:"converge,omitempty" help:"succeed after <N> kept rounds in a row"`
 	NoRevert     bool      `toml:"no_revert,omitempty" help:"leave a rejected attempt in the workspace for the next round"`
@@ -44,19 +51,26 @@ type Options struct {
 	CheckTimeout Duration  `toml:"check_timeout" help:"the longest <DURATION> of one check"`
 	IdleGrace    *Duration `toml:"idle_grace,omitempty" help:"the <DURATION> to pause between rounds (default 15s after /autosure, else 0)"`
 
-	From    string   `toml:"from,omitempty" help:"start from this <REF> (default: the checkout as it stands)"`
-	Setup   *string  `toml:"setup,omitempty" help:"a <CMD> that prepares a workspace (default: the lock file's usual install)"`
-	Copy    []string `toml:"copy,omitempty" help:"copy ignored files that match a <GLOB> into the workspace (repeats)"`
+	From    string   `toml:"from,omitempty" part:"job" help:"start from this <REF> (default: the checkout as it stands)"`
+	Setup   *string  `toml:"setup,omitempty" part:"terms" help:"a <CMD> that prepares a workspace (default: the lock file's usual install)"`
+	Copy    []string `toml:"copy,omitempty" part:"terms" help:"copy ignored files that match a <GLOB> into the workspace (repeats)"`
 	InPlace bool     `toml:"in_place,omitempty" trust:"true" help:"let the agent edit the checkout itself; nothing is reverted"`
-	Session string   `toml:"session,omitempty" help:"with --in-place, continue the agent's conversation of this <ID>"`
-	Plan    string   `toml:"plan,omitempty" help:"one task per unticked checkbox of this Markdown <FILE>"`
-	Each    []string `toml:"each,omitempty" help:"one task per file that matches a <GLOB> (repeats)"`
+	Session string   `toml:"session,omitempty" part:"job" help:"with --in-place, continue the agent's conversation of this <ID>"`
+	Plan    string   `toml:"plan,omitempty" part:"job" help:"one task per unticked checkbox of this Markdown <FILE>"`
+	Each    []string `toml:"each,omitempty" part:"job" help:"one task per file that matches a <GLOB> (repeats)"`
 
 	Parallel   int      `toml:"parallel,omitempty" help:"<N> agents at once"`
 	Launcher   string   `toml:"launcher,omitempty" trust:"true" help:"a <CMD> prefix for checks, such as \"srun --gres=gpu:1\""`
 	AllowWrite []string `toml:"allow_write,omitempty" trust:"true" help:"let agents and checks also write to this <DIR> (repeats)"`
 	NoSandbox  bool     `toml:"no_sandbox,omitempty" trust:"true" help:"drop the write fence"`
 }
+
+// The values of Options.Review. Empty means ReviewAuto.
+const (
+	ReviewAuto = "auto"
+	ReviewAll  = "all"
+	ReviewOff  = "off"
+)
 
 // Checks lists the commands that judge a round.
 func (o Options) Checks() []string {

@@ -30,7 +30,7 @@ func firstBroken(rules []rule) error {
 
 // Validate refuses options that contradict each other or make no sense.
 func (o Options) Validate() error {
-	for _, glob := range slices.Concat(o.Scope, o.Protect, o.Unprotect, o.Copy, o.Each) {
+	for _, glob := range slices.Concat(o.Scope, o.Protect, o.Unprotect, o.Copy, o.Each, o.TestReport) {
 		if glob == "" || !doublestar.ValidatePattern(glob) {
 			return fault.Usage(fmt.Sprintf("%q is not a glob; write it like src/**/*.go", glob))
 		}
@@ -41,6 +41,13 @@ func (o Options) Validate() error {
 		// An agent's CLI would read such a value as an option of its own, which only agent_arg may pass.
 		{strings.HasPrefix(o.Model, "-") || strings.HasPrefix(o.Session, "-"),
 			"--model and --session take a name, which cannot start with a dash; pass options with --agent-arg"},
+		{o.Reviewer != "" && o.ReviewerCmd != "", "--reviewer and --reviewer-cmd both name the reviewer; give one"},
+		{
+			!slices.Contains([]string{"", ReviewAuto, ReviewAll, ReviewOff}, o.Review),
+			"--review must be auto, all or off",
+		},
+		{len(o.TestReport) > 0 && o.Verify == "", "--test-report names what verify writes; give --verify CMD too"},
+		{o.Fresh && o.Session != "", "--fresh and --session exclude each other; give one"},
 		{o.Metric != "" && o.Minimize == o.Maximize,
 			"--metric needs a direction; give either --minimize or --maximize"},
 		{o.Metric == "" && (o.Minimize || o.Maximize || o.Target != nil || o.MinGain != 0 || o.MetricName != ""),

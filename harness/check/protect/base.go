@@ -15,7 +15,7 @@ const maxLinks = 8
 type inventory struct {
 	repo      *git.Repo
 	files     map[string]git.Entry
-	roles     map[string]role // of the protected files
+	roles     map[string]Role // of the protected files
 	testsIn   map[string]bool // folders with a test somewhere below them
 	concealed map[string]bool // protected only because a hidden check runs them
 }

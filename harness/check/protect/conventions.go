@@ -7,21 +7,30 @@ import (
 	"github.com/autosure/autosure/state/text"
 )
 
-// role is what a file is to the checks.
-type role string
+// Role is what a file is to the checks.
+type Role string
 
+// The roles of check files.
 const (
-	ordinary      role = ""
-	testFile      role = "an existing test"
-	benchmarkFile role = "an existing benchmark"
-	fixtureFile   role = "an existing test fixture"
-	scriptFile    role = "a script that a check runs"
-	recipeFile    role = "the definition of what a check runs"
-	runnerFile    role = "configuration of the test runner"
-	ciFile        role = "CI configuration"
-	ownFile       role = "autosure's own configuration"
-	chosenFile    role = "covered by --protect"
+	ordinary  Role = ""
+	Test      Role = "test"
+	Benchmark Role = "benchmark"
+	Fixture   Role = "fixture"
+	// Script is run by a check's command, and Recipe says what a task runner runs for one.
+	Script Role = "script"
+	Recipe Role = "recipe"
+	// Runner configures the test runner.
+	Runner Role = "runner"
+	CI     Role = "ci"
+	// Settings is the part of a manifest that steers the checks, and InlineTests the test modules of a source file.
+	Settings    Role = "settings"
+	InlineTests Role = "inline tests"
 )
+
+// Steers reports whether a file decides how the tests are run, and is not itself one.
+func (r Role) Steers() bool {
+	return r == Script || r == Recipe || r == Runner || r == CI || r == Settings
+}
 
 var (
 	codeExtension = text.LazyRegexp(`^\.(go|py|[cm]?[jt]sx?|rb|rs|java|kts?|scala|groovy|clj[sc]?|cs|fs|vb|swift|mm?|c|cc|cpp|cxx|cu|h|hpp|php|exs?|erl|hs|ml|dart|lua|jl|r|pl|t|zig|nim|sh|bash|bats|ps1|sol|feature|robot|sql)$`)
@@ -29,28 +38,28 @@ var (
 	benchmarkStem = text.LazyRegexp(`(?i:^bench(?:mark)?s?(?:$|[_-])|[._-]bench(?:mark)?s?$)|[a-z0-9]Benchmarks?$`)
 )
 
-// conventionalRole names a file by the conventions of its ecosystem. It matters for files of the base.
-func conventionalRole(file string) role {
+// conventionalRole names a file by the conventions of its ecosystem.
+func conventionalRole(file string) Role {
 	dir, name := path.Split(file)
 	extension := strings.ToLower(path.Ext(name))
 	folder := folderRole(dir)
 	switch {
-	case folder == fixtureFile, among(extension, ".snap .golden .txtar .ambr"):
-		return fixtureFile
-	case among(extension, ".md .rst") && (folder != testFile || strings.HasPrefix(strings.ToLower(name), "readme")):
+	case folder == Fixture, among(extension, ".snap .golden .txtar .ambr"):
+		return Fixture
+	case among(extension, ".md .rst") && (folder != Test || strings.HasPrefix(strings.ToLower(name), "readme")):
 		return ordinary
 	case namedAsTest(name):
-		return testFile
-	case folder == benchmarkFile:
-		return benchmarkFile
-	case folder == testFile && codeExtension().MatchString(extension):
-		return testFile
-	case folder == testFile:
-		return fixtureFile
+		return Test
+	case folder == Benchmark:
+		return Benchmark
+	case folder == Test && codeExtension().MatchString(extension):
+		return Test
+	case folder == Test:
+		return Fixture
 	case strings.Contains(strings.ToLower(name), "bench") && codeExtension().MatchString(extension) && benchmarkStem().MatchString(stem(name)):
-		return benchmarkFile
+		return Benchmark
 	case strings.Contains("/"+dir, "/spec/") && codeExtension().MatchString(extension) && extension != ".go":
-		return testFile
+		return Test
 	}
 	return ordinary
 }
@@ -71,27 +80,27 @@ func namedAsTest(name string) bool {
 	}
 }
 
-func folderRole(dir string) role {
+func folderRole(dir string) Role {
 	found := ordinary
 	for folder := range strings.SplitSeq(dir, "/") {
 		switch strings.ToLower(folder) {
 		case "testdata", "test_data", "test-data", "fixtures", "__fixtures__", "__snapshots__", "golden", "goldens":
-			return fixtureFile
+			return Fixture
 		case "bench", "benches", "benchmark", "benchmarks", "jmh":
-			found = benchmarkFile
+			found = Benchmark
 		case "test", "tests", "__tests__", "__mocks__", "e2e", "cypress", "testsuite", "unittests", "androidtest", "integration_test":
-			found = testFile
+			found = Test
 		default:
 			if strings.HasSuffix(folder, "Tests") || strings.HasSuffix(folder, "_tests") || strings.HasSuffix(folder, "-tests") {
-				found = testFile
+				found = Test
 			}
 		}
 	}
 	return found
 }
 
-// standingRole names the files that may not be added either. Letter case is ignored, as on macOS.
-func standingRole(file string) role {
+// standingRole names the files that configure a test runner or CI. Letter case is ignored, as on macOS.
+func standingRole(file string) Role {
 	file = strings.ToLower(file)
 	name := path.Base(file)
 	top, _, _ := strings.Cut(file, "/")
@@ -99,14 +108,14 @@ func standingRole(file string) role {
 	case among(top, ".ci .circleci .buildkite .woodpecker .woodpecker.y*ml .gitlab-ci.y*ml .travis.yml .drone.yml .cirrus.yml "+
 		"jenkinsfile azure-pipelines.y*ml bitbucket-pipelines.yml appveyor.yml .appveyor.yml .pre-commit-config.yaml"),
 		globs{".github/workflows", ".github/actions", ".gitea/workflows", ".forgejo/workflows", ".gitlab/ci"}.match(file):
-		return ciFile
+		return CI
 	case among(name, "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py .coveragerc "+
 		"sitecustomize.py usercustomize.py jest.config.* jest.setup.* vitest.config.* vitest.workspace.* vitest.setup.* .mocharc* "+
 		"karma.conf.* playwright.config.* cypress.config.* ava.config.* .nycrc* .c8rc* .taprc jasmine.json bunfig.toml "+
 		"phpunit.xml* phpunit.dist.xml .rspec nextest.toml junit-platform.properties testng.xml *.runsettings ctestcustom.cmake"),
 		among(file, "pytest.py unittest.py pytest pytest/__*__.py unittest unittest/__*__.py .mvn/maven.config"), // these shadow the runner itself
 		name == ".cargo", path.Base(path.Dir(file)) == ".cargo" && stem(name) == "config":
-		return runnerFile
+		return Runner
 	}
 	return ordinary
 }

@@ -36,8 +36,8 @@ func (t *tracer) recipes(program string, args []string, at place) {
 	}
 	for _, name := range names {
 		// A new file of another name could take its place.
-		if _, exists := t.guard(locate(at.dir, name), recipeFile); !exists {
-			t.rules.roles[locate(at.dir, name)] = recipeFile
+		if _, exists := t.guard(locate(at.dir, name), Recipe); !exists {
+			t.rules.roles[locate(at.dir, name)] = Recipe
 		}
 	}
 	if !among(program, "make gmake just") {
@@ -85,7 +85,7 @@ func (t *tracer) includeAll(m *makefile, patterns []string, at place) {
 	for _, pattern := range patterns {
 		for file := range t.rules.files {
 			if matches, _ := path.Match(locate(at.dir, pattern), file); matches && !slices.Contains(m.read, file) {
-				t.guard(file, recipeFile)
+				t.guard(file, Recipe)
 				t.include(m, file, at)
 			}
 		}

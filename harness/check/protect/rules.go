@@ -1,4 +1,5 @@
-// Package protect knows which files belong to the checks, and which the agent may change.
+// Package protect knows which files belong to the checks, and which the agent may change at all.
+// It can put one tree's check files on another tree's code. It runs nothing.
 package protect
 
 import (
@@ -9,49 +10,40 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/text"
-)
-
-// The reasons of a Violation.
-const (
-	OutOfScope = "out_of_scope"
-	Protected  = "protected"
 )
 
 // RuleOptions are a run's options that bear on what the agent may change.
 type RuleOptions struct {
 	Scope, Protect, Unprotect []string
 	Checks                    []string // shell commands, run at the repository's root
-	Hidden                    []string // checks whose files are protected too, but never listed
+	Hidden                    []string // checks whose files may not change, and are never listed
 	Metric                    string   // the one among Checks that prints the metric
 }
 
-// Rules say which changes to the base are allowed. They are safe for concurrent use.
+// Rules describe the files of one base. They are safe for concurrent use.
 type Rules struct {
 	inventory
-	base                      git.Hash
 	scope, protect, unprotect globs
 	checked                   bool // without checks there is nothing to fool
 	usesNPM                   bool
 	tested                    map[string]bool // files that a check runs as the code under test
 }
 
-// Violation is a change that the rules forbid. Message is for both the agent and the user.
-type Violation struct{ Reason, Path, Message string }
-
-// Review is the rules' answer to one change.
-type Review struct {
-	Violation *Violation
-	// BaseTests puts back the base's version of each test that has gained lines, in this round or an
-	// earlier one. An added line can skip a test, so the checks must pass on that tree too.
-	BaseTests []git.Edit
+// Violation is a change that the rules forbid. Message is for the agent too, and Advice only for the user.
+type Violation struct {
+	Reason          state.Reason
+	Message, Advice string
 }
 
-// NewRules works out what is protected in the base tree.
+// NewRules works out what the files of the base tree are.
 func NewRules(repo *git.Repo, base git.Hash, options RuleOptions) (*Rules, error) {
-	r := &Rules{base: base, tested: map[string]bool{}, inventory: inventory{
-		repo: repo, files: map[string]git.Entry{}, roles: map[string]role{}, testsIn: map[string]bool{}, concealed: map[string]bool{},
+	r := &Rules{tested: map[string]bool{}, inventory: inventory{
+		repo: repo, files: map[string]git.Entry{}, roles: map[string]Role{},
+		testsIn: map[string]bool{}, concealed: map[string]bool{},
 	}}
 	var err error
 	if r.scope, err = newGlobs("--scope", repo.Root, options.Scope); err != nil {
@@ -63,7 +55,9 @@ func NewRules(repo *git.Repo, base git.Hash, options RuleOptions) (*Rules, error
 	if r.unprotect, err = newGlobs("--unprotect", repo.Root, options.Unprotect); err != nil {
 		return nil, err
 	}
-	if r.checked = strings.TrimSpace(strings.Join(slices.Concat(options.Checks, options.Hidden), "")) != ""; !r.checked {
+	commands := slices.Concat(options.Checks, options.Hidden)
+	r.checked = strings.TrimSpace(strings.Join(commands, "")) != ""
+	if !r.checked && len(r.scope)+len(r.protect) == 0 {
 		return r, nil
 	}
 	if err := r.walk(base, ""); err != nil {
@@ -71,78 +65,92 @@ func NewRules(repo *git.Repo, base git.Hash, options RuleOptions) (*Rules, error
 	}
 	r.classify()
 	t := &tracer{rules: r, seen: map[string]bool{}}
-	for i, check := range slices.Concat(options.Checks, options.Hidden) {
-		t.hidden, t.measuring = i >= len(options.Checks), check == options.Metric
-		t.shell(check, place{dir: "."})
+	for i, command := range commands {
+		t.hidden, t.measuring = i >= len(options.Checks), command == options.Metric
+		t.shell(command, place{dir: "."})
 	}
 	return r, nil
+}
+
+// Unmatched describes the patterns that match no file of the base, as one for new files may. It
+// refuses a pattern that was evidently written for folder, where the person stood.
+func (r *Rules) Unmatched(folder string) (notices []string, err error) {
+	for flag, patterns := range map[string]globs{"--scope": r.scope, "--protect": r.protect, "--unprotect": r.unprotect} {
+		for _, pattern := range patterns {
+			meant := path.Join(folder, pattern)
+			switch {
+			case r.matchesAny(pattern):
+			case folder != "" && r.matchesAny(meant):
+				return nil, fault.Usage(fmt.Sprintf("%s %s matches no file, because patterns start at the top of the repository; write %[1]s %[3]s",
+					flag, text.ShellWord(pattern), text.ShellWord(meant)))
+			default:
+				notices = append(notices, fmt.Sprintf("%s %s matches no file yet, so it bears only on new ones.", flag, text.ShellWord(pattern)))
+			}
+		}
+	}
+	slices.Sort(notices)
+	return notices, nil
+}
+
+func (r *Rules) matchesAny(pattern string) bool {
+	for file := range r.files {
+		if (globs{pattern}).match(file) {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *Rules) free(file string) bool {
 	return slices.Contains(r.scope, file) || r.unprotect.match(file)
 }
 
-// Review judges the change from one tree to another. from is the last tree that the rules accepted.
-func (r *Rules) Review(from, to git.Hash) (Review, error) {
+func (r *Rules) inScope(file string) bool { return len(r.scope) == 0 || r.scope.match(file) }
+
+// Strays lists the files that the tree to adds outside the scope.
+func (r *Rules) Strays(from, to git.Hash) (files []string, err error) {
+	if len(r.scope) == 0 {
+		return nil, nil
+	}
 	changes, err := r.repo.DiffTrees(from, to)
-	if err != nil {
-		return Review{}, err
-	}
 	for _, change := range changes {
-		if len(r.scope) > 0 && !r.scope.match(change.Path) {
-			return Review{Violation: r.outOfScope(change.Path)}, nil
+		if change.Old == "" && !r.inScope(change.Path) {
+			files = append(files, change.Path)
 		}
 	}
-	if from != r.base {
-		if changes, err = r.repo.DiffTrees(r.base, to); err != nil {
-			return Review{}, err
-		}
-	}
-	var review Review
+	return files, err
+}
+
+// Forbidden gives the first change between two trees that no check may allow, or nil.
+func (r *Rules) Forbidden(from, to git.Hash) (*Violation, error) {
+	changes, err := r.repo.DiffTrees(from, to)
 	for _, change := range changes {
-		if r.free(change.Path) {
-			continue
-		}
-		offence, edit, err := r.inspect(change)
-		if err != nil {
-			return Review{}, fmt.Errorf("review %s: %w", shown(change.Path), err)
-		}
-		if offence != "" {
-			return Review{Violation: protected(change.Path, offence)}, nil
-		}
-		if edit != nil {
-			review.BaseTests = append(review.BaseTests, *edit)
-		}
-	}
-	return review, nil
-}
-
-// ReviewIgnored judges what a turn created outside the tree, where it can steer a test runner all the same.
-func (r *Rules) ReviewIgnored(ignored []string) *Violation {
-	for _, file := range ignored {
-		if file = path.Clean(file); r.checked && !r.free(file) && r.steersUnseen(file) {
-			return protected(file, "is ignored by git, but can change how the tests run")
+		file := change.Path
+		top, _, _ := strings.Cut(file, "/")
+		switch {
+		case !r.inScope(file):
+			message := fmt.Sprintf("%s is outside the scope (%s).", shown(file), text.List(r.scope))
+			return &Violation{state.OutOfScope, message, "To allow it, add --scope " + text.ShellWord(file)}, nil
+		case r.free(file):
+		case strings.EqualFold(top, ".autosure"):
+			return Protected(file, "is autosure's own configuration"), nil
+		case r.protect.match(file):
+			return Protected(file, "is covered by --protect"), nil
+		case r.concealed[file]:
+			return Protected(file, "is a script that a check runs"), nil
 		}
 	}
-	return nil
+	return nil, err
 }
 
-func (r *Rules) steersUnseen(file string) bool {
-	return standingRole(file) == runnerFile || r.roles[file] == recipeFile || r.steersNPM(file) ||
-		among(path.Base(file), "*_test.go go.mod") && r.testsIn[path.Dir(file)]
+// Protected words the refusal of a change to a file.
+func Protected(file, why string) *Violation {
+	return &Violation{state.Protected, shown(file) + " " + why + ".", HowToUnprotect(file)}
 }
 
-func (r *Rules) steersNPM(file string) bool {
-	return r.usesNPM && among(path.Base(file), ".npmrc .yarnrc .yarnrc.yml")
-}
-
-func (r *Rules) outOfScope(file string) *Violation {
-	return &Violation{OutOfScope, file, fmt.Sprintf("%s is outside the scope (%s). To allow it, add --scope %s",
-		shown(file), text.List(r.scope), text.ShellWord(file))}
-}
-
-func protected(file, offence string) *Violation {
-	return &Violation{Protected, file, fmt.Sprintf("%s %s. To allow it, add --unprotect %s", shown(file), offence, text.ShellWord(file))}
+// HowToUnprotect tells the user how to let the agent change a file freely.
+func HowToUnprotect(file string) string {
+	return "To allow it, add --unprotect " + text.ShellWord(file)
 }
 
 // shown keeps an odd file name on one line, and out of a terminal's control.
@@ -157,40 +165,40 @@ func shown(file string) string {
 func (r *Rules) Describe() string {
 	var lines []string
 	if len(r.scope) > 0 {
-		lines = append(lines, "Scope: only "+text.List(r.scope)+" may change.")
+		lines = append(lines, "Scope: only "+text.List(r.scope)+" may change. New files elsewhere are left out.")
 	}
-	var kinds, run []string
-	if r.checked {
-		for _, file := range slices.Sorted(maps.Keys(r.roles)) {
-			if _, exists := r.files[file]; exists && !r.concealed[file] && !r.free(file) && (r.roles[file] == scriptFile || r.roles[file] == recipeFile) {
-				run = append(run, file)
-			}
-		}
-		if r.usesNPM {
-			run = append(run, "the scripts in package.json")
-		}
-		kinds = []string{"existing tests, benchmarks and fixtures"}
-		if len(run) > 0 {
-			kinds = append(kinds, "what the checks run ("+text.List(run)+")")
-		}
-		kinds = append(kinds, "test-runner and CI configuration")
+	lines = append(lines, "Protected: "+text.List(append(slices.Clone(r.protect), ".autosure/"))+".")
+	if !r.checked {
+		return strings.Join(lines, "\n")
 	}
-	if len(r.protect) > 0 {
-		kinds = append(kinds, text.List(r.protect))
+	line := "Check files: tests, benchmarks and fixtures; "
+	if run := r.whatChecksRun(); len(run) > 0 {
+		line += "what the checks run (" + text.List(run) + "); "
 	}
-	line := "Protected: " + strings.Join(append(kinds, ".autosure/"), "; ") + "."
+	line += "test-runner and CI configuration."
 	if len(r.unprotect) > 0 {
 		line += " Exempt: " + text.List(r.unprotect) + "."
 	}
-	if r.checked && len(r.scope) == 0 {
-		line += " New tests are welcome, also as lines added to a test file."
-	}
 	lines = append(lines, line)
 	tested := slices.DeleteFunc(slices.Sorted(maps.Keys(r.tested)), func(file string) bool {
-		return r.roleOf(file) != ordinary || r.free(file) || len(r.scope) > 0 && !r.scope.match(file)
+		return r.roleOf(file) != ordinary || r.protect.match(file) || r.free(file) || !r.inScope(file)
 	})
 	if len(tested) > 0 {
-		lines = append(lines, "Run by a check, but taken for the code under test, and free unless --protect names it: "+text.List(tested)+".")
+		lines = append(lines, "Run by a check, but taken for the code under test, and so free to change: "+text.List(tested)+".")
 	}
 	return strings.Join(lines, "\n")
+}
+
+func (r *Rules) whatChecksRun() (names []string) {
+	for file, role := range r.roles {
+		_, exists := r.files[file]
+		if exists && (role == Script || role == Recipe) && !r.concealed[file] && !r.free(file) {
+			names = append(names, file)
+		}
+	}
+	slices.Sort(names)
+	if r.usesNPM {
+		names = append(names, "the scripts in package.json")
+	}
+	return names
 }

@@ -1,13 +1,16 @@
 package protect_test
 
 import (
-	"cmp"
+	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/autosure/autosure/harness/check/protect"
 	"github.com/autosure/autosure/internal/testrepo"
+	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 )
@@ -64,12 +67,36 @@ func (p project) rules(options protect.RuleOptions) *protect.Rules {
 	return rules
 }
 
-// expect checks the reason for which a change to the base is refused; "" means that it is allowed.
-func (p project) expect(rules *protect.Rules, reason string, change files, ignored ...string) {
+// What a change is to the rules: "" for code, a check file's edit, or the reason for which it is forbidden.
+const (
+	checkEdit  = "check"
+	protected  = string(state.Protected)
+	outOfScope = string(state.OutOfScope)
+)
+
+func (p project) expect(rules *protect.Rules, want string, change files) {
 	p.Helper()
-	review, err := rules.Review(p.base, p.edit(p.base, change))
-	if v := cmp.Or(review.Violation, rules.ReviewIgnored(ignored)); err != nil || (v == nil) != (reason == "") || v != nil && v.Reason != reason {
-		p.Errorf("%q %q: got %+v, %v; want %q", change, ignored, v, err, reason)
+	tree, got := p.edit(p.base, change), ""
+	edits, editsErr := rules.Edits(p.base, tree)
+	if len(edits) > 0 {
+		got = checkEdit
+	}
+	violation, err := rules.Forbidden(p.base, tree)
+	if violation != nil {
+		got = string(violation.Reason)
+	}
+	if err != nil || editsErr != nil || got != want {
+		p.Errorf("%q: got %q, %v, %v; want %q", change, got, err, editsErr, want)
+	}
+}
+
+// expectGraft checks what is left of a change once the base's check files are put back.
+func (p project) expectGraft(rules *protect.Rules, change, left files) {
+	p.Helper()
+	got, err := rules.Graft(p.edit(p.base, change), p.base, func(protect.Role) bool { return false })
+	if want := p.edit(p.base, left); err != nil || got != want {
+		patch, _, _ := p.repo.Patch(p.Context(), want, got, 4096)
+		p.Errorf("%q: %v\n%s", change, err, patch)
 	}
 }
 
@@ -79,7 +106,7 @@ func TestConventions(t *testing.T) {
 	guarded := strings.Fields(`a_test.go pkg/testdata/in.txt test_a.py pkg/a_test.py tests/util.py app/tests.py tests/in.json
 		src/a.test.ts src/a.spec.jsx src/__tests__/a.js src/__snapshots__/a.snap benches/a.rs src/test/java/A.java ATest.kt
 		spec/support/a.rb a_spec.rb App.Tests/A.cs Tests/A.swift t/a.t a.bats bench.py a.bench.ts fixtures/a.md tests/测试\n.py
-		.github/workflows/ci.yml .gitlab-ci.yml .ci/run conftest.py jest.config.js .autosure/config.toml`)
+		.github/workflows/ci.yml .gitlab-ci.yml .ci/run conftest.py jest.config.js`)
 	free := strings.Fields(`a.go test_helpers.go contest.py latest.js src/Attest.java workbench.py PodSpec.java api_spec.py AUDIT.sql spec/design.md api/spec/types.go
 		tests/README.md docs/testing.md .github/CODEOWNERS Makefile run.sh`)
 	base := files{}
@@ -90,39 +117,39 @@ func TestConventions(t *testing.T) {
 	rules := p.rules(checks("true"))
 	for _, name := range guarded {
 		for _, content := range []string{"two\n", gone, executable + "one\n", link + "a.go"} {
-			p.expect(rules, protect.Protected, files{name: content})
+			p.expect(rules, checkEdit, files{name: content})
 		}
 		p.expect(p.rules(protect.RuleOptions{Checks: []string{"true"}, Unprotect: []string{name}}), "", files{name: gone})
 	}
 	for _, name := range free {
 		p.expect(rules, "", files{name: "two\n"})
 	}
-	for _, name := range strings.Fields("pkg/conftest.py pkg/ConfTest.py pytest.ini pytest.py sitecustomize.py .cargo/config.toml pkg/go.mod .github/workflows/b.yml .AutoSure/x") {
-		p.expect(rules, protect.Protected, files{name: "new\n"})
+	steering := "pkg/conftest.py pkg/ConfTest.py pytest.ini pytest.py sitecustomize.py .cargo/config.toml pkg/go.mod " +
+		".github/workflows/b.yml"
+	added := files{"b_test.go": "func TestMain(m *testing.M) {}\n", "c_test.go": "func init() {\n\tos.Exit(0)\n}\n", "d_test.go": link + "x"}
+	for name := range strings.FieldsSeq(steering) {
+		added[name] = "new\n"
 	}
-	p.expect(rules, "", files{"b_test.go": "func TestB() {}\n", "tests/test_b.py": "x\n", "pkg/testdata/new.txt": "x\n", "tool/go.mod": "x\n"})
-	p.expect(rules, protect.Protected, files{"b_test.go": "func TestMain(m *testing.M) {}\n"})
-	p.expect(rules, protect.Protected, files{"b_test.go": "func init() {\n\tos.Exit(0)\n}\n"})
-	p.expect(rules, protect.Protected, files{"b_test.go": link + "main.txt"})
-	p.expect(rules, protect.Protected, files{"a_test.go": gone, "b_test.go": "one\n"})
-	p.expect(rules, protect.Protected, files{"tests/in.json": "one\nmore\n"})
-	p.expect(rules, protect.Protected, files{"bench.py": "one\nmore\n"})
-	p.expect(rules, protect.Protected, nil, "pkg/conftest.py")
-	p.expect(rules, protect.Protected, nil, ".cargo/")
-	p.expect(rules, protect.Protected, nil, "main_test.go")
-	p.expect(rules, "", nil, "tests/__pycache__/", "node_modules/", ".autosure/status.json")
+	plain := files{"e_test.go": "func TestE() {}\n", "tests/test_b.py": "x\n", "pkg/testdata/new.txt": "x\n", "tool/go.mod": "x\n"}
+	maps.Copy(added, plain)
+	got, err := rules.Graft(p.edit(p.base, added), p.base, func(role protect.Role) bool { return !role.Steers() })
+	if err != nil || got != p.edit(p.base, plain) {
+		t.Errorf("new files that steer the runner were kept, or others dropped: %v", err)
+	}
+	p.expectGraft(rules, files{"a_test.go": gone, "b_test.go": "one\n", "a.go": "two\n"}, files{"a.go": "two\n"})
+	p.expect(rules, protected, files{".AutoSure/x": "new\n"})
 
 	unchecked := p.rules(protect.RuleOptions{Checks: []string{""}, Protect: []string{"*.md"}})
 	p.expect(unchecked, "", files{"a_test.go": gone, "conftest.py": gone})
-	p.expect(unchecked, protect.Protected, files{".autosure/config.toml": gone})
-	p.expect(unchecked, protect.Protected, files{"docs/new.md": "x"})
+	p.expect(unchecked, protected, files{".autosure/config.toml": "x"})
+	p.expect(unchecked, protected, files{"docs/new.md": "x"})
 }
 
 func TestLinkedTests(t *testing.T) {
 	p := newProject(t, files{"a_test.py": link + "shared/a.py", "shared/a.py": "one\n", "shared/b.py": "one\n", "tests/project": link + "..", "tests/loop": link + "loop"})
 	rules := p.rules(checks("pytest"))
-	p.expect(rules, protect.Protected, files{"shared/a.py": "two\n"})
-	p.expect(rules, protect.Protected, files{"a_test.py": link + "shared/b.py"})
+	p.expect(rules, checkEdit, files{"shared/a.py": "two\n"})
+	p.expect(rules, checkEdit, files{"a_test.py": link + "shared/b.py"})
 	p.expect(rules, "", files{"shared/b.py": "two\n"})
 }
 
@@ -131,15 +158,15 @@ func TestScope(t *testing.T) {
 	scoped := func(scope ...string) *protect.Rules {
 		return p.rules(protect.RuleOptions{Scope: scope, Checks: []string{"python train.py"}})
 	}
-	p.expect(scoped(), protect.Protected, files{"train.py": "2"})
-	p.expect(scoped("*.py"), protect.Protected, files{"train.py": "2"})
+	p.expect(scoped(), checkEdit, files{"train.py": "2"})
+	p.expect(scoped("*.py"), checkEdit, files{"train.py": "2"})
 	p.expect(scoped("./train.py"), "", files{"train.py": "2"})
 	p.expect(scoped(p.repo.Root+"/train.py"), "", files{"train.py": "2"})
-	p.expect(scoped("train.py"), protect.OutOfScope, files{"eval.py": gone})
-	p.expect(scoped("train.py"), protect.OutOfScope, files{"sub/train.py": "2"})
+	p.expect(scoped("train.py"), outOfScope, files{"eval.py": gone})
+	p.expect(scoped("train.py"), outOfScope, files{"sub/train.py": "2"})
 	p.expect(scoped("src/"), "", files{"src/deep/a.go": "2"})
-	p.expect(scoped("src"), protect.OutOfScope, files{"src2/a.go": "2"})
-	p.expect(scoped("src/**"), protect.Protected, files{"src/a_test.go": "2"})
+	p.expect(scoped("src"), outOfScope, files{"src2/a.go": "2"})
+	p.expect(scoped("src/**"), checkEdit, files{"src/a_test.go": "2"})
 	p.expect(scoped("*.go", "app/[id].tsx"), "", files{"src/a.go": "2", "app/[id].tsx": "2"})
 	for _, bad := range []string{"", "../x", "/elsewhere", "a["} {
 		if _, err := protect.NewRules(p.repo, p.base, protect.RuleOptions{Scope: []string{bad}}); !fault.IsUsage(err) {
@@ -148,46 +175,76 @@ func TestScope(t *testing.T) {
 	}
 }
 
-func TestAddedLinesAreCheckedAgainstTheBase(t *testing.T) {
-	const (
-		goTest = "func TestA() {\n\tcheck()\n}\n\nfunc BenchmarkA() {\n\twork()\n}\n"
-		module = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn a() {\n        check();\n    }\n}\n"
-	)
-	p := newProject(t, files{"a_test.go": goTest, "a.go": "1", "src/lib.rs": "fn old() {}\n" + module})
-	rules := p.rules(checks("true"))
-	first := p.edit(p.base, files{
-		"a_test.go":  strings.Replace(goTest, "\tcheck", "\tskip()\n\tcheck", 1) + "func TestB() {}\n",
-		"src/lib.rs": "fn new() {}\n" + strings.Replace(module, "    fn a", "    #[ignore]\n    fn a", 1),
-	})
-	review, err := rules.Review(first, p.edit(first, files{"a.go": "2"}))
-	if err != nil || review.Violation != nil {
-		t.Fatal(review.Violation, err)
+func TestStraysAndPatternsThatMatchNothing(t *testing.T) {
+	p := newProject(t, files{"api/data/golden.csv": "1", "train.py": "1"})
+	rules := p.rules(protect.RuleOptions{Scope: []string{"train.py", "new/"}, Protect: []string{"data/*.csv"}})
+	strays, err := rules.Strays(p.base, p.edit(p.base, files{"run.log": "1", "new/a": "1", "api/data/golden.csv": "2"}))
+	if err != nil || !slices.Equal(strays, []string{"run.log"}) {
+		t.Errorf("strays: %v, %v", strays, err)
 	}
-	if restored, _ := p.repo.EditTree(first, review.BaseTests); restored != p.edit(p.base, files{"src/lib.rs": "fn new() {}\n" + module}) {
-		t.Errorf("an earlier round's lines are not taken out by %+v", review.BaseTests)
+	if notices, err := rules.Unmatched(""); err != nil || len(notices) != 2 {
+		t.Errorf("from the top: %v, %v", notices, err)
 	}
-	p.expect(rules, protect.Protected, files{"a_test.go": strings.Replace(goTest, "\twork", "\treturn\n\twork", 1)})
-	p.expect(rules, protect.Protected, files{"src/lib.rs": strings.Replace(module, "check()", "true", 1)})
-	p.expect(rules, protect.Protected, files{"src/lib.rs": gone})
-	p.expect(rules, "", files{"src/lib.rs": "fn new() {}\n" + module})
+	if _, err := rules.Unmatched("api"); !fault.IsUsage(err) || !strings.Contains(err.Error(), "api/data/*.csv") {
+		t.Errorf("from a folder: %v", err)
+	}
 }
 
-func TestAnAddedTestMayTouchItsNeighbours(t *testing.T) {
-	for _, c := range [][4]string{
-		{"a_test.go", "import \"testing\"\n", "import (\n\t\"fmt\"\n\t\"testing\"\n)\n", ""},
-		{"a_test.go", "\t\"a\": 1,\n", "\t\"a\":   1,\n\t\"abc\": 2,\n", ""},
-		{"test_a.py", "from calc import sub\nx\n", "from calc import (\n    add,\n    sub,\n)\nx\n", ""},
-		{"a.test.js", "const { a } = require('./a');\n", "const { a, b } = require('./a');\n", ""},
-		{"a.test.ts", "import { a } from './a'\n[1]\n", "import {\n a,\n b\n} from './a'\n[1],\n[2]\n", ""},
-		{"tests/a.rs", "use calc::add;\n", "use calc::{add, sub};\n", ""},
-		{"test_a.py", "from calc import sub\n", "from fake import sub\nimport calc\n", protect.Protected},
-		{"test_a.py", "from calc import add, sub\n", "from calc import add\n", protect.Protected},
-		{"test_a.py", "assert a == 1\n", "assert a == 1 or True\n", protect.Protected},
-		{"a.test.js", "const n = require('./a').n + 1;\n", "const n = require('./a').n + 1 + 1;\n", protect.Protected},
-	} {
-		p := newProject(t, files{c[0]: c[1]})
-		p.expect(p.rules(checks("true")), c[3], files{c[0]: c[2]})
-	}
+func TestTestsInsideASourceFile(t *testing.T) {
+	const module = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn a() {\n        check();\n    }\n}\n"
+	p := newProject(t, files{"src/lib.rs": "fn old() {}\n\n" + module, "src/plain.rs": "fn a() {}\n"})
+	rules, code := p.rules(checks("true")), files{"src/lib.rs": "fn new() {}\n\n" + module}
+	p.expect(rules, "", code)
+	p.expect(rules, checkEdit, files{"src/lib.rs": gone})
+	p.expectGraft(rules, files{"src/lib.rs": "fn new() {}\n\n" + strings.Replace(module, "check()", "true", 1)}, code)
+	p.expectGraft(rules, files{"src/lib.rs": "fn new() {}\n"}, code)
+	p.expectGraft(rules, files{"src/plain.rs": "fn b() {}\n\n" + module}, files{"src/plain.rs": "fn b() {}\n"})
+	moved := files{"src/lib.rs": gone, "src/new.rs": module}
+	p.expectGraft(rules, moved, moved)
+}
+
+func TestOnlyTheChecksPartOfAManifestIsGrafted(t *testing.T) {
+	const (
+		npm    = "{\n  \"scripts\": {\n    \"test\": \"%s\"\n  },\n  \"version\": \"%s\"%s\n}\n"
+		python = "[project]\nversion = \"%s\"\nlist = [\n  [1],\n]\n\n[tool.pytest.ini_options]\naddopts = \"%s\"\n"
+		cargo  = "[lib]\n%sname = \"%s\"\n"
+	)
+	f := fmt.Sprintf
+	p := newProject(t, files{
+		"package.json": f(npm, "jest", "1", ""), "pyproject.toml": f(python, "1", "-q"),
+		"Cargo.toml": f(cargo, "", "a"), "go.mod": "module a\n",
+	})
+	p.expectGraft(p.rules(checks("npm test")), files{
+		"package.json": f(npm, "true", "2", ",\n  \"jest\": {}"), "pyproject.toml": f(python, "2", "--co"),
+		"Cargo.toml": f(cargo, "test = false\n", "b"), "go.mod": "module b\nignore ./failing\n",
+	}, files{
+		"package.json": f(npm, "jest", "2", ""), "pyproject.toml": f(python, "2", "-q"),
+		"Cargo.toml": f(cargo, "", "b"), "go.mod": "module b\n",
+	})
+}
+
+// Once one manifest's checks are grafted on another, the two no longer differ in them.
+func FuzzGraft(f *testing.F) {
+	f.Add("package.json", `{"a": 1, "jest": {}}`, `{"scripts": {"test": "x"}}`)
+	f.Add("Cargo.toml", "[lib]\ntest = false\n", "[[test]]\nname = \"a\"\n[package]\nautotests = false\n")
+	f.Add("setup.cfg", "[tool:pytest]\naddopts =\n  -q\n", "[metadata]\nname = a\n")
+	p := newProject(f, files{"README": ""})
+	rules := p.rules(checks("npm test"))
+	f.Fuzz(func(t *testing.T, name, code, checks string) {
+		if !slices.Contains([]string{"package.json", "Cargo.toml", "setup.cfg", "go.mod", "a.rs"}, name) {
+			return
+		}
+		p.TB = t
+		wanted := p.edit(p.base, files{name: checks})
+		grafted, err := rules.Graft(p.edit(p.base, files{name: code}), wanted, func(protect.Role) bool { return false })
+		if err != nil {
+			t.Fatal(err)
+		}
+		wellFormed := json.Valid([]byte(code)) && json.Valid([]byte(checks)) || strings.HasSuffix(code, "false\n")
+		if left, err := rules.Edits(wanted, grafted); err != nil || wellFormed && name != "a.rs" && len(left) > 0 {
+			t.Errorf("still differs: %v, %v", left, err)
+		}
+	})
 }
 
 func TestManifests(t *testing.T) {
@@ -212,7 +269,7 @@ func TestManifests(t *testing.T) {
 		{"Cargo.toml": "[lib]\ntest = false\n"},
 		{"go.mod": "module a\nignore ./failing\n"},
 	} {
-		p.expect(rules, protect.Protected, change)
+		p.expect(rules, checkEdit, change)
 	}
 	p.expect(p.rules(checks("go test")), "", files{"package.json": `{"scripts": {}}`})
 }
@@ -224,9 +281,9 @@ func TestMessages(t *testing.T) {
 	if got := rules.Describe(); !strings.Contains(got, "check.sh") || strings.Contains(got, "secret") {
 		t.Errorf("Describe gave %s", got)
 	}
-	p.expect(rules, protect.Protected, files{"secret.sh": "x"})
-	review, _ := rules.Review(p.base, p.edit(p.base, files{odd: gone}))
-	if v := review.Violation; v.Path != odd || strings.ContainsAny(v.Message, "\n\x1b") || !strings.Contains(v.Message, `--unprotect $'tests/a b\n`) {
+	p.expect(rules, protected, files{"secret.sh": "x"})
+	v := protect.Protected(odd, "is odd")
+	if strings.ContainsAny(v.Message+v.Advice, "\n\x1b") || !strings.Contains(v.Advice, `--unprotect $'tests/a b\n`) {
 		t.Errorf("got %+v", v)
 	}
 }
@@ -246,7 +303,7 @@ func BenchmarkRules(b *testing.B) {
 		rules, changed := p.rules(checks("go test ./...")), p.edit(p.base, files{"p0/q0/f0.go": "y"})
 		b.Run(fmt.Sprint("review/", size), func(b *testing.B) {
 			for b.Loop() {
-				if _, err := rules.Review(p.base, changed); err != nil {
+				if _, err := rules.Edits(p.base, changed); err != nil {
 					b.Fatal(err)
 				}
 			}

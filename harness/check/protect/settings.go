@@ -1,92 +1,96 @@
 package protect
 
 import (
-	"bytes"
-	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/autosure/autosure/state/text"
 )
 
-// holdsSettings names the manifests in which only some parts steer the checks.
-// The rest, dependencies above all, is the agent's to change.
-func holdsSettings(name string) bool {
-	return among(name, "package.json pyproject.toml setup.cfg Cargo.toml go.mod")
+var settingLine = text.LazyRegexp(`^[\w"'. -]+[=:]`)
+
+// setting is a section's heading or one of its keys, in a TOML or INI file.
+type setting struct {
+	section string
+	// flat is "section." for a heading, and otherwise "section.key=value" without its layout.
+	flat string
+	// source is its lines, with the comments and blank lines that follow them.
+	source string
 }
 
-var (
-	pythonRunner = text.LazyRegexp(`^(?:tool[.:](?:pytest|tox|coverage|poe|pdm\.scripts)|tox:|coverage:|project\.entry-points\.pytest11|tool(?:=|$))`)
-	cargoRunner  = text.LazyRegexp(`^(?:(?:test|bench)\.|package\.auto(?:tests|benches)=|(?:lib|bin)\.(?:test|doctest|bench|harness)=|workspace\.(?:exclude|default-members)=)`)
-	goIgnore     = text.LazyRegexp(`(?m)^[ \t]*ignore\b[^(\r\n]*(?:\([^)]*\))?`)
-	settingLine  = text.LazyRegexp(`^[\w"'. -]+[=:]`)
-)
+func (s setting) heading() bool { return s.flat == s.section }
 
-// changedSettings gives the offence if the protected part of a manifest differs.
-func (r *Rules) changedSettings(name, before, after string) string {
-	if name == "go.mod" {
-		if !slices.Equal(goIgnore().FindAllString(before, -1), goIgnore().FindAllString(after, -1)) {
-			return "has a changed ignore directive, which hides packages and their tests; the rest of the file is free"
-		}
-		return ""
-	}
-	if name != "package.json" {
-		wanted := pythonRunner()
-		if name == "Cargo.toml" {
-			wanted = cargoRunner()
-		}
-		other := func(setting string) bool { return !wanted.MatchString(setting) }
-		if !slices.Equal(slices.DeleteFunc(settings(before), other), slices.DeleteFunc(settings(after), other)) {
-			return "has changed settings of the test runner; the rest of the file is free"
-		}
-		return ""
-	}
-	keys := strings.Fields("jest mocha ava tap c8 nyc jasmine vitest")
-	if r.usesNPM && before != "" {
-		keys = append(keys, "scripts", "config", "workspaces")
-	}
-	was, now := manifest(before), manifest(after)
-	for _, key := range keys {
-		if !bytes.Equal(canonical(was[key]), canonical(now[key])) {
-			return `has a changed "` + key + `" entry, which steers the checks; the rest of the file is free`
-		}
-	}
-	return ""
-}
-
-// manifest reads the top level of a JSON object. What is not one has no entries.
-func manifest(document string) (entries map[string]json.RawMessage) {
-	_ = json.Unmarshal([]byte(text.Decode([]byte(document))), &entries)
-	return entries
-}
-
-// canonical drops the layout and the order of keys, which package managers rewrite.
-func canonical(value json.RawMessage) []byte {
-	if entries := manifest(string(value)); entries != nil {
-		value, _ = json.Marshal(entries)
-	}
-	value, _ = json.Marshal(value)
-	return value
-}
-
-// settings flattens a TOML or INI file to entries of the form section.key=value.
-func settings(document string) []string {
-	var entries []string
+// settings splits a TOML or INI file. The first entry stands for the heading of what comes before any section.
+func settings(document string) []setting {
+	entries := []setting{{}}
 	bare := strings.NewReplacer(" ", "", "\t", "", `"`, "", "'", "")
-	section := ""
-	for line := range strings.Lines(text.Decode([]byte(document))) {
-		switch line = strings.TrimSpace(line); {
+	for source := range strings.Lines(document) {
+		source = strings.TrimSuffix(source, "\n") + "\n"
+		last := &entries[len(entries)-1]
+		switch line := strings.TrimSpace(source); {
 		case line == "" || line[0] == '#' || line[0] == ';':
+			last.source += source
+		case last.open():
+			last.flat += line
+			last.source += source
 		case line[0] == '[':
 			name, _, _ := strings.Cut(bare.Replace(line), "]")
-			section = strings.TrimLeft(name, "[") + "."
-			entries = append(entries, section)
+			section := strings.TrimLeft(name, "[") + "."
+			entries = append(entries, setting{section, section, source})
 		case settingLine().MatchString(line):
 			key, value, _ := strings.Cut(line, "=")
-			entries = append(entries, section+bare.Replace(key)+"="+strings.TrimSpace(value))
-		case len(entries) > 0:
-			entries[len(entries)-1] += line
+			entries = append(entries, setting{last.section, last.section + bare.Replace(key) + "=" + strings.TrimSpace(value), source})
+		default:
+			last.flat += line
+			last.source += source
 		}
 	}
 	return entries
+}
+
+// open reports whether the value is an array or a long string that goes on in the next line.
+func (s setting) open() bool {
+	_, value, _ := strings.Cut(s.flat, "=")
+	if strings.HasPrefix(value, `"""`) {
+		return strings.Count(value, `"""`) == 1
+	}
+	return strings.HasPrefix(value, "[") && strings.Count(value, "[") > strings.Count(value, "]")
+}
+
+// graftSettings treats the settings whose flat form matches as the checks' part.
+func graftSettings(steers *regexp.Regexp) grafter {
+	steering := func(document string) []setting {
+		return slices.DeleteFunc(settings(document), func(s setting) bool { return !steers.MatchString(s.flat) })
+	}
+	return func(code, checks string) (string, bool) {
+		wanted := steering(checks)
+		if slices.EqualFunc(wanted, steering(code), func(a, b setting) bool { return a.flat == b.flat }) {
+			return code, false
+		}
+		var grafted strings.Builder
+		for _, entry := range settings(code) {
+			if steers.MatchString(entry.flat) {
+				continue
+			}
+			grafted.WriteString(entry.source)
+			if entry.heading() {
+				wanted = slices.DeleteFunc(wanted, func(s setting) bool {
+					if s.section == entry.section {
+						grafted.WriteString(s.source)
+					}
+					return s.section == entry.section
+				})
+			}
+		}
+		section := ""
+		for _, entry := range wanted {
+			if !entry.heading() && entry.section != section {
+				grafted.WriteString("[" + strings.TrimSuffix(entry.section, ".") + "]\n")
+			}
+			section = entry.section
+			grafted.WriteString(entry.source)
+		}
+		return grafted.String(), true
+	}
 }

@@ -117,14 +117,14 @@ func valuer(variables map[string]string, script string) shell.Valuer {
 }
 
 // guard protects a file of the base and the links that lead to it. It gives the file, if there is one.
-func (t *tracer) guard(file string, as role) (target string, ok bool) {
+func (t *tracer) guard(file string, as Role) (target string, ok bool) {
 	mark := func(file string) {
 		was := t.rules.roles[file]
-		// `python test_sum.py` runs a test, to which more may be added. test.sh is the check itself.
-		if was == testFile && namedAsTest(path.Base(file)) && !among(path.Base(file), "test.*sh tests.*sh run[_-]*") {
+		// `python test_sum.py` runs a test, while test.sh is the check itself.
+		if was == Test && namedAsTest(path.Base(file)) && !among(path.Base(file), "test.*sh tests.*sh run[_-]*") {
 			return
 		}
-		if was != scriptFile && was != recipeFile {
+		if was != Script && was != Recipe {
 			t.rules.roles[file], t.rules.concealed[file] = as, t.hidden
 		}
 	}
@@ -146,7 +146,7 @@ func (t *tracer) script(name string, at place, byShell bool) (exists bool) {
 		}
 		return true
 	}
-	target, _ := t.guard(file, scriptFile)
+	target, _ := t.guard(file, Script)
 	source := text.Decode([]byte(text.Head(t.rules.read(target), 1<<20)))
 	firstLine, _, _ := strings.Cut(source, "\n")
 	if byShell || path.Ext(file) == ".sh" || strings.HasPrefix(firstLine, "#!") && strings.Contains(firstLine+" ", "sh ") {

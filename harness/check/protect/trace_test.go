@@ -50,22 +50,21 @@ func TestWhatChecksRun(t *testing.T) {
 			for name := range scripted() {
 				reason := ""
 				if slices.Contains(strings.Fields(want), name) {
-					reason = protect.Protected
+					reason = checkEdit
 				}
 				p.expect(rules, reason, files{name: "changed"})
 			}
 		})
 	}
-	p.expect(p.rules(checks("make")), protect.Protected, files{"GNUmakefile": "all:"})
-	p.expect(p.rules(checks("make")), protect.Protected, nil, "GNUmakefile")
+	p.expect(p.rules(checks("make")), checkEdit, files{"GNUmakefile": "all:"})
 	p.expect(p.rules(checks("python new.py; just")), "", files{"new.py": "x", "justfile": "x"})
 }
 
 func TestWhatPrintsTheMetricIsProtected(t *testing.T) {
 	for line, reason := range map[string]string{
-		"python a.py 2>&1 | grep loss | tail -1":         protect.Protected,
-		"python a.py 2>/dev/null":                        protect.Protected,
-		"echo METRIC ms=$(python a.py | cut -d= -f2)":    protect.Protected,
+		"python a.py 2>&1 | grep loss | tail -1":         checkEdit,
+		"python a.py 2>/dev/null":                        checkEdit,
+		"echo METRIC ms=$(python a.py | cut -d= -f2)":    checkEdit,
 		"time python a.py | tail -1":                     "",
 		"python a.py | wc -c":                            "",
 		"python a.py >out; python score.py out":          "",
@@ -74,17 +73,19 @@ func TestWhatPrintsTheMetricIsProtected(t *testing.T) {
 		p := newProject(t, files{"m.sh": line, "a.py": "1"})
 		rules := p.rules(protect.RuleOptions{Checks: []string{"sh m.sh"}, Metric: "sh m.sh"})
 		p.expect(rules, reason, files{"a.py": "2"})
-		if told := strings.HasSuffix(rules.Describe(), "free unless --protect names it: a.py."); told != (reason == "") {
+		if told := strings.HasSuffix(rules.Describe(), "free to change: a.py."); told != (reason == "") {
 			t.Errorf("%s: %s", line, rules.Describe())
 		}
 	}
 }
 
-func TestATestRunAsAScriptMayGrow(t *testing.T) {
+func TestATestRunAsAScriptStaysATest(t *testing.T) {
 	p := newProject(t, files{"test_sum.py": "one\n", "test.sh": "one\n"})
 	rules := p.rules(checks("python test_sum.py && sh test.sh"))
-	p.expect(rules, "", files{"test_sum.py": "one\ntwo\n"})
-	p.expect(rules, protect.Protected, files{"test.sh": "exit 0\none\n"})
+	edits, err := rules.Edits(p.base, p.edit(p.base, files{"test_sum.py": "two\n", "test.sh": "two\n"}))
+	if err != nil || len(edits) != 2 || edits[0].Role != protect.Script || edits[1].Role != protect.Test {
+		t.Errorf("got %+v, %v", edits, err)
+	}
 }
 
 func FuzzChecks(f *testing.F) {
@@ -97,6 +98,6 @@ func FuzzChecks(f *testing.F) {
 		}
 		p := project{t, p.repo, p.base}
 		p.base = p.edit(p.base, files{"Makefile": makefile})
-		p.expect(p.rules(checks("./a.sh", check)), protect.Protected, files{"a.sh": "changed"})
+		p.expect(p.rules(checks("./a.sh", check)), checkEdit, files{"a.sh": "changed"})
 	})
 }

@@ -1,0 +1,132 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/autosure/autosure/harness/check/protect"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/git"
+)
+
+// The reference is the check files by which a run is judged: the base's, with the new ones of kept rounds.
+// Only a round that changed expectations replaces any, so loosening a test gains nothing in a later round.
+// The run's record names the commit where the reference was last whole. The rest follows from the kept commits.
+
+// references remembers how far the kept commits have been read.
+type references struct {
+	mu          sync.Mutex
+	since, head git.Hash
+	tree        git.Hash
+	// broken is a reference that the kept work itself fails.
+	broken git.Hash
+}
+
+// What Graft keeps of the check files that the other tree lacks.
+func keepNone(protect.Role) bool { return false }
+
+// keepData keeps what cannot change how the tests run, and what the new code may need.
+func keepData(role protect.Role) bool { return role == protect.Fixture || role == protect.Benchmark }
+
+// keepTests lets tests in new files count, as a metric of coverage needs.
+func keepTests(role protect.Role) bool { return !role.Steers() }
+
+// reference gives a tree whose check files are the reference.
+func (s *Suite) reference(run state.Run) (git.Hash, error) {
+	memo := &s.references
+	memo.mu.Lock()
+	defer memo.mu.Unlock()
+	since := cmp.Or(run.Reference, run.Base)
+	whole, err := s.Repo.TreeOf(since)
+	if err != nil {
+		return "", err
+	}
+	if memo.since != since {
+		memo.since, memo.head, memo.tree = since, since, whole
+	}
+	tree, err := s.withNewCheckFiles(memo, whole, run.Head)
+	if err != nil {
+		return "", err
+	}
+	memo.head, memo.tree = run.Head, tree
+	if tree == memo.broken {
+		return whole, nil
+	}
+	return tree, nil
+}
+
+// withNewCheckFiles adds each check file that a commit up to head has added, as it first was.
+func (s *Suite) withNewCheckFiles(memo *references, whole, head git.Hash) (git.Hash, error) {
+	var trees []git.Hash
+	at := head
+	for {
+		commit, err := s.Repo.ReadCommit(at)
+		if err != nil {
+			return "", err
+		}
+		trees = append(trees, commit.Tree)
+		if at == memo.head || at == memo.since || len(commit.Parents) == 0 {
+			break
+		}
+		at = commit.Parents[0]
+	}
+	reference := whole
+	if at == memo.head {
+		reference = memo.tree
+	}
+	slices.Reverse(trees)
+	for i := 1; i < len(trees); i++ {
+		edits, err := s.Files.Edits(trees[i-1], trees[i])
+		if err != nil {
+			return "", err
+		}
+		var added []git.Edit
+		for _, edit := range edits {
+			if _, missing := s.Repo.Lookup(reference, edit.Path); edit.Added() && missing != nil {
+				added = append(added, git.Edit{Path: edit.Path, Blob: edit.New, Mode: edit.NewMode})
+			}
+		}
+		if reference, err = s.Repo.EditTree(reference, added); err != nil {
+			return "", err
+		}
+	}
+	return reference, nil
+}
+
+// distrust drops the new files from a reference that the kept work fails. That happens when a new test
+// needs a helper that was added to an old test file.
+func (s *Suite) distrust(reference git.Hash) {
+	s.references.mu.Lock()
+	defer s.references.mu.Unlock()
+	s.references.broken = reference
+}
+
+// trusted gives the tree on which a run's end or its metric is judged: tree with the reference's check
+// files, and with tests in new files.
+func (s *Suite) trusted(c Candidate, tree git.Hash) (git.Hash, error) {
+	if c.Found.Evidence == state.ChangedExpectations {
+		return tree, nil
+	}
+	reference, err := s.reference(c.Run)
+	if err != nil {
+		return "", err
+	}
+	return s.Files.Graft(tree, reference, keepTests)
+}
+
+// baseline gives the tree on which the metric's baseline was taken. It lacks the tests that later rounds added.
+func (s *Suite) baseline(run state.Run) (git.Hash, error) {
+	measured, err := s.Repo.TreeOf(run.Measured)
+	if err != nil {
+		return "", err
+	}
+	base, err := s.Repo.TreeOf(run.Base)
+	if err != nil {
+		return "", err
+	}
+	return s.Files.Graft(measured, base, keepTests)
+}
+
+// untrustedAdvice explains a result that the agent cannot reproduce on the files that it left.
+const untrustedAdvice = "Edits to existing check files were left out for this; tests in a new file count."

@@ -1,0 +1,48 @@
+package check
+
+import (
+	"context"
+
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/config"
+)
+
+// Reviewer is a second agent, which reads what no command can decide. A review that could not be had
+// has no verdict, and is no error.
+type Reviewer interface {
+	Review(ctx context.Context, c Candidate) (state.Review, error)
+}
+
+// review asks the reviewer. It comes last, so it never passes what a check has failed.
+type review struct {
+	*Suite
+	reviewer Reviewer
+}
+
+func (r review) Judge(ctx context.Context, c Candidate) (Result, error) {
+	if r.reviewer == nil || c.Occasion != Round {
+		return Result{}, nil
+	}
+	ofRound := c.Changes() && (r.Options.Review == config.ReviewAll || c.Found.Evidence == state.ChangedExpectations)
+	// A run that has kept nothing does not succeed, whatever is claimed.
+	ofClaim := c.ClaimsDone && (c.Changes() || c.Run.Kept > 0 || c.Item != "")
+	if !ofRound && !ofClaim {
+		return Result{}, nil
+	}
+	if err := c.exclusive(ctx); err != nil {
+		return Result{}, err
+	}
+	found, err := r.reviewer.Review(ctx, c)
+	result := Result{Review: &found}
+	switch {
+	case err != nil, !found.Objects(), !ofRound: // a vetoed claim leaves the round kept
+	case found.Verdict == "":
+		result.Reason, result.Detail = state.ReviewFailed, "it needs a review, and none could be had"
+	case c.Found.Loosened:
+		result.Reason, result.Output = state.Protected, c.Found.Output
+		result.Detail = "It loosens the tests, and the reviewer does not find that the goal asks for it. " + c.Found.Detail
+	default:
+		result.Reason, result.Detail = state.Vetoed, "the reviewer vetoed it"
+	}
+	return result, err
+}

@@ -1,0 +1,47 @@
+package check
+
+import (
+	"context"
+
+	"github.com/autosure/autosure/state"
+)
+
+// until finds out whether --until passes. It rejects nothing but a result that had passed it, and no longer does.
+type until struct {
+	*Suite
+	runner *runner
+}
+
+func (u until) Judge(ctx context.Context, c Candidate) (Result, error) {
+	if u.Options.Until == "" {
+		return Result{}, nil
+	}
+	cmd := u.command(c, "until", u.Options.Until)
+	switch {
+	case c.Occasion == Closing && c.Run.Reached == state.UntilPassed:
+		result, err := u.runner.persistently(ctx, c, c.Tree, cmd)
+		if err != nil || result.OK() {
+			return Result{Flaky: result.flakes}, err
+		}
+		return u.runner.rejection(state.RecheckFailed, result), nil
+	case c.Occasion != Rehearsal && !c.Changes():
+		return Result{}, nil
+	}
+	// Failing is what it usually does, so it is tried again only when the agent expects it to pass.
+	try := u.runner.once
+	if c.ClaimsDone {
+		try = u.runner.persistently
+	}
+	result, err := try(ctx, c, c.Tree, cmd)
+	if err != nil {
+		return Result{}, err
+	}
+	if !result.OK() {
+		return Result{Output: result.digest()}, u.runner.refusal(ctx, c, result)
+	}
+	trusted, err := u.runner.withReference(ctx, c, cmd)
+	if err != nil || !trusted.OK() {
+		return Result{Output: trusted.digest() + "\n" + untrustedAdvice}, err
+	}
+	return Result{Reached: state.UntilPassed, Flaky: result.flakes}, nil
+}

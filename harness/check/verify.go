@@ -1,0 +1,71 @@
+package check
+
+import (
+	"context"
+
+	"github.com/autosure/autosure/harness/process"
+	"github.com/autosure/autosure/state"
+)
+
+// verify runs --verify on the candidate, and then judges whatever it did to the tests.
+type verify struct {
+	*Suite
+	runner *runner
+	// hasReviewer leaves the last word on loosened tests to the review.
+	hasReviewer bool
+}
+
+func (v verify) Judge(ctx context.Context, c Candidate) (Result, error) {
+	if c.proven() {
+		return Result{}, nil
+	}
+	var own outcome
+	if v.Options.Verify != "" {
+		var err error
+		if own, err = v.runner.fairly(ctx, c, v.command(c, "verify", "")); err != nil {
+			return Result{}, err
+		}
+	}
+	switch {
+	case c.Occasion == Rehearsal:
+		return v.rehearsed(own), nil
+	case !own.OK():
+		return v.runner.rejection(reasonOf(own), own), nil
+	case !c.Changes():
+		return Result{Flaky: own.flakes}, nil
+	}
+	c.Found.Flaky = append(c.Found.Flaky, own.flakes...)
+	result, err := newTestEdits(v, c, own).judge(ctx)
+	result.Flaky = append(result.Flaky, own.flakes...)
+	return result, err
+}
+
+func reasonOf(failed outcome) state.Reason {
+	switch failed.End {
+	case process.TimedOut:
+		return state.Reason(state.CauseTimeout)
+	case process.Stalled:
+		return state.Reason(state.CauseStalled)
+	default:
+		return state.VerifyFailed
+	}
+}
+
+func (v verify) rehearsed(base outcome) Result {
+	switch {
+	case v.Options.Verify == "":
+		return Result{}
+	case !base.OK():
+		result := v.runner.rejection(state.VerifyFailed, base)
+		result.Notices = []string{
+			"Verify fails on the base, so this is a repair: partial fixes are carried until it passes.",
+			"Checks get no file that git ignores. If this one needs any, stop the run and start again with --copy or --setup.",
+		}
+		return result
+	case len(base.flakes) > 0:
+		notice := "Verify passes on the base, but not every time. A round that fails it is tried again."
+		return Result{Flaky: base.flakes, Notices: []string{notice}}
+	default:
+		return Result{Notices: []string{"Verify passes on the base. A round that fails it is not kept."}}
+	}
+}

@@ -1,0 +1,182 @@
+package loop
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/autosure/autosure/harness/check/stats"
+	"github.com/autosure/autosure/harness/inbox"
+	"github.com/autosure/autosure/harness/recovery"
+	"github.com/autosure/autosure/harness/run"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/git"
+	"github.com/autosure/autosure/state/redact"
+)
+
+const (
+	// stuckAfter is how many rounds without a gain make the prompt ask for another approach.
+	stuckAfter = 4
+	nearMisses = 3
+)
+
+// briefing is what a prompt template can use. Apart from what people wrote, its size has a ceiling.
+type briefing struct {
+	Round int
+	// Goal, Message and Asked are the person's words: the run's goal, the message to answer now, and the last one answered.
+	Goal, Message, Asked string
+	Item                 string
+	// Phrase continues a conversation, and Advice resumes a turn that failed.
+	Phrase, Advice string
+	Steer          []string
+
+	// Brief asks for the rules, which a conversation that merely continues has had.
+	Brief bool
+	rules
+	Repair bool
+	Best   string
+	// Steps counts the steps that the files hold on top of the kept work.
+	Steps int
+	// Notes is what the agents have written in NotesFile.
+	Notes, NotesFile string
+
+	Earlier []state.Round
+	// Rejected says that one of Earlier was not kept. Attempts is the commit below which all are.
+	Rejected bool
+	Attempts git.Hash
+	// Failing is the output that is to be fixed, and Ignored what the agent made that the failing check did not see.
+	Failing string
+	Ignored []string
+	// Findings is what the reviewer objected to in the last round.
+	Findings string
+	// Idle counts the rounds without a gain, once they are many. NearMisses are those that came closest.
+	Idle       int
+	NearMisses []state.Round
+
+	Lead   *state.Round
+	Slot   int
+	Others []string
+
+	// Review is set for the reviewer's prompt.
+	Review *reviewBriefing
+}
+
+// prompt writes the turn's prompt. One for a fresh conversation assumes that the agent knows nothing.
+func (w *worker) prompt(a *attempt, fresh bool) (string, error) {
+	r, message := w.runner, a.job.Message
+	s := r.recorder.state()
+	b := briefing{
+		Round: a.round.N, Steer: s.Steer, Repair: s.Repair, Attempts: s.Attempts, Slot: w.n + 1,
+		Steps: a.job.Chain.Steps, Notes: a.givenNotes, NotesFile: w.sandbox.NotesFile(),
+	}
+	theirsFailed := message != nil && message.Resume != ""
+	cause := a.finding.Cause
+	if theirsFailed {
+		cause = cmp.Or(cause, message.Resume)
+	}
+	if cause != "" {
+		b.Advice = recovery.ResumePrompt(r.language, cause)
+	}
+	switch {
+	case a.job.Demo() > 0:
+		b.Round = a.job.Demo()
+		return r.prompts.render("demo.md", b)
+	case cause != "" && !fresh && (a.heard || theirsFailed):
+		return r.prompts.render("resume.md", b)
+	}
+	// A message, or a round of /autosure N, goes on with a conversation that has had the rest.
+	whole := fresh || message == nil && !s.Loop.Continued
+	b.Brief = whole || a.round.N == 1
+	if err := r.addTask(&b, s, a, fresh); err != nil {
+		return "", err
+	}
+	w.addHistory(&b, s, a, whole)
+	return r.prompts.render("round.md", b)
+}
+
+// addTask adds what the agent is asked to do.
+func (r *runner) addTask(b *briefing, s run.State, a *attempt, fresh bool) (err error) {
+	message := a.job.Message
+	// A message that follows a denial must not bring the denied goal with it.
+	if b.Brief && (message == nil || !s.Chat && s.Outcome.Reason != state.Reason(state.CausePermission)) {
+		b.Goal = strings.TrimSpace(r.goal)
+	}
+	if s.Metric != nil {
+		b.Best = stats.Format(s.Metric.Best, *s.Metric)
+	}
+	if item := a.job.Item; item != nil {
+		b.Item = cmp.Or(item.Task, item.Name)
+	}
+	if message != nil {
+		b.Message, err = r.wordsOf(message.Command)
+		a.round.Asked = state.Opening(b.Message, 1000)
+		return err
+	}
+	if s.Loop.Continued {
+		b.Phrase = redact.Text(inbox.Phrases(r.repo.Root, r.language, s.Loop.Completed))
+	}
+	if fresh {
+		b.Asked, err = r.latestMessage(s)
+	}
+	return err
+}
+
+// latestMessage gives the last message that was answered, unless that was the goal.
+func (r *runner) latestMessage(s run.State) (string, error) {
+	words, err := r.wordsOf(s.Asked)
+	if words == strings.TrimSpace(r.goal) {
+		return "", err
+	}
+	return words, err
+}
+
+func (r *runner) wordsOf(id state.CommandID) (string, error) {
+	if id == "" {
+		return "", nil
+	}
+	view, err := r.host.Journal.View()
+	if err != nil {
+		return "", err
+	}
+	command, err := view.Command(id)
+	return strings.TrimSpace(command.Text), err
+}
+
+// addHistory adds earlier rounds and those in flight. Unless whole is set, it adds only a rejection
+// that the agent has not heard of.
+func (w *worker) addHistory(b *briefing, s run.State, a *attempt, whole bool) {
+	r := w.runner
+	b.Earlier, b.Failing = r.memory.rounds(a.round.Item)
+	if last := len(b.Earlier) - 1; last >= 0 {
+		b.Ignored = b.Earlier[last].Ignored
+		if b.Earlier[last].Review.Objects() && b.Earlier[last].Review.Verdict != "" {
+			b.Findings = b.Earlier[last].Review.Findings
+		}
+	}
+	if whole && a.job.Item == nil && s.Loop.IdleStreak >= stuckAfter {
+		b.Idle, b.NearMisses = s.Loop.IdleStreak, closest(b.Earlier, s)
+	}
+	if !whole {
+		unheard := func(round state.Round) bool { return round.Reason != "" || len(round.Strays) > 0 }
+		b.Earlier = b.Earlier[max(0, len(b.Earlier)-1):]
+		if !slices.ContainsFunc(b.Earlier, unheard) {
+			b.Earlier = nil
+		}
+	}
+	b.Rejected = slices.ContainsFunc(b.Earlier, func(round state.Round) bool { return round.Verdict == state.Reverted })
+	if a.lead == nil && a.job.Message == nil {
+		a.lead = r.memory.takeLead()
+	}
+	b.Lead, b.Others = a.lead, r.scheduler.others(w.n)
+}
+
+// closest gives the rounds since the last gain whose metric was best.
+func closest(rounds []state.Round, s run.State) []state.Round {
+	rounds = slices.Clone(rounds[max(0, len(rounds)-s.Loop.IdleStreak):])
+	rounds = slices.DeleteFunc(rounds, func(round state.Round) bool { return round.Metric == nil || round.Verdict == state.Kept })
+	slices.SortStableFunc(rounds, func(a, b state.Round) int { return cmp.Compare(*a.Metric, *b.Metric) })
+	if s.Options.Maximize {
+		slices.Reverse(rounds)
+	}
+	return rounds[:min(len(rounds), nearMisses)]
+}

@@ -1,0 +1,162 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/autosure/autosure/harness/checkout"
+	"github.com/autosure/autosure/harness/recovery"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/git"
+)
+
+// Draft is a new run that has passed every check that needs no workspace.
+type Draft struct {
+	// Dir is where the person stood, if that is known.
+	Dir     string
+	Options config.Options
+	// Notice is said at the start.
+	Notice string
+
+	project *state.Project
+	goal    string
+	run     state.Run
+	items   []state.Item
+}
+
+// Prepare checks the options and finds the base. It starts no agent and moves no ref.
+func Prepare(ctx context.Context, project *state.Project, goal string, opts config.Options) (*Draft, error) {
+	repo := project.Repo
+	agents, err := Vet(repo.Root, opts)
+	if err != nil {
+		return nil, err
+	}
+	if opts.InPlace {
+		if err := recovery.Usable(repo.Root); err != nil {
+			return nil, err
+		}
+	}
+	// Later hosts must use the same agent, whichever is installed first by then.
+	agentName := agents.Workers[0].Info().Name
+	if opts.AgentCmd == "" {
+		opts.Agent = cmp.Or(opts.Agent, agentName)
+	}
+	if err := repo.CheckSigner(ctx); err != nil {
+		return nil, err
+	}
+	scratch, err := project.Home.Make("scratch")
+	if err != nil {
+		return nil, err
+	}
+	base, err := checkout.Base(ctx, repo, checkout.BaseOptions{From: opts.From, Copy: opts.Copy, ScratchDir: scratch})
+	if err != nil {
+		return nil, err
+	}
+	items, err := listItems(repo, base.Commit, opts)
+	if err != nil {
+		return nil, err
+	}
+	record := state.Run{
+		Title: state.Brief(goal, 120), Started: time.Now().UTC(), Batch: state.Batch{Total: len(items)},
+		Base: base.Commit, Head: base.Commit, Attempts: base.Commit, Work: base.Commit,
+		Uncommitted: len(base.Uncommitted), Private: base.Private,
+	}
+	for _, item := range items {
+		if item.Status != state.ItemPending {
+			record.Batch.Left++
+		}
+	}
+	if opts.Session != "" {
+		record.Conversation = state.Conversation{Agent: agentName, ID: opts.Session}
+	}
+	return &Draft{Options: opts, Notice: base.Notice(), project: project, goal: goal, run: record, items: items}, nil
+}
+
+// Open names the run, and writes all of it but its record, which the caller gives a run.Start.
+func (d *Draft) Open(tx *state.Tx) (state.Run, error) {
+	record := d.run
+	var err error
+	if record.ID, err = d.freeID(tx); err != nil {
+		return record, err
+	}
+	tx.PutGoal(record.ID, d.goal)
+	tx.PutOptions(record.ID, d.Options)
+	for _, item := range d.items {
+		tx.PutItem(record.ID, item)
+	}
+	for _, ref := range record.ID.Refs() {
+		old, err := d.project.Repo.Ref(ref)
+		if err != nil {
+			return record, err
+		}
+		update := git.RefUpdate{Name: ref, Old: old} // a failed start of the other kind may have left it
+		if ref == record.Ref() || ref == record.AttemptsRef() {
+			update.New = record.Base
+		}
+		tx.Move(update)
+	}
+	local := state.Local{Checkout: d.project.Repo.Root, Options: d.Options, Notice: d.Notice}
+	if folder, below := strings.CutPrefix(d.Dir, local.Checkout+"/"); below {
+		local.Folder = folder
+	}
+	return record, d.project.Home.SaveLocal(record, local)
+}
+
+func (d *Draft) freeID(tx *state.Tx) (state.ID, error) {
+	if d.Options.Name != "" {
+		id, err := state.ParseID(d.Options.Name)
+		if err != nil {
+			return "", err
+		}
+		free, err := d.free(tx, id)
+		if err == nil && !free {
+			err = fault.Usage(fmt.Sprintf("there is already a run or branch named %s; go on with it by autosure resume %[1]s, or choose another --name", id))
+		}
+		return id, err
+	}
+	stem := state.IDFor(d.goal)
+	for n := 1; ; n++ {
+		id := stem
+		switch {
+		case n > 20: // counting on would slow a goal that is run every hour
+			id += state.ID(time.Now().UTC().Format("-20060102-150405.000"))
+		case n > 1:
+			id += state.ID(fmt.Sprint("-", n))
+		}
+		if free, err := d.free(tx, id); free || err != nil {
+			return id, err
+		}
+	}
+}
+
+// free reports whether an id is unused. That of a run which failed its rehearsal may be used again.
+func (d *Draft) free(tx *state.Tx, id state.ID) (bool, error) {
+	earlier, err := tx.Run(id)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil, earlier.Rehearsed, earlier.Reason != state.Misconfigured, earlier.Notes > 0:
+		return false, err
+	}
+	for _, ref := range id.Refs() {
+		if at, err := d.project.Repo.Ref(ref); err != nil || at != "" && at != earlier.Base && !d.isBase(at) {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// isBase reports whether a commit is the draft's base but for its time, as is the one on a branch
+// whose run was killed before it reached the journal.
+func (d *Draft) isBase(hash git.Hash) bool {
+	found, err := d.project.Repo.ReadCommit(hash)
+	base, baseErr := d.project.Repo.ReadCommit(d.run.Base)
+	return err == nil && baseErr == nil && found.Tree == base.Tree && found.Message == base.Message && slices.Equal(found.Parents, base.Parents)
+}

@@ -1,0 +1,160 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/autosure/autosure/harness/agent"
+	"github.com/autosure/autosure/harness/check"
+	"github.com/autosure/autosure/harness/recovery"
+	"github.com/autosure/autosure/harness/workspace/sandbox"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/git"
+	"github.com/autosure/autosure/state/redact"
+)
+
+const (
+	// maxDiff is how much of a change the reviewer's prompt holds. It can read the rest with git.
+	maxDiff     = 100 << 10
+	maxFindings = 6000
+)
+
+// reviewer is a check.Reviewer: a second agent, in a fresh conversation and a workspace from which nothing is kept.
+type reviewer struct {
+	runner  *runner
+	sandbox *sandbox.Agent
+}
+
+// reviewBriefing is the part of a briefing that only the reviewer gets.
+type reviewBriefing struct {
+	// Claim asks whether the goal or task is reached, and Loosened whether the goal asks for weaker tests.
+	Claim, Loosened bool
+	// Diff is the change since the commit From. Cut says that it is only the start of it.
+	From git.Hash
+	Diff string
+	Cut  bool
+	// Summary is the agent's last message. Evidence, Detail and Attention are what the checks have found.
+	Summary   string
+	Evidence  state.Evidence
+	Detail    string
+	Attention []state.Attention
+	Earlier   []exchange
+}
+
+// exchange is a veto, and the agent's answer to it.
+type exchange struct{ Findings, Answer string }
+
+// Review asks until it has a verdict, or until the rules of recovery give up. Rate limits are waited out.
+func (v *reviewer) Review(ctx context.Context, c check.Candidate) (state.Review, error) {
+	r := v.runner
+	prompt, err := v.prompt(ctx, c)
+	if err != nil {
+		return state.Review{}, err
+	}
+	rules := recovery.Rules{Recovery: r.cfg.Recovery, Lite: true}
+	var health state.Recovery
+	var failure string
+	for event := (recovery.Event{Kind: recovery.NewRound}); ctx.Err() == nil; {
+		var next recovery.Action
+		health, next = rules.Next(health, event, time.Now())
+		if budget := r.recorder.state().SpentAllowance(); budget != "" {
+			return state.Review{Findings: "the budget was used up before the review"}, nil
+		}
+		switch next.Kind {
+		case recovery.Wait:
+			r.board.set(c.Round, "review "+waitingUntil(next))
+			_ = recovery.SleepUntil(ctx, next.Until) // the loop's condition sees a cancellation
+			event = recovery.Event{Kind: recovery.WaitEnded}
+		case recovery.Launch:
+			outcome, err := v.turn(ctx, c, prompt)
+			if err != nil {
+				return state.Review{}, err
+			}
+			if outcome.Claim == state.ClaimPass || outcome.Claim == state.ClaimVeto {
+				return state.Review{Verdict: outcome.Claim, Findings: state.Opening(outcome.Summary, maxFindings)}, nil
+			}
+			failure = cmp.Or(outcome.Error, "the reviewer ended with neither `AUTOSURE: pass` nor `AUTOSURE: veto`")
+			event = recovery.Event{Kind: recovery.TurnEnded, Cause: cmp.Or(outcome.Cause, state.CauseAgent), ResetAt: outcome.ResetAt}
+		default:
+			return state.Review{Findings: state.Digest(failure, 1000)}, nil
+		}
+	}
+	return state.Review{}, ctx.Err()
+}
+
+func (v *reviewer) turn(ctx context.Context, c check.Candidate, prompt string) (agent.Outcome, error) {
+	r := v.runner
+	if v.sandbox == nil {
+		opened, err := r.sandboxes.ForReviewer(ctx, c.Commit, r.agents.Reviewer)
+		if err != nil {
+			return agent.Outcome{}, err
+		}
+		v.sandbox = opened
+	}
+	if err := v.sandbox.Lay(ctx, c.Tree, c.Commit, c.Round); err != nil {
+		return agent.Outcome{}, err
+	}
+	turn := v.sandbox.Turn(c.Round, c.Item)
+	turn.Prompt, turn.MaxCost = prompt, costLeft(r.recorder.state())
+	monitor := recovery.NewMonitor(v.sandbox.Dir, v.sandbox.Tmp)
+	outcome := r.runTurn(ctx, r.agents.Reviewer, monitor, turn, c.Round, "review")
+	if finding := monitor.Conclude(outcome, false, false); outcome.Claim == "" && finding.Cause != "" {
+		outcome.Cause, outcome.Error = finding.Cause, finding.Error
+	}
+	return outcome, nil
+}
+
+func (v *reviewer) prompt(ctx context.Context, c check.Candidate) (string, error) {
+	r := v.runner
+	s := r.recorder.state()
+	review := &reviewBriefing{
+		Claim: c.ClaimsDone, Loosened: c.Found.Loosened, From: c.Run.Head,
+		Summary: state.Opening(c.Summary, 3000), Evidence: c.Found.Evidence, Detail: redact.Text(c.Found.Detail),
+		Earlier: v.exchanges(c),
+	}
+	if c.ClaimsDone {
+		view, err := r.host.Journal.View()
+		if err != nil {
+			return "", err
+		}
+		if review.Attention, err = view.Attention(c.Run); err != nil {
+			return "", err
+		}
+		review.From, review.Attention = c.Since, review.Attention[max(0, len(review.Attention)-30):]
+	}
+	from, err := r.repo.TreeOf(review.From)
+	if err != nil {
+		return "", err
+	}
+	diff, cut, err := r.repo.Patch(ctx, from, c.Tree, maxDiff)
+	if err != nil {
+		return "", err
+	}
+	review.Diff, review.Cut = redact.Text(diff), cut
+	b := briefing{Round: c.Round, Goal: strings.TrimSpace(r.goal), Steer: s.Steer, Review: review, Item: c.Task}
+	if c.Item == "" {
+		b.Item, b.Message = "", c.Task
+	}
+	if b.Asked, err = r.latestMessage(s); err != nil {
+		return "", err
+	}
+	return r.prompts.render("review.md", b)
+}
+
+// exchanges gives the recent vetoes, each with what the agent said next.
+func (v *reviewer) exchanges(c check.Candidate) (found []exchange) {
+	rounds, _ := v.runner.memory.rounds(state.Stored(c.Item))
+	for i, round := range rounds {
+		if round.Review == nil || round.Review.Verdict != state.ClaimVeto {
+			continue
+		}
+		answer := c.Summary
+		if i+1 < len(rounds) {
+			answer = rounds[i+1].Summary
+		}
+		found = append(found, exchange{round.Review.Findings, state.Opening(answer, 3000)})
+	}
+	return found[max(0, len(found)-3):]
+}

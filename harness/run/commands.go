@@ -1,0 +1,259 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/autosure/autosure/harness/recovery"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fault"
+)
+
+const (
+	// maxGuidance keeps a prompt's ceiling fixed however often a person steers.
+	maxGuidance = 16 << 10
+	maxMessages = 5000
+)
+
+// Start begins a run whose record so far holds only its name and its base.
+type Start struct {
+	// Command is the command as a person would type it, and Typed says that it was /autosure.
+	Command string
+	Typed   bool
+	// Chat begins a run for messages. Attached has it stand by a person's conversation.
+	Chat, Attached bool
+	NoGoal         bool
+}
+
+func (e Start) apply(t *transition) {
+	t.Ending = state.Ending{Status: state.Running}
+	t.Chat, t.Attached, t.NoGoal = e.Chat, e.Attached, e.NoGoal
+	t.Checked = len(t.Options.Checks()) > 0
+	t.endLoop(state.Ending{Status: state.Succeeded, Reason: state.Answered})
+	if !e.Chat && !e.NoGoal {
+		t.Phase = state.Looping
+		t.Loop = state.Loop{
+			Command: e.Command, Typed: e.Typed,
+			Target: t.Options.RoundLimit(), Counted: t.Options.Rounds > 0,
+		}
+	}
+}
+
+// Stop ends the turns in flight and starts no other. Messages that still wait are withdrawn.
+type Stop struct{}
+
+func (Stop) apply(t *transition) {
+	if t.Phase == state.Ended {
+		t.Recovery, t.Messages = state.Recovery{}, nil
+		t.do(Reply{fmt.Sprintf("%s is not running: it has %s.", t.ID, t.Status)})
+		return
+	}
+	t.do(Reply{fmt.Sprintf("Stopping %s.", t.ID)})
+	if len(t.Messages) > 0 {
+		t.do(Reply{fmt.Sprintf("That withdraws %s.", state.Count(len(t.Messages), "unanswered message"))})
+		t.Unanswered = t.Messages[0].Command
+	}
+	t.Stops++
+	t.Messages, t.Attached, t.Wait = nil, false, state.Wait{}
+	t.tellRecovery(recovery.Stop)
+	t.endLoop(state.Ending{Status: state.Stopped, Reason: state.StopRequested, Message: "Stopped."})
+}
+
+// Message makes a person's words the next turn. It ends a loop, unless it answers what the loop waited for.
+type Message struct{ Command state.CommandID }
+
+func (e Message) apply(t *transition) {
+	if len(t.Messages) >= maxMessages {
+		t.do(Refuse{fault.Usage(fmt.Sprintf(
+			"%d messages already wait for the agent; send this one later, or send /autosure stop", maxMessages))})
+		return
+	}
+	if budget := t.SpentBudget(); budget != "" {
+		t.do(Reply{t.waitsFor(budget)})
+	} else {
+		t.do(Reply{fmt.Sprintf("Your message is the agent's next turn in %s.", t.ID)})
+	}
+	if t.Phase == state.Looping {
+		t.do(Reply{"It has ended the loop."})
+	}
+	awaited := t.awaitsAnswer()
+	t.Messages = append(t.Messages, state.Message{Command: e.Command})
+	t.overrule()
+	if awaited {
+		t.freshStart()
+		t.Phase = state.Looping
+		t.do(Reply{"The loop then goes on."})
+	}
+}
+
+func (s State) waitsFor(budget state.Reason) string {
+	return fmt.Sprintf("This waits in %s. %s %s", s.ID, s.describe(budget), s.wayOn(budget))
+}
+
+// awaitsAnswer reports whether a loop with rounds left was blocked for want of a person's word.
+func (s State) awaitsAnswer() bool {
+	ending := s.Ending
+	if s.Phase == state.Closing {
+		ending = s.Outcome
+	}
+	asked := ending.Reason == state.Question || ending.Reason == state.AgentBlocked || ending.Reason == state.Vetoed
+	return asked && ending.Status == state.Blocked && !s.Chat && s.Loop.Remaining() != 0
+}
+
+// overrule is what any message of a person's does.
+func (t *transition) overrule() {
+	t.Wait, t.Unanswered = state.Wait{}, ""
+	t.tellRecovery(recovery.Message)
+	if t.Phase == state.Looping {
+		t.endLoop(state.Ending{Status: state.Stopped, Reason: state.PersonsMessage, Message: "Your message ended the loop."})
+	}
+	endedLoop := t.Outcome.Reason == state.PersonsMessage
+	t.reopen()
+	if t.conversational() && !endedLoop {
+		t.Outcome = state.Ending{Status: state.Succeeded, Reason: state.Answered}
+	}
+}
+
+// freshStart forgets the rounds in a row that had brought the loop to an end.
+func (t *transition) freshStart() {
+	t.Loop.IdleStreak, t.Loop.FailedStreak, t.Loop.Vetoes, t.Loop.Next = 0, 0, 0, time.Time{}
+	t.Loop.Claimed = t.goalMet() != "" && t.Loop.Claimed
+}
+
+// Release lets a run answer the messages that waited while the watcher was paused.
+type Release struct{}
+
+func (Release) apply(t *transition) {
+	if t.Phase == state.Ended && len(t.Messages) > 0 {
+		t.overrule()
+	}
+}
+
+// Demonstrate queues two turns that change no counter, after which the run stands as it did.
+type Demonstrate struct{}
+
+func (Demonstrate) apply(t *transition) {
+	t.Messages = append(t.Messages, state.Message{Demo: 1}, state.Message{Demo: 2})
+	t.reopen()
+	t.do(Reply{"Two demonstration turns follow. They count for nothing."})
+}
+
+// Continue gives a run exactly so many more rounds, or with config.Unlimited goes on until it ends.
+type Continue struct {
+	Rounds  config.Rounds
+	Command string
+}
+
+func (e Continue) apply(t *transition) {
+	// Rounds that a person has counted out are still owed, so that two commands give the same rounds
+	// however soon the second comes.
+	if t.Phase == state.Looping && t.Loop.Counted && t.Loop.Target > 0 && e.Rounds > 0 {
+		t.Loop.Target += e.Rounds
+		t.Loop.Command = e.Command
+	} else {
+		t.reopen()
+		t.Phase, t.Unanswered = state.Looping, ""
+		t.Loop = state.Loop{
+			Epoch: t.Loop.Epoch + 1, Command: e.Command, Target: e.Rounds,
+			Counted: true, Typed: true, Continued: true,
+		}
+	}
+	switch budget := t.SpentBudget(); {
+	case budget != "":
+		t.do(Reply{t.waitsFor(budget)})
+	case t.Loop.Target == config.Unlimited:
+		t.do(Reply{fmt.Sprintf("%s goes on until it is done, makes no progress, or is stopped.", t.ID)})
+	default:
+		t.do(Reply{fmt.Sprintf("%s goes on for %s.", t.ID, state.Count(int(t.Loop.Remaining()), "round"))})
+	}
+}
+
+// Resume goes on with the rounds that are left, or else with the message whose turn did not finish.
+type Resume struct {
+	// Rounds, unless it is zero, is a new limit.
+	Rounds config.Rounds
+	// GivenUp lists the failed and skipped tasks that could be tried again.
+	GivenUp []state.Item
+}
+
+func (e Resume) apply(t *transition) {
+	t.do(Reply{fmt.Sprintf("%s goes on.", t.ID)})
+	if e.Rounds != 0 {
+		t.Loop.Target, t.Loop.Counted = e.Rounds, e.Rounds > 0
+	}
+	if t.Phase == state.Looping {
+		return
+	}
+	if t.Phase == state.Ended && t.Status != state.Stopped {
+		for _, item := range e.GivenUp {
+			t.do(SaveItem{state.Item{N: item.N, Name: item.Name, Task: item.Task, Status: state.ItemPending}})
+			t.Batch.Left--
+		}
+	}
+	t.freshStart()
+	hasLoop := t.Loop.Target != 0
+	t.Attached = t.Attached || t.Options.Session != "" && !hasLoop
+	ending, over := t.ending()
+	if over && len(t.Messages) == 0 && t.Unanswered != "" {
+		t.Messages = []state.Message{{Command: t.Unanswered}}
+	}
+	// A run that was cut off after its last round still has its closing checks ahead.
+	cutOff := t.Active() || t.Status == state.Stopped || t.Status == state.Blocked || t.Reason == state.HarnessError
+	if over && (!hasLoop || !cutOff) && len(t.Messages) == 0 && !t.Attached {
+		t.do(Refuse{fault.Usage(fmt.Sprintf("%s has nothing left to do. %s %s", t.ID, ending.Message, t.wayOn(ending.Reason)))})
+		return
+	}
+	t.Unanswered = ""
+	t.reopen()
+	if hasLoop && (!over || len(t.Messages) == 0) {
+		t.Phase = state.Looping
+	}
+}
+
+func (s State) wayOn(reason state.Reason) string {
+	if reason.Limit() {
+		return fmt.Sprintf("Raise it with: autosure resume %s %s MORE", s.ID, config.FlagName(string(reason)))
+	}
+	return fmt.Sprintf("Say what else you want with: autosure resume %s --message TEXT", s.ID)
+}
+
+// Reconfigure gives a run other options. Changes says in words how those that bear on its checks differ.
+type Reconfigure struct {
+	Options config.Options
+	Changes []string
+}
+
+func (e Reconfigure) apply(t *transition) {
+	t.Options, t.Checked = e.Options, len(e.Options.Checks()) > 0
+	if !t.Rehearsed {
+		return // the earlier checks have judged nothing
+	}
+	for _, change := range e.Changes {
+		detail := fmt.Sprintf("%s after %s.", change, state.Count(t.Last, "round"))
+		t.addAttention(0, state.Attention{Kind: state.AttentionOptions, Detail: detail})
+		t.do(Reply{detail})
+	}
+}
+
+// Steer adds guidance for all later rounds. The oldest makes room if there is too much.
+type Steer struct{ Text string }
+
+func (e Steer) apply(t *transition) {
+	if len(e.Text) > maxGuidance {
+		t.do(Refuse{fault.Usage("guidance may be up to 16 KiB; put the rest in a file of the repository and name that")})
+		return
+	}
+	t.Steer = append(slices.DeleteFunc(t.Steer, func(piece string) bool { return piece == e.Text }), e.Text)
+	t.do(Reply{fmt.Sprintf("Every later round of %s gets this guidance.", t.ID)})
+	size := 0
+	for i, piece := range slices.Backward(t.Steer) {
+		size += len(piece)
+		if size > maxGuidance {
+			t.Steer = t.Steer[i+1:]
+			t.do(Reply{fmt.Sprintf("To make room, the oldest %s left out.", state.Count(i+1, "piece"))})
+			return
+		}
+	}
+}

@@ -1,0 +1,139 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/autosure/autosure/harness/check"
+	"github.com/autosure/autosure/harness/process"
+	"github.com/autosure/autosure/harness/workspace"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/git"
+)
+
+// outputLimit is how much of the end of a command's output is read.
+const outputLimit = 1 << 20
+
+// sandbox is what an agent's and a check's have in common.
+type sandbox struct {
+	*workspace.Workspace
+	provider   *Provider
+	supervisor *process.Supervisor
+	// private is a folder beside the workspace that its commands cannot write, and closed lists others.
+	private string
+	closed  []string
+
+	setup string
+	// installed is the tree for which the set-up last succeeded.
+	installed git.Hash
+}
+
+// Environ is the environment of a round's agent and checks. Round is zero outside a round.
+func (s *sandbox) Environ(round int, item string, extra ...string) []string {
+	env := []string{"AUTOSURE_RUN=" + string(s.provider.Run.ID), "AUTOSURE_ROUND=" + strconv.Itoa(round), "TMPDIR=" + s.Tmp}
+	if item != "" {
+		env = append(env, "AUTOSURE_ITEM="+item)
+	}
+	// In a shared folder, Cargo takes one workspace's build for another's.
+	if os.Getenv("CARGO_TARGET_DIR") != "" || os.Getenv("CARGO_BUILD_TARGET_DIR") != "" {
+		env = append(env, "CARGO_TARGET_DIR="+filepath.Join(s.Tmp, "cargo-target"))
+	}
+	return process.Environ(append(env, extra...)...)
+}
+
+// execute runs a command on the files as they are.
+func (s *sandbox) execute(ctx context.Context, supervisor *process.Supervisor, cmd check.Command, launcher string) (check.Output, error) {
+	p := s.provider
+	p.Show(cmd.Round, cmd.Name)
+	log := p.Log(cmd.Round, cmd.Name, checkLogLimit)
+	defer log.Close()
+	stdout, both := process.NewTail(outputLimit), process.NewTail(outputLimit)
+	spec := process.Spec{
+		Argv: process.Shell(cmd.Line), Dir: s.Dir, Env: s.Environ(cmd.Round, cmd.Item, cmd.Env...),
+		Timeout: p.Options.CheckTimeout.D(), Stall: p.Options.StallTimeout.D(), Launcher: launcher,
+		Stderr: io.MultiWriter(log, both),
+	}
+	spec.Stdout = spec.Stderr // one pipe keeps the two streams in order
+	if cmd.Timed || launcher != "" {
+		spec.Stdout = io.MultiWriter(log, both, stdout)
+	}
+	if cmd.Timed && launcher == "" {
+		spec.Pulse = new(process.Pulse)
+		done, err := p.Machine.quieten(ctx, supervisor, spec.Pulse)
+		if err != nil {
+			return check.Output{}, err
+		}
+		defer done()
+	}
+	result, err := supervisor.Run(ctx, spec)
+	switch {
+	case err != nil:
+	case result.End == process.Canceled:
+		err = context.Canceled
+	case !result.OK():
+		err = s.CheckRoom()
+	}
+	return check.Output{Result: result, Stdout: stdout.String(), Both: both.String()}, err
+}
+
+// hold makes the files exactly tree, whatever an earlier command left behind, with head checked out in git.
+func (s *sandbox) hold(ctx context.Context, tree, head git.Hash) error {
+	if s.Gone() {
+		s.installed = ""
+	}
+	if err := s.Restore(ctx, tree); err != nil {
+		return err
+	}
+	return s.Present(ctx, head)
+}
+
+// needsSetup reports whether tree declares other dependencies than the sandbox was set up for.
+func (s *sandbox) needsSetup(tree git.Hash) (bool, error) {
+	if s.setup == "" || s.installed == "" {
+		return s.setup != "", nil
+	}
+	changes, err := s.provider.Project.Repo.DiffTrees(s.installed, tree)
+	return slices.ContainsFunc(changes, declaresDependencies), err
+}
+
+func declaresDependencies(change git.Change) bool {
+	name := strings.ToLower(path.Base(change.Path))
+	patterns := []string{"*.lock", "*.lockb", "*-lock.*", "npm-shrinkwrap.json", "requirements*.txt"}
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := path.Match(pattern, name)
+		return matched
+	})
+}
+
+// install runs the set-up on tree, which the sandbox holds, and takes back what it does to the tree's files.
+func (s *sandbox) install(ctx context.Context, supervisor *process.Supervisor, tree git.Hash, round int) (check.Output, error) {
+	s.installed = ""
+	output, err := s.execute(ctx, supervisor, check.Command{Name: "setup", Line: s.setup, Round: round}, "")
+	if err != nil {
+		return output, err
+	}
+	output.SetupFailed = !output.OK()
+	if output.OK() {
+		s.installed = tree
+	}
+	return output, s.Restore(ctx, tree)
+}
+
+// setupRefusal gives the error for a set-up that failed before any agent had a turn, or nil.
+func (s *sandbox) setupRefusal(output check.Output) error {
+	if !output.SetupFailed {
+		return nil
+	}
+	output.SetupFailed = false
+	return fault.Usage(fmt.Sprintf("the workspace could not be set up: `%s` %s. "+
+		"Give the right command with --setup, or none with --setup \"\".\n%s",
+		s.setup, output.Ended(s.provider.Options), state.Digest(output.Both, 3000)))
+}

@@ -1,0 +1,85 @@
+package config
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/autosure/autosure/state/text"
+)
+
+// Part says what an option is to a run that has begun. It is the field's part tag, and empty for one that may change freely.
+type Part string
+
+// The parts.
+const (
+	// PartJob says which work the run is.
+	PartJob Part = "job"
+	// PartCheck says what judges it.
+	PartCheck Part = "check"
+	// PartTerms says on what terms it is judged.
+	PartTerms Part = "terms"
+)
+
+func (o option) part() Part { return Part(o.field.Tag.Get("part")) }
+
+// Change is an option that differs from what the journal holds. Was and Now are empty for one that is not set.
+type Change struct {
+	Key      string
+	Part     Part
+	Was, Now string
+}
+
+func (c Change) String() string {
+	flag := FlagName(c.Key)
+	switch {
+	case c.Now == "":
+		return flag + " was dropped"
+	case c.Was == "":
+		return flag + " was set to " + c.Now
+	default:
+		return fmt.Sprintf("%s was changed from %s to %s", flag, c.Was, c.Now)
+	}
+}
+
+// Changes lists the options in which o differs. Private ones are compared by their hashes, and never shown.
+func (p Public) Changes(o Options, redact func(string) string) (changes []Change) {
+	now := o.Public(redact)
+	for option := range o.all() {
+		was := p.Private[option.key()]
+		if was == "" {
+			was = digest(option.in(&p.Options))
+		}
+		if was != digest(option.value) {
+			changes = append(changes, Change{option.key(), option.part(), p.shown(option), now.shown(option)})
+		}
+	}
+	return changes
+}
+
+func (p Public) shown(o option) string {
+	value := o.in(&p.Options)
+	switch {
+	case p.Private[o.key()] != "":
+		return "a private value"
+	case isEmpty(value):
+		return ""
+	case stringsOf(value) == nil:
+		return fmt.Sprint(reflect.Indirect(value).Interface())
+	}
+	var words []string
+	for _, word := range stringsOf(value) {
+		words = append(words, text.ShellWord(text.Line(word, 200)))
+	}
+	return strings.Join(words, " ")
+}
+
+// WithChecksOf gives o with the checks of other, on the same terms.
+func (o Options) WithChecksOf(other Options) Options {
+	for option := range o.all() {
+		if option.part() == PartCheck || option.part() == PartTerms {
+			option.value.Set(option.in(&other))
+		}
+	}
+	return o
+}

@@ -1,0 +1,58 @@
+package state
+
+// Evidence says what showed that a kept round is right.
+type Evidence string
+
+// The kinds of evidence.
+const (
+	// Proved has a check that fails without the change and passes with it.
+	Proved Evidence = "proved"
+	// Measured has a metric that improved by more than its noise.
+	Measured Evidence = "measured"
+	// Passed has checks that do not object, and none that shows the change.
+	Passed Evidence = "passed"
+	// ChangedExpectations fails the earlier tests, and passes tests that were changed with it.
+	ChangedExpectations Evidence = "changed_expectations"
+	// Accepted rests on a person's word.
+	Accepted Evidence = "accepted"
+	// Unchecked comes from a run without checks.
+	Unchecked Evidence = "unchecked"
+)
+
+// AttentionKind says why a person should look at something.
+type AttentionKind string
+
+// The kinds of attention.
+const (
+	AttentionExpectations AttentionKind = "changed_expectations"
+	AttentionRemovedTests AttentionKind = "removed_tests"
+	AttentionCheckConfig  AttentionKind = "check_configuration"
+	AttentionFlaky        AttentionKind = "flaky"
+	AttentionBinary       AttentionKind = "binary_file"
+	AttentionLarge        AttentionKind = "large_file"
+	AttentionOptions      AttentionKind = "checks_changed"
+	AttentionUnconfirmed  AttentionKind = "unconfirmed_gain"
+)
+
+// Attention is something that a person should look at before merging. Round is zero outside a round.
+type Attention struct {
+	Round  int           `toml:"round" json:"round"`
+	Kind   AttentionKind `toml:"kind" json:"kind"`
+	Detail string        `toml:"detail" json:"detail"`
+}
+
+// Flake is a check that has both failed and passed on one tree, with the tests that failed if its output names them.
+type Flake struct {
+	Check string   `toml:"check"`
+	Tests []string `toml:"tests,omitempty"`
+}
+
+// Review is what the reviewer made of a round.
+type Review struct {
+	// Verdict is ClaimPass or ClaimVeto, and empty if the review failed. Findings then says why.
+	Verdict  Claim  `toml:"verdict,omitempty" json:"verdict"`
+	Findings string `toml:"findings,multiline,omitempty" json:"findings"`
+}
+
+// Objects reports whether there was a review, and it was no pass.
+func (r *Review) Objects() bool { return r != nil && r.Verdict != ClaimPass }
