@@ -102,7 +102,8 @@ func (c claude) play(ctx context.Context, a *attempt) {
 		a.fail(state.CauseAgent, "write Claude Code's list of servers: "+err.Error())
 		return
 	}
-	stream, began := &claudeStream{attempt: a, options: c.Options, stdin: newFeed()}, time.Now()
+	began := time.Now()
+	stream := &claudeStream{attempt: a, options: c.Options, stdin: newFeed(), tasks: map[string]string{}}
 	defer stream.stdin.close()
 	stream.send(claudeInput{Type: "user", Message: &claudePrompt{Role: "user", Content: a.Prompt}})
 	end := a.run(ctx, launch{argv: c.argv(a.Turn, owner, servers), stdin: stream.stdin, stdout: events(stream.read)})

@@ -19,7 +19,7 @@ func claudeStateFile() string { return filepath.Join(homePath("CLAUDE_CONFIG_DIR
 
 func claudeProduct() product {
 	return product{
-		name: "claude", npmPackage: "@anthropic-ai/claude-code", oldest: "2.1.358", adapt: newClaude,
+		name: "claude", npmPackage: "@anthropic-ai/claude-code", oldest: "2.1.140", adapt: newClaude,
 		settings: settings{
 			project: append(under(".claude", "settings.json", "settings.local.json", "hooks"), ".mcp.json"),
 			user:    under(claudeHome(), "settings.json", "hooks"),

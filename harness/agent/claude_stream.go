@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -30,7 +29,8 @@ type claudeEvent struct {
 
 	RequestID string `json:"request_id"`
 	Request   claudeRequest
-	Tasks     []claudeTask
+	TaskID    string `json:"task_id"`
+	TaskType  string `json:"task_type"`
 
 	Origin     struct{ Kind string }
 	Turns      int  `json:"num_turns"`
@@ -44,16 +44,6 @@ type claudeEvent struct {
 	TotalCost  *float64     `json:"total_cost_usd"`
 	TotalUsage claudeModels `json:"modelUsage"`
 	TurnUsage  claudeModels `json:"model_usage_since_last_result"`
-}
-
-// claudeTask is work that goes on in the background.
-type claudeTask struct {
-	Type string `json:"task_type"`
-}
-
-// thinks tells a subagent, whose work is part of the answer, from a command, which may never end.
-func (t claudeTask) thinks() bool {
-	return strings.Contains(t.Type, "agent") || strings.Contains(t.Type, "workflow")
 }
 
 type claudeMessage struct {
@@ -92,13 +82,13 @@ func (models claudeModels) sum() (usage state.Usage) {
 
 type claudeStream struct {
 	*attempt
-	options    Options
-	stdin      *feed
-	background []claudeTask
-	settled    state.Usage      // what result events have reported
-	pending    map[string]int64 // tokens of each model call since the last result
-	lastError  string
-	finished   bool
+	options   Options
+	stdin     *feed
+	tasks     map[string]string // the type of each command and subagent that is still at work
+	settled   state.Usage       // what result events have reported
+	pending   map[string]int64  // tokens of each model call since the last result
+	lastError string
+	finished  bool
 }
 
 func (s *claudeStream) read(e claudeEvent) {
@@ -135,22 +125,29 @@ func (s *claudeStream) read(e claudeEvent) {
 // conclude ends the turn at its result. Left to itself, Claude Code would wait for each background
 // command, and then have the model answer once more.
 func (s *claudeStream) conclude(result claudeEvent) {
-	if !result.IsError && slices.ContainsFunc(s.background, claudeTask.thinks) {
-		return
+	for _, task := range s.tasks {
+		// A subagent's work is part of the answer, which a later result gives.
+		if !result.IsError && (strings.Contains(task, "agent") || strings.Contains(task, "workflow")) {
+			return
+		}
 	}
 	s.over = true
 	s.stdin.close()
-	if len(s.background) > 0 || result.Queued > 0 {
-		s.cancel()
+	timeToExit := 30 * time.Second // for the owner's hooks at the end of a session
+	if len(s.tasks) > 0 || result.Queued > 0 {
+		timeToExit = 0
 	}
+	time.AfterFunc(timeToExit, s.cancel)
 }
 
 func (s *claudeStream) system(e claudeEvent) {
 	switch e.Subtype {
 	case "init":
 		s.started(e.SessionID)
-	case "background_tasks_changed":
-		s.background = e.Tasks
+	case "task_started":
+		s.tasks[e.TaskID] = e.TaskType
+	case "task_notification":
+		delete(s.tasks, e.TaskID)
 	case "permission_denied":
 		var reason prose
 		_ = json.Unmarshal(e.Message, &reason) // a denial stands without its reason

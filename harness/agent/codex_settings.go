@@ -18,7 +18,7 @@ func codexHome() string { return homePath("CODEX_HOME", ".codex") }
 func codexProduct() product {
 	names := []string{"config.toml", "rules", "hooks.json", "hooks"}
 	return product{
-		name: "codex", npmPackage: "@openai/codex", oldest: "0.177.4", adapt: newCodex,
+		name: "codex", npmPackage: "@openai/codex", oldest: "0.134.0", adapt: newCodex,
 		settings:     settings{project: under(".codex", names...), user: under(codexHome(), names...)},
 		instructions: []string{"AGENTS.md", "AGENTS.override.md", ".agents/skills", ".codex/skills", ".codex/agents"},
 	}

@@ -30,7 +30,7 @@ func geminiSystemSettings() string {
 func geminiProduct() product {
 	names := []string{"settings.json", "policies", "hooks"}
 	return product{
-		name: "gemini", npmPackage: "@google/gemini-cli", oldest: "0.72.0", adapt: newGemini,
+		name: "gemini", npmPackage: "@google/gemini-cli", oldest: "0.51.0", adapt: newGemini,
 		settings: settings{
 			project: append(under(".gemini", names...), ".geminiignore"),
 			user:    under(geminiHome(), append(names, "trustedFolders.json")...),
