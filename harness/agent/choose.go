@@ -13,7 +13,7 @@ import (
 // product is an agent CLI that autosure knows by name. The name is also its program's.
 type product struct {
 	name, npmPackage string
-	// oldest is the oldest version that has passed the contract suite.
+	// oldest is the oldest version on which the contract suite has been seen to hold.
 	oldest   string
 	settings settings
 	// instructions are the other files and folders that it reads from a project.

@@ -3,6 +3,8 @@ package agent
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,8 +23,9 @@ func claudeProduct() product {
 	return product{
 		name: "claude", npmPackage: "@anthropic-ai/claude-code", oldest: "2.1.140", adapt: newClaude,
 		settings: settings{
-			project: append(under(".claude", "settings.json", "settings.local.json", "hooks"), ".mcp.json"),
-			user:    under(claudeHome(), "settings.json", "hooks"),
+			project:    append(under(".claude", "settings.json", "settings.local.json", "hooks"), ".mcp.json"),
+			user:       under(claudeHome(), "settings.json", "hooks"),
+			remembered: claudeRemembered,
 		},
 		instructions: append(under(".claude", "CLAUDE.md", "rules", "agents", "commands", "skills"),
 			"CLAUDE.md", "CLAUDE.local.md"),
@@ -46,6 +49,29 @@ type claudeProject struct {
 	McpServers                                               map[string]json.RawMessage
 }
 
+// claudeState is the part of the state file that holds trust, rules and servers.
+type claudeState struct {
+	Projects   map[string]claudeProject
+	McpServers map[string]json.RawMessage
+}
+
+// claudeRemembered leaves out what is empty, since Claude Code adds empty entries by itself.
+func claudeRemembered(checkout string) (path, rules string) {
+	all := readJSON[claudeState](claudeStateFile())
+	p := all.Projects[mainCheckout(checkout)]
+	servers, _ := json.Marshal(slices.Concat(sortedValues(all.McpServers), sortedValues(p.McpServers)))
+	return claudeStateFile(),
+		fmt.Sprint(p.Trusted, p.AllowedTools, p.DisabledMcpServers, p.DisabledMcpjsonServers, string(servers))
+}
+
+func sortedValues(servers map[string]json.RawMessage) []json.RawMessage {
+	var values []json.RawMessage
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		values = append(values, servers[name])
+	}
+	return values
+}
+
 // claudeOwner is how Claude Code is set up for the checkout. A workspace is a folder that it has never
 // seen, so whatever it keeps under the checkout's path has to be passed on its command line.
 type claudeOwner struct {
@@ -64,7 +90,7 @@ func readClaudeOwner(checkout string) claudeOwner {
 		shared: readJSON[claudeSettings](files[1]), local: readJSON[claudeSettings](files[2]),
 	}
 	if checkout != "" {
-		projects := readJSON[struct{ Projects map[string]claudeProject }](claudeStateFile()).Projects
+		projects := readJSON[claudeState](claudeStateFile()).Projects
 		o.project = projects[mainCheckout(checkout)]
 		o.project.Trusted = o.project.Trusted || projects[checkout].Trusted
 	}

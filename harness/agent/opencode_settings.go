@@ -16,7 +16,7 @@ func opencodeProduct() product {
 	names := append([]string{"plugin", "plugins", "agent", "agents", "tool", "tools"}, files...)
 	userDir := filepath.Join(homePath("XDG_CONFIG_HOME", ".config"), "opencode")
 	return product{
-		name: "opencode", npmPackage: "opencode-ai", oldest: "1.19.5", adapt: newOpenCode,
+		name: "opencode", npmPackage: "opencode-ai", oldest: "1.15.3", adapt: newOpenCode,
 		settings: settings{
 			project: append(under(".opencode", names...), files...),
 			user:    under(userDir, append(names, "config.json")...),

@@ -29,11 +29,18 @@ func Ready(ctx context.Context, a Agent) error {
 	}
 	// A program that gives no version may be a wrapper. Its first turn shows whether it works.
 	printed, _ := Version(ctx, r.program)
+	return CheckVersion(r.product.name, printed)
+}
+
+// CheckVersion refuses a known agent that is too old, given what it printed for --version.
+func CheckVersion(name, printed string) error {
 	found, err := version.NewVersion(versionNumber().FindString(printed))
-	if err == nil && found.LessThan(version.Must(version.NewVersion(r.product.oldest))) {
-		return fault.Usage(fmt.Sprintf(
-			"%s is version %s, and autosure needs %s or later: update it, for example with `npm install -g %s@latest`",
-			r.program, found, r.product.oldest, r.product.npmPackage))
+	for _, p := range products() {
+		if err == nil && p.name == name && found.LessThan(version.Must(version.NewVersion(p.oldest))) {
+			return fault.Usage(fmt.Sprintf(
+				"%s is version %s, and autosure needs %s or later: update it, as with `npm install -g %s@latest`",
+				name, found, p.oldest, p.npmPackage))
+		}
 	}
 	return nil
 }

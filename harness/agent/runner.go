@@ -53,7 +53,7 @@ func (r runner) Turn(ctx context.Context, turn Turn) Outcome {
 		problem := "the workspace cannot be given the checkout's agent settings: " + err.Error()
 		return Outcome{Cause: state.CauseSetup, Error: problem, Conversation: turn.Conversation}
 	}
-	changed := r.product.settings.watchUser()
+	changed := r.product.settings.watchUser(r.checkout)
 	outcome := r.converse(ctx, turn)
 	outcome.ChangedSettings = changed()
 	if err := lift(); err != nil && outcome.Cause == "" {

@@ -15,6 +15,8 @@ type settings struct {
 	project []string
 	// user is absolute.
 	user []string
+	// remembered gives the rules within a file that the agent also keeps its state in, and rewrites all the time.
+	remembered func(checkout string) (path, rules string)
 }
 
 // IsSettings reports whether a path within a project holds permission rules or hooks of any known agent.
@@ -35,13 +37,17 @@ func ProjectFiles() []string {
 }
 
 // watchUser gives a function that lists the user's own settings files that have changed since this call.
-func (s settings) watchUser() (changed func() []string) {
+func (s settings) watchUser(checkout string) (changed func() []string) {
 	read := func() fileSet {
 		relative := make([]string, len(s.user))
 		for i, path := range s.user {
 			relative[i], _ = filepath.Rel("/", path) // both are absolute
 		}
 		files, _ := readFiles("/", relative) // what is too large to read cannot be compared
+		if s.remembered != nil {
+			path, rules := s.remembered(checkout)
+			files[path[1:]] = file{content: rules}
+		}
 		return files
 	}
 	before := read()

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/autosure/autosure/harness/agent"
 	"github.com/autosure/autosure/harness/process"
@@ -17,12 +16,14 @@ import (
 	"github.com/autosure/autosure/state/text"
 )
 
-// versionPatience allows for a Node program that starts on a busy machine.
-const versionPatience = 30 * time.Second
-
 // chosenAgent gives the agent that a run would get by default. Finding one starts nothing.
 func (e *exam) chosenAgent() (agent.Info, error) {
-	chosen, err := agent.New(agent.Options{Name: e.cfg.Run.Agent, Command: e.cfg.Run.AgentCmd})
+	run := e.cfg.Run
+	options := agent.Options{Name: run.Agent, Command: run.AgentCmd, Args: run.AgentArg, Fenced: !run.NoSandbox}
+	if e.Project != nil {
+		options.Checkout = e.Repo.Root
+	}
+	chosen, err := agent.New(options)
 	if err != nil {
 		return agent.Info{}, err
 	}
@@ -50,7 +51,11 @@ func (e *exam) checkAgent(context.Context) Check {
 	if !slices.Contains(agent.Names(), info.Name) {
 		return fine(name, "the configured command, which the doctor does not run")
 	}
-	return fine(name, fmt.Sprintf("runs use %s; credential: %s", info.Name, cmp.Or(info.Credential, "unknown")))
+	if cause, step, refused := strings.Cut(info.Refusal, ": "); refused {
+		return blocker(name, cause, "To use "+info.Name+", "+step)
+	}
+	detail := fmt.Sprintf("runs use %s; credential: %s", info.Name, cmp.Or(info.Credential, "unknown"))
+	return fine(name, strings.Join(append([]string{detail}, info.Limits...), ". "))
 }
 
 func (e *exam) bringsOwnAgent() bool {
@@ -68,37 +73,27 @@ func (e *exam) checkProgram(ctx context.Context, program string) Check {
 	if err != nil {
 		return fine(name, "not installed")
 	}
-	version, err := versionOf(ctx, path)
-	if err == nil {
-		return fine(name, version+" at "+path)
+	version, err := agent.Version(ctx, path)
+	outdated := agent.CheckVersion(program, version)
+	var detail, step string
+	switch {
+	case err != nil:
+		detail = fmt.Sprintf("%s --version %v", path, err)
+		step = "Install " + program + " again, or set another agent in the configuration"
+	case outdated != nil:
+		detail, step, _ = strings.Cut(outdated.Error(), ": ")
+		step = "To use " + program + ", " + step
+	default:
+		return fine(name, cmp.Or(version, "no version given")+" at "+path)
 	}
-	detail, step := fmt.Sprintf("%s --version %v", path, err), "Install "+program+" again, or set another agent in the configuration"
-	if info, _ := e.chosenAgent(); info.Name == program {
+	info, _ := e.chosenAgent()
+	switch program {
+	case info.Name:
 		return blocker(name, detail, step)
-	} else if text.Fold(e.cfg.Run.FallbackAgent) == program {
+	case text.Fold(e.cfg.Run.FallbackAgent):
 		return warning(name, detail, step)
 	}
 	return fine(name, "not in use; "+detail)
-}
-
-// versionOf asks outside the checkout, where the program finds none of a repository's settings or hooks.
-func versionOf(ctx context.Context, program string) (string, error) {
-	supervisor, err := process.Start(process.Options{})
-	if err != nil {
-		return "", err
-	}
-	defer supervisor.Close()
-	stdout, stderr := process.NewTail(1024), process.NewTail(1024)
-	result, err := supervisor.Run(ctx, process.Spec{Argv: []string{program, "--version"}, Dir: "/", Stdout: stdout, Stderr: stderr, Timeout: versionPatience})
-	switch {
-	case err != nil:
-		return "", fmt.Errorf("cannot start: %w", err)
-	case result.End != process.Exited:
-		return "", fmt.Errorf("%s", result.End)
-	case result.ExitCode != 0:
-		return "", fmt.Errorf("exits with %d: %s", result.ExitCode, text.Line(stderr.String(), 200))
-	}
-	return cmp.Or(text.Line(stdout.String(), 80), "no version given"), nil
 }
 
 // checkFence has the fence prove itself, as it does at the start of a run.
