@@ -58,9 +58,12 @@ func (c acpAgent) Info() Info {
 		info.Credential, info.StateDirs = known.Credential, known.StateDirs
 		return info
 	}
-	launchers := []string{".", "autosure", "bash", "bun", "deno", "docker", "env", "git", "node", "python", "python3", "sh", "ssh", "uv"}
+	launchers := []string{
+		".", "autosure", "bash", "bun", "deno", "docker", "env", "git", "node", "python", "python3", "sh", "ssh", "uv",
+	}
 	if program := filepath.Base(shell.FirstProgram(c.script)); !slices.Contains(launchers, program) {
-		info.StateDirs = slices.DeleteFunc(append(xdgDirs(program), homePath("", "."+program)), func(dir string) bool { return !exists(dir) })
+		info.StateDirs = slices.DeleteFunc(append(xdgDirs(program), homePath("", "."+program)),
+			func(dir string) bool { return !exists(dir) })
 	}
 	return info
 }
@@ -87,11 +90,12 @@ func (c acpAgent) play(ctx context.Context, a *attempt) {
 		time.AfterFunc(2*time.Second, stop)
 		finished <- err
 	}()
-	end := a.run(running, launch{argv: process.Shell(c.script), stdin: stdin, stdout: process.Lines(maxLine, func(line []byte) {
+	stdout := process.Lines(maxLine, func(line []byte) {
 		if session.route(line) {
 			_, _ = forward.Write(append(slices.Clip(line), '\n')) // fails only once the connection is closed
 		}
-	})})
+	})
+	end := a.run(running, launch{argv: process.Shell(c.script), stdin: stdin, stdout: stdout})
 	stdin.Close()
 	forward.Close()
 	err = <-finished
@@ -121,8 +125,11 @@ func (s *acpSession) converse(ctx context.Context) error {
 		return err
 	}
 	if s.options.Model != "" {
-		choice := acp.SetSessionConfigOptionValueId{SessionId: id, ConfigId: "model", Value: acp.SessionConfigValueId(s.options.Model)}
-		if _, err := acp.SendRequest[json.RawMessage](s.connection, ctx, acp.AgentMethodSessionSetConfigOption, choice); err != nil {
+		choice := acp.SetSessionConfigOptionValueId{
+			SessionId: id, ConfigId: "model", Value: acp.SessionConfigValueId(s.options.Model),
+		}
+		_, err := acp.SendRequest[json.RawMessage](s.connection, ctx, acp.AgentMethodSessionSetConfigOption, choice)
+		if err != nil {
 			s.locked(func() {
 				if s.refused {
 					s.cutOff(state.CauseAgent, "this agent refused --model: name the model in its command instead")
@@ -155,7 +162,8 @@ func (s *acpSession) open(ctx context.Context, can acp.AgentCapabilities) (acp.S
 	if can.SessionCapabilities.Resume != nil {
 		method = acp.AgentMethodSessionResume
 	}
-	_, err := acp.SendRequest[json.RawMessage](s.connection, ctx, method, acp.LoadSessionRequest{SessionId: id, Cwd: s.Dir, McpServers: []acp.McpServer{}})
+	_, err := acp.SendRequest[json.RawMessage](s.connection, ctx, method,
+		acp.LoadSessionRequest{SessionId: id, Cwd: s.Dir, McpServers: []acp.McpServer{}})
 	if err != nil {
 		s.locked(func() { s.unknownConversation = s.refused })
 		return "", err

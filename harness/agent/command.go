@@ -101,8 +101,8 @@ func shellScript(flag, script string, args []string) (string, error) {
 	}
 	if program := shell.FirstProgram(script); program != "" && WorkspaceProgram(script) == "" {
 		if _, err := exec.LookPath(program); err != nil {
-			return "", fault.Usage(fmt.Sprintf("%s starts %q, which is not installed or not executable: install it, or correct the command",
-				flag, text.Line(program, 200)))
+			return "", fault.Usage(fmt.Sprintf("%s starts %q, which is not installed or not executable: install it, "+
+				"or correct the command", flag, text.Line(program, 200)))
 		}
 	}
 	for _, arg := range args {

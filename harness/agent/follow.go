@@ -154,7 +154,8 @@ func (f *Follower) isPrompt(message string) bool {
 	const telling = 200
 	message = squeeze(message)
 	if len(f.prompt) > telling {
-		return strings.Contains(message, text.Head(f.prompt, telling)) || strings.HasSuffix(message, text.Tail(f.prompt, telling))
+		return strings.Contains(message, text.Head(f.prompt, telling)) ||
+			strings.HasSuffix(message, text.Tail(f.prompt, telling))
 	}
 	before, found := strings.CutSuffix(message, f.prompt)
 	return f.prompt != "" && found && (before == "" || strings.HasSuffix(before, "] "))
@@ -180,7 +181,8 @@ func ended(entry transcript.Entry) Activity {
 		activity.Cause = state.CauseAgent // a resume tells whether it lasts
 	}
 	if activity.Cause == state.CauseRateLimit {
-		if activity.ResetAt = entry.ResetAt; activity.ResetAt.IsZero() {
+		activity.ResetAt = entry.ResetAt
+		if activity.ResetAt.IsZero() {
 			activity.ResetAt = resetTime(activity.Error, time.Now())
 		}
 	}

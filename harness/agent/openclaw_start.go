@@ -56,7 +56,8 @@ func (o openclaw) copyApprovals(ctx context.Context, a *attempt, stateDir string
 	approvals := func(stdin string, env []string, args ...string) (string, error) {
 		stdout := process.NewTail(maxLine)
 		argv := slices.Concat([]string{o.program, "approvals"}, args)
-		if end := a.run(ctx, launch{argv: argv, env: env, stdin: strings.NewReader(stdin), stdout: stdout}); end.code != 0 {
+		end := a.run(ctx, launch{argv: argv, env: env, stdin: strings.NewReader(stdin), stdout: stdout})
+		if end.code != 0 {
 			return "", fmt.Errorf("openclaw approvals %s: %s", args[0], lastLines(end.stderr, 1))
 		}
 		return stdout.String(), nil

@@ -28,24 +28,28 @@ func checkGit(ctx context.Context) Check {
 func (e *exam) checkRepository(ctx context.Context) Check {
 	const name = "repository"
 	if err := unix.Access(e.Repo.CommonDir, unix.W_OK); err != nil {
-		return blocker(name, fmt.Sprintf("%s cannot be written: %v", e.Repo.CommonDir, err), "Run autosure in a clone that you own")
+		return blocker(name, fmt.Sprintf("%s cannot be written: %v", e.Repo.CommonDir, err),
+			"Run autosure in a clone that you own")
 	}
 	branch, err := e.Repo.Branch(ctx)
 	if err = cmp.Or(err, e.Repo.CheckIndex(ctx)); err != nil {
 		return blocker(name, err.Error(), "Repair the repository; start with: git fsck")
 	}
 	if branch == state.Branch {
-		return blocker(name, "the journal's branch is checked out, so nothing can be recorded", "Go back to your own branch: git switch -")
+		return blocker(name, "the journal's branch is checked out, so nothing can be recorded",
+			"Go back to your own branch: git switch -")
 	}
 	if taken, _ := e.Repo.Ref("refs/heads/autosure"); taken != "" {
-		return blocker(name, "a branch named autosure keeps git from making the branches below autosure/", "Rename it: git branch -m autosure NEW-NAME")
+		return blocker(name, "a branch named autosure keeps git from making the branches below autosure/",
+			"Rename it: git branch -m autosure NEW-NAME")
 	}
 	// Finishing it writes to the checkout, so it is no repair for the doctor to make.
 	if unfinished, _ := checkout.Unfinished(e.Project); unfinished {
 		return warning(name, "an apply, approval or rollback was cut short, and may be half done",
 			"Finish it with: autosure status")
 	}
-	return fine(name, fmt.Sprintf("%s (SHA-1, refs in %s)", e.Repo.Root, cmp.Or(e.Repo.Config("extensions.refstorage"), "files")))
+	return fine(name, fmt.Sprintf("%s (SHA-1, refs in %s)",
+		e.Repo.Root, cmp.Or(e.Repo.Config("extensions.refstorage"), "files")))
 }
 
 func (e *exam) checkConfig(context.Context) Check {
@@ -54,11 +58,13 @@ func (e *exam) checkConfig(context.Context) Check {
 	case e.configErr != nil:
 		return blocker(name, e.configErr.Error(), "Correct the configuration: "+e.configErr.Error())
 	case invalid != nil: // flags may still make up for it
-		return warning(name, "a run with these defaults is refused: "+invalid.Error(), "Correct [run] in the configuration: "+invalid.Error())
+		return warning(name, "a run with these defaults is refused: "+invalid.Error(),
+			"Correct [run] in the configuration: "+invalid.Error())
 	case len(e.cfg.Ignored) > 0:
 		ignored := strings.Join(e.cfg.Ignored, ", ")
 		return warning(name, fmt.Sprintf("%s sets %s, which a repository is not trusted to", config.RepoFile, ignored),
-			fmt.Sprintf("Remove %s from %s; if you want that setting, put it in %s", ignored, config.RepoFile, config.UserFile()))
+			fmt.Sprintf("Remove %s from %s; if you want that setting, put it in %s",
+				ignored, config.RepoFile, config.UserFile()))
 	case e.cfg.Run.Verify == "":
 		return fine(name, fmt.Sprintf("%s mode; no default for --verify", e.cfg.Mode))
 	}
@@ -69,7 +75,8 @@ func (e *exam) checkPhrases(context.Context) Check {
 	const name = "phrases"
 	switch count, err := inbox.CountPhrases(e.Repo.Root); {
 	case err != nil:
-		return warning(name, inbox.PhraseFile+" "+err.Error(), "Make "+inbox.PhraseFile+" a plain UTF-8 file of short lines, or remove it")
+		return warning(name, inbox.PhraseFile+" "+err.Error(),
+			"Make "+inbox.PhraseFile+" a plain UTF-8 file of short lines, or remove it")
 	case count > 0:
 		return fine(name, state.Count(count, "phrase")+" in "+inbox.PhraseFile)
 	}
@@ -88,7 +95,8 @@ func (e *exam) checkSkill(context.Context) Check {
 	for _, skill := range installed {
 		switch {
 		case skill.Version > current:
-			return warning(name, fmt.Sprintf("%s has version %d, and this autosure knows version %d", skill.Folder, skill.Version, current), "Upgrade autosure")
+			return warning(name, fmt.Sprintf("%s has version %d, and this autosure knows version %d",
+				skill.Folder, skill.Version, current), "Upgrade autosure")
 		case skill.Version < current:
 			old = append(old, skill.Folder+"/SKILL.md")
 		case skill.Edited:
@@ -111,7 +119,8 @@ func (e *exam) checkRegistry(context.Context) Check {
 		return warning(name, err.Error(), "Restore it with: git restore "+state.Folder+"registry")
 	case len(problems) > 0:
 		_, step, _ := strings.Cut(problems[0], "; ")
-		return warning(name, some(problems), "Bring the registry and its skills into line: "+cmp.Or(step, "see autosure audit"))
+		return warning(name, some(problems),
+			"Bring the registry and its skills into line: "+cmp.Or(step, "see autosure audit"))
 	case skills > 0:
 		return fine(name, state.Count(skills, "published skill")+", as tested")
 	}

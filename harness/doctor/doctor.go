@@ -40,7 +40,8 @@ func Examine(ctx context.Context, dir string, fix bool) Report {
 	} else {
 		defer project.Close()
 		e.readConfig(project.Repo.Root)
-		if e.view, e.journalErr = project.Journal.View(); e.journalErr == nil {
+		e.view, e.journalErr = project.Journal.View()
+		if e.journalErr == nil {
 			e.runs, e.journalErr = e.view.Runs(true)
 		}
 		probes = append(probes, e.checkRepository, e.checkConfig, e.checkPhrases)
@@ -50,17 +51,19 @@ func Examine(ctx context.Context, dir string, fix bool) Report {
 		probes = append(probes, func(ctx context.Context) Check { return e.checkProgram(ctx, name) })
 	}
 	if project != nil {
-		probes = append(probes, e.checkFence, e.checkWatcher, e.checkService, e.checkSkill, e.checkJournal, e.checkRuns, e.checkCircuit,
-			e.checkLocks, e.checkWorkspaces, e.checkNotifications, e.checkRegistry, e.checkToken)
+		probes = append(probes, e.checkFence, e.checkWatcher, e.checkService, e.checkSkill, e.checkJournal, e.checkRuns,
+			e.checkCircuit, e.checkLocks, e.checkWorkspaces, e.checkNotifications, e.checkRegistry, e.checkToken)
 	}
 	// Most of the time goes in waiting for other programs, so all the checks run at once.
-	checks := iter.Mapper[probe, Check]{MaxGoroutines: len(probes)}.Map(probes, func(p *probe) Check { return e.run(ctx, *p) })
+	checks := iter.Mapper[probe, Check]{MaxGoroutines: len(probes)}.Map(probes,
+		func(p *probe) Check { return e.run(ctx, *p) })
 	return summarize(checks)
 }
 
 // readConfig falls back on the defaults, because a file that was read halfway may have set what it is not trusted to.
 func (e *exam) readConfig(root string) {
-	if e.cfg, e.configErr = config.Load(root); e.configErr != nil {
+	e.cfg, e.configErr = config.Load(root)
+	if e.configErr != nil {
 		e.cfg = config.Default()
 	}
 }
@@ -71,7 +74,8 @@ func (e *exam) run(ctx context.Context, look probe) Check {
 		return check
 	}
 	if err := check.repair.do(); err != nil {
-		return warning(check.Name, check.Detail+", and the repair failed: "+err.Error(), "Deal with the error under "+check.Name+", then run: autosure doctor --fix")
+		return warning(check.Name, check.Detail+", and the repair failed: "+err.Error(),
+			"Deal with the error under "+check.Name+", then run: autosure doctor --fix")
 	}
 	after := look(ctx)
 	after.Fixed = check.repair.done

@@ -26,7 +26,8 @@ const (
 func (e *exam) checkJournal(ctx context.Context) Check {
 	const name = "journal"
 	if err := e.Repo.CheckRef(ctx, state.Branch); err != nil {
-		return blocker(name, err.Error(), "Before any git gc, find the journal's last commit with git fsck --lost-found, and write its hash to "+filepath.Join(e.Repo.CommonDir, state.Branch))
+		return blocker(name, err.Error(), "Before any git gc, find the journal's last commit with git fsck "+
+			"--lost-found, and write its hash to "+filepath.Join(e.Repo.CommonDir, state.Branch))
 	}
 	if e.journalErr != nil {
 		return failure(name, Blocked, e.journalErr, "Look for damage with: git fsck")
@@ -88,8 +89,10 @@ func (e *exam) checkCircuit(context.Context) Check {
 	for i, run := range e.runs {
 		// The circuit of an ended run matters only while /autosure would continue that run.
 		if circuit := run.Recovery.Circuit(); circuit != state.CircuitClosed && (run.Active() || i == 0) {
-			return warning(name, fmt.Sprintf("%s in %s, after %s in a row", circuit, run.ID, state.Count(run.Recovery.Streak, "failed turn")),
-				fmt.Sprintf("See why its turns fail with autosure report %s; autosure stop %[1]s closes the circuit", run.ID))
+			return warning(name, fmt.Sprintf("%s in %s, after %s in a row",
+				circuit, run.ID, state.Count(run.Recovery.Streak, "failed turn")),
+				fmt.Sprintf("See why its turns fail with autosure report %s; autosure stop %[1]s closes the circuit",
+					run.ID))
 		}
 	}
 	return fine(name, "closed")
@@ -100,9 +103,11 @@ func (e *exam) checkLocks(context.Context) Check {
 	own, others := e.Repo.StaleLocks()
 	switch {
 	case len(own) > 0:
-		return fixable(name, "left by a killed process: "+some(own), "removed "+state.Count(len(own), "stale lock"), e.Repo.ClearOwnLocks)
+		return fixable(name, "left by a killed process: "+some(own), "removed "+state.Count(len(own), "stale lock"),
+			e.Repo.ClearOwnLocks)
 	case len(others) > 0:
-		return warning(name, "old, and not known to be autosure's: "+some(others), "If no git command is running, delete "+others[0])
+		return warning(name, "old, and not known to be autosure's: "+some(others),
+			"If no git command is running, delete "+others[0])
 	}
 	return fine(name, "none is stale")
 }
@@ -123,16 +128,20 @@ func (e *exam) checkWorkspaces(context.Context) Check {
 		return warning(name, err.Error(), "Make "+pool+" readable")
 	}
 	idle := slices.DeleteFunc(slices.Clone(all), func(w workspace.Info) bool { return w.Held })
-	stale := slices.DeleteFunc(slices.Clone(idle), func(w workspace.Info) bool { return w.Note != "" || time.Since(w.Used) < staleWorkspace })
+	stale := slices.DeleteFunc(slices.Clone(idle), func(w workspace.Info) bool {
+		return w.Note != "" || time.Since(w.Used) < staleWorkspace
+	})
 	if len(stale) > 0 {
-		return fixable(name, state.Count(len(stale), "workspace")+" unused for over two weeks in "+pool, "deleted the idle workspaces", func() error {
-			_, err := workspace.Prune(pool)
-			return err
-		})
+		return fixable(name, state.Count(len(stale), "workspace")+" unused for over two weeks in "+pool,
+			"deleted the idle workspaces", func() error {
+				_, err := workspace.Prune(pool)
+				return err
+			})
 	}
 	if i := slices.IndexFunc(idle, func(w workspace.Info) bool { return w.Note != "" }); i >= 0 {
 		step := "Copy what you want from " + idle[i].Dir + ", then delete " + filepath.Dir(idle[i].Dir)
-		if owner := slices.IndexFunc(e.runs, func(run state.Run) bool { return run.Key() == idle[i].Owner }); owner >= 0 {
+		owner := slices.IndexFunc(e.runs, func(run state.Run) bool { return run.Key() == idle[i].Owner })
+		if owner >= 0 {
 			step = resumeOrStop(string(e.runs[owner].ID))
 		}
 		return warning(name, idle[i].Dir+" holds an agent's work that is not saved yet", step)

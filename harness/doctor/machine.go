@@ -45,7 +45,8 @@ func (e *exam) checkAgent(context.Context) Check {
 	}
 	if fallback := e.cfg.Run.FallbackAgent; fallback != "" {
 		if _, err := agent.New(agent.Options{Name: fallback}); err != nil {
-			return blocker(name, "fallback_agent: "+err.Error(), "Install the fallback agent, or remove fallback_agent from the configuration")
+			return blocker(name, "fallback_agent: "+err.Error(),
+				"Install the fallback agent, or remove fallback_agent from the configuration")
 		}
 	}
 	if !slices.Contains(agent.Names(), info.Name) {
@@ -102,9 +103,12 @@ func (e *exam) checkFence(context.Context) Check {
 	if e.cfg.Run.NoSandbox {
 		return fine(name, "switched off by no_sandbox in "+config.UserFile())
 	}
-	fence := &process.Fence{Never: []string{e.Repo.Root, e.Repo.CommonDir, e.Home.Root, filepath.Dir(config.UserFile())}}
+	fence := &process.Fence{Never: []string{
+		e.Repo.Root, e.Repo.CommonDir, e.Home.Root, filepath.Dir(config.UserFile()),
+	}}
 	for _, dir := range e.cfg.Run.AllowWrite {
-		if dir = config.ExpandHome(dir); !filepath.IsAbs(dir) {
+		dir = config.ExpandHome(dir)
+		if !filepath.IsAbs(dir) {
 			dir = filepath.Join(e.Repo.Root, dir)
 		}
 		// A run makes a folder that is missing, and the doctor must not. In place, the checkout is writable anyway.

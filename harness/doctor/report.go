@@ -54,7 +54,8 @@ func blocker(name, detail, step string) Check {
 // failure is a check from one of autosure's errors, which name the cause and then, after a semicolon, the next step.
 func failure(name string, health Health, err error, otherwise string) Check {
 	check := Check{Name: name, Health: health, Detail: err.Error(), step: otherwise}
-	if cause, step, ok := strings.Cut(check.Detail, "; "); ok && step != "" && !strings.HasPrefix(step, "did you mean") {
+	cause, step, ok := strings.Cut(check.Detail, "; ")
+	if ok && step != "" && !strings.HasPrefix(step, "did you mean") {
 		check.Detail, check.step = cause, strings.ToUpper(step[:1])+step[1:]
 	}
 	return check
@@ -89,7 +90,8 @@ func summarize(checks []Check) Report {
 			}
 		}
 	}
-	if report.OK = report.Summary == ""; report.OK {
+	report.OK = report.Summary == ""
+	if report.OK {
 		report.Summary, report.Action = Healthy, "Nothing needs doing."
 	} else {
 		report.Action = report.Steps[0]

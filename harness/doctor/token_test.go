@@ -27,7 +27,8 @@ func TestToken(t *testing.T) {
 	for token, want := range map[string]Health{fakehost.Token: Healthy, "": Healthy, "an-expired-token": Mixed} {
 		t.Setenv("GITEA_TOKEN", token)
 		report := summarize([]Check{(&exam{Project: project}).checkToken(t.Context())})
-		if report.Summary != want || !strings.Contains(report.String(), "GITEA_TOKEN") || token != "" && strings.Contains(report.String(), token) {
+		if report.Summary != want || !strings.Contains(report.String(), "GITEA_TOKEN") ||
+			token != "" && strings.Contains(report.String(), token) {
 			t.Errorf("with the token %q, want %s and the variable's name but not its value:\n%s", token, want, report)
 		}
 	}

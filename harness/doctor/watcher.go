@@ -28,7 +28,8 @@ func (e *exam) checkWatcher(ctx context.Context) Check {
 		return failure(name, Mixed, err, "Make "+state.Folder+"inbox a folder that you can read")
 	}
 	if watcher, _ := e.view.Watcher(e.Home); watcher.Paused() {
-		return blocker(name, fmt.Sprintf("paused, because a denial blocked %s in a row", state.Count(watcher.Denials, "instruction")),
+		return blocker(name,
+			fmt.Sprintf("paused, because a denial blocked %s in a row", state.Count(watcher.Denials, "instruction")),
 			"Read what was denied with autosure report, then: autosure send /autosure resume")
 	}
 	// A file that git tracks is refused and stays, so it waits for nobody.
@@ -41,7 +42,8 @@ func (e *exam) checkWatcher(ctx context.Context) Check {
 	case seat.Occupied():
 		return fine(name, "running: "+seat.Holder())
 	case len(waiting) > 0 && !slices.ContainsFunc(e.Home.Unfinished(), e.hosted):
-		return warning(name, fmt.Sprintf("not running, with %s waiting: %s", state.Count(len(waiting), "command"), some(waiting)),
+		return warning(name,
+			fmt.Sprintf("not running, with %s waiting: %s", state.Count(len(waiting), "command"), some(waiting)),
 			"Delete from "+state.Folder+"inbox what you no longer want, then: autosure watch")
 	}
 	return fine(name, "not running; only command files need it")
@@ -57,7 +59,9 @@ func (e *exam) checkService(ctx context.Context) Check {
 	}
 	keys := service.KeyFile()
 	if info, err := os.Stat(keys); err == nil && info.Mode().Perm()&0o077 != 0 {
-		return fixable(name, "other users have access to "+keys, "made "+keys+" private", func() error { return os.Chmod(keys, info.Mode().Perm()&0o700) })
+		return fixable(name, "other users have access to "+keys, "made "+keys+" private", func() error {
+			return os.Chmod(keys, info.Mode().Perm()&0o700)
+		})
 	}
 	if launch, known := s.Launch(); known {
 		if _, err := exec.LookPath(launch.Program); err != nil {
@@ -70,7 +74,8 @@ func (e *exam) checkService(ctx context.Context) Check {
 	ctx, cancel := context.WithTimeout(ctx, networkPatience)
 	defer cancel()
 	if !s.Running(ctx) {
-		return warning(name, s.Name+" is installed, but not running", "See why with "+s.Logs()+", then: autosure service install")
+		return warning(name, s.Name+" is installed, but not running",
+			"See why with "+s.Logs()+", then: autosure service install")
 	}
 	return fine(name, s.Name+" is running")
 }

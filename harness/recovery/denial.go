@@ -36,7 +36,8 @@ var (
 // errorLines gives the lines in which an output ends, last first: its trailer and the line before that.
 func errorLines(output string) (lines []string) {
 	for _, line := range slices.Backward(strings.Split(text.Plain(text.Tail(output, 4096)), "\n")) {
-		if lines = append(lines, line); !trailer().MatchString(line) {
+		lines = append(lines, line)
+		if !trailer().MatchString(line) {
 			break
 		}
 	}

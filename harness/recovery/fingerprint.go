@@ -21,7 +21,8 @@ var varying = sync.OnceValue(func() *regexp.Regexp {
 // Fingerprint is equal for two failures that differ only in ids and times.
 func Fingerprint(cause state.Cause, message string) string {
 	stable := varying().ReplaceAllStringFunc(text.Fold(text.Plain(text.Tail(message, 2000))), func(word string) string {
-		if status := strings.TrimRight(word, ".:"); len(status) == 3 && "400" <= status && status < "600" && strings.Trim(status, "0123456789") == "" {
+		status := strings.TrimRight(word, ".:")
+		if len(status) == 3 && "400" <= status && status < "600" && strings.Trim(status, "0123456789") == "" {
 			return status
 		}
 		return "#"

@@ -109,9 +109,11 @@ func (m *Monitor) noteEnd(e agent.Event) {
 	if !e.Failed {
 		return
 	}
-	if m.failures[key]++; m.failures[key] >= stuckRepeats {
+	m.failures[key]++
+	if m.failures[key] >= stuckRepeats {
 		m.cut = state.CauseStuck
-		m.why = fmt.Sprintf("%q failed %d times with nothing changed in between", text.Line(e.Operation(), 80), stuckRepeats)
+		m.why = fmt.Sprintf("%q failed %d times with nothing changed in between",
+			text.Line(e.Operation(), 80), stuckRepeats)
 	}
 }
 

@@ -121,7 +121,8 @@ func Preflight(option, command string) error {
 	calls, _ := parseScript(command)
 	if i := slices.IndexFunc(calls, shell.Call.Elevates); i >= 0 {
 		return fault.Usage(fmt.Sprintf("%s needs %s, and an unattended run never asks for more rights. "+
-			"Run that step yourself beforehand, or grant your own account the access that it needs, and take %[2]s out", option, calls[i].Program()))
+			"Run that step yourself beforehand, or grant your own account the access that it needs, and take %[2]s out",
+			option, calls[i].Program()))
 	}
 	return nil
 }
@@ -131,7 +132,8 @@ func Preflight(option, command string) error {
 func Usable(names ...string) error {
 	for _, name := range names {
 		if err := unix.Access(name, unix.R_OK|unix.W_OK); err != nil && !os.IsNotExist(err) {
-			return fault.Usage(fmt.Sprintf("the run must read and write %s and cannot (%v); grant your account that access and start again", name, err))
+			return fault.Usage(fmt.Sprintf("the run must read and write %s and cannot (%v); "+
+				"grant your account that access and start again", name, err))
 		}
 	}
 	return nil

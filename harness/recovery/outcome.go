@@ -68,7 +68,8 @@ func (m *step) failed(cause state.Cause, probe bool) Action {
 	}
 	opened := m.trips(probe)
 	if opened {
-		if m.s.Tripped = state.CircuitOpen; m.s.Opens >= m.MaxOpens {
+		m.s.Tripped = state.CircuitOpen
+		if m.s.Opens >= m.MaxOpens {
 			return m.end(Action{Kind: FailRun, Cause: cause, Reason: CircuitOpen})
 		}
 		wait = doubled(m.CircuitOpen.D(), m.s.Opens)

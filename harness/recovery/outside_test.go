@@ -29,24 +29,29 @@ func TestOutsideRealAgents(t *testing.T) {
 		status, verdict string
 	}{
 		"ends on a denial": {func(denied scripted.Step) steps { return steps{denied, done} }, "blocked", "failed"},
-		"harmless denial":  {func(denied scripted.Step) steps { return steps{denied, edit, done} }, "succeeded", "kept"},
-		"denied twice":     {func(denied scripted.Step) steps { return steps{edit, denied} }, "blocked", "failed"},
+		"harmless denial": {func(denied scripted.Step) steps { return steps{denied, edit, done} }, "succeeded",
+			"kept"},
+		"denied twice": {func(denied scripted.Step) steps { return steps{edit, denied} }, "blocked", "failed"},
 		"sudo": {func(denied scripted.Step) steps {
 			return steps{denied, scripted.Shell("./sudo true"), scripted.Hang()}
 		}, "blocked", "failed"},
-		"overload": {func(scripted.Step) steps { return steps{edit, scripted.Fail(scripted.Overloaded), done} }, "succeeded", "kept"},
-		"stuck":    {func(scripted.Step) steps { return steps{scripted.Shell("sh -c 'echo broken; exit 3'")} }, "failed", "failed"},
+		"overload": {func(scripted.Step) steps { return steps{edit, scripted.Fail(scripted.Overloaded), done} },
+			"succeeded", "kept"},
+		"stuck": {func(scripted.Step) steps { return steps{scripted.Shell("sh -c 'echo broken; exit 3'")} },
+			"failed", "failed"},
 	} {
 		for _, cli := range []string{"claude", "codex"} {
 			t.Run(cli+" "+name, func(t *testing.T) {
 				t.Parallel()
-				dir := testrepo.New(t, testrepo.Files{"README": "", "sudo": "#!/bin/sh\n", ".autosure/config.toml": quickRecovery})
+				dir := testrepo.New(t,
+					testrepo.Files{"README": "", "sudo": "#!/bin/sh\n", ".autosure/config.toml": quickRecovery})
 				model := scripted.Serve(t, c.script(scripted.Shell("touch "+filepath.Join(dir, "denied.txt")))...)
 				run := playRound(t, dir, model.Environ(t, cli), "--agent", cli)
 				if run.Status != c.status || len(run.Rounds) != 1 || run.Rounds[0].Verdict != c.verdict {
 					t.Errorf("got %+v", run)
 				}
-				if run.Status == "blocked" && (strings.Count(run.Message, "\n") != 2 || !strings.Contains(run.Message, `"denied.txt"`) || strings.Contains(run.Message, "/")) {
+				if run.Status == "blocked" && (strings.Count(run.Message, "\n") != 2 ||
+					!strings.Contains(run.Message, `"denied.txt"`) || strings.Contains(run.Message, "/")) {
 					t.Errorf("notice: %s", run.Message)
 				}
 				if last := model.Requests()[len(model.Requests())-1]; name == "overload" &&
@@ -65,7 +70,8 @@ func TestOutsideFallbackAgent(t *testing.T) {
 	model := scripted.Serve(t, scripted.Shell("echo x >> README"), scripted.Text("Done."))
 	run := playRound(t, testrepo.New(t, testrepo.Files{"README": ""}), model.Environ(t, "claude"),
 		"--agent-cmd", "echo 'Rate limit reached. Retry after 3600s.' >&2; exit 1", "--fallback-agent", "claude")
-	if len(run.Rounds) != 1 || run.Rounds[0].Verdict != "kept" || !strings.Contains(model.Requests()[0], "Improve the README") {
+	if len(run.Rounds) != 1 || run.Rounds[0].Verdict != "kept" ||
+		!strings.Contains(model.Requests()[0], "Improve the README") {
 		t.Errorf("got %+v", run)
 	}
 }
@@ -83,13 +89,15 @@ func TestOutsideContinueAConversationInPlace(t *testing.T) {
 		}
 	}
 	run(filepath.Join(os.Getenv("TOOLS"), "bin", "claude"), "-p", "--session-id", session, "What the person typed")
-	testrepo.Write(t, dir, testrepo.Files{".autosure/inbox/more.toml": "command = 'continue'\nrounds = 2\nagent = 'claude'\n" +
-		"idle_grace = '0s'\nin_place = true\nsession = '" + session + "'"})
+	testrepo.Write(t, dir,
+		testrepo.Files{".autosure/inbox/more.toml": "command = 'continue'\nrounds = 2\nagent = 'claude'\n" +
+			"idle_grace = '0s'\nin_place = true\nsession = '" + session + "'"})
 	run("autosure", "watch", "--once")
 	if requests := model.Requests(); len(requests) != 4 || !strings.Contains(requests[3], "What the person typed") {
 		t.Errorf("want two more rounds in the person's conversation, got %d requests", len(requests))
 	}
-	if status := testrepo.Git(t, dir, "status", "--porcelain"); status != "M README" || testrepo.Git(t, dir, "diff", "--cached") != "" {
+	status := testrepo.Git(t, dir, "status", "--porcelain")
+	if status != "M README" || testrepo.Git(t, dir, "diff", "--cached") != "" {
 		t.Errorf("git status shows %q", status)
 	}
 }

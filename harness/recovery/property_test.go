@@ -20,9 +20,11 @@ func drawRun(t *rapid.T) *run {
 	seconds := func(name string) config.Duration {
 		return config.Duration(count(name, 0)) * config.Duration(20*time.Second)
 	}
-	r.Lite, r.Fallback, r.Batch = rapid.Bool().Draw(t, "lite"), rapid.Bool().Draw(t, "fallback"), rapid.Bool().Draw(t, "batch")
+	r.Lite, r.Fallback, r.Batch = rapid.Bool().Draw(t, "lite"), rapid.Bool().Draw(t, "fallback"),
+		rapid.Bool().Draw(t, "batch")
 	r.Enabled, r.ResumeNonAction = count("enabled", 0) != 1, true
-	r.MaxResumes, r.CircuitThreshold, r.HalfOpenProbes, r.MaxOpens = count("resumes", 0), count("threshold", 1), count("probes", 1), count("opens", 1)
+	r.MaxResumes, r.CircuitThreshold, r.HalfOpenProbes, r.MaxOpens = count("resumes", 0), count("threshold", 1),
+		count("probes", 1), count("opens", 1)
 	r.Cooldown, r.MinCooldown, r.CircuitOpen, r.MaxLimitWait = seconds("cooldown"), 0, seconds("open"), seconds("limit")
 	return r
 }
@@ -34,7 +36,8 @@ func failures() []state.Cause {
 
 func drawTurn(t *rapid.T, r *run, slot int, causes []state.Cause) recovery.Event {
 	return recovery.Event{
-		Kind: recovery.TurnEnded, Slot: slot, Cause: rapid.SampledFrom(causes).Draw(t, "cause"), Silent: rapid.Bool().Draw(t, "silent"),
+		Kind: recovery.TurnEnded, Slot: slot, Cause: rapid.SampledFrom(causes).Draw(t, "cause"),
+		Silent:  rapid.Bool().Draw(t, "silent"),
 		ResetAt: r.now.Add(time.Duration(rapid.IntRange(-2, 2).Draw(t, "reset")) * 10 * time.Second),
 	}
 }
@@ -46,9 +49,13 @@ func TestNoResumeAfterADenialAndNoRoundAfterAStop(t *testing.T) {
 		var resumes [3]int
 		var denied [3]bool
 		t.Repeat(map[string]func(*rapid.T){"event": func(t *rapid.T) {
-			e := recovery.Event{Kind: recovery.EventKind(rapid.IntRange(0, 9).Draw(t, "kind")), Slot: rapid.IntRange(0, 2).Draw(t, "slot")}
+			e := recovery.Event{
+				Kind: recovery.EventKind(rapid.IntRange(0, 9).Draw(t, "kind")),
+				Slot: rapid.IntRange(0, 2).Draw(t, "slot"),
+			}
 			if e.Kind > recovery.Restart || e.Kind == recovery.TurnEnded {
-				e = drawTurn(t, r, e.Slot, append(failures(), "", state.CausePermission, state.CauseAuth, state.CauseCanceled))
+				e = drawTurn(t, r, e.Slot,
+					append(failures(), "", state.CausePermission, state.CauseAuth, state.CauseCanceled))
 				denied[e.Slot] = e.Cause == state.CausePermission
 			}
 			r.now = r.now.Add(time.Duration(rapid.IntRange(0, 60).Draw(t, "seconds")) * time.Second)
@@ -57,7 +64,8 @@ func TestNoResumeAfterADenialAndNoRoundAfterAStop(t *testing.T) {
 			if e.Kind == recovery.Message || e.Kind == recovery.Restart && halted {
 				halted, resumes = false, [3]int{}
 			}
-			if e.Kind == recovery.NewRound || e.Kind == recovery.TurnEnded && e.Cause == "" || a.Kind == recovery.SkipItem {
+			if e.Kind == recovery.NewRound || e.Kind == recovery.TurnEnded && e.Cause == "" ||
+				a.Kind == recovery.SkipItem {
 				resumes[e.Slot] = 0
 			}
 			goesOn := a.Kind == recovery.Launch || a.Kind == recovery.Wait
@@ -72,7 +80,8 @@ func TestNoResumeAfterADenialAndNoRoundAfterAStop(t *testing.T) {
 				t.Fatalf("%+v after a denial", a)
 			case resumes[e.Slot] > r.MaxResumes:
 				t.Fatalf("%d resumes in one round", resumes[e.Slot])
-			case a.Kind == recovery.Launch && r.now.Before(r.state.WaitUntil), a.Kind == recovery.Wait && !a.Until.After(r.now):
+			case a.Kind == recovery.Launch && r.now.Before(r.state.WaitUntil),
+				a.Kind == recovery.Wait && !a.Until.After(r.now):
 				t.Fatalf("%+v at %v with %+v", a, r.now, r.state)
 			case r.Lite && r.state.Circuit() != state.CircuitClosed:
 				t.Fatal("lite mode has a circuit")
@@ -114,7 +123,8 @@ func TestRetriesAreBounded(t *testing.T) {
 			default:
 				next[slot] = r.send(recovery.Event{Kind: recovery.NewRound, Slot: slot})
 			}
-			if probes := slices.DeleteFunc(slices.Clone(r.state.Slots), func(s state.Slot) bool { return !s.Probe }); len(probes) > r.HalfOpenProbes {
+			probes := slices.DeleteFunc(slices.Clone(r.state.Slots), func(s state.Slot) bool { return !s.Probe })
+			if len(probes) > r.HalfOpenProbes {
 				t.Fatalf("%d probes at once", len(probes))
 			}
 		}

@@ -29,7 +29,8 @@ func (m *Monitor) Turn(ctx context.Context, a agent.Agent, t agent.Turn) agent.O
 		if e.Kind == agent.Started {
 			t.Pulse.Settle()
 		}
-		if t.Pulse.Progress(); m.Observe(e) {
+		t.Pulse.Progress()
+		if m.Observe(e) {
 			cut()
 		}
 		if forward != nil {
@@ -77,7 +78,8 @@ func (m *Monitor) Conclude(outcome agent.Outcome, changed, nonAction bool) Findi
 		finding = Finding{Cause: state.CausePermission, Error: idleAfterDenial}
 	case seen.unresolved && !changed && ownEnd:
 		finding = Finding{Cause: state.CausePermission, Error: "the turn ended on a denial"}
-	case nonAction && outcome.Cause == "" && !changed && !seen.acted && outcome.Claim == "" && !outcome.Question && promises(outcome.Summary):
+	case nonAction && outcome.Cause == "" && !changed && !seen.acted && outcome.Claim == "" && !outcome.Question &&
+		promises(outcome.Summary):
 		finding = Finding{Cause: state.CauseNonAction, Error: "the agent said that it would act, and did nothing"}
 	}
 	switch {

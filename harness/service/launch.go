@@ -31,7 +31,8 @@ func KeyFile() string { return filepath.Join(filepath.Dir(config.UserFile()), "s
 // Here gives the launch that finds the programs and folders which this process finds.
 func Here(checkout string) (Launch, error) {
 	program, err := ownProgram()
-	launch := Launch{Program: program, Checkout: checkout, KeyFile: KeyFile(), Environment: []Variable{{"PATH", searchPath(program)}}}
+	launch := Launch{Program: program, Checkout: checkout, KeyFile: KeyFile(),
+		Environment: []Variable{{"PATH", searchPath(program)}}}
 	for _, name := range []string{"LANG", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"} {
 		if value := os.Getenv(name); value != "" {
 			launch.Environment = append(launch.Environment, Variable{name, value})
@@ -44,10 +45,11 @@ func Here(checkout string) (Launch, error) {
 
 // Finds reports whether the launch's PATH holds a program.
 func (l Launch) Finds(program string) bool {
-	return len(l.Environment) > 0 && slices.ContainsFunc(filepath.SplitList(l.Environment[0].Value), func(dir string) bool {
-		_, err := exec.LookPath(filepath.Join(dir, program))
-		return err == nil
-	})
+	return len(l.Environment) > 0 &&
+		slices.ContainsFunc(filepath.SplitList(l.Environment[0].Value), func(dir string) bool {
+			_, err := exec.LookPath(filepath.Join(dir, program))
+			return err == nil
+		})
 }
 
 // ownProgram prefers the name on PATH, which stays when a package manager moves the file behind it.
@@ -107,7 +109,8 @@ func (l Launch) quoted(name string, word, value func(string) string) (unit, erro
 	}
 	for _, text := range texts {
 		if !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
-			return u, fault.Usage(fmt.Sprintf("a service's file cannot hold %q, which has a control character or is not UTF-8; rename it", text))
+			return u, fault.Usage(fmt.Sprintf("a service's file cannot hold %q, "+
+				"which has a control character or is not UTF-8; rename it", text))
 		}
 	}
 	return u, nil

@@ -23,8 +23,11 @@ func TestOutsideSystemd(t *testing.T) {
 		t.Fatal(err)
 	}
 	verify := func(level string) string {
-		cmd := exec.CommandContext(t.Context(), "systemd-analyze", "verify", "--user", "--man=no", "--generators=no", file)
-		cmd.Env = []string{"HOME=" + t.TempDir(), "XDG_RUNTIME_DIR=" + t.TempDir(), "LANG=C.UTF-8", "SYSTEMD_LOG_LEVEL=" + level}
+		cmd := exec.CommandContext(t.Context(), "systemd-analyze", "verify", "--user", "--man=no", "--generators=no",
+			file)
+		cmd.Env = []string{
+			"HOME=" + t.TempDir(), "XDG_RUNTIME_DIR=" + t.TempDir(), "LANG=C.UTF-8", "SYSTEMD_LOG_LEVEL=" + level,
+		}
 		out, err := cmd.CombinedOutput()
 		if err != nil {
 			t.Fatalf("%v\n%s\n%s", err, out, unit)
@@ -37,7 +40,9 @@ func TestOutsideSystemd(t *testing.T) {
 	// The dump quotes a command for a shell, and still has the doubled $ that systemd halves when it starts it.
 	dump := verify("debug")
 	checkout := strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$\$`).Replace(launch.Checkout)
-	for _, want := range []string{"Environment: PATH=" + launch.Environment[0].Value + "\n", ` -C "` + checkout + `" watch`} {
+	for _, want := range []string{
+		"Environment: PATH=" + launch.Environment[0].Value + "\n", ` -C "` + checkout + `" watch`,
+	} {
 		if !strings.Contains(dump, want) {
 			t.Errorf("systemd did not read %q:\n%s", want, dump[max(0, strings.Index(dump, "Environment: ")):])
 		}

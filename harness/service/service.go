@@ -42,7 +42,9 @@ type Service struct {
 // For gives the checkout's service on the operating system goos.
 func For(project *state.Project, goos string) Service {
 	root := project.Repo.Root
-	words := strings.FieldsFunc(strings.ToLower(filepath.Base(root)), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	words := strings.FieldsFunc(strings.ToLower(filepath.Base(root)), func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
+	})
 	label := "autosure-" + strings.Join(words, "-")
 	name := fmt.Sprintf("%s-%.4x", strings.TrimRight(label[:min(len(label), 40)], "-"), sha256.Sum256([]byte(root)))
 	s := Service{Name: name, project: project, manager: systemd{name}}
@@ -82,7 +84,8 @@ func (s Service) Install(ctx context.Context, launch Launch) error {
 		return err
 	}
 	if seat := s.project.Home.WatcherSeat(); seat.Occupied() && !s.Running(ctx) {
-		return fault.Usage(fmt.Sprintf("a watcher already serves this checkout (%s); end it first, and the service takes up its runs", seat.Holder()))
+		return fault.Usage(fmt.Sprintf("a watcher already serves this checkout (%s); end it first, "+
+			"and the service takes up its runs", seat.Holder()))
 	}
 	before, missing := os.ReadFile(s.File())
 	changed := string(before) != content
@@ -96,7 +99,8 @@ func (s Service) Install(ctx context.Context, launch Launch) error {
 		_ = s.manager.stop(ctx) // it may have been enabled before it failed to start
 		err = errors.Join(err, s.remove(ctx))
 	}
-	return fmt.Errorf("the service did not start: %w\nWhere there is no service manager for your account, run `autosure watch` in tmux or with nohup", err)
+	return fmt.Errorf("the service did not start: %w\nWhere there is no service manager for your account, "+
+		"run `autosure watch` in tmux or with nohup", err)
 }
 
 func (s Service) write(content string, launch Launch) error {
@@ -141,7 +145,8 @@ func control(ctx context.Context, program string, args ...string) (string, error
 	cmd.WaitDelay = time.Second
 	out, err := cmd.CombinedOutput()
 	if err != nil {
-		return "", fmt.Errorf("%s %s: %s", program, strings.Join(args, " "), text.Line(fmt.Sprintf("%s (%v)", out, err), 400))
+		return "", fmt.Errorf("%s %s: %s",
+			program, strings.Join(args, " "), text.Line(fmt.Sprintf("%s (%v)", out, err), 400))
 	}
 	return string(out), nil
 }

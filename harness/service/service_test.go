@@ -24,7 +24,8 @@ func oddLaunch(t *testing.T) (*state.Project, Launch) {
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("XDG_CONFIG_HOME", "")
 	return &state.Project{Repo: &git.Repo{Root: dir}, Home: state.Home{Dir: filepath.Join(dir, "state")}},
-		Launch{Program: dir + "/autosure", Checkout: dir, KeyFile: dir + "/service.env", Environment: []Variable{{"PATH", dir + ":/bin"}}}
+		Launch{Program: dir + "/autosure", Checkout: dir, KeyFile: dir + "/service.env",
+			Environment: []Variable{{"PATH", dir + ":/bin"}}}
 }
 
 func program(t *testing.T, dir, name, script string) {
@@ -64,14 +65,17 @@ printf '%s ' "$1" >>calls`)
 	cmd := exec.CommandContext(t.Context(), plist.Command[0], plist.Command[1:]...)
 	cmd.Env = []string{"PATH=" + plist.Environment[0]}
 	out, err := cmd.CombinedOutput()
-	if want := strings.Join([]string{"from the file", launch.Environment[0].Value, "-C", launch.Checkout, "watch", ""}, "\n"); err != nil || string(out) != want {
+	want := strings.Join([]string{"from the file", launch.Environment[0].Value, "-C", launch.Checkout, "watch", ""},
+		"\n")
+	if err != nil || string(out) != want {
 		t.Errorf("the service's command printed (%v):\n%s", err, out)
 	}
 
 	if err := s.Uninstall(t.Context()); err != nil || s.Installed() {
 		t.Error("still installed: ", err)
 	}
-	if calls, _ := os.ReadFile(bin + "/calls"); string(calls) != "enable bootstrap bootout enable bootstrap kickstart bootout " {
+	calls, _ := os.ReadFile(bin + "/calls")
+	if string(calls) != "enable bootstrap bootout enable bootstrap kickstart bootout " {
 		t.Errorf("launchctl was told: %s", calls)
 	}
 }

@@ -26,20 +26,25 @@ func answerAnthropic(w http.ResponseWriter, c call) {
 	send(w, "content_block_start", `,"index":0,"content_block":`+opening)
 	send(w, "content_block_delta", `,"index":0,"delta":`+delta)
 	send(w, "content_block_stop", `,"index":0`)
-	send(w, "message_delta", fmt.Sprintf(`,"delta":{"stop_reason":%q},"usage":{"output_tokens":%d}`, stop, OutputTokens))
+	send(w, "message_delta",
+		fmt.Sprintf(`,"delta":{"stop_reason":%q},"usage":{"output_tokens":%d}`, stop, OutputTokens))
 	send(w, "message_stop", "")
 }
 
 func refuseAnthropic(w http.ResponseWriter, failure Failure) {
 	const statusOverloaded = 529
 	r := map[Failure]refusal{
-		RateLimit:       {http.StatusTooManyRequests, "rate_limit_error", "This request would exceed your account's rate limit."},
-		UsageLimit:      {http.StatusTooManyRequests, "rate_limit_error", "This request would exceed your account's rate limit."},
-		Unauthorized:    {http.StatusUnauthorized, "authentication_error", "invalid x-api-key"},
-		Billing:         {http.StatusBadRequest, "invalid_request_error", "Your credit balance is too low to access the Anthropic API."},
-		Overloaded:      {statusOverloaded, "overloaded_error", "Overloaded"},
-		ContextOverflow: {http.StatusBadRequest, "invalid_request_error", "prompt is too long: 1250000 tokens > 1000000 maximum"},
-		UnknownModel:    {http.StatusNotFound, "not_found_error", "model: nonesuch"},
+		RateLimit: {http.StatusTooManyRequests, "rate_limit_error",
+			"This request would exceed your account's rate limit."},
+		UsageLimit: {http.StatusTooManyRequests, "rate_limit_error",
+			"This request would exceed your account's rate limit."},
+		Unauthorized: {http.StatusUnauthorized, "authentication_error", "invalid x-api-key"},
+		Billing: {http.StatusBadRequest, "invalid_request_error",
+			"Your credit balance is too low to access the Anthropic API."},
+		Overloaded: {statusOverloaded, "overloaded_error", "Overloaded"},
+		ContextOverflow: {http.StatusBadRequest, "invalid_request_error",
+			"prompt is too long: 1250000 tokens > 1000000 maximum"},
+		UnknownModel: {http.StatusNotFound, "not_found_error", "model: nonesuch"},
 	}[failure]
 	if r.status >= http.StatusTooManyRequests {
 		w.Header().Set("Retry-After", failure.retryAfter())

@@ -88,7 +88,8 @@ func (s *Server) Environ(t testing.TB, cli string) []string {
 		testrepo.Write(t, home, testrepo.Files{name: strings.ReplaceAll(content, "$URL", s.URL)})
 	}
 	// As a proxy the server refuses everything, so whatever else a CLI tries to reach stays on this machine.
-	common := " LANG=C.UTF-8 DO_NOT_TRACK=1 GIT_CONFIG_NOSYSTEM=1 GOTOOLCHAIN=local HTTPS_PROXY=$URL NO_PROXY=127.0.0.1,localhost"
+	common := " LANG=C.UTF-8 DO_NOT_TRACK=1 GIT_CONFIG_NOSYSTEM=1 GOTOOLCHAIN=local HTTPS_PROXY=$URL " +
+		"NO_PROXY=127.0.0.1,localhost"
 	return append(strings.Fields(strings.ReplaceAll(chosen.env+common, "$URL", s.URL)),
 		"HOME="+home, "TMPDIR="+filepath.Join(root, "tmp"), "PATH="+bin+":/usr/bin:/bin")
 }
