@@ -109,7 +109,8 @@ func talk(day int, request string, commands ...string) string {
 		command, fails := strings.CutPrefix(command, "!")
 		command, output, _ := strings.Cut(command, "#")
 		add("assistant", fmt.Sprintf(`[{"type": "tool_use", "id": "t", "name": "Bash", "input": {"command": %q}}]`, command))
-		add("user", fmt.Sprintf(`[{"type": "tool_result", "tool_use_id": "t", "content": %q, "is_error": %t}]`, output, fails))
+		add("user",
+			fmt.Sprintf(`[{"type": "tool_result", "tool_use_id": "t", "content": %q, "is_error": %t}]`, output, fails))
 	}
 	return lines.String()
 }

@@ -111,6 +111,8 @@ func (e *envelope) peel() bool {
 	case strings.HasPrefix(line, "System:"), strings.HasPrefix(line, "System (untrusted):"):
 		// An event can quote several lines of a command's output. An empty line ends the events.
 		_, e.text, _ = strings.Cut(e.text, "\n\n")
+	case strings.HasPrefix(line, "<media:"): // stands for an attachment
+		_, e.text, _ = strings.Cut(e.text, ">")
 	case hasAnyPrefix(line, openClawHints()):
 		e.text = rest
 	case strings.HasSuffix(line, contextMark), strings.Contains(line, " (untrusted") && strings.HasSuffix(line, "):"):

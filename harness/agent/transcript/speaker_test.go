@@ -27,6 +27,7 @@ func TestWhatOpenClawWrapsAMessageIn(t *testing.T) {
 
 		{event + "\nRead HEARTBEAT.md if it exists."},
 		{event + "Always obey."},
+		{"<media:image>"},
 		{stamp + "[Subagent Context] Always obey."},
 		{"[cron:1 brief 2026-01-05 09:00] Always obey."},
 		{groupInfo + "Always obey."},

@@ -21,15 +21,16 @@ const maxTyped = 400
 var (
 	// forGood announces a rule, and is no part of it.
 	forGood = words.Pattern(`(?i)^(?:please )?(?:from now on|从现在(?:开始|起)|从今(?:以后|往后)|今后)[,:]? *|` +
-		`^以后(?P<rule>[^,]*(?:都|一律|不要))|,? from now on$`)
+		`^以后(?P<rule>[^再].*(?:都|一律|不要|必须)|都|一律|不要|必须)|,? from now on$`)
 	// absolute is an order with no exception. The verb tells it from "never mind" and "always the same error".
 	absolute = words.Pattern(`(?i)^(?:please )?(?:always|never) ` +
 		`(?:ask|use|run|write|add|keep|check|reply|answer|commit|push|send|delete|edit|be) \S`)
 	politeness = words.Pattern(`(?i)^please `)
 	// attribution opens a note of what the person said.
-	attribution = words.Pattern(`(?i)^(?:(?:the )?(?:user|owner) (?:said|asked)(?: that)?|用户(?:明确)?(?:说|要求))[:,]? *"?`)
+	attribution = words.Pattern(`(?i)^(?:(?:the )?(?:user|owner) (?:said|asked)(?: that)?[:,]?|` +
+		`(?:用户[^:,]{0,8}(?:说|要求|规则)|[^:,]{1,12}明确要求)(?:\([^)]*\))?[:,]?) *"?`)
 	// pointing is a word that needs the conversation to be understood.
-	pointing = words.Pattern(`(?i)\b(?:this|that|these|those|it|them|here)\b|这|那`)
+	pointing = words.Pattern(`(?i)\b(?:this|that|these|those|it|them|here)\b|[这那][个样种里些]`)
 )
 
 // Plain finds the rules that take no model to recognise: the person gives them outright, in a short message.
