@@ -22,7 +22,7 @@ func reviews(t *testing.T, last string) (ledger, map[string][]string) {
 		view, push := fmt.Sprintf("gh pr view %d --comments", i+1), fmt.Sprintf("%s fix-%d", last, i+1)
 		files[fmt.Sprintf("memory/%d.jsonl", i)] = talk(i+1, wording, view, push)
 		requests = append(requests, "{"+cite(wording, "Answer a review")+", "+
-			list("steps", "{"+cite(view, "Read the comments")+"}", "{"+cite(push, "Push")+"}")+"}")
+			list("steps", "{"+cite(view, "Read the comments")+"}", "{"+cite("ran: "+push, "Push")+"}")+"}")
 	}
 	return newWorkspace(t, files), map[string][]string{
 		"read":  {"{" + list("requests", requests...) + `, "rules": []}`},

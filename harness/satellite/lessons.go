@@ -26,7 +26,7 @@ const maxWitnesses = 4
 func (p *proposer) proposeLessons(ctx context.Context, draft state.Proposal, task tasks.Task) error {
 	existing, _ := p.skillNamed(task.Skill)
 	p.options.Progress("Looking for lessons about "+existing.Name, 0, 0)
-	lessons, err := forge.WriteLessons(ctx, p.client, existing.manifest, task.Pitfalls())
+	lessons, err := forge.WriteLessons(ctx, p.client, existing.manifest, task.Pitfalls(), p.documents)
 	if err != nil {
 		return err
 	}

@@ -30,7 +30,9 @@ type proposer struct {
 	skills  []skill
 	// documents maps the paths of the agent's standing instructions to their text.
 	documents map[string]string
-	result    *Result
+	// written counts the skills that this run has proposed something for, or failed at.
+	written int
+	result  *Result
 }
 
 // Propose reads history and makes proposals: each a journal commit and a branch. It changes nothing

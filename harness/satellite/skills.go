@@ -100,12 +100,13 @@ func (p *proposer) pursueTask(ctx context.Context, task tasks.Task, understood u
 func (p *proposer) pursue(
 	ctx context.Context, decision mine.Decision, build func(*state.Proposal) error,
 ) mine.Decision {
-	if p.result.New+len(p.result.Failures) >= maxSkills || ctx.Err() != nil {
+	if p.written == maxSkills || ctx.Err() != nil {
 		decision.Reason += "; it waits for the next time, as one run writes only a few skills"
 		return decision
 	}
 	proposal := p.draft(state.ProposalSkill, decision.Name, decision.Fingerprint)
 	proposal.Reason, proposal.Evidence = decision.Reason, decision.Evidence
+	before := p.result.New + len(p.result.Failures)
 	err := build(&proposal)
 	obstacles := []error{shadow.ErrUncheckable, registry.ErrEdited, errElsewhere, errRisky, errUnproved, errWorse}
 	switch {
@@ -116,6 +117,9 @@ func (p *proposer) pursue(
 		decision.Kind, decision.Reason = mine.None, fmt.Sprintf("%s; but %v", decision.Reason, err)
 	case err != nil && ctx.Err() == nil:
 		p.fail(proposal, err)
+	}
+	if p.result.New+len(p.result.Failures) > before {
+		p.written++
 	}
 	return decision
 }

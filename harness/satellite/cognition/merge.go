@@ -3,7 +3,6 @@ package cognition
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -69,15 +68,11 @@ func describe(rule reading.Rule) string {
 // sections gives the documents, and as one more the earlier proposals that these rules do not account
 // for. Leaving out the others keeps the question the same from one run to the next.
 func (k Known) sections(rules []reading.Rule) []model.Section {
-	var sections []model.Section
-	for _, name := range slices.Sorted(maps.Keys(k.Documents)) {
-		sections = append(sections, model.Document("The document "+name, k.Documents[name]))
-	}
 	offered := model.Section{Heading: "The document of earlier proposals"}
 	for _, earlier := range k.Earlier[:min(len(k.Earlier), maxRules)] {
 		if !slices.ContainsFunc(rules, func(r reading.Rule) bool { return fingerprint(r) == earlier.Fingerprint }) {
 			offered.Lines = append(offered.Lines, "| "+text.Line(earlier.Text, reading.MaxText))
 		}
 	}
-	return append(sections, offered)
+	return append(model.Documents(k.Documents), offered)
 }

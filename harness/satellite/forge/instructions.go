@@ -3,6 +3,7 @@ package forge
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -73,6 +74,9 @@ func WriteInstructions(ctx context.Context, client model.Client, brief Brief, la
 		}
 	}
 	skill.Permissions = slices.Compact(slices.Sorted(slices.Values(needs)))
+	for i, step := range skill.Steps {
+		skill.Steps[i] = fmt.Sprintf("%d. %s", i+1, step)
+	}
 	manifest, err := skill.Render()
 	return registry.Package{registry.Manifest: []byte(manifest)}, err
 }
@@ -117,14 +121,15 @@ type lessonsAnswer struct {
 	}
 }
 
-// WriteLessons asks a model what a skill should learn from the pitfalls that history shows.
-func WriteLessons(ctx context.Context, client model.Client, skill string, pitfalls []reading.Point) ([]Lesson, error) {
+// WriteLessons asks a model what a skill should learn from the pitfalls that history shows. Documents are
+// the agent's standing instructions by path, which a lesson need not repeat.
+func WriteLessons(
+	ctx context.Context, client model.Client, skill string, pitfalls []reading.Point, documents map[string]string,
+) ([]Lesson, error) {
 	answer, err := model.Ask[lessonsAnswer](ctx, client, model.Question{
 		Name: "lessons", Key: "lessons",
-		Sections: []model.Section{
-			model.Document("The skill", skill),
-			{Heading: "Observations", Lines: model.Numbered(pitfalls, reading.Point.Explained)},
-		},
+		Sections: append(model.Documents(documents), model.Document("The skill", skill),
+			model.Section{Heading: "Observations", Lines: model.Numbered(pitfalls, reading.Point.Explained)}),
 	})
 	picker := model.NewPicker(pitfalls)
 	var lessons []Lesson

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/autosure/autosure/harness/satellite/history"
@@ -108,59 +106,3 @@ func decode[T any](reply, key string) (answer T, err error) {
 	}
 	return answer, fmt.Errorf("it holds no object with the field %q", key)
 }
-
-// Numbered gives the lines of a list that an answer refers to by number, from 1.
-func Numbered[T any](items []T, describe func(T) string) []string {
-	lines := make([]string, len(items))
-	for i, item := range items {
-		lines[i] = fmt.Sprintf("[%d] %s", i+1, describe(item))
-	}
-	return lines
-}
-
-// Picker resolves an answer's numbers. It passes over those that name nothing, and gives each item only once.
-type Picker[T any] struct {
-	items []T
-	taken map[int]bool
-}
-
-// NewPicker gives a Picker for a list that was shown Numbered.
-func NewPicker[T any](items []T) Picker[T] { return Picker[T]{items, map[int]bool{}} }
-
-// Take gives the items with those numbers.
-func (p Picker[T]) Take(numbers []int) []T {
-	var picked []T
-	for _, n := range numbers {
-		if n >= 1 && n <= len(p.items) && !p.taken[n] {
-			p.taken[n], picked = true, append(picked, p.items[n-1])
-		}
-	}
-	return picked
-}
-
-// maxNamed bounds the entries of a Named section.
-const maxNamed = 300
-
-// Named gives a section that lists names with their descriptions.
-func Named(heading string, descriptions map[string]string) Section {
-	section := Section{Heading: heading}
-	for _, name := range slices.Sorted(maps.Keys(descriptions))[:min(len(descriptions), maxNamed)] {
-		section.Lines = append(section.Lines, "- "+text.Line(name+": "+descriptions[name], 300))
-	}
-	return section
-}
-
-// Document gives a section that shows a text, marked so that its own headings do not pass for the question's.
-func Document(heading, content string) Section {
-	section := Section{Heading: heading}
-	for line := range strings.Lines(text.Head(content, maxDocument)) {
-		trimmed := strings.TrimSpace(line)
-		if trimmed != "" {
-			section.Lines = append(section.Lines, "| "+trimmed)
-		}
-	}
-	return section
-}
-
-// maxDocument is how many bytes of a Document are shown.
-const maxDocument = 32 << 10
