@@ -71,6 +71,9 @@ func runsToAudit(e *env, args []string) (state.View, []state.Run, error) {
 
 func auditRun(ctx context.Context, e *env, view state.View, run state.Run, recheck bool) ([]string, error) {
 	found, err := audit.Run(e.project, view, run)
+	for _, change := range found.Changed {
+		e.say(fmt.Sprintf("%s: its rounds were not all checked alike: %s", run.ID, state.Brief(change, 400)))
+	}
 	if found.Absent {
 		e.say(fmt.Sprintf("%s: only its record was checked, because this clone lacks its commits.", run.ID))
 	}

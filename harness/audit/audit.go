@@ -14,6 +14,8 @@ type Findings struct {
 	Problems []string
 	// Kept holds the kept rounds in the order of the run's branch.
 	Kept []state.Round
+	// Changed describes the changes that a person made to its checks. They are no problem, and must be known.
+	Changed []string
 	// Absent says that this clone has fetched the run's record but not its commits.
 	Absent bool
 }
@@ -32,6 +34,15 @@ func Run(project *state.Project, view state.View, run state.Run) (Findings, erro
 		return Findings{}, err
 	}
 	a := &auditor{repo: project.Repo, run: run, rounds: map[int]state.Round{}}
+	attention, err := view.Attention(run)
+	if err != nil {
+		return Findings{}, err
+	}
+	for _, entry := range attention {
+		if entry.Kind == state.AttentionOptions {
+			a.Changed = append(a.Changed, entry.Detail)
+		}
+	}
 	counts := map[state.Verdict]int{}
 	for _, round := range rounds {
 		a.rounds[round.N] = round
