@@ -103,6 +103,8 @@ type Round struct {
 	// Item names the batch's task, and Asked is the start of the person's message that this turn answered.
 	Item  string `toml:"item,omitempty"`
 	Asked string `toml:"asked,omitempty"`
+	// ItemN is the task's number, since two names may look alike once they are redacted.
+	ItemN int `toml:"item_n,omitempty"`
 
 	Summary string   `toml:"summary,multiline,omitempty"`
 	Tools   []string `toml:"tools,omitempty"`

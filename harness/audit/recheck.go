@@ -19,7 +19,7 @@ func Recheck(
 	}
 	defer judge.Close()
 	for _, round := range kept {
-		result, err := judge.Recheck(ctx, round.Commit, round.N, round.Item)
+		result, err := judge.Recheck(ctx, round.Commit, round)
 		if err != nil {
 			return problems, err
 		}

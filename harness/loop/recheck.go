@@ -19,6 +19,7 @@ type Judge struct {
 	workspace *sandbox.Checks
 	checks    check.List
 	record    state.Run
+	tasks     *tasks
 }
 
 // OpenJudge gives the judge of a run with these options. Close it after use.
@@ -31,6 +32,14 @@ func OpenJudge(project *state.Project, record state.Run, opts config.Options) (*
 	if err != nil {
 		return nil, err
 	}
+	view, err := project.Journal.View()
+	if err != nil {
+		return nil, err
+	}
+	tasks, err := loadTasks(project.Repo, view, record, opts)
+	if err != nil {
+		return nil, err
+	}
 	// Under another name it leaves the run's own workspaces and logs alone.
 	owner := state.Run{ID: record.ID, Started: time.UnixMilli(0)}
 	opts.InPlace = false
@@ -38,7 +47,7 @@ func OpenJudge(project *state.Project, record state.Run, opts config.Options) (*
 		Project: project, Config: cfg, Options: opts, Run: owner, Machine: sandbox.NewMachine(),
 		Say: func(string) {}, Show: func(int, string) {},
 	}
-	j := &Judge{suite: suite, sandboxes: sandboxes, workspace: sandboxes.ForChecks(), record: record}
+	j := &Judge{suite: suite, sandboxes: sandboxes, workspace: sandboxes.ForChecks(), record: record, tasks: tasks}
 	j.checks = suite.For(check.Tools{Workspace: j.workspace, Incumbent: sandboxes.ForChecks()})
 	return j, nil
 }
@@ -46,15 +55,15 @@ func OpenJudge(project *state.Project, record state.Run, opts config.Options) (*
 // Close gives the workspaces back.
 func (j *Judge) Close() { j.sandboxes.Close() }
 
-// Recheck says whether a commit passes from a clean set-up. round and item are given to the checks.
-func (j *Judge) Recheck(ctx context.Context, commit git.Hash, round int, item string) (check.Result, error) {
+// Recheck says whether a commit passes from a clean set-up. The checks are told of the round and its task.
+func (j *Judge) Recheck(ctx context.Context, commit git.Hash, round state.Round) (check.Result, error) {
 	record := j.record
 	record.Head = commit
 	c, err := candidateAt(j.suite.Repo, check.Recheck, record)
 	if err != nil {
 		return check.Result{}, err
 	}
-	c.Round, c.Item = round, item
+	c.Round, c.Item = round.N, j.tasks.realName(&state.Item{N: round.ItemN, Name: round.Item})
 	j.workspace.Reset()
 	return j.checks.Judge(ctx, c)
 }

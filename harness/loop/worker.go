@@ -144,7 +144,7 @@ func (w *worker) lay(ctx context.Context, a *attempt) (err error) {
 		a.round.From, work, head = chain.From, chain.Work, chain.From
 	}
 	if a.job.Item != nil {
-		a.round.Item = a.job.Item.Name
+		a.round.Item, a.round.ItemN = a.job.Item.Name, a.job.Item.N
 	}
 	if a.start, err = w.runner.repo.TreeOf(work); err != nil {
 		return err
