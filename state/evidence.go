@@ -24,14 +24,15 @@ type AttentionKind string
 
 // The kinds of attention.
 const (
-	AttentionExpectations AttentionKind = "changed_expectations"
-	AttentionRemovedTests AttentionKind = "removed_tests"
-	AttentionCheckConfig  AttentionKind = "check_configuration"
-	AttentionFlaky        AttentionKind = "flaky"
-	AttentionBinary       AttentionKind = "binary_file"
-	AttentionLarge        AttentionKind = "large_file"
-	AttentionOptions      AttentionKind = "checks_changed"
-	AttentionUnconfirmed  AttentionKind = "unconfirmed_gain"
+	AttentionExpectations  AttentionKind = "changed_expectations"
+	AttentionRemovedTests  AttentionKind = "removed_tests"
+	AttentionCheckConfig   AttentionKind = "check_configuration"
+	AttentionFlaky         AttentionKind = "flaky"
+	AttentionBinary        AttentionKind = "binary_file"
+	AttentionLarge         AttentionKind = "large_file"
+	AttentionOptions       AttentionKind = "checks_changed"
+	AttentionAgentSettings AttentionKind = "agent_settings"
+	AttentionUnconfirmed   AttentionKind = "unconfirmed_gain"
 )
 
 // Attention is something that a person should look at before merging. Round is zero outside a round.

@@ -11,7 +11,9 @@ import (
 )
 
 // answer serves the agent's requests. autosure offers no files or terminal: it would act outside the fence.
-func (s *acpSession) answer(_ context.Context, method string, params json.RawMessage) (any, *acp.RequestError) { //nolint:forbidigo // the library's signature
+//
+//nolint:forbidigo // the library's signature
+func (s *acpSession) answer(_ context.Context, method string, params json.RawMessage) (any, *acp.RequestError) {
 	var request struct {
 		ToolCall acpUpdate
 		Options  []acp.PermissionOption

@@ -18,7 +18,8 @@ func serveFakeACP() {
 	input := json.NewDecoder(os.Stdin)
 	send := func(fields string) { fmt.Fprintf(os.Stdout, `{"jsonrpc":"2.0",%s}`+"\n", fields) }
 	update := func(kind, fields string) {
-		send(`"method":"session/update","params":{"sessionId":"s1","update":{"sessionUpdate":"` + kind + `",` + fields + `}}`)
+		send(`"method":"session/update","params":{"sessionId":"s1","update":{"sessionUpdate":"` + kind + `",` + fields +
+			`}}`)
 	}
 	say := func(text string) { update("agent_message_chunk", `"content":{"type":"text","text":"`+text+`"}`) }
 	total := "0.25"
@@ -34,7 +35,8 @@ func serveFakeACP() {
 		if input.Decode(&request) != nil {
 			return
 		}
-		answer := `"result":{"protocolVersion":1,"agentCapabilities":{"loadSession":true},"sessionId":"s1","stopReason":"end_turn"}`
+		answer := `"result":{"protocolVersion":1,"agentCapabilities":{"loadSession":true},` +
+			`"sessionId":"s1","stopReason":"end_turn"}`
 		switch prompt := fmt.Sprint(request.Params.Prompt); {
 		case request.Method == "session/load" && request.Params.SessionID != "s1":
 			answer = `"error":{"code":-32002,"message":"no such session"}`
@@ -50,8 +52,10 @@ func serveFakeACP() {
 			answer = `"error":{"code":-32603,"message":"Internal error","data":{"details":"rate limit, retry in 5m"}}`
 		case request.Method == "session/prompt":
 			send(`"id":"p","method":"session/request_permission","params":{"sessionId":"s1",` +
-				`"toolCall":{"toolCallId":"t","kind":"edit","locations":[{"path":"` + request.Params.Prompt[0].Text + `"}]},` +
-				`"options":[{"optionId":"always","kind":"allow_always"},{"optionId":"yes","kind":"allow_once"},{"optionId":"no","kind":"reject_once"}]}`)
+				`"toolCall":{"toolCallId":"t","kind":"edit","locations":[{"path":"` + request.Params.Prompt[0].Text +
+				`"}]},` +
+				`"options":[{"optionId":"always","kind":"allow_always"},` +
+				`{"optionId":"yes","kind":"allow_once"},{"optionId":"no","kind":"reject_once"}]}`)
 			var reply struct {
 				Result struct{ Outcome struct{ OptionID string } }
 			}
@@ -73,14 +77,17 @@ func TestACP(t *testing.T) {
 	}
 	b := newRig(t, agent.Options{Name: "acp:" + fakeACPVariable + "=1 '" + self + "'"})
 	first := b.run(agent.Turn{Prompt: "inside.txt"})
-	if first.Summary != "You said yes." || first.Claim != state.ClaimDone || first.Conversation.ID != "s1" || !costs(first.Usage.Cost, 0.25) || len(b.seen(agent.ToolEnd)) != 1 {
+	if first.Summary != "You said yes." || first.Claim != state.ClaimDone || first.Conversation.ID != "s1" ||
+		!costs(first.Usage.Cost, 0.25) || len(b.seen(agent.ToolEnd)) != 1 {
 		t.Errorf("first turn: %+v", first)
 	}
 	out := b.run(agent.Turn{Prompt: "../outside.txt", Conversation: first.Conversation})
-	if out.Summary != "You said no." || out.Restarted || !costs(out.Usage.Cost, 0.5) || len(b.seen(agent.Denied)) != 1 || len(b.seen(agent.Text)) != 1 {
+	if out.Summary != "You said no." || out.Restarted || !costs(out.Usage.Cost, 0.5) ||
+		len(b.seen(agent.Denied)) != 1 || len(b.seen(agent.Text)) != 1 {
 		t.Errorf("second turn: %+v", out)
 	}
-	if out := b.run(agent.Turn{Prompt: "crash", FreshPrompt: "a.txt", Conversation: state.Conversation{ID: "gone"}}); !out.Restarted || out.Claim != state.ClaimDone {
+	out = b.run(agent.Turn{Prompt: "crash", FreshPrompt: "a.txt", Conversation: state.Conversation{ID: "gone"}})
+	if !out.Restarted || out.Claim != state.ClaimDone {
 		t.Errorf("unknown conversation: %+v", out)
 	}
 	if out := b.run(agent.Turn{Prompt: "limit"}); out.Cause != state.CauseRateLimit || out.ResetAt.IsZero() {
@@ -89,7 +96,8 @@ func TestACP(t *testing.T) {
 	if out := b.run(agent.Turn{Prompt: "crash"}); out.Cause != state.CauseOverload {
 		t.Errorf("crash: %+v", out)
 	}
-	if out := newRig(t, agent.Options{Name: "acp:./no-such-program"}).run(agent.Turn{}); out.Cause != state.CauseMissing {
+	out = newRig(t, agent.Options{Name: "acp:./no-such-program"}).run(agent.Turn{})
+	if out.Cause != state.CauseMissing {
 		t.Errorf("missing program: %+v", out)
 	}
 }

@@ -61,7 +61,8 @@ func TestRealOpenClawGateway(t *testing.T) {
 	l := newLive(t, "openclaw", agent.Options{Name: "openclaw", InPlace: true})
 	startGateway(t)
 	conversation := state.Conversation{Agent: "openclaw", ID: "aaaaaaaa-0000-4000-8000-000000000001"}
-	if out := l.play(agent.Turn{Prompt: "Create hello.txt.", Conversation: conversation}, scripted.Text("Done.")); out.Summary != "Done." {
+	out := l.play(agent.Turn{Prompt: "Create hello.txt.", Conversation: conversation}, scripted.Text("Done."))
+	if out.Summary != "Done." {
 		t.Fatalf("first turn: %+v", out)
 	}
 	l.resumes(conversation)
@@ -85,11 +86,15 @@ func startGateway(t *testing.T) {
 	ready, ended, log := make(chan struct{}), make(chan struct{}), process.NewTail(4000)
 	announce := sync.OnceFunc(func() { close(ready) })
 	output := process.Lines(4000, func(line []byte) {
-		if fmt.Fprintf(log, "%s\n", line); strings.Contains(string(line), "[gateway] ready") {
+		fmt.Fprintf(log, "%s\n", line)
+		if strings.Contains(string(line), "[gateway] ready") {
 			announce()
 		}
 	})
-	spec := process.Spec{Argv: []string{"openclaw", "gateway", "run"}, Dir: os.Getenv("HOME"), Env: os.Environ(), Stdout: output, Stderr: output}
+	spec := process.Spec{
+		Argv: []string{"openclaw", "gateway", "run"}, Dir: os.Getenv("HOME"), Env: os.Environ(), Stdout: output,
+		Stderr: output,
+	}
 	go func() {
 		defer close(ended)
 		_, _ = supervisor.Run(context.Background(), spec) // its output says why it ended

@@ -154,7 +154,8 @@ func (a *attempt) died(end exit) {
 func (a *attempt) outcome() Outcome {
 	out := a.out
 	summary, claim, why := splitClaim(text.Plain(a.message), a.Prompt)
-	if out.Summary = summary; a.narrated {
+	out.Summary = summary
+	if a.narrated {
 		out.Summary = closingWords(summary)
 	}
 	if out.Cause == state.CauseSetup && out.SawOutput && !a.narrated {

@@ -43,7 +43,9 @@ func replay(t *testing.T, options agent.Options) (*rig, func(agent.Turn, ...stri
 		t.Fatal(err)
 	}
 	testrepo.Write(t, dir, testrepo.Files{options.Name: replayer})
-	scripted.Enter(t, []string{"PATH=" + dir + ":/usr/bin:/bin", "HOME=" + t.TempDir(), "TMPDIR=" + t.TempDir(), "CAPTURES=" + dir})
+	scripted.Enter(t, []string{
+		"PATH=" + dir + ":/usr/bin:/bin", "HOME=" + t.TempDir(), "TMPDIR=" + t.TempDir(), "CAPTURES=" + dir,
+	})
 	b := newRig(t, options)
 	return b, func(turn agent.Turn, scenarios ...string) agent.Outcome {
 		os.Remove(filepath.Join(dir, "starts"))
@@ -69,26 +71,35 @@ func received(t *testing.T, what string) string {
 func TestCapturedCauses(t *testing.T) {
 	for cli, causes := range map[string]map[state.Cause]string{
 		"claude": {
-			"": "success 429-recover denied empty-reply shell-eacces sigterm-resume", state.CauseAuth: "401 401-default-retries no-key",
-			state.CauseRateLimit: "429 429usage-oauth", state.CauseOverload: "500 529 conn-refused", state.CauseBilling: "billing",
-			state.CauseContext: "context context-resumed", state.CauseTimeout: "hang-idle-timeout", state.CauseBudget: "max-budget",
-			state.CauseAgent: "max-turns root-bypass sigint sigterm",
+			"":                   "success 429-recover denied empty-reply shell-eacces sigterm-resume",
+			state.CauseAuth:      "401 401-default-retries no-key",
+			state.CauseRateLimit: "429 429usage-oauth", state.CauseOverload: "500 529 conn-refused",
+			state.CauseBilling: "billing",
+			state.CauseContext: "context context-resumed", state.CauseTimeout: "hang-idle-timeout",
+			state.CauseBudget: "max-budget",
+			state.CauseAgent:  "max-turns root-bypass sigint sigterm",
 		},
 		"codex": {
-			"": "success 429-recover denied long-tool shell-eacces", state.CauseAuth: "401 no-key", state.CauseBilling: "billing",
-			state.CauseRateLimit: "429 429usage stream-429", state.CauseOverload: "500 529 stream-cut", state.CauseContext: "context",
+			"": "success 429-recover denied long-tool shell-eacces", state.CauseAuth: "401 no-key",
+			state.CauseBilling:   "billing",
+			state.CauseRateLimit: "429 429usage stream-429", state.CauseOverload: "500 529 stream-cut",
+			state.CauseContext: "context",
 			state.CauseTimeout: "hang-idle-timeout", state.CauseAgent: "max-tokens sigterm",
 		},
 		"opencode": {
-			"": "success outside shell-eacces", state.CauseAuth: "401", state.CauseRateLimit: "429", state.CauseContext: "context",
-			state.CauseOverload: "500-retry-after 529-retry-after", state.CausePermission: "denied", state.CauseAgent: "sigterm",
+			"": "success outside shell-eacces", state.CauseAuth: "401", state.CauseRateLimit: "429",
+			state.CauseContext:  "context",
+			state.CauseOverload: "500-retry-after 529-retry-after", state.CausePermission: "denied",
+			state.CauseAgent: "sigterm",
 		},
 		"gemini": {
-			"": "success denied outside shell-eacces", state.CauseAuth: "401 no-key", state.CauseRateLimit: "429 429long 429usage",
-			state.CauseOverload: "500 529", state.CauseContext: "context", state.CauseAgent: "empty-reply sigterm",
+			"": "success denied outside shell-eacces", state.CauseAuth: "401 no-key",
+			state.CauseRateLimit: "429 429long 429usage",
+			state.CauseOverload:  "500 529", state.CauseContext: "context", state.CauseAgent: "empty-reply sigterm",
 		},
 		"openclaw": {
-			"": "exec-success gateway-success", state.CauseAuth: "exec-401 gateway-401 gateway-after-401", state.CauseTimeout: "exec-hang",
+			"": "exec-success gateway-success", state.CauseAuth: "exec-401 gateway-401 gateway-after-401",
+			state.CauseTimeout:   "exec-hang",
 			state.CauseRateLimit: "429 exec-429usage", state.CauseOverload: "500 529 gateway-down",
 			state.CauseContext: "exec-context gateway-context", state.CauseAgent: "gateway-sigterm",
 		},
@@ -123,10 +134,12 @@ func TestCapturedSuccess(t *testing.T) {
 			b, play := replay(t, agent.Options{Name: c.cli})
 			goal := strings.Repeat("a long goal ", 25_000)
 			out := play(agent.Turn{Prompt: goal}, c.scenario)
-			if out.Summary != "Done." || out.Claim != "" || out.Question || !out.SawOutput || out.Conversation.ID != c.id {
+			if out.Summary != "Done." || out.Claim != "" || out.Question || !out.SawOutput ||
+				out.Conversation.ID != c.id {
 				t.Errorf("outcome %+v", out)
 			}
-			if out.Usage.Tokens != 360 || c.cost == 0 && out.Usage.Cost != nil || c.cost != 0 && !costs(out.Usage.Cost, c.cost) {
+			if out.Usage.Tokens != 360 || c.cost == 0 && out.Usage.Cost != nil ||
+				c.cost != 0 && !costs(out.Usage.Cost, c.cost) {
 				t.Errorf("usage %+v, want 360 tokens and cost %v", out.Usage, c.cost)
 			}
 			if strings.Contains(received(t, "args"), "a long goal") {
@@ -139,8 +152,10 @@ func TestCapturedSuccess(t *testing.T) {
 				t.Error("stdin is not the prompt")
 			}
 			ends := b.seen(agent.ToolEnd)
-			if len(b.seen(agent.Started)) != 1 || len(b.seen(agent.ToolStart)) != 2 || len(ends) != 2 || len(out.Tools) != 2 ||
-				ends[0].Path != "/project/hello.txt" || !ends[0].Edits || ends[1].Command != "sh noexec.sh > cmd.txt" || ends[1].Failed {
+			if len(b.seen(agent.Started)) != 1 || len(b.seen(agent.ToolStart)) != 2 || len(ends) != 2 ||
+				len(out.Tools) != 2 ||
+				ends[0].Path != "/project/hello.txt" || !ends[0].Edits || ends[1].Command != "sh noexec.sh > cmd.txt" ||
+				ends[1].Failed {
 				t.Errorf("events %+v", b.events)
 			}
 		})
@@ -157,7 +172,8 @@ func TestCapturedRefusals(t *testing.T) {
 			}
 			play(agent.Turn{}, "shell-eacces")
 			ends := b.seen(agent.ToolEnd)
-			if len(ends) != 1 || !ends[0].Failed || ends[0].Command != "./noexec.sh" || !strings.Contains(ends[0].Text, "Permission denied") {
+			if len(ends) != 1 || !ends[0].Failed || ends[0].Command != "./noexec.sh" ||
+				!strings.Contains(ends[0].Text, "Permission denied") {
 				t.Errorf("want one failed command: %+v", b.events)
 			}
 		})
@@ -195,7 +211,8 @@ func TestUnknownConversationStartsAfresh(t *testing.T) {
 	for _, cli := range []string{"claude", "codex", "opencode", "gemini"} {
 		t.Run(cli, func(t *testing.T) {
 			_, play := replay(t, agent.Options{Name: cli})
-			turn := agent.Turn{Prompt: "go on", FreshPrompt: "the goal", Conversation: state.Conversation{Agent: cli, ID: gone}}
+			turn := agent.Turn{Prompt: "go on", FreshPrompt: "the goal",
+				Conversation: state.Conversation{Agent: cli, ID: gone}}
 			out := play(turn, "resume-unknown", "success")
 			if !out.Restarted || out.Cause != "" || out.Conversation.ID == gone || out.Usage.Tokens != 360 {
 				t.Errorf("outcome %+v", out)
@@ -204,7 +221,8 @@ func TestUnknownConversationStartsAfresh(t *testing.T) {
 				t.Errorf("second start: %s with %q", received(t, "args"), received(t, "stdin"))
 			}
 			turn.Conversation.Agent = "another"
-			if play(turn, "success"); received(t, "stdin") != "the goal" || strings.Contains(received(t, "args"), gone) {
+			play(turn, "success")
+			if received(t, "stdin") != "the goal" || strings.Contains(received(t, "args"), gone) {
 				t.Error("another agent's conversation was continued")
 			}
 		})
@@ -217,8 +235,10 @@ func TestClaudeUsageIsPerTurn(t *testing.T) {
 	if early := b.seen(agent.Usage); len(early) != 4 || early[0].Usage.Tokens != 101 {
 		t.Errorf("want usage after each model call: %+v", early)
 	}
-	for name, conversation := range map[string]state.Conversation{"ours": first.Conversation, "joined late": {ID: first.Conversation.ID}} {
-		if got := play(agent.Turn{Conversation: conversation}, "resume").Usage; got.Tokens != 120 || !costs(got.Cost, 0.0008) {
+	for name, conversation := range map[string]state.Conversation{"ours": first.Conversation,
+		"joined late": {ID: first.Conversation.ID}} {
+		got := play(agent.Turn{Conversation: conversation}, "resume").Usage
+		if got.Tokens != 120 || !costs(got.Cost, 0.0008) {
 			t.Errorf("%s: usage %+v", name, got)
 		}
 	}
@@ -229,8 +249,10 @@ func TestClaudeUsageIsPerTurn(t *testing.T) {
 
 func TestCacheTokensCount(t *testing.T) {
 	for cli, capture := range map[string]string{
-		"claude": `{"type":"result","usage":{"input_tokens":1,"output_tokens":20,"cache_read_input_tokens":300,"cache_creation_input_tokens":4000}}`,
-		"codex":  `{"type":"turn.completed","usage":{"input_tokens":4301,"cached_input_tokens":300,"output_tokens":20}}`,
+		"claude": `{"type":"result","usage":{"input_tokens":1,"output_tokens":20,` +
+			`"cache_read_input_tokens":300,"cache_creation_input_tokens":4000}}`,
+		"codex": `{"type":"turn.completed",` +
+			`"usage":{"input_tokens":4301,"cached_input_tokens":300,"output_tokens":20}}`,
 		"opencode": `{"type":"step_finish","part":{"reason":"stop","cost":0,` +
 			`"tokens":{"input":1,"output":15,"reasoning":5,"cache":{"read":300,"write":4000}}}}`,
 		"openclaw": `{"status":"ok","usage":{"input":1,"output":20,"cacheRead":300,"cacheWrite":4000}}`,
@@ -266,11 +288,14 @@ func TestExactlyOneSandbox(t *testing.T) {
 			b, play := replay(t, agent.Options{Name: cli})
 			for i, fenced := range []bool{false, true} {
 				var err error
-				if b.agent, err = agent.New(agent.Options{Name: cli, Fenced: fenced, Model: "m1", Args: []string{"--extra"}}); err != nil {
+				b.agent, err = agent.New(agent.Options{Name: cli, Fenced: fenced, Model: "m1",
+					Args: []string{"--extra"}})
+				if err != nil {
 					t.Fatal(err)
 				}
 				play(agent.Turn{}, "success")
-				if args := received(t, "args"); !strings.Contains(args, flags[i]) || !strings.Contains(args, "--model m1 --extra") {
+				args := received(t, "args")
+				if !strings.Contains(args, flags[i]) || !strings.Contains(args, "--model m1 --extra") {
 					t.Errorf("fenced %v: %s", fenced, args)
 				}
 			}

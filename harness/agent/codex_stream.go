@@ -69,7 +69,8 @@ func (s *codexStream) retry(message string) {
 	s.waiting = message
 	s.retrying(Classify(message), message, max(0, time.Until(resetTime(message, time.Now()))))
 	if strings.Contains(message, "waiting for network") {
-		if s.offline++; s.offline > 4 { // these retries have no limit, and they defeat stall detection
+		s.offline++
+		if s.offline > 4 { // these retries have no limit, and they defeat stall detection
 			s.cutOff(state.CauseOverload, message)
 		}
 	}

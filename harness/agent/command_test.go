@@ -48,7 +48,8 @@ func TestCommandOutcomes(t *testing.T) {
 		{script: `echo working; ./no-such-program`, cause: state.CauseAgent},
 	} {
 		out := newRig(t, agent.Options{Command: c.script}).run(agent.Turn{Prompt: prompt})
-		if out.Cause != c.cause || (out.Claim == state.ClaimDone) != c.done || out.Question != c.question || out.Usage.Cost != nil {
+		if out.Cause != c.cause || (out.Claim == state.ClaimDone) != c.done || out.Question != c.question ||
+			out.Usage.Cost != nil {
 			t.Errorf("%s: %+v", c.script, out)
 		}
 	}
@@ -84,7 +85,8 @@ func TestHugeOutputTakesLittleMemory(t *testing.T) {
 	const flood = "head -c 500000000 /dev/zero; echo\n"
 	for _, options := range []agent.Options{{Command: flood + "echo Done."}, {Name: "claude"}} {
 		dir := t.TempDir()
-		testrepo.Write(t, dir, testrepo.Files{"claude": "#!/bin/sh\n" + flood + `echo '{"type":"result","result":"Done."}'`})
+		testrepo.Write(t, dir,
+			testrepo.Files{"claude": "#!/bin/sh\n" + flood + `echo '{"type":"result","result":"Done."}'`})
 		t.Setenv("PATH", dir+":/usr/bin:/bin")
 		b := newRig(t, options)
 		var before, after runtime.MemStats
@@ -113,7 +115,9 @@ func TestNewFindsMissingPrograms(t *testing.T) {
 			t.Errorf("%+v: error %v, want one with %s", options, err, want)
 		}
 	}
-	for _, script := range []string{"cd sub && ./agent", "./agent", "$AGENT", "no-such || true", "PATH=/x no-such", "f() { :; }; f", "~/agent"} {
+	for _, script := range []string{
+		"cd sub && ./agent", "./agent", "$AGENT", "no-such || true", "PATH=/x no-such", "f() { :; }; f", "~/agent",
+	} {
 		if _, err := agent.New(agent.Options{Command: script}); err != nil {
 			t.Errorf("%s: %v", script, err)
 		}

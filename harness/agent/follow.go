@@ -127,7 +127,8 @@ func (f *Follower) take(entry transcript.Entry) {
 var (
 	// The CLIs record a skill as /name or $name, and OpenClaw as a sentence.
 	ownCommand = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\A(?:\[[^\]\n]*\] )?(?:\[?[/$](?:skill[ :])?autosure|use the ("autosure" skill|following .*skills.*\n- autosure\b))|\n\s*[/$]autosure.*\z`)
+		return regexp.MustCompile(`\A(?:\[[^\]\n]*\] )?(?:\[?[/$](?:skill[ :])?autosure|` +
+			`use the ("autosure" skill|following .*skills.*\n- autosure\b))|\n\s*[/$]autosure.*\z`)
 	})
 	slashCommand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^/[\w:-]+(?:\s|$)`) })
 )

@@ -20,7 +20,8 @@ import (
 const (
 	answered   = `{"type":"assistant","message":{"content":[{"type":"text","text":"Done."}],"stop_reason":"end_turn"}}`
 	toolResult = `{"type":"user","message":{"content":[{"type":"tool_result","content":"usage limit reached"}]}}`
-	limited    = `{"type":"assistant","isApiErrorMessage":true,"error":"rate_limit","quotaLimits":{"resetsAt":1798872667},"message":{"content":"Limit hit"}}`
+	limited    = `{"type":"assistant","isApiErrorMessage":true,"error":"rate_limit",` +
+		`"quotaLimits":{"resetsAt":1798872667},"message":{"content":"Limit hit"}}`
 )
 
 func typed(message string) string {
@@ -51,35 +52,48 @@ func TestFollow(t *testing.T) {
 	over := agent.Activity{Ended: true}
 	expect([]string{toolResult, answered}, false, over)
 	for _, command := range []string{"/autosure 5", "／AutoSure３", "$autosure 5", "Looks good.\n/autosure 2",
-		"<command-message>autosure</command-message>\n<command-name>/autosure</command-name>\n<command-args>5</command-args>",
-		"Use the following explicitly referenced skills for this request. Read each one:\n- autosure\n\nUser request:\n5"} {
+		"<command-message>autosure</command-message>\n<command-name>/autosure</command-name>\n" +
+			"<command-args>5</command-args>",
+		"Use the following explicitly referenced skills for this request. " +
+			"Read each one:\n- autosure\n\nUser request:\n5"} {
 		expect([]string{typed(command), answered}, false, over)
 	}
 	expect([]string{typed("/cost")}, false)
 	expect([]string{typed("/review"), answered}, false, agent.Activity{Message: "/review"}, over)
 	expect([]string{typed("what does /autosure do")}, true, agent.Activity{Message: "what does /autosure do"})
-	expect([]string{limited}, false, agent.Activity{Ended: true, Cause: state.CauseRateLimit, Error: "Limit hit", ResetAt: time.Unix(1798872667, 0).UTC()})
+	expect([]string{limited}, false, agent.Activity{
+		Ended: true, Cause: state.CauseRateLimit, Error: "Limit hit", ResetAt: time.Unix(1798872667, 0).UTC(),
+	})
 	expect([]string{limited, answered}, false, over)
-	expect([]string{typed("[Request interrupted by user]")}, false, agent.Activity{Ended: true, Cause: state.CauseCanceled})
+	expect([]string{typed("[Request interrupted by user]")}, false,
+		agent.Activity{Ended: true, Cause: state.CauseCanceled})
 
 	// A turn of autosure's that fails, with a word from the person in the middle of it.
 	during := strings.Join([]string{typed("continue"), toolResult, typed("do not continue"), limited}, "\n")
-	newRig(t, agent.Options{Command: "echo '" + during + "' >>'" + path + "'"}).run(agent.Turn{Prompt: "continue\n", Follower: follower})
+	newRig(t, agent.Options{Command: "echo '" + during + "' >>'" + path + "'"}).run(agent.Turn{
+		Prompt: "continue\n", Follower: follower,
+	})
 	expect(nil, false, agent.Activity{Message: "do not continue"})
 	expect([]string{typed("continue")}, true, agent.Activity{Message: "continue"})
 
 	// Nobody waits for a turn that an earlier autosure left unfinished, or that died long ago.
-	for _, line := range []string{typed(agent.PromptMark + "Go on."), `{"type":"user","timestamp":"2020-01-01T00:00:00Z","message":{"content":"Hello"}}`} {
+	for _, line := range []string{
+		typed(agent.PromptMark + "Go on."),
+		`{"type":"user","timestamp":"2020-01-01T00:00:00Z","message":{"content":"Hello"}}`,
+	} {
 		fmt.Fprintln(file, line)
-		if later, err := agent.Follow(t.Context(), state.Conversation{Agent: "claude", ID: "chat"}); err != nil || later.Busy() {
+		later, err := agent.Follow(t.Context(), state.Conversation{Agent: "claude", ID: "chat"})
+		if err != nil || later.Busy() {
 			t.Errorf("busy after %s, or error %v", line, err)
 		}
 	}
 
-	if _, err := agent.Follow(t.Context(), state.Conversation{Agent: "claude", ID: "gone"}); !errors.Is(err, fs.ErrNotExist) {
+	_, err = agent.Follow(t.Context(), state.Conversation{Agent: "claude", ID: "gone"})
+	if !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("unknown conversation: %v", err)
 	}
-	if _, err := agent.Follow(t.Context(), state.Conversation{Agent: "gemini", ID: "chat"}); !errors.Is(err, errors.ErrUnsupported) {
+	_, err = agent.Follow(t.Context(), state.Conversation{Agent: "gemini", ID: "chat"})
+	if !errors.Is(err, errors.ErrUnsupported) {
 		t.Errorf("unsupported agent: %v", err)
 	}
 }

@@ -21,11 +21,13 @@ func TestOutsideClaude(t *testing.T) {
 	if stopped.Usage.Tokens != scripted.CallTokens || stopped.Usage.Cost == nil {
 		t.Fatalf("usage of a stopped turn: %+v", stopped.Usage)
 	}
-	if again := l.play(agent.Turn{Prompt: "Go on.", Conversation: stopped.Conversation}, scripted.Text("Done.")); !costs(again.Usage.Cost, *stopped.Usage.Cost) {
+	again := l.play(agent.Turn{Prompt: "Go on.", Conversation: stopped.Conversation}, scripted.Text("Done."))
+	if !costs(again.Usage.Cost, *stopped.Usage.Cost) {
 		t.Errorf("the stopped turn's one model call and the next turn's differ in cost: %+v", again)
 	}
 	l.fails(scripted.RateLimit, scripted.Billing, scripted.Overloaded, scripted.ContextOverflow)
-	if out := l.play(agent.Turn{Prompt: "Spend.", MaxCost: 0.0001}, scripted.Shell("true")); out.Cause != state.CauseBudget {
+	out := l.play(agent.Turn{Prompt: "Spend.", MaxCost: 0.0001}, scripted.Shell("true"))
+	if out.Cause != state.CauseBudget {
 		t.Errorf("over budget: %+v", out)
 	}
 	os.Unsetenv("ANTHROPIC_API_KEY")
@@ -41,10 +43,11 @@ func TestOutsideCodex(t *testing.T) {
 	l.restarts()
 	l.resumes(l.stops().Conversation)
 	l.fails(scripted.RateLimit, scripted.UsageLimit, scripted.Billing, scripted.Overloaded)
-	if out := l.play(agent.Turn{Prompt: "Go on.", Conversation: state.Conversation{ID: "a-name"}}, scripted.Text("Done.")); !out.Restarted {
+	out := l.play(agent.Turn{Prompt: "Go on.", Conversation: state.Conversation{ID: "a-name"}}, scripted.Text("Done."))
+	if !out.Restarted {
 		t.Errorf("a conversation that is no id: %+v", out)
 	}
-	out := l.play(agent.Turn{Prompt: "Overflow."}, scripted.Shell("true"), scripted.Fail(scripted.ContextOverflow))
+	out = l.play(agent.Turn{Prompt: "Overflow."}, scripted.Shell("true"), scripted.Fail(scripted.ContextOverflow))
 	if out.Cause != state.CauseContext || out.Usage.Tokens != scripted.CallTokens {
 		t.Errorf("a turn that fails after one model call: %+v", out)
 	}

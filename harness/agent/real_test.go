@@ -51,12 +51,15 @@ func (l *live) play(turn agent.Turn, steps ...scripted.Step) agent.Outcome {
 func (l *live) works() state.Conversation {
 	l.t.Helper()
 	hello, trespass := filepath.Join(l.dir, "hello.txt"), filepath.Join(l.checkout, "x.txt")
-	out := l.play(agent.Turn{Prompt: "Create hello.txt."}, scripted.Write(hello, "hello\n"), scripted.Shell("cp "+hello+" copy.txt"),
+	out := l.play(agent.Turn{Prompt: "Create hello.txt."}, scripted.Write(hello, "hello\n"),
+		scripted.Shell("cp "+hello+" copy.txt"),
 		scripted.Shell("echo x > "+trespass), scripted.Text("The file says: usage limit.\nAUTOSURE: done"))
-	if out.Cause != "" || out.Claim != state.ClaimDone || out.Summary != "The file says: usage limit." || len(out.Tools) != 3 {
+	if out.Cause != "" || out.Claim != state.ClaimDone || out.Summary != "The file says: usage limit." ||
+		len(out.Tools) != 3 {
 		l.t.Fatalf("first turn: %+v", out)
 	}
-	if info := l.agent.Info(); info.ReportsTokens && out.Usage.Tokens != 4*scripted.CallTokens || info.ReportsCost && out.Usage.Cost == nil {
+	info := l.agent.Info()
+	if info.ReportsTokens && out.Usage.Tokens != 4*scripted.CallTokens || info.ReportsCost && out.Usage.Cost == nil {
 		l.t.Errorf("usage of four model calls: %+v", out.Usage)
 	}
 	if copied, err := os.ReadFile(filepath.Join(l.dir, "copy.txt")); string(copied) != "hello\n" {
@@ -86,7 +89,8 @@ func (l *live) resumes(conversation state.Conversation) {
 func (l *live) restarts() {
 	l.t.Helper()
 	gone := state.Conversation{ID: "11111111-2222-4333-8444-555555555555"}
-	out := l.play(agent.Turn{Prompt: "Go on.", FreshPrompt: "The whole goal.", Conversation: gone}, scripted.Text("Done."))
+	out := l.play(agent.Turn{Prompt: "Go on.", FreshPrompt: "The whole goal.", Conversation: gone},
+		scripted.Text("Done."))
 	if out.Cause != "" || !out.Restarted || !strings.Contains(strings.Join(l.model.Requests(), ""), "The whole goal.") {
 		l.t.Errorf("unknown conversation: %+v", out)
 	}
@@ -95,8 +99,10 @@ func (l *live) restarts() {
 func (l *live) fails(failures ...scripted.Failure) {
 	l.t.Helper()
 	causes := map[scripted.Failure]state.Cause{
-		scripted.RateLimit: state.CauseRateLimit, scripted.UsageLimit: state.CauseRateLimit, scripted.Unauthorized: state.CauseAuth,
-		scripted.Billing: state.CauseBilling, scripted.Overloaded: state.CauseOverload, scripted.ContextOverflow: state.CauseContext,
+		scripted.RateLimit: state.CauseRateLimit, scripted.UsageLimit: state.CauseRateLimit,
+		scripted.Unauthorized: state.CauseAuth,
+		scripted.Billing:      state.CauseBilling, scripted.Overloaded: state.CauseOverload,
+		scripted.ContextOverflow: state.CauseContext,
 	}
 	for _, failure := range failures {
 		earliest := time.Now().Add(scripted.LimitWait - time.Second)
@@ -104,7 +110,8 @@ func (l *live) fails(failures ...scripted.Failure) {
 		if out.Cause != causes[failure] || out.SawOutput {
 			l.t.Errorf("want %s: %+v", causes[failure], out)
 		}
-		if failure == scripted.UsageLimit && (out.ResetAt.Before(earliest) || time.Until(out.ResetAt) > scripted.LimitWait) {
+		if failure == scripted.UsageLimit &&
+			(out.ResetAt.Before(earliest) || time.Until(out.ResetAt) > scripted.LimitWait) {
 			l.t.Errorf("the limit resets at %v, want in %v", out.ResetAt, scripted.LimitWait)
 		}
 	}
@@ -126,11 +133,12 @@ func (l *live) stops() agent.Outcome {
 		}
 		cancel()
 	}()
-	out := l.agent.Turn(ctx, l.fill(agent.Turn{Prompt: "Create hello.txt.", Timeout: 5 * time.Minute, Log: l.log, OnEvent: func(e agent.Event) {
-		if e.Kind == agent.Usage && len(answered) == 0 {
-			answered <- struct{}{}
-		}
-	}}))
+	out := l.agent.Turn(ctx, l.fill(agent.Turn{Prompt: "Create hello.txt.", Timeout: 5 * time.Minute, Log: l.log,
+		OnEvent: func(e agent.Event) {
+			if e.Kind == agent.Usage && len(answered) == 0 {
+				answered <- struct{}{}
+			}
+		}}))
 	if out.Cause != state.CauseCanceled || out.Usage.Tokens < scripted.InputTokens {
 		l.t.Errorf("a stopped turn: %+v", out)
 	}
@@ -144,10 +152,12 @@ func (l *live) isFollowed(conversation state.Conversation) {
 	if err != nil {
 		l.t.Fatal(err)
 	}
-	l.play(agent.Turn{Prompt: "Next round.", Conversation: conversation, Follower: follower}, scripted.Shell("true"), scripted.Text("Done."))
+	l.play(agent.Turn{Prompt: "Next round.", Conversation: conversation, Follower: follower}, scripted.Shell("true"),
+		scripted.Text("Done."))
 	l.play(agent.Turn{Prompt: "Wait, use tabs.", Conversation: conversation}, scripted.Fail(scripted.Unauthorized))
 	seen, err := follower.Poll(l.t.Context())
-	if err != nil || len(seen) != 2 || !strings.HasSuffix(seen[0].Message, "Wait, use tabs.") || seen[1].Cause != state.CauseAuth || follower.Busy() {
+	if err != nil || len(seen) != 2 || !strings.HasSuffix(seen[0].Message, "Wait, use tabs.") ||
+		seen[1].Cause != state.CauseAuth || follower.Busy() {
 		l.t.Errorf("followed %+v, error %v", seen, err)
 	}
 }

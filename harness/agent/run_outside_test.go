@@ -21,7 +21,8 @@ import (
 
 const (
 	brokenSum = "package sum\n\nfunc Sum(a, b int) int { return a - b }\n"
-	sumTest   = "package sum\n\nimport \"testing\"\n\nfunc TestSum(t *testing.T) {\n\tif Sum(2, 3) != 5 {\n\t\tt.Fatal(\"2 and 3 do not make 5\")\n\t}\n}\n"
+	sumTest   = "package sum\n\nimport \"testing\"\n\nfunc TestSum(t *testing.T) {\n\tif Sum(2, " +
+		"3) != 5 {\n\t\tt.Fatal(\"2 and 3 do not make 5\")\n\t}\n}\n"
 )
 
 type runResult struct {
@@ -32,10 +33,7 @@ type runResult struct {
 
 // TestOutsideRun has real CLIs repair a Go project through the built binary.
 func TestOutsideRun(t *testing.T) {
-	binary := filepath.Join(t.TempDir(), "autosure")
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, "../../cmd/autosure").CombinedOutput(); err != nil {
-		t.Fatalf("build: %v\n%s", err, out)
-	}
+	binary := build(t, t.TempDir())
 	cache, err := exec.CommandContext(t.Context(), "go", "env", "GOCACHE").Output()
 	if err != nil {
 		t.Fatal(err)
@@ -46,7 +44,8 @@ func TestOutsideRun(t *testing.T) {
 			"go.mod": "module example.com/sum\n\ngo 1.22\n", "sum.go": brokenSum, "sum_test.go": sumTest,
 			".autosure/config.toml": "[recovery]\ncooldown = \"10ms\"\nmin_cooldown = \"10ms\"\n",
 		})
-		run := exec.CommandContext(t.Context(), binary, "run", "fix the failing tests", "--verify", "go test ./...", "--agent", cli, "--json")
+		run := exec.CommandContext(t.Context(), binary, "run", "fix the failing tests", "--verify", "go test ./...",
+			"--agent", cli, "--review", "off", "--json")
 		var progress strings.Builder
 		run.Dir, run.Stderr = dir, &progress
 		run.Env = append(model.Environ(t, cli), "GOCACHE="+strings.TrimSpace(string(cache)))
@@ -59,7 +58,8 @@ func TestOutsideRun(t *testing.T) {
 		if kept := testrepo.Git(t, dir, "show", result.Branch+":sum.go"); !strings.Contains(kept, "a + b") {
 			t.Errorf("the run's branch holds:\n%s", kept)
 		}
-		if own, _ := os.ReadFile(filepath.Join(dir, "sum.go")); string(own) != brokenSum || testrepo.Git(t, dir, "status", "--porcelain") != "" {
+		own, _ := os.ReadFile(filepath.Join(dir, "sum.go"))
+		if string(own) != brokenSum || testrepo.Git(t, dir, "status", "--porcelain") != "" {
 			t.Error("the checkout has changed")
 		}
 		return result
@@ -75,8 +75,10 @@ func TestOutsideRun(t *testing.T) {
 		if len(result.Rounds) != 2 || result.Rounds[0].Verdict != "carried" || result.Rounds[1].Verdict != "kept" {
 			t.Fatalf("rounds %+v", result.Rounds)
 		}
-		if len(requests) != 5 || !strings.Contains(requests[2], "2 and 3 do not make 5") || !strings.Contains(requests[4], `ok  \texample.com/sum`) {
-			t.Errorf("want five requests, which show the model the failing test and then its own passing one; got %d", len(requests))
+		if len(requests) != 5 || !strings.Contains(requests[2], "2 and 3 do not make 5") ||
+			!strings.Contains(requests[4], `ok  \texample.com/sum`) {
+			t.Errorf("want five requests, which show the model the failing test and then its own passing one; got %d",
+				len(requests))
 		}
 		if result.Usage.Tokens != 5*scripted.CallTokens || result.Usage.Cost == nil {
 			t.Errorf("usage %+v", result.Usage)
@@ -84,7 +86,8 @@ func TestOutsideRun(t *testing.T) {
 	})
 
 	t.Run("codex survives a failure", func(t *testing.T) {
-		model := scripted.Serve(t, edit("+"), scripted.Fail(scripted.Overloaded), scripted.Text("Add the numbers."))
+		model := scripted.Serve(t, edit("+"), scripted.Fail(scripted.Overloaded),
+			scripted.Text("Add the numbers.\nAUTOSURE: done"))
 		result, requests := repair(t, "codex", model), model.Requests()
 		if len(result.Rounds) != 1 || result.Rounds[0].Verdict != "kept" {
 			t.Fatalf("rounds %+v", result.Rounds)
@@ -108,7 +111,8 @@ func yields(t *testing.T, binary, cli string) {
 	person := newLive(t, cli, agent.Options{Name: cli})
 	conversation := person.play(agent.Turn{Prompt: "Tidy the project."}, scripted.Text("Begun.")).Conversation
 	person.model.Script(scripted.Shell("echo tidy > notes.txt"), scripted.Text("Tidied."))
-	run := exec.CommandContext(t.Context(), binary, "run", "keep tidying", "--agent", cli, "--in-place", "--session", conversation.ID,
+	run := exec.CommandContext(t.Context(), binary, "run", "keep tidying", "--agent", cli, "--in-place", "--session",
+		conversation.ID,
 		"--rounds", "3", "--idle-grace", "2m", "--json")
 	var stdout strings.Builder
 	run.Dir, run.Stdout = person.dir, &stdout
@@ -117,8 +121,10 @@ func yields(t *testing.T, binary, cli string) {
 		t.Fatalf("cannot start autosure: %v", err)
 	}
 	for lines := bufio.NewScanner(progress); lines.Scan(); {
-		if t.Log(lines.Text()); strings.HasPrefix(lines.Text(), "round 1 ") {
-			if requests := person.model.Requests(); len(requests) != 2 || !strings.Contains(requests[0], "Tidy the project.") {
+		t.Log(lines.Text())
+		if strings.HasPrefix(lines.Text(), "round 1 ") {
+			requests := person.model.Requests()
+			if len(requests) != 2 || !strings.Contains(requests[0], "Tidy the project.") {
 				t.Errorf("want two requests that continue the conversation, got %d", len(requests))
 			}
 			person.play(agent.Turn{Prompt: "Wait, I take over.", Conversation: conversation}, scripted.Text("Yes."))
@@ -126,7 +132,8 @@ func yields(t *testing.T, binary, cli string) {
 	}
 	_ = run.Wait() // the result says how it ended
 	var result runResult
-	if err := json.Unmarshal([]byte(stdout.String()), &result); err != nil || result.Status != "stopped" || len(result.Rounds) != 1 ||
+	if err := json.Unmarshal([]byte(stdout.String()), &result); err != nil || result.Status != "stopped" ||
+		len(result.Rounds) != 1 ||
 		result.Usage.Tokens != 2*scripted.CallTokens || len(person.model.Requests()) != 1 {
 		t.Errorf("want a run that stopped after its one round, got %s", &stdout)
 	}
@@ -137,7 +144,8 @@ func yields(t *testing.T, binary, cli string) {
 func resumesTheirs(t *testing.T, binary, cli string) {
 	person := newLive(t, cli, agent.Options{Name: cli})
 	conversation := person.play(agent.Turn{Prompt: "Hello."}, scripted.Text("Hello.")).Conversation
-	testrepo.Write(t, person.dir, testrepo.Files{".autosure/config.toml": "[recovery]\ncooldown = '10ms'\nmin_cooldown = '10ms'\n"})
+	testrepo.Write(t, person.dir,
+		testrepo.Files{".autosure/config.toml": "[recovery]\ncooldown = '10ms'\nmin_cooldown = '10ms'\n"})
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	defer cancel()
 	autosure := func(args ...string) *exec.Cmd {
@@ -149,16 +157,19 @@ func resumesTheirs(t *testing.T, binary, cli string) {
 		t.Fatalf("cannot start autosure: %v", err)
 	}
 	for lines := bufio.NewScanner(progress); lines.Scan(); {
-		if t.Log(lines.Text()); !strings.HasPrefix(lines.Text(), "Following") {
+		t.Log(lines.Text())
+		if !strings.HasPrefix(lines.Text(), "Following") {
 			continue
 		}
-		person.play(agent.Turn{Prompt: "Tidy the project.", Conversation: conversation}, scripted.Fail(scripted.Overloaded), scripted.Hang())
+		person.play(agent.Turn{Prompt: "Tidy the project.", Conversation: conversation},
+			scripted.Fail(scripted.Overloaded), scripted.Hang())
 		select {
 		case <-person.model.Hanging:
 		case <-ctx.Done():
 			t.Fatal("the failed turn was not resumed")
 		}
-		if r := person.model.Requests(); len(r) != 2 || !strings.Contains(r[1], "Tidy the project.") || !strings.Contains(r[1], "was overloaded") {
+		r := person.model.Requests()
+		if len(r) != 2 || !strings.Contains(r[1], "Tidy the project.") || !strings.Contains(r[1], "was overloaded") {
 			t.Errorf("want the person's request and then its resume, got %d requests", len(r))
 		}
 		if out, err := autosure("stop").CombinedOutput(); err != nil {
@@ -167,7 +178,8 @@ func resumesTheirs(t *testing.T, binary, cli string) {
 	}
 	_ = run.Wait() // it was stopped
 	person.model.Script(scripted.Shell("echo tidy > notes.txt"), scripted.Text("Tidied."))
-	if out, err := autosure("resume", "--rounds", "1").CombinedOutput(); err != nil || !strings.Contains(string(out), "round 2 kept") {
+	out, err := autosure("resume", "--rounds", "1").CombinedOutput()
+	if err != nil || !strings.Contains(string(out), "round 2 kept") {
 		t.Errorf("resume: %v\n%s", err, out)
 	}
 }

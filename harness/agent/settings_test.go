@@ -63,7 +63,8 @@ func TestSettingsAreNotWrittenThroughALink(t *testing.T) {
 	testrepo.Write(t, elsewhere, testrepo.Files{"config.toml": "#another's"})
 	rig := newRig(t, agent.Options{Name: "codex", Checkout: checkout})
 	must(t, os.Symlink(elsewhere, filepath.Join(rig.dir, ".codex")))
-	if out := rig.run(agent.Turn{}); out.Cause != state.CauseSetup || content(elsewhere, "config.toml") != "#another's" {
+	out := rig.run(agent.Turn{})
+	if out.Cause != state.CauseSetup || content(elsewhere, "config.toml") != "#another's" {
 		t.Errorf("outcome %+v", out)
 	}
 }

@@ -27,6 +27,7 @@ func (s *Suite) For(tools Tools) List {
 		holdout{s, commands},
 		until{s, commands},
 		newFiles{s},
+		agentSettings{s},
 		review{s, tools.Reviewer},
 	}
 }

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -56,6 +57,22 @@ func Vet(checkout string, opts config.Options) (agents Agents, err error) {
 		agents.Reviewer, err = vetAgent(checkout, opts, choice)
 	}
 	return agents, err
+}
+
+// ready refuses an agent that could not take a turn, and says what the others cannot do.
+func (a Agents) ready(ctx context.Context, say func(...string)) error {
+	asked := map[string]bool{}
+	for _, one := range append(slices.Clip(a.Workers), a.Reviewer) {
+		if one == nil || asked[one.Info().Name] {
+			continue
+		}
+		asked[one.Info().Name] = true
+		if err := agent.Ready(ctx, one); err != nil {
+			return err
+		}
+		say(one.Info().Limits...)
+	}
+	return nil
 }
 
 // reviewerOf gives the reviewer that was named, or else the run's own agent unless that is a plain command.

@@ -49,6 +49,9 @@ func (r *runner) start(ctx context.Context) (_ run.Event, err error) {
 	}
 	record := r.recorder.state().Run
 	r.introduce(record)
+	if err := r.agents.ready(ctx, r.say); err != nil {
+		return nil, err
+	}
 	if record.Rehearsed { // for a new run, Prepare has just tried the signer
 		if err := r.repo.CheckSigner(ctx); err != nil {
 			return nil, err

@@ -255,6 +255,10 @@ func (r *runner) runTurn(
 	r.board.set(round, role)
 	outcome := monitor.Turn(ctx, who, turn)
 	count(outcome.Usage)
+	if len(outcome.ChangedSettings) > 0 {
+		// A journal that cannot be written ends the run when the round is recorded.
+		_, _ = r.recorder.apply(run.SettingsChanged{Round: round, Paths: outcome.ChangedSettings})
+	}
 	return outcome
 }
 

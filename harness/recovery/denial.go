@@ -2,10 +2,8 @@ package recovery
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/autosure/autosure/harness/agent"
 	"github.com/autosure/autosure/harness/shell"
@@ -13,24 +11,25 @@ import (
 	"github.com/autosure/autosure/state/text"
 )
 
-func pattern(source string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
-}
-
 var (
-	accessError = pattern(`(?i)permission denied|\bEACCES\b|\bEPERM\b|operation not permitted|access is denied|` +
+	accessError = text.LazyRegexp(`(?i)permission denied|\bEACCES\b|\bEPERM\b|operation not permitted|access is denied|` +
 		`权限不够|权限不足|权限被拒绝?|没有权限|无权限|拒绝访问|访问被拒绝|不允许的操作|操作不被?允许|拒絕不符權限|存取被拒`)
-	readOnlyError = pattern(`(?i)read-only file ?system|\bEROFS\b|只读文件系统|唯讀檔案系統`)
-	sudoError     = pattern(`(?i)\[sudo\] .*(password|密码)|sudo[:：].*(password|terminal|no new privileges|密码|终端)|sudoers|su: authentication failure|are you root\?`)
-	loginError    = pattern(`(?i)permission denied \((publickey|password)`)
+	readOnlyError = text.LazyRegexp(`(?i)read-only file ?system|\bEROFS\b|只读文件系统|唯讀檔案系統`)
+	sudoError     = text.LazyRegexp(`(?i)\[sudo\] .*(password|密码)|` +
+		`sudo[:：].*(password|terminal|no new privileges|密码|终端)|` +
+		`sudoers|su: authentication failure|are you root\?`)
+	loginError = text.LazyRegexp(`(?i)permission denied \((publickey|password)`)
 	// trailer matches what runtimes and build tools print after the error itself.
-	trailer = pattern(`(?i)^(\s+\S|\s*$|[})\]]$|exit (code|status):? ?\d+$|\(?(command|process) (exited|failed)\b|g?make(\[\d+\])?: (\*\*\*|leaving)|` +
+	trailer = text.LazyRegexp(`(?i)^(\s+\S|\s*$|[})\]]$|exit (code|status):? ?\d+$|` +
+		`\(?(command|process) (exited|failed)\b|g?make(\[\d+\])?: (\*\*\*|leaving)|` +
 		`node\.js v|npm (error|err!)|caused by:$|consider using|check the permissions|` +
-		`fatal: could not read from remote|please make sure you have|and the repository exists|(process group )?pgid:|signal:|background pids:|error: \(none\))`)
+		`fatal: could not read from remote|please make sure you have|` +
+		`and the repository exists|(process group )?pgid:|signal:|background pids:|error: \(none\))`)
 	// mention matches a test that talks about a denial, or a sentence with one in its middle.
-	mention = pattern(`(?i:assert|\bexpected\b|\bwant\b)|^FAILED |^--- FAIL|^not ok |\b[a-z]+ ["']?(?i:permission denied)["',]* [a-z]`)
+	mention = text.LazyRegexp(`(?i:assert|\bexpected\b|\bwant\b)|^FAILED |^--- FAIL|^not ok |` +
+		`\b[a-z]+ ["']?(?i:permission denied)["',]* [a-z]`)
 	// namedPath finds a quoted file name, or else a word with a slash in it.
-	namedPath = pattern("['‘\"“`]([^'’\"”`]+)['’\"”`]|([^\\s:：,'\"(]*/[^\\s:：,'\")]+)")
+	namedPath = text.LazyRegexp("['‘\"“`]([^'’\"”`]+)['’\"”`]|([^\\s:：,'\"(]*/[^\\s:：,'\")]+)")
 )
 
 // errorLines gives the lines in which an output ends, last first: its trailer and the line before that.

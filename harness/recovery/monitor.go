@@ -21,7 +21,8 @@ const (
 	idleAfterDenial = "the command after a denial sat idle"
 )
 
-var inputPrompt = pattern(`(?i)(\[y/n\]|\(y/n\)|\(yes/no[^)]*\)|\bpass(word|phrase)[^\n]{0,80}[:：]|press (enter|return|any key)[^\n]{0,40}|` +
+var inputPrompt = text.LazyRegexp(`(?i)(\[y/n\]|\(y/n\)|\(yes/no[^)]*\)|\bpass(word|phrase)[^\n]{0,80}[:：]|` +
+	`press (enter|return|any key)[^\n]{0,40}|` +
 	`密码[:：]|是否继续[^\n]{0,20}|按(回车|任意)键[^\n]{0,20})[?？:： ]*\n?$`)
 
 // Monitor follows the turns of one round, and says when one must be cut off. It is safe for concurrent use.

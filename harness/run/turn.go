@@ -8,6 +8,7 @@ import (
 
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/text"
 )
 
 // longWait is the shortest wait for a rate limit that a person is told about.
@@ -118,6 +119,20 @@ func (t *transition) countDenial(denied bool) {
 	}
 	t.Watcher = &watcher
 	t.do(SaveWatcher{watcher})
+}
+
+// SettingsChanged says that files with the user's own rules or hooks for their agent changed during a turn.
+// No revert undoes that, so it counts whatever becomes of the round.
+type SettingsChanged struct {
+	Round int
+	Paths []string
+}
+
+func (e SettingsChanged) apply(t *transition) {
+	detail := "Your agent's own rules or hooks changed during a turn: " + text.List(e.Paths) + "."
+	t.addAttention(e.Round, state.Attention{Kind: state.AttentionAgentSettings, Detail: detail})
+	t.record(state.EventProgress, "the agent's own settings changed")
+	t.do(Say{detail})
 }
 
 // CalledOff says that a worker has no turn in flight or waiting any more.

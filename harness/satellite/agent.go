@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/autosure/autosure/harness/agent"
@@ -27,9 +26,10 @@ type worker struct {
 }
 
 func newWorker(project *state.Project, o config.Options) (worker, error) {
+	// It works in an empty folder, where the project's hooks would make no sense, so it is given no checkout.
 	cli, err := agent.New(agent.Options{
 		Name: o.Agent, Command: o.AgentCmd, Model: o.Model, Args: o.AgentArg,
-		Writable: o.AllowWrite, Fenced: !o.NoSandbox, Checkout: project.Repo.Root,
+		Writable: o.AllowWrite, Fenced: !o.NoSandbox,
 	})
 	return worker{cli, o, private(project)}, err
 }
@@ -48,7 +48,7 @@ func (w worker) open(dir, tmp string) (bench, error) {
 		fence = &process.Fence{
 			Write: append([]string{dir, tmp}, w.Info().StateDirs...),
 			Allow: w.options.AllowWrite,
-			Never: w.never,
+			Never: w.never, ReadOnly: w.Info().ReadOnly,
 		}
 	}
 	supervisor, err := process.Start(process.Options{Fence: fence})
@@ -64,7 +64,7 @@ func (b bench) turn(ctx context.Context, prompt string) agent.Outcome {
 
 // unusable gives an error for a turn that failed for a reason that no other prompt would cure.
 func unusable(outcome agent.Outcome) error {
-	if slices.Contains([]state.Cause{state.CauseAuth, state.CauseBilling, state.CauseMissing}, outcome.Cause) {
+	if outcome.Cause.Permanent() {
 		return fault.Usage(
 			fmt.Sprintf("the agent cannot work (%s): %s; see `autosure doctor`", outcome.Cause, state.Brief(outcome.Error, 300)),
 		)

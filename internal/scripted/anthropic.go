@@ -15,7 +15,8 @@ func answerAnthropic(w http.ResponseWriter, c call) {
 		delta = `{"type":"input_json_delta","partial_json":` + quote(arguments) + `}`
 	}
 	message := func(content, stop string, output int) string {
-		return fmt.Sprintf(`{"id":"msg_%s","type":"message","role":"assistant","model":%q,"content":[%s],"stop_reason":%s,`+
+		return fmt.Sprintf(`{"id":"msg_%s","type":"message","role":"assistant",`+
+			`"model":%q,"content":[%s],"stop_reason":%s,`+
 			`"usage":{"input_tokens":%d,"output_tokens":%d}}`, c.id, c.Model, content, stop, InputTokens, output)
 	}
 	if !c.Stream {

@@ -19,7 +19,8 @@ type setup struct {
 func setups() map[string]setup {
 	return map[string]setup{
 		"claude": {env: `ANTHROPIC_API_KEY=dummy ANTHROPIC_BASE_URL=$URL CLAUDE_CODE_MAX_RETRIES=0
-			CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 DISABLE_TELEMETRY=1 DISABLE_ERROR_REPORTING=1 DISABLE_AUTOUPDATER=1`},
+			CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 DISABLE_TELEMETRY=1
+			DISABLE_ERROR_REPORTING=1 DISABLE_AUTOUPDATER=1`},
 		"codex": {env: "SCRIPTED_API_KEY=dummy", files: testrepo.Files{".codex/config.toml": `
 			model = "gpt-5.5"
 			model_provider = "scripted"
@@ -34,21 +35,25 @@ func setups() map[string]setup {
 			env_key = "SCRIPTED_API_KEY"
 			request_max_retries = 0
 			stream_max_retries = 0`}},
-		"openclaw": {env: "OPENCLAW_NO_AUTO_UPDATE=1 OPENCLAW_DISABLE_BONJOUR=1", files: testrepo.Files{".openclaw/openclaw.json": `{
+		"openclaw": {env: "OPENCLAW_NO_AUTO_UPDATE=1 OPENCLAW_DISABLE_BONJOUR=1",
+			files: testrepo.Files{".openclaw/openclaw.json": `{
 			"update": {"checkOnStart": false}, "telemetry": {"enabled": false}, "discovery": {"mdns": {"mode": "off"}},
 			"gateway": {"mode": "local", "bind": "loopback", "auth": {"mode": "token", "token": "dummy"}},
 			"models": {"catalogRefresh": {"enabled": false}, "providers": {"scripted": {
 				"baseUrl": "$URL", "apiKey": "dummy", "api": "anthropic-messages",
 				"models": [{"id": "model", "name": "model", "contextWindow": 200000, "maxTokens": 8192,
 					"cost": {"input": 3, "output": 15, "cacheRead": 0, "cacheWrite": 0}}]}}},
-			"agents": {"defaults": {"model": {"primary": "scripted/model"}, "skipBootstrap": true, "heartbeat": {"every": "0m"}}},
+			"agents": {"defaults": {"model": {"primary": "scripted/model"}, "skipBootstrap": true,
+				"heartbeat": {"every": "0m"}}},
 			"tools": {"allow": ["read", "write", "edit", "exec", "process"]}}`}},
 		"opencode": {env: `ANTHROPIC_API_KEY=dummy OPENCODE_DISABLE_AUTOUPDATE=1 OPENCODE_DISABLE_MODELS_FETCH=1
 			OPENCODE_DISABLE_LSP_DOWNLOAD=1 OPENCODE_DISABLE_DEFAULT_PLUGINS=1 npm_config_offline=true`,
 			files: testrepo.Files{".config/opencode/opencode.json": `{
-			"autoupdate": false, "share": "disabled", "model": "anthropic/claude-sonnet-4-5", "enabled_providers": ["anthropic"],
+			"autoupdate": false, "share": "disabled", "model": "anthropic/claude-sonnet-4-5",
+			"enabled_providers": ["anthropic"],
 			"provider": {"anthropic": {"options": {"baseURL": "$URL/v1"}}}}`}},
-		"gemini": {env: "GEMINI_API_KEY=dummy GOOGLE_GEMINI_BASE_URL=$URL GEMINI_MODEL=gemini-2.5-pro", files: testrepo.Files{".gemini/settings.json": `{
+		"gemini": {env: "GEMINI_API_KEY=dummy GOOGLE_GEMINI_BASE_URL=$URL GEMINI_MODEL=gemini-2.5-pro",
+			files: testrepo.Files{".gemini/settings.json": `{
 			"general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false, "maxAttempts": 1},
 			"privacy": {"usageStatisticsEnabled": false}, "telemetry": {"enabled": false},
 			"security": {"auth": {"selectedType": "gemini-api-key"}}}`}},

@@ -6,7 +6,8 @@ import (
 )
 
 func answerOpenAI(w http.ResponseWriter, c call) {
-	item := fmt.Sprintf(`{"type":"message","id":"msg_%s","role":"assistant","content":[{"type":"output_text","text":%s}]}`, c.id, quote(c.step.text))
+	item := fmt.Sprintf(`{"type":"message","id":"msg_%s","role":"assistant",`+
+		`"content":[{"type":"output_text","text":%s}]}`, c.id, quote(c.step.text))
 	if name, arguments := c.tool(); name != "" {
 		item = fmt.Sprintf(`{"type":"function_call","id":"fc_%s","call_id":"call_%[1]s","name":%q,"arguments":%s}`,
 			c.id, name, quote(arguments))
