@@ -8,12 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/autosure/autosure/harness/checkout"
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/harness/loop"
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/fspath"
 	"github.com/autosure/autosure/state/redact"
 )
 
@@ -35,11 +37,19 @@ func (s *Server) optionsFor(opts config.Options, request Request) config.Options
 	for i, dir := range opts.AllowWrite {
 		opts.AllowWrite[i] = absolute(dir, request.Options.Has("allow_write"))
 	}
+	opts.Hide = slices.Clone(opts.Hide)
+	for i, path := range opts.Hide {
+		opts.Hide[i] = absolute(path, request.Options.Has("hide"))
+	}
 	if opts.Plan != "" {
 		opts.Plan = absolute(opts.Plan, request.Options.Has("plan"))
 		if inside, err := filepath.Rel(s.Repo.Root, opts.Plan); err == nil && filepath.IsLocal(inside) {
 			opts.Plan = inside
 		}
+	}
+	if request.Options.Has("copy") {
+		folder, _ := fspath.Rel(request.Dir, s.Repo.Root)
+		opts.Copy = checkout.ResolveCopy(s.Repo.Root, folder, opts.Copy)
 	}
 	return opts
 }
@@ -61,6 +71,11 @@ func (s *Server) goOn(tx *state.Tx, cfg config.Config, record state.Run, request
 	}
 	now := run.State{Run: record, Settings: run.SettingsOf(cfg, before.Options)}
 	opts := s.optionsFor(before.Options, request)
+	if request.Options.Has("copy") {
+		if err := checkout.VetCopy(s.Repo.Root, opts.Copy); err != nil {
+			return result{}, err
+		}
+	}
 	if known && before.Checkout == s.Repo.Root && (request.Options.Empty() || reflect.DeepEqual(opts, before.Options)) {
 		return s.apply(tx, now, events...)
 	}

@@ -20,6 +20,7 @@ import (
 func main() {
 	process.Main()
 	notify.Main()
+	process.BlankArguments("--holdout", "--hide") // agents can list processes
 	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	// The first signal ends the work in order. A second one ends the process, which loses nothing either.
 	context.AfterFunc(ctx, stop)

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/autosure/autosure/harness/workspace"
+	"github.com/autosure/autosure/harness/workspace/sandbox"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/text"
 )
@@ -33,7 +34,7 @@ func prune(e *env) error {
 		return err
 	}
 	pool := project.Home.Pool(cfg.Workspace)
-	freed, err := workspace.Prune(pool)
+	freed, err := workspace.Prune(sandbox.Pools(project.Home, cfg.Workspace)...)
 	if err != nil {
 		return err
 	}

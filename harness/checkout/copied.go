@@ -26,15 +26,53 @@ func CopySources(ctx context.Context, repo *git.Repo, globs []string) ([]string,
 		return nil, err
 	}
 	for _, glob := range globs {
-		relative := path.Clean(strings.TrimPrefix(glob, repo.Root+"/"))
-		matches, err := doublestar.Glob(os.DirFS(repo.Root), relative, doublestar.WithNoFollow())
-		if err != nil || !filepath.IsLocal(relative) {
-			return nil, fault.Usage(fmt.Sprintf(
-				"--copy %q is not a glob within the checkout; write it like .env or 'config/*.local'", glob))
+		matches, err := matching(repo.Root, glob)
+		if err != nil {
+			return nil, err
 		}
 		paths = append(paths, matches...)
 	}
 	return paths, nil
+}
+
+// ResolveCopy gives the --copy globs as they apply at the top of the checkout.
+// One that matches nothing there is tried from folder, where the person stood.
+func ResolveCopy(root, folder string, globs []string) []string {
+	resolved := slices.Clone(globs)
+	for i, glob := range globs {
+		fromFolder := path.Join(globEscaper.Replace(folder), glob)
+		if !path.IsAbs(glob) && VetCopy(root, []string{glob}) != nil && VetCopy(root, []string{fromFolder}) == nil {
+			resolved[i] = fromFolder
+		}
+	}
+	return resolved
+}
+
+// VetCopy refuses a --copy glob that matches nothing.
+func VetCopy(root string, globs []string) error {
+	for _, glob := range globs {
+		matches, err := matching(root, glob)
+		if err != nil {
+			return err
+		}
+		if len(matches) == 0 {
+			return fault.Usage(fmt.Sprintf("--copy %q matches nothing in the checkout; correct it, "+
+				"or list a file that not every checkout has in %s", glob, IncludeFile))
+		}
+	}
+	return nil
+}
+
+var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`)
+
+func matching(root, glob string) ([]string, error) {
+	relative := path.Clean(strings.TrimPrefix(glob, root+"/"))
+	matches, err := doublestar.Glob(os.DirFS(root), relative, doublestar.WithNoFollow())
+	if err != nil || !filepath.IsLocal(relative) {
+		return nil, fault.Usage(fmt.Sprintf(
+			"--copy %q is not a glob within the checkout; write it like .env or 'config/*.local'", glob))
+	}
+	return matches, nil
 }
 
 // included gives what IncludeFile matches and is untracked, or staged but not yet committed.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/autosure/autosure/harness/audit"
 	"github.com/autosure/autosure/harness/workspace"
+	"github.com/autosure/autosure/harness/workspace/sandbox"
 	"github.com/autosure/autosure/state"
 )
 
@@ -123,7 +124,8 @@ func (e *exam) checkWorkspaces(context.Context) Check {
 	} else if err := creatable(pool); err != nil {
 		return blocker(name, err.Error(), "Set workspace.dir to a folder that you can write")
 	}
-	all, err := workspace.List(pool)
+	pools := sandbox.Pools(e.Home, e.cfg.Workspace)
+	all, err := workspace.List(pools...)
 	if err != nil {
 		return warning(name, err.Error(), "Make "+pool+" readable")
 	}
@@ -134,7 +136,7 @@ func (e *exam) checkWorkspaces(context.Context) Check {
 	if len(stale) > 0 {
 		return fixable(name, state.Count(len(stale), "workspace")+" unused for over two weeks in "+pool,
 			"deleted the idle workspaces", func() error {
-				_, err := workspace.Prune(pool)
+				_, err := workspace.Prune(pools...)
 				return err
 			})
 	}

@@ -52,6 +52,9 @@ func Prepare(ctx context.Context, project *state.Project, goal string, opts conf
 	if err := repo.CheckSigner(ctx); err != nil {
 		return nil, err
 	}
+	if err := cmp.Or(checkout.VetHidden(ctx, repo, opts), checkout.VetCopy(repo.Root, opts.Copy)); err != nil {
+		return nil, err
+	}
 	scratch, err := project.Home.Make("scratch")
 	if err != nil {
 		return nil, err

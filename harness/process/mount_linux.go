@@ -81,14 +81,14 @@ func dropMountRight() error {
 	return nil
 }
 
-// callerCommandLines returns the files that show the arguments of this process and its ancestors.
+// callerCommandLines returns the files with the arguments and the environment of this process and its ancestors.
 func callerCommandLines() []string {
 	var files []string
 	for pid := os.Getpid(); pid > 0; pid = readStat(pid).parent {
 		folder := "/proc/" + strconv.Itoa(pid)
-		threads, _ := filepath.Glob(folder + "/task/*/cmdline")
-		if len(threads) > 0 {
-			files = append(append(files, folder+"/cmdline"), threads...)
+		threads, _ := filepath.Glob(folder + "/task/*")
+		for _, thread := range append(threads, folder) {
+			files = append(files, thread+"/cmdline", thread+"/environ")
 		}
 	}
 	return files

@@ -25,7 +25,7 @@ func TestObservedCommandsGetStandInsAndNoAccess(t *testing.T) {
 	}{
 		{`echo x >new; cat new /etc/passwd | cat /dev/stdin; mkdir -p "$HOME" "$ROOT/other/a"; exit 3`, false, nil},
 		{`grep workspace "$CHECKOUT/main.go"`, true, found(observe.Read, m.checkout+"/main.go", true)},
-		{`cat "$CHECKOUT/.env"`, false, found(observe.Read, m.checkout+"/.env", false)},
+		{`cat "$CHECKOUT/.env" >got; test ! -s got`, true, found(observe.Read, m.checkout+"/.env", true)},
 		{`"$CHECKOUT/main.go"`, false, found(observe.Read, m.checkout+"/main.go", false)},
 		{`test -f .env || test -f nowhere`, false, found(observe.Absent, m.workspace+"/.env", false)},
 		{`cd "$ROOT"; echo x >out; test -s out; grep x out; rm out; test ! -e out`, true,

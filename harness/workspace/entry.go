@@ -62,6 +62,14 @@ func entries(pool string) ([]*entry, error) {
 	return found, nil
 }
 
+func allEntries(pools []string) (all []*entry, err error) {
+	for _, pool := range pools {
+		found, failure := entries(pool)
+		all, err = append(all, found...), errors.Join(err, failure)
+	}
+	return all, err
+}
+
 // hold takes the entry's lock if it is free and wanted still holds under it.
 func (e *entry) hold(wanted func(*entry) bool) (bool, error) {
 	lock := flock.New(e.dir + ".lock")

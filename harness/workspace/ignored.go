@@ -66,7 +66,7 @@ func (e *entry) ignored() []string {
 func (e *entry) setIgnoredAside() (moved []string, to string, err error) {
 	for _, path := range e.ignored() {
 		from := filepath.Join(e.workDir(), path)
-		if !existsWithoutLinks(e.workDir(), path) || isCache(from) {
+		if !existsWithoutLinks(e.workDir(), path) || IsCache(from) {
 			continue
 		}
 		if to == "" {
@@ -100,9 +100,9 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// isCache reports whether a folder says that it can be made again: by the tag of https://bford.info/cachedir/,
+// IsCache reports whether a folder says that it can be made again: by the tag of https://bford.info/cachedir/,
 // which Cargo, pytest and uv among others write, or by the name that Python gives its own.
-func isCache(path string) bool {
+func IsCache(path string) bool {
 	return filepath.Base(path) == "__pycache__" || isFolder(path) && exists(path, "CACHEDIR.TAG")
 }
 

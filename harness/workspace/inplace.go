@@ -77,4 +77,5 @@ func (*inPlace) Reset(context.Context, mirror.Start) error     { return nil }
 func (*inPlace) Present(git.Hash) error                        { return nil }
 func (*inPlace) Remove([]string) error                         { return nil }
 func (*inPlace) Tree() git.Hash                                { return "" }
+func (*inPlace) Borrowed() []string                            { return nil }
 func (*inPlace) Close()                                        {}

@@ -133,9 +133,9 @@ type Info struct {
 	Used             time.Time
 }
 
-// List describes the workspaces of a pool.
-func List(pool string) (infos []Info, err error) {
-	existing, err := entries(pool)
+// List describes the workspaces of these pools.
+func List(pools ...string) (infos []Info, err error) {
+	existing, err := allEntries(pools)
 	for _, e := range existing {
 		info := Info{Dir: e.workDir(), Owner: e.read(ownerName), Held: true, Used: e.used()}
 		_, info.Note = e.mark()
@@ -153,8 +153,8 @@ func PatchDir(pool string) string { return filepath.Join(pool, "patches") }
 
 // Prune deletes the workspaces that are neither held nor marked, and says how many.
 // The ignored files that agents made there are set aside for DeleteIgnored.
-func Prune(pool string) (freed int, err error) {
-	existing, err := entries(pool)
+func Prune(pools ...string) (freed int, err error) {
+	existing, err := allEntries(pools)
 	for _, e := range existing {
 		held, failure := e.hold((*entry).unmarked)
 		if held {

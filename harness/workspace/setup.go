@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/autosure/autosure/harness/shell"
-	"github.com/autosure/autosure/state/fault"
-	"github.com/autosure/autosure/state/fspath"
 )
 
 // installer is a lock file, the folder that its tool fills, and the command that does so without changing the lock.
@@ -31,6 +30,14 @@ func installers() []installer {
 		{"Gemfile.lock", "vendor/bundle", "bundle config set --local path vendor/bundle && bundle install"},
 		{"mix.lock", "deps", "mix deps.get"},
 	}
+}
+
+// IsInstalled reports whether an ignored path is named as a folder that a package manager fills.
+func IsInstalled(path string) bool {
+	return slices.ContainsFunc(installers(), func(tool installer) bool {
+		top, _, _ := strings.Cut(tool.folder, "/")
+		return filepath.Base(path) == top
+	})
 }
 
 // projectFolders gives the top of the checkout and the visible folders directly in it, such as a frontend.
@@ -69,50 +76,4 @@ func DetectSetup(checkout string) string {
 		}
 	}
 	return strings.Join(commands, " && ")
-}
-
-// Missing lists the dependency folders and settings files that the checkout has and the workspace lacks.
-func Missing(checkout, workspace string) (paths []string) {
-	usual := []string{"node_modules", ".venv", "venv", ".pixi", "vendor", "deps", ".bundle",
-		".env", ".env.local", ".env.test", ".env.test.local", ".env.development", ".npmrc", "local.properties"}
-	for _, folder := range projectFolders(checkout) {
-		for _, name := range usual {
-			if exists(checkout, folder, name) && exists(workspace, folder) && !exists(workspace, folder, name) {
-				paths = append(paths, filepath.Join(folder, name))
-			}
-		}
-	}
-	return paths
-}
-
-// Misdirected fails if checks run in the workspace with env would load the checkout's code instead of the workspace's.
-func Misdirected(checkout, workspace string, env []string) error {
-	if checkout == workspace {
-		return nil
-	}
-	vars := map[string]string{}
-	for _, entry := range env {
-		name, value, _ := strings.Cut(entry, "=")
-		vars[name] = value
-	}
-	for _, name := range []string{"PYTHONPATH", "NODE_PATH", "RUBYLIB", "PERL5LIB", "GOWORK"} {
-		for _, path := range filepath.SplitList(vars[name]) {
-			if inner, ok := projectCode(checkout, workspace, path); ok {
-				return fault.Usage(fmt.Sprintf("%s names %s, "+
-					"so checks would test the checkout instead of the agent's work; "+
-					"unset it, or give it the relative path %s", name, path, inner))
-			}
-		}
-	}
-	return editableInstall(checkout, workspace, vars)
-}
-
-// projectCode reports whether path lies in the checkout, and is something that the workspace has its own version of.
-func projectCode(checkout, workspace, path string) (inner string, ok bool) {
-	if !filepath.IsAbs(path) {
-		return "", false
-	}
-	inner, inside := fspath.Rel(fspath.Real(path), fspath.Real(checkout))
-	installed := strings.Contains(inner, "site-packages") || strings.Contains(inner, "node_modules")
-	return inner, inside && !installed && exists(workspace, inner)
 }

@@ -32,6 +32,7 @@ type scanner interface {
 	Present(head git.Hash) error
 	Remove(paths []string) error
 	Tree() git.Hash
+	Borrowed() []string
 	Close()
 }
 
@@ -105,6 +106,9 @@ func (w *Workspace) prepare(ctx context.Context, tree git.Hash, clean bool) erro
 	w.exposed = false
 	return w.files.Present(w.head)
 }
+
+// Borrowed gives the folders of git objects that the workspace's repository reads, its submodules' included.
+func (w *Workspace) Borrowed() []string { return w.files.Borrowed() }
 
 // Gone reports whether the folder has been deleted. The next change makes it again, without its ignored files.
 func (w *Workspace) Gone() bool { return !exists(w.Dir) }

@@ -29,6 +29,7 @@ type Options struct {
 	MinGain    float64  `toml:"min_gain,omitempty" part:"terms" help:"the smallest gain <X> worth keeping, in the metric's unit"`
 	MaxSamples int      `toml:"max_samples,omitempty" part:"terms" help:"at most <N> metric samples a side"`
 	Holdout    string   `toml:"holdout,omitempty" part:"terms" private:"true" help:"a check whose <CMD> and output the agent is never shown"`
+	Hide       []string `toml:"hide,omitempty" part:"terms" private:"true" help:"a <PATH> that checks can read and agents cannot (repeats)"`
 	Scope      []string `toml:"scope,omitempty" part:"terms" help:"the agent may change only files that match a <GLOB> (repeats)"`
 	Protect    []string `toml:"protect,omitempty" part:"terms" help:"also protect files that match a <GLOB> (repeats)"`
 	Unprotect  []string `toml:"unprotect,omitempty" part:"terms" help:"let the agent change protected files that match a <GLOB> (repeats)"`

@@ -1,8 +1,8 @@
 // Package observe finds out what the fence denies a command, and how the command would do without those denials.
 //
 // A helper runs inside the fence as the command's parent, and the kernel shows it each system call that names a
-// file. Where the fence would deny the call, the helper makes it on a stand-in: a file in a scratch folder, or the
-// workspace's own version. The helper is fenced too, so the command gains no access that it did not have.
+// file. Where the fence would deny the call, the helper makes it on a stand-in: a file in a scratch folder, the
+// workspace's own version, or an empty file. The helper is fenced too, so the command gains no access.
 package observe
 
 import (
@@ -24,7 +24,7 @@ type Setup struct {
 	Workspace string
 	// Originals are the hidden folders of which Workspace is a version.
 	Originals []string
-	// Scratch is an empty folder that the fence leaves writable.
+	// Scratch is a new folder, in one that the fence leaves writable.
 	Scratch string
 }
 

@@ -15,6 +15,9 @@ import (
 
 // run starts argv under a filter, answers its calls, and gives its exit code.
 func run(setup Setup, argv []string) (int, error) {
+	if err := os.MkdirAll(setup.Scratch, 0o700); err != nil {
+		return 0, err
+	}
 	log, err := os.Create(setup.log())
 	if err != nil {
 		return 0, err

@@ -3,6 +3,7 @@
 package observe
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -29,7 +30,7 @@ func (o *observer) standIn(path string, u use) (string, Finding) {
 		return "", Finding{Kind: Absent, Path: path}
 	case u == reads && denied(path, unix.O_RDONLY, unix.R_OK):
 		path = fspath.Real(path)
-		return o.inWorkspace(path), Finding{Kind: Read, Path: path}
+		return cmp.Or(o.inWorkspace(path), os.DevNull), Finding{Kind: Read, Path: path}
 	case u == changes && denied(path, unix.O_WRONLY, unix.W_OK),
 		u == makes && !isFolder(path) && o.isClosed(filepath.Dir(path)),
 		u == removes && exists(path) && o.isClosed(filepath.Dir(path)):

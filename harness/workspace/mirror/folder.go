@@ -42,6 +42,17 @@ func Load(repo *git.Repo, paths Paths) *Mirror {
 // Tree is the tree that the folder was last found or made to hold.
 func (m *Mirror) Tree() git.Hash { return m.tree }
 
+// Borrowed gives the folders of git objects that the presented repositories read.
+func (m *Mirror) Borrowed() []string {
+	folders := []string{m.repo.ObjectsDir()}
+	for _, sub := range m.submodules {
+		if sub.repo != nil {
+			folders = append(folders, sub.Borrowed()...)
+		}
+	}
+	return folders
+}
+
 // Assume makes tree the one that the next Snapshot starts from. The files stay as they are.
 func (m *Mirror) Assume(tree git.Hash) error {
 	_, err := m.track(tree)

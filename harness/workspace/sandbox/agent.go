@@ -18,6 +18,9 @@ type Agent struct{ *sandbox }
 
 // ForAgent opens a sandbox for the run's agents at commit. In place, that is the user's checkout.
 func (p *Provider) ForAgent(ctx context.Context, commit git.Hash, agents []agent.Agent) (*Agent, error) {
+	if err := p.vetPaths(ctx); err != nil {
+		return nil, err
+	}
 	if p.Options.InPlace {
 		s, err := p.inPlace(ctx, commit, agents)
 		return &Agent{s}, err
@@ -41,7 +44,8 @@ func (a *Agent) Prepare(ctx context.Context, tree git.Hash) error {
 	return a.setupRefusal(output)
 }
 
-// Lay puts tree in front of the agent, with head checked out in git. A set-up that the tree breaks is the agent's to mend.
+// Lay puts tree in front of the agent, with head checked out in git. A set-up that the tree breaks is the
+// agent's to mend.
 func (a *Agent) Lay(ctx context.Context, tree, head git.Hash, round int) error {
 	if err := a.hold(ctx, tree, head); err != nil {
 		return err

@@ -85,8 +85,9 @@ func (c *Checks) Run(ctx context.Context, commit git.Hash, cmd check.Command) (c
 			return output, err
 		}
 	}
-	return check.Output{}, fmt.Errorf("the workspace %s was deleted twice while --%s ran; stop what deletes it, then: autosure resume %s",
-		c.box.Dir, cmd.Name, c.provider.Run.ID)
+	return check.Output{},
+		fmt.Errorf("the workspace %s was deleted twice while --%s ran; stop what deletes it, then: autosure resume %s",
+			c.box.Dir, cmd.Name, c.provider.Run.ID)
 }
 
 func (c *Checks) run(ctx context.Context, commit git.Hash, cmd check.Command) (check.Output, error) {
@@ -106,7 +107,8 @@ func (c *Checks) run(ctx context.Context, commit git.Hash, cmd check.Command) (c
 	launcher := c.provider.Options.Launcher
 	shared := func() bool { return false }
 	if launcher == "" {
-		if shared, err = c.provider.Machine.admit(ctx, cmd.Alone); err != nil {
+		shared, err = c.provider.Machine.admit(ctx, cmd.Alone)
+		if err != nil {
 			return check.Output{}, err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"strings"
 
 	"github.com/autosure/autosure/harness/check"
 	"github.com/autosure/autosure/harness/process"
@@ -12,38 +13,115 @@ import (
 	"github.com/autosure/autosure/state/text"
 )
 
+// The exit codes that a shell has for its own failures.
+const (
+	unreadable    = 2
+	notExecutable = 126
+	notFound      = 127
+)
+
 // Explain says what a person must do about a command that has just failed, and nothing if an agent could fix it.
-func (c *Checks) Explain(ctx context.Context, commit git.Hash, cmd check.Command, failed check.Output) (string, error) {
+// It finds out by running the command again with one thing changed.
+func (c *Checks) Explain(
+	ctx context.Context, commit git.Hash, cmd check.Command, failed check.Output,
+) (string, error) {
 	if failed.End != process.Exited {
 		return "Raise that limit, or give a quicker check.", nil
 	}
-	if folder, err := c.passesIn(ctx, commit, cmd); err != nil || folder != "" {
-		return fmt.Sprintf("Checks run at the top of the repository, and this one passes in %[1]s. Begin it with: cd %[1]s &&",
-			text.ShellWord(folder)), err
+	f := failure{Checks: c, commit: commit, cmd: cmd, failed: failed}
+	for _, blame := range []func(context.Context) (string, error){
+		f.blameQuoting, f.blameFence, f.blameFolder, f.blameBranch,
+	} {
+		advice, err := blame(ctx)
+		if advice != "" || err != nil {
+			return advice, err
+		}
 	}
 	switch failed.ExitCode {
-	case 127:
-		return "A program that it starts was not found. Correct the command, install the program, or have --setup install it. " +
-			"Checks start at the top of the repository, and get no file that git ignores unless --copy names it.", nil
-	case 126:
+	case notFound:
+		return "A program that it starts was not found. Correct the command, install the program, or have --setup " +
+			"install it. Checks start at the top of the repository, and get no file that git ignores unless " +
+			"--copy names it.", nil
+	case notExecutable:
 		return "A program that it starts is not executable. Set that with chmod +x, or start it with sh.", nil
-	case 2:
-		parse := process.Spec{Argv: []string{"sh", "-n", "-c", cmd.Line}, Dir: c.box.Dir, Timeout: c.provider.Options.CheckTimeout.D()}
-		if result, err := c.box.supervisor.Run(ctx, parse); err != nil || !result.OK() {
-			return "The shell cannot read it. Correct its quoting.", err
+	}
+	return "", nil
+}
+
+// failure is a command that has failed on a commit. Each of its blame methods tries one cause, and gives its fix.
+type failure struct {
+	*Checks
+	commit git.Hash
+	cmd    check.Command
+	failed check.Output
+}
+
+// runAs runs another line in the command's place.
+func (f failure) runAs(ctx context.Context, line string) (check.Output, error) {
+	cmd := f.cmd
+	cmd.Line = line
+	return f.Run(ctx, f.commit, cmd)
+}
+
+func (f failure) blameQuoting(ctx context.Context) (string, error) {
+	if f.failed.ExitCode != unreadable {
+		return "", nil
+	}
+	parsed, err := f.box.supervisor.Run(ctx, process.Spec{
+		Argv: []string{"sh", "-n"}, Stdin: strings.NewReader(f.cmd.Line), Dir: f.box.Dir,
+		Timeout: f.provider.Options.CheckTimeout.D(),
+	})
+	if err != nil || parsed.ExitCode != unreadable {
+		return "", err
+	}
+	return "The shell cannot read it. Correct its quoting.", nil
+}
+
+// blameFolder tries the command in the folder where the person stood, and in those above it.
+func (f failure) blameFolder(ctx context.Context) (string, error) {
+	for folder := path.Clean(f.provider.Folder); folder != "."; folder = path.Dir(folder) {
+		there, err := f.runAs(ctx, "cd "+shell.Quote("./"+folder)+" || exit\n"+f.cmd.Line)
+		if err != nil {
+			return "", err
+		}
+		if there.OK() {
+			return fmt.Sprintf("Checks run at the top of the repository, and this one passes in %[1]s. "+
+				"Begin it with: cd %[1]s &&", text.ShellWord(folder)), nil
 		}
 	}
 	return "", nil
 }
 
-// passesIn tries a command in the folder where the person stood, and in those above it. It gives the first in which it passes.
-func (c *Checks) passesIn(ctx context.Context, commit git.Hash, cmd check.Command) (string, error) {
-	line := cmd.Line
-	for folder := path.Clean(c.provider.Folder); folder != "."; folder = path.Dir(folder) {
-		cmd.Line = "cd " + shell.Quote("./"+folder) + " || exit\n" + line
-		if output, err := c.Run(ctx, commit, cmd); err != nil || output.OK() {
-			return folder, err
+// blameBranch tries the command with a commit in place of a branch that both it and its output name.
+func (f failure) blameBranch(ctx context.Context) (string, error) {
+	const gitFatal = 128
+	if f.failed.ExitCode != gitFatal {
+		return "", nil
+	}
+	for _, word := range wordsIn(f.cmd.Line) {
+		name, _, _ := strings.Cut(word, "..")
+		commit := f.branch(name)
+		if commit == "" || !strings.Contains(f.failed.Both, name) {
+			continue
+		}
+		output, err := f.runAs(ctx, strings.ReplaceAll(f.cmd.Line, word, string(commit)+word[len(name):]))
+		if err != nil {
+			return "", err
+		}
+		if output.ExitCode != gitFatal {
+			return "The workspace has your commits and tags, but not your branches. " +
+				"Give it the hash that this prints: git rev-parse " + text.ShellWord(name), nil
 		}
 	}
 	return "", nil
+}
+
+func (f failure) branch(name string) git.Hash {
+	for _, prefix := range []string{"refs/heads/", "refs/remotes/"} {
+		commit, _ := f.provider.Project.Repo.Ref(prefix + name) // most words are no valid names
+		if commit != "" {
+			return commit
+		}
+	}
+	return ""
 }

@@ -74,7 +74,9 @@ func (m *Machine) leave(supervisor *process.Supervisor) {
 }
 
 // quieten freezes everything but one supervisor, until done is called. pulse is that of its command.
-func (m *Machine) quieten(ctx context.Context, sampler *process.Supervisor, pulse *process.Pulse) (done func(), err error) {
+func (m *Machine) quieten(
+	ctx context.Context, sampler *process.Supervisor, pulse *process.Pulse,
+) (done func(), err error) {
 	if err := m.sampling.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}

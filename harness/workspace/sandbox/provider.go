@@ -3,15 +3,19 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/autosure/autosure/harness/agent"
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/harness/workspace"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fspath"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -31,6 +35,10 @@ type Provider struct {
 
 	mu     sync.Mutex
 	opened []*sandbox
+
+	listing     sync.Mutex
+	ignored     []string
+	missingCopy sync.Once
 }
 
 // The pools below that of the agents. Each role has its own, so that none takes another's warm folder.
@@ -63,14 +71,45 @@ func (p *Provider) Abandoned(ctx context.Context) ([]*workspace.Workspace, error
 // acquire opens a sandbox outside the checkout, at commit and not yet set up.
 func (p *Provider) acquire(ctx context.Context, pool string, commit git.Hash, agents []agent.Agent) (*sandbox, error) {
 	repo := p.Project.Repo
-	space, err := workspace.Acquire(ctx, repo, workspace.Options{
+	options := workspace.Options{
 		Pool: filepath.Join(p.pool(), pool), Owner: p.Run.Key(), Commit: commit, Copy: p.Options.Copy,
+	}
+	s := &sandbox{provider: p, setup: p.Setup(), forChecks: pool == checksPool}
+	if !s.forChecks {
+		options.Withhold = p.withheld()
+	}
+	// Both go through every folder of the repository.
+	var both errgroup.Group
+	both.Go(func() (err error) {
+		s.redirection.Ignored, err = p.ignoredFolders(ctx)
+		return err
 	})
+	space, err := workspace.Acquire(ctx, repo, options)
+	listed := both.Wait()
 	if err != nil {
 		return nil, err
 	}
-	s := &sandbox{Workspace: space, provider: p, setup: p.Setup()}
-	return s, p.open(s, agents, []string{repo.Root, repo.GitDir, repo.CommonDir, mainCheckout(repo)})
+	s.Workspace = space
+	s.sayNotices()
+	if err := cmp.Or(listed, s.redirect()); err != nil {
+		s.Release()
+		return nil, err
+	}
+	return s, p.open(s, agents)
+}
+
+// redirect has the sandbox's commands find its own code where they would find the checkout's.
+func (s *sandbox) redirect() error {
+	s.redirection.Checkouts = s.provider.Project.Repo.Checkouts()
+	s.redirection.Workspace = fspath.Real(s.Dir)
+	s.redirection.Hooks = filepath.Join(filepath.Dir(s.redirection.Workspace), "python")
+	return s.redirection.Install()
+}
+
+func (s *sandbox) sayNotices() {
+	for _, notice := range s.Notices() {
+		s.provider.Say(notice)
+	}
 }
 
 // inPlace opens the user's checkout as a sandbox, which has no set-up.
@@ -84,19 +123,11 @@ func (p *Provider) inPlace(ctx context.Context, commit git.Hash, agents []agent.
 		return nil, err
 	}
 	s := &sandbox{Workspace: space, provider: p}
-	return s, p.open(s, agents, nil)
+	return s, p.open(s, agents)
 }
 
-// mainCheckout is the checkout that a linked worktree belongs to.
-func mainCheckout(repo *git.Repo) string {
-	if filepath.Base(repo.CommonDir) == ".git" {
-		return filepath.Dir(repo.CommonDir)
-	}
-	return repo.CommonDir
-}
-
-// open starts a sandbox's supervisor. Its commands may also write the folders of agents, and never those in closed.
-func (p *Provider) open(s *sandbox, agents []agent.Agent, closed []string) (err error) {
+// open starts a sandbox's supervisor. Its commands may also write the folders of agents.
+func (p *Provider) open(s *sandbox, agents []agent.Agent) (err error) {
 	defer func() {
 		if err != nil {
 			s.Release()
@@ -110,8 +141,8 @@ func (p *Provider) open(s *sandbox, agents []agent.Agent, closed []string) (err 
 			return err
 		}
 	}
-	s.closed = append(closed, home.Root, p.pool(), filepath.Dir(config.UserFile()))
-	if s.supervisor, err = s.start(agents); err != nil {
+	s.supervisor, err = s.start(agents)
+	if err != nil {
 		return err
 	}
 	p.mu.Lock()
@@ -122,14 +153,7 @@ func (p *Provider) open(s *sandbox, agents []agent.Agent, closed []string) (err 
 
 // start gives a supervisor that is fenced into the sandbox.
 func (s *sandbox) start(agents []agent.Agent) (*process.Supervisor, error) {
-	var options process.Options
-	if opts := s.provider.Options; !opts.NoSandbox {
-		options.Fence = &process.Fence{Write: []string{s.Dir, s.Tmp}, Allow: opts.AllowWrite, Never: s.closed}
-		for _, a := range agents {
-			options.Fence.Write = append(options.Fence.Write, a.Info().StateDirs...)
-		}
-	}
-	supervisor, err := process.Start(options)
+	supervisor, err := process.Start(process.Options{Fence: s.fence(agents)})
 	if err == nil {
 		s.provider.Machine.join(supervisor)
 	}

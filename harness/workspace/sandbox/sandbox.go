@@ -14,6 +14,7 @@ import (
 	"github.com/autosure/autosure/harness/check"
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/harness/workspace"
+	"github.com/autosure/autosure/harness/workspace/redirect"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
@@ -27,9 +28,10 @@ type sandbox struct {
 	*workspace.Workspace
 	provider   *Provider
 	supervisor *process.Supervisor
-	// private is a folder beside the workspace that its commands cannot write, and closed lists others.
-	private string
-	closed  []string
+	// private is a folder beside the workspace that its commands cannot write.
+	private     string
+	forChecks   bool
+	redirection redirect.Redirection
 
 	setup string
 	// installed is the tree for which the set-up last succeeded.
@@ -38,7 +40,9 @@ type sandbox struct {
 
 // Environ is the environment of a round's agent and checks. Round is zero outside a round.
 func (s *sandbox) Environ(round int, item string, extra ...string) []string {
-	env := []string{"AUTOSURE_RUN=" + string(s.provider.Run.ID), "AUTOSURE_ROUND=" + strconv.Itoa(round), "TMPDIR=" + s.Tmp}
+	env := []string{
+		"AUTOSURE_RUN=" + string(s.provider.Run.ID), "AUTOSURE_ROUND=" + strconv.Itoa(round), "TMPDIR=" + s.Tmp,
+	}
 	if item != "" {
 		env = append(env, "AUTOSURE_ITEM="+item)
 	}
@@ -46,11 +50,20 @@ func (s *sandbox) Environ(round int, item string, extra ...string) []string {
 	if os.Getenv("CARGO_TARGET_DIR") != "" || os.Getenv("CARGO_BUILD_TARGET_DIR") != "" {
 		env = append(env, "CARGO_TARGET_DIR="+filepath.Join(s.Tmp, "cargo-target"))
 	}
-	return process.Environ(append(env, extra...)...)
+	if !s.isCheckout() {
+		env = append(env, s.redirection.Environ(os.Environ())...)
+	}
+	env = process.Environ(append(env, extra...)...)
+	if s.forChecks {
+		return env
+	}
+	return s.provider.withoutHoldout(env)
 }
 
 // execute runs a command on the files as they are.
-func (s *sandbox) execute(ctx context.Context, supervisor *process.Supervisor, cmd check.Command, launcher string) (check.Output, error) {
+func (s *sandbox) execute(
+	ctx context.Context, supervisor *process.Supervisor, cmd check.Command, launcher string,
+) (check.Output, error) {
 	p := s.provider
 	p.Show(cmd.Round, cmd.Name)
 	log := p.Log(cmd.Round, cmd.Name, checkLogLimit)
@@ -60,6 +73,15 @@ func (s *sandbox) execute(ctx context.Context, supervisor *process.Supervisor, c
 		Argv: process.Shell(cmd.Line), Dir: s.Dir, Env: s.Environ(cmd.Round, cmd.Item, cmd.Env...),
 		Timeout: p.Options.CheckTimeout.D(), Stall: p.Options.StallTimeout.D(), Launcher: launcher,
 		Stderr: io.MultiWriter(log, both),
+	}
+	if cmd.Hidden {
+		// Every process can read another's arguments.
+		script := filepath.Join(s.private, "hidden.sh")
+		if err := state.WriteFile(script, []byte(cmd.Line), false); err != nil {
+			return check.Output{}, err
+		}
+		defer os.Remove(script)
+		spec.Argv = []string{"/bin/sh", script}
 	}
 	spec.Stdout = spec.Stderr // one pipe keeps the two streams in order
 	if cmd.Timed || launcher != "" {
@@ -92,6 +114,7 @@ func (s *sandbox) hold(ctx context.Context, tree, head git.Hash) error {
 	if err := s.Restore(ctx, tree); err != nil {
 		return err
 	}
+	s.sayNotices()
 	return s.Present(ctx, head)
 }
 
@@ -114,7 +137,9 @@ func declaresDependencies(change git.Change) bool {
 }
 
 // install runs the set-up on tree, which the sandbox holds, and takes back what it does to the tree's files.
-func (s *sandbox) install(ctx context.Context, supervisor *process.Supervisor, tree git.Hash, round int) (check.Output, error) {
+func (s *sandbox) install(
+	ctx context.Context, supervisor *process.Supervisor, tree git.Hash, round int,
+) (check.Output, error) {
 	s.installed = ""
 	output, err := s.execute(ctx, supervisor, check.Command{Name: "setup", Line: s.setup, Round: round}, "")
 	if err != nil {
