@@ -4,6 +4,10 @@
 //	go run ./benchmarks [round start history memory inbox parallel noise large]
 //
 // It needs Linux, git, sh, about 3 GB in the temporary folder, and a machine that does nothing else.
+//
+// It can also replay any repository's commits as rounds, to see how well they are judged:
+//
+//	go run ./benchmarks judge REPO --verify CMD
 package main
 
 import (
@@ -19,6 +23,10 @@ import (
 )
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == "judge" {
+		judgeMain(os.Args[2:])
+		return
+	}
 	parts := []struct {
 		name string
 		run  func(*fixture)
@@ -29,10 +37,7 @@ func main() {
 	dir := must(os.MkdirTemp("", "autosure-benchmarks-"))
 	defer os.RemoveAll(dir)
 	f := &fixture{dir: dir, repos: map[int]string{}}
-	bin := filepath.Join(dir, "bin") + "/"
-	build := exec.Command("go", "build", "-o", bin, "github.com/autosure/autosure/cmd/autosure")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	check(build.Run())
+	buildInto(dir)
 	say(fmt.Sprintf("%d cores, %s, %s", runtime.NumCPU(), runtime.Version(), f.sh(dir, "git version")))
 	for _, part := range parts {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], part.name) {
@@ -41,6 +46,15 @@ func main() {
 			part.run(f)
 		}
 	}
+}
+
+// buildInto builds the binary in dir, and gives its folder.
+func buildInto(dir string) string {
+	bin := filepath.Join(dir, "bin")
+	build := exec.Command("go", "build", "-o", bin+"/", "github.com/autosure/autosure/cmd/autosure")
+	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	check(build.Run())
+	return bin
 }
 
 // A benchmark that meets an error has no figure to give. The panic lets main clean up.
