@@ -32,31 +32,32 @@ func keepData(role protect.Role) bool { return role == protect.Fixture || role =
 // keepTests lets tests in new files count, as a metric of coverage needs.
 func keepTests(role protect.Role) bool { return !role.Steers() }
 
-// reference gives a tree whose check files are the reference.
-func (s *Suite) reference(run state.Run) (git.Hash, error) {
+// referenceTrees gives a tree whose check files are the reference, and the tree in which it was last whole.
+func (s *Suite) referenceTrees(run state.Run) (reference, whole git.Hash, err error) {
 	memo := &s.references
 	memo.mu.Lock()
 	defer memo.mu.Unlock()
 	since := cmp.Or(run.Reference, run.Base)
-	whole, err := s.Repo.TreeOf(since)
+	whole, err = s.Repo.TreeOf(since)
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
 	if memo.since != since {
 		memo.since, memo.head, memo.tree = since, since, whole
 	}
 	tree, err := s.withNewCheckFiles(memo, whole, run.Head)
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
 	memo.head, memo.tree = run.Head, tree
 	if tree == memo.broken {
-		return whole, nil
+		return whole, whole, nil
 	}
-	return tree, nil
+	return tree, whole, nil
 }
 
-// withNewCheckFiles adds each check file that a commit up to head has added, as it first was.
+// withNewCheckFiles adds each check file that a commit up to head has added, as it first was. One that
+// steers the checks stays out, since it could switch the others off.
 func (s *Suite) withNewCheckFiles(memo *references, whole, head git.Hash) (git.Hash, error) {
 	var trees []git.Hash
 	at := head
@@ -83,7 +84,10 @@ func (s *Suite) withNewCheckFiles(memo *references, whole, head git.Hash) (git.H
 		}
 		var added []git.Edit
 		for _, edit := range edits {
-			if _, missing := s.Repo.Lookup(reference, edit.Path); edit.Added() && missing != nil {
+			if changesEarlier(edit) {
+				continue
+			}
+			if _, missing := s.Repo.Lookup(reference, edit.Path); missing != nil {
 				added = append(added, git.Edit{Path: edit.Path, Blob: edit.New, Mode: edit.NewMode})
 			}
 		}
@@ -94,8 +98,7 @@ func (s *Suite) withNewCheckFiles(memo *references, whole, head git.Hash) (git.H
 	return reference, nil
 }
 
-// distrust drops the new files from a reference that the kept work fails. That happens when a new test
-// needs a helper that was added to an old test file.
+// distrust drops the new files from a reference that the kept work fails.
 func (s *Suite) distrust(reference git.Hash) {
 	s.references.mu.Lock()
 	defer s.references.mu.Unlock()
@@ -108,7 +111,7 @@ func (s *Suite) trusted(c Candidate, tree git.Hash) (git.Hash, error) {
 	if c.Found.Evidence == state.ChangedExpectations {
 		return tree, nil
 	}
-	reference, err := s.reference(c.Run)
+	reference, _, err := s.referenceTrees(c.Run)
 	if err != nil {
 		return "", err
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/autosure/autosure/harness/check/protect"
 	"github.com/autosure/autosure/state"
-	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -20,130 +19,67 @@ import (
 //	pass                  pass                   passed
 //	fail                  fail                   changed_expectations
 //	fail                  pass                   none: the tests were loosened to let it through
-type testEdits struct {
-	verify
-	c Candidate
-	// known holds the outcome on each tree, so that none is run twice.
-	known  map[git.Hash]outcome
-	flakes []state.Flake
-}
+type testEdits struct{ *crossRuns }
 
-func newTestEdits(v verify, c Candidate, own outcome) *testEdits {
-	known := map[git.Hash]outcome{c.Tree: own}
-	if !c.Run.Repair {
-		known[c.KeptTree] = outcome{}
-	}
-	return &testEdits{verify: v, c: c, known: known}
-}
-
-func (t *testEdits) judge(ctx context.Context) (Result, error) {
+func (t testEdits) judge(ctx context.Context) (Result, error) {
 	edits, err := t.Files.Edits(t.c.KeptTree, t.c.Tree)
 	if err != nil {
 		return Result{}, err
 	}
-	earlier, err := t.withEarlierChecks(ctx)
+	var newChecks outcome
+	if !t.checksAreTheGoal(t.c) {
+		if newChecks, err = t.oldCodeWithNewChecks(ctx); err != nil {
+			return Result{}, err
+		}
+	}
+	tries := usualTries
+	if newChecks.OK() { // a failure would reject the round
+		tries = carefulTries
+	}
+	before, err := t.newCodeWithEarlierChecks(ctx, tries)
 	if err != nil {
 		return Result{}, err
 	}
-	result, err := t.verdict(ctx, edits, earlier)
-	if err != nil {
-		return Result{}, err
-	}
+	result, err := t.verdict(edits, before, newChecks)
 	result.Flaky = t.flakes
-	result.Attention = append(result.Attention, t.attention(edits, earlier)...)
-	if result.Passed() && !result.NewReference {
+	if err != nil || !result.Passed() || !t.c.Changes() {
+		return result, err
+	}
+	attention, err := t.attention(ctx, edits, before.outcome)
+	result.Attention = append(result.Attention, attention...)
+	if err == nil && !result.NewReference {
 		result.NewReference, err = t.onlyAddsToReference()
 	}
 	return result, err
 }
 
-func (t *testEdits) verdict(ctx context.Context, edits []protect.Edit, earlier outcome) (Result, error) {
-	if t.checksAreTheGoal(t.c) {
-		if !earlier.OK() {
-			return t.protected(edits, earlier, "While the checks are the goal, it must pass them as they were")
-		}
-		result := Result{Detail: edited(edits)}
-		if t.c.Run.Repair {
-			result.Evidence = state.Proved
-		}
-		return result, nil
-	}
-	oldCode, err := t.Files.Graft(t.c.KeptTree, t.c.Tree, keepNone)
-	if err != nil {
-		return Result{}, err
-	}
-	newChecks, err := t.on(ctx, oldCode)
+func (t testEdits) verdict(edits []protect.Edit, before earlier, newChecks outcome) (Result, error) {
 	switch {
-	case err != nil:
-		return Result{}, err
-	case earlier.OK() && newChecks.OK():
+	// With --each, verify may have failed only for other files.
+	case before.OK() && t.c.Run.Repair && len(t.Options.Each) == 0:
+		return Result{Evidence: state.Proved, Detail: edited(edits)}, nil
+	case before.OK() && newChecks.OK():
 		return Result{Detail: edited(edits)}, nil
-	case earlier.OK():
+	case before.OK():
 		return Result{Evidence: state.Proved, Detail: strings.TrimSpace(proof(newChecks) + " " + edited(edits))}, nil
+	case t.checksAreTheGoal(t.c), before.unmet:
+		return t.protected(edits, before.outcome, "While the checks are the goal, it must pass them as they were")
 	case !newChecks.OK():
-		return changedExpectations(edits, earlier), nil
+		return changedExpectations(edits, before.outcome), nil
 	}
-	result, err := t.protected(edits, earlier, "The edited ones pass with or without the change, so they were loosened")
-	if err != nil || !t.hasReviewer {
+	const why = "The edited ones pass with or without the change, so they were loosened"
+	result, err := t.protected(edits, before.outcome, why)
+	if err != nil || !t.hasReviewer || !t.c.Changes() {
 		return result, err
 	}
-	forReview := changedExpectations(edits, earlier)
+	forReview := changedExpectations(edits, before.outcome)
 	forReview.Loosened, forReview.Output = true, result.Output
 	return forReview, nil
 }
 
-// on gives verify's outcome on a tree.
-func (t *testEdits) on(ctx context.Context, tree git.Hash) (outcome, error) {
-	if known, ok := t.known[tree]; ok || t.Options.Verify == "" {
-		return known, nil
-	}
-	result, err := t.runner.persistently(ctx, t.c, tree, t.command(t.c, "verify", ""))
-	t.known[tree] = result
-	t.flakes = append(t.flakes, result.flakes...)
-	t.c.Found.Flaky = slices.Concat(t.c.Found.Flaky, result.flakes)
-	return result, err
-}
-
-// grafted gives verify's outcome on one tree's code with another's check files.
-func (t *testEdits) grafted(ctx context.Context, code, checks git.Hash) (outcome, error) {
-	tree, err := t.Files.Graft(code, checks, keepData)
-	if err != nil {
-		return outcome{}, err
-	}
-	return t.on(ctx, tree)
-}
-
-// withEarlierChecks runs the new code with the kept work's check files, which hold the tests that
-// earlier rounds added to old files, and with the reference, which holds those that they loosened.
-func (t *testEdits) withEarlierChecks(ctx context.Context) (outcome, error) {
-	kept, err := t.grafted(ctx, t.c.Tree, t.c.KeptTree)
-	if err != nil || !kept.OK() {
-		return kept, err
-	}
-	for {
-		reference, err := t.reference(t.c.Run)
-		if err != nil {
-			return kept, err
-		}
-		result, err := t.grafted(ctx, t.c.Tree, reference)
-		if err != nil || result.OK() {
-			return kept, err
-		}
-		control, err := t.grafted(ctx, t.c.KeptTree, reference)
-		if err != nil || control.OK() {
-			return result, err
-		}
-		// A reference that the kept work fails says nothing about this change.
-		t.distrust(reference)
-		if next, err := t.reference(t.c.Run); err != nil || next == reference {
-			return kept, err
-		}
-	}
-}
-
 // onlyAddsToReference reports whether the candidate has every file of the reference as it is there.
-func (t *testEdits) onlyAddsToReference() (bool, error) {
-	reference, err := t.reference(t.c.Run)
+func (t testEdits) onlyAddsToReference() (bool, error) {
+	reference, _, err := t.referenceTrees(t.c.Run)
 	if err != nil {
 		return false, err
 	}
@@ -151,10 +87,10 @@ func (t *testEdits) onlyAddsToReference() (bool, error) {
 	return !slices.ContainsFunc(edits, changesEarlier), err
 }
 
-// protected rejects a candidate that fails the earlier checks. If an earlier round made the edit, edits is empty.
-func (t *testEdits) protected(edits []protect.Edit, earlier outcome, why string) (Result, error) {
-	if len(edits) == 0 {
-		reference, err := t.reference(t.c.Run)
+// protected rejects a candidate that fails the earlier checks. An earlier round may have made the edit.
+func (t testEdits) protected(edits []protect.Edit, before outcome, why string) (Result, error) {
+	if !slices.ContainsFunc(edits, changesEarlier) {
+		reference, _, err := t.referenceTrees(t.c.Run)
 		if err == nil {
 			edits, err = t.Files.Edits(reference, t.c.Tree)
 		}
@@ -162,7 +98,7 @@ func (t *testEdits) protected(edits []protect.Edit, earlier outcome, why string)
 			return Result{}, err
 		}
 	}
-	result := t.runner.rejection(state.Protected, earlier)
+	result := t.runner.rejection(state.Protected, before)
 	files := paths(edits, changesEarlier)
 	result.Detail = fmt.Sprintf("Verify fails with the earlier version of %s. %s.", text.List(files), why)
 	if len(files) > 0 {
@@ -198,9 +134,9 @@ func proof(withoutChange outcome) string {
 	return "Its tests fail without the change."
 }
 
-func changedExpectations(edits []protect.Edit, earlier outcome) Result {
+func changedExpectations(edits []protect.Edit, before outcome) Result {
 	detail := "The earlier tests fail with this change"
-	if failed := earlier.tests.Failed; len(failed) > 0 {
+	if failed := before.tests.Failed; len(failed) > 0 {
 		detail += ": " + text.List(failed)
 	}
 	detail = strings.TrimSpace(detail + ". " + edited(edits))
@@ -210,22 +146,34 @@ func changedExpectations(edits []protect.Edit, earlier outcome) Result {
 	}
 }
 
-func (t *testEdits) attention(edits []protect.Edit, earlier outcome) (list []state.Attention) {
-	removed := paths(edits, protect.Edit.RemovesTests)
-	if own := t.known[t.c.Tree].tests.Passed; len(own) > 0 && len(edits) > 0 {
-		still := map[string]bool{}
-		for _, name := range own {
-			still[name] = true
-		}
-		gone := slices.DeleteFunc(slices.Clone(earlier.tests.Passed), func(name string) bool { return still[name] })
-		removed = append(removed, gone...)
-	}
-	if len(removed) > 0 {
-		list = append(list, state.Attention{Kind: state.AttentionRemovedTests, Detail: "Removed or renamed: " + text.List(removed) + "."})
+func (t testEdits) attention(ctx context.Context, edits []protect.Edit, before outcome) ([]state.Attention, error) {
+	var list []state.Attention
+	gone, err := t.testsGone(ctx, edits, before)
+	if removed := append(paths(edits, protect.Edit.RemovesTests), gone...); len(removed) > 0 {
+		detail := "Removed or renamed: " + text.List(removed) + "."
+		list = append(list, state.Attention{Kind: state.AttentionRemovedTests, Detail: detail})
 	}
 	if steering := paths(edits, func(e protect.Edit) bool { return e.Role.Steers() }); len(steering) > 0 {
 		detail := "It changes how the checks or CI run, in " + text.List(steering) + "."
 		list = append(list, state.Attention{Kind: state.AttentionCheckConfig, Detail: detail})
 	}
-	return list
+	return list, err
+}
+
+// testsGone names the tests that no longer run, where the runner lists those that pass.
+func (t testEdits) testsGone(ctx context.Context, edits []protect.Edit, before outcome) (gone []string, err error) {
+	own := t.known[t.c.Tree].tests.Passed
+	if len(own) == 0 || !slices.ContainsFunc(edits, changesEarlier) {
+		return nil, nil
+	}
+	if before.cmd.Name == "" { // no code changed, so the earlier tests were not run
+		if before, err = t.runner.once(ctx, t.c, t.c.KeptTree, t.command(t.c, "verify", "")); err != nil {
+			return nil, err
+		}
+	}
+	still := make(map[string]bool, len(own))
+	for _, name := range own {
+		still[name] = true
+	}
+	return slices.DeleteFunc(slices.Clone(before.tests.Passed), func(name string) bool { return still[name] }), nil
 }

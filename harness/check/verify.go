@@ -31,13 +31,12 @@ func (v verify) Judge(ctx context.Context, c Candidate) (Result, error) {
 		return v.rehearsed(own), nil
 	case !own.OK():
 		return v.runner.rejection(reasonOf(own), own), nil
-	case !c.Changes():
+	// A task that is claimed with no change may pass only because an earlier round loosened its tests.
+	case c.Changes(), c.Occasion == Round && c.Item != "":
+		return testEdits{newCrossRuns(v, c, own)}.judge(ctx)
+	default:
 		return Result{Flaky: own.flakes}, nil
 	}
-	c.Found.Flaky = append(c.Found.Flaky, own.flakes...)
-	result, err := newTestEdits(v, c, own).judge(ctx)
-	result.Flaky = append(result.Flaky, own.flakes...)
-	return result, err
 }
 
 func reasonOf(failed outcome) state.Reason {
@@ -59,7 +58,8 @@ func (v verify) rehearsed(base outcome) Result {
 		result := v.runner.rejection(state.VerifyFailed, base)
 		result.Notices = []string{
 			"Verify fails on the base, so this is a repair: partial fixes are carried until it passes.",
-			"Checks get no file that git ignores. If this one needs any, stop the run and start again with --copy or --setup.",
+			"Checks get no file that git ignores. " +
+				"If this one needs any, stop the run and start again with --copy or --setup.",
 		}
 		return result
 	case len(base.flakes) > 0:

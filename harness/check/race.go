@@ -1,0 +1,126 @@
+package check
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/autosure/autosure/state/git"
+)
+
+// A retry must not pass a change that itself makes a check fail now and then.
+const (
+	// repeats is how often a candidate that passed only when tried again must pass to be above suspicion.
+	// A race that it loses every other time shows in 94% of cases.
+	repeats = 4
+	// controls is how often the kept work is run to see whether it is flaky too. At one failure in five,
+	// that shows in 93% of cases.
+	controls = 12
+	// mostFailures ends the repeats of a known flake. Chance alone gets there in 0.3% of rounds.
+	mostFailures = 5
+)
+
+// againstKept gives the outcome of a trial of new code. If that passed only when tried again, it is compared
+// with control, which is the kept code with the same checks.
+func (t *trial) againstKept(ctx context.Context, control git.Hash) (outcome, error) {
+	clashes := &t.runner.suite.clashes
+	passed := t.outcome()
+	if t.passes == 0 || len(t.failures) == 0 || t.failures[0].Shared && clashes.usual() {
+		return passed, nil
+	}
+	racy, err := t.failsTooOften(ctx)
+	if err == nil && !racy && len(t.surprises()) > 0 {
+		racy, err = t.failsOnlyHere(ctx, control)
+	}
+	clashes.note(t.failures[0].Shared && len(t.failures) == 1)
+	if !racy {
+		return passed, err
+	}
+	failed := slices.Concat(t.surprises(), t.failures)[0]
+	failed.racy = true
+	return failed, err
+}
+
+// surprising reports whether a failure is more than the flakes that the run knows of.
+func (t *trial) surprising(failed outcome) bool {
+	tests, known := knownFlake(t.c, t.cmd)
+	if len(failed.tests.Failed) == 0 {
+		return !known || len(tests) > 0
+	}
+	return slices.ContainsFunc(failed.tests.Failed, func(name string) bool { return !slices.Contains(tests, name) })
+}
+
+func (t *trial) surprises() []outcome {
+	return slices.DeleteFunc(slices.Clone(t.failures), func(failed outcome) bool { return !t.surprising(failed) })
+}
+
+// failsTooOften repeats a known flake until the candidate has passed twice for each failure, or fails in a new way.
+func (t *trial) failsTooOften(ctx context.Context) (bool, error) {
+	for t.passes < 2*len(t.failures) && len(t.surprises()) == 0 {
+		if len(t.failures) >= mostFailures {
+			return true, nil
+		}
+		if err := t.run(ctx); err != nil {
+			return false, err
+		}
+	}
+	return false, nil
+}
+
+// failsOnlyHere reports whether the candidate fails in a new way again, and control does not fail like it.
+func (t *trial) failsOnlyHere(ctx context.Context, control git.Hash) (bool, error) {
+	for i := 0; i < repeats && len(t.surprises()) < 2; i++ {
+		if err := t.run(ctx); err != nil {
+			return false, err
+		}
+	}
+	surprises := t.surprises()
+	// In a repair the kept work always fails, so the candidate is no worse.
+	if len(surprises) < 2 || t.c.Run.Repair {
+		return false, nil
+	}
+	// A test that failed both times must fail there too. Different tests point to a flake that strikes anywhere.
+	known, _ := knownFlake(t.c, t.cmd)
+	failedTwice := func(name string) bool {
+		return slices.Contains(surprises[0].tests.Failed, name) && slices.Contains(surprises[1].tests.Failed, name) &&
+			!slices.Contains(known, name)
+	}
+	anyTest := !slices.ContainsFunc(surprises[0].tests.Failed, failedTwice)
+	for range controls {
+		kept, err := t.runner.once(ctx, t.c, control, t.cmd)
+		if err != nil {
+			return false, err
+		}
+		if !kept.OK() && (anyTest && t.surprising(kept) || slices.ContainsFunc(kept.tests.Failed, failedTwice)) {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+// clashes learns whether a run's checks fail because they run side by side. From then on each runs alone.
+type clashes struct {
+	mu sync.Mutex
+	// count is of failures beside another check that never came again alone. flaky says that one came alone.
+	count int
+	flaky bool
+}
+
+// enoughClashes is rarely reached by a check that is merely flaky.
+const enoughClashes = 3
+
+func (c *clashes) note(onlyBesideAnother bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if onlyBesideAnother {
+		c.count++
+	} else {
+		c.flaky = true
+	}
+}
+
+func (c *clashes) usual() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.count >= enoughClashes && !c.flaky
+}
