@@ -36,7 +36,8 @@ func (r *runner) newTrial(c Candidate, tree git.Hash, cmd Command) *trial {
 
 // run runs the command once more. After a failure it runs alone, since checks may share a port.
 func (t *trial) run(ctx context.Context) (err error) {
-	if t.last, err = t.runner.once(ctx, t.c, t.tree, t.cmd); err != nil {
+	t.last, err = t.runner.once(ctx, t.c, t.tree, t.cmd)
+	if err != nil {
 		return err
 	}
 	t.cmd.Fresh = false

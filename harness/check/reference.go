@@ -91,7 +91,8 @@ func (s *Suite) withNewCheckFiles(memo *references, whole, head git.Hash) (git.H
 				added = append(added, git.Edit{Path: edit.Path, Blob: edit.New, Mode: edit.NewMode})
 			}
 		}
-		if reference, err = s.Repo.EditTree(reference, added); err != nil {
+		reference, err = s.Repo.EditTree(reference, added)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -30,7 +30,9 @@ func (s *Suite) checksAreTheGoal(c Candidate) bool { return c.Run.Repair || s.Op
 func (s scope) removedTest(c Candidate) (*protect.Violation, error) {
 	edits, err := s.Files.Edits(c.KeptTree, c.Tree)
 	// Tests inside a source file go wherever their code goes.
-	at := slices.IndexFunc(edits, func(e protect.Edit) bool { return e.RemovesTests() && e.Role != protect.InlineTests })
+	at := slices.IndexFunc(edits, func(e protect.Edit) bool {
+		return e.RemovesTests() && e.Role != protect.InlineTests
+	})
 	if at < 0 {
 		return nil, err
 	}

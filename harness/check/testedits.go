@@ -28,7 +28,8 @@ func (t testEdits) judge(ctx context.Context) (Result, error) {
 	}
 	var newChecks outcome
 	if !t.checksAreTheGoal(t.c) {
-		if newChecks, err = t.oldCodeWithNewChecks(ctx); err != nil {
+		newChecks, err = t.oldCodeWithNewChecks(ctx)
+		if err != nil {
 			return Result{}, err
 		}
 	}
@@ -167,7 +168,8 @@ func (t testEdits) testsGone(ctx context.Context, edits []protect.Edit, before o
 		return nil, nil
 	}
 	if before.cmd.Name == "" { // no code changed, so the earlier tests were not run
-		if before, err = t.runner.once(ctx, t.c, t.c.KeptTree, t.command(t.c, "verify", "")); err != nil {
+		before, err = t.runner.once(ctx, t.c, t.c.KeptTree, t.command(t.c, "verify", ""))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -22,7 +22,8 @@ func (v verify) Judge(ctx context.Context, c Candidate) (Result, error) {
 	var own outcome
 	if v.Options.Verify != "" {
 		var err error
-		if own, err = v.runner.fairly(ctx, c, v.command(c, "verify", "")); err != nil {
+		own, err = v.runner.fairly(ctx, c, v.command(c, "verify", ""))
+		if err != nil {
 			return Result{}, err
 		}
 	}
