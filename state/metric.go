@@ -42,14 +42,57 @@ type MetricForm struct {
 // Metric is all that a run knows about its metric. Its size does not grow with the rounds.
 type Metric struct {
 	MetricForm
+	// Baseline is what the base measured at the start, and Best what the kept work measured when it was kept.
 	Baseline float64 `toml:"baseline"`
-	// Best estimates the kept tree's value. Fresh samples refine it, so it moves a little between keeps.
-	Best float64 `toml:"best"`
-	// Samples counts the samples behind Best. It is 0 while Best rests on those that won, which may be lucky.
+	Best     float64 `toml:"best"`
+	// Drift is how far later samples of the kept work lie from Best.
+	Drift float64 `toml:"drift,omitempty"`
+	// Samples counts the samples behind Level. It is 0 while Level rests on those that won, which may be lucky.
 	Samples int `toml:"samples"`
 	// Stale counts the rounds since the kept tree was last measured.
 	Stale int   `toml:"stale,omitempty"`
 	Noise Noise `toml:"noise"`
+	// Gained adds up the paired gains of the kept rounds, and Pairs is the most pairs that one of them could afford.
+	Gained float64 `toml:"gained,omitempty"`
+	Pairs  int     `toml:"pairs,omitempty"`
+	// Attempts tells how often the command fails on work that was kept.
+	Attempts Attempts `toml:"attempts,omitempty"`
+	// Others holds the other numbers that the command prints.
+	Others []Number `toml:"others,omitempty"`
+	// Guarded holds the base's measurement for each guard, by a fingerprint of the guard's name.
+	Guarded map[Fingerprint]Number `toml:"guarded,omitempty"`
+}
+
+// Level estimates what the kept work would measure now.
+func (m Metric) Level() float64 { return m.Best + m.Drift }
+
+// Attempts counts the runs of a command, and those among them that gave no number.
+type Attempts struct {
+	Runs   int `toml:"runs,omitempty"`
+	Failed int `toml:"failed,omitempty"`
+}
+
+// Plus adds other counts.
+func (a Attempts) Plus(b Attempts) Attempts { return Attempts{a.Runs + b.Runs, a.Failed + b.Failed} }
+
+// Number is what a run knows about a number that the metric command prints beside the metric.
+type Number struct {
+	MetricForm
+	// Baseline is its first value on kept work, and Kept its latest.
+	Baseline float64 `toml:"baseline"`
+	Kept     float64 `toml:"kept"`
+	// Noise is that of its first samples.
+	Noise Noise `toml:"noise,inline"`
+}
+
+// Change compares a number of a candidate with that of other work, which was measured in turns with it.
+type Change struct {
+	Name string  `toml:"name" json:"name"`
+	Unit string  `toml:"unit,omitempty" json:"unit"`
+	From float64 `toml:"from" json:"from"`
+	To   float64 `toml:"to" json:"to"`
+	// Margin is half the width of the 95% confidence interval of To - From, and 0 without noise.
+	Margin float64 `toml:"margin,omitempty" json:"margin"`
 }
 
 // Sigma is the standard deviation of one sample, and 0 for a deterministic metric.

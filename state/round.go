@@ -32,6 +32,8 @@ const (
 	HoldoutFailed Reason = "holdout_failed"
 	NotBetter     Reason = "not_better"
 	NoMetric      Reason = "no_metric"
+	Inconclusive  Reason = "inconclusive"
+	GuardFailed   Reason = "guard_failed"
 	OutOfScope    Reason = "out_of_scope"
 	Protected     Reason = "protected"
 	Conflict      Reason = "conflict"
@@ -99,6 +101,11 @@ type Round struct {
 	Files   []string `toml:"files,omitempty"`
 	Changed int      `toml:"changed,omitempty"`
 	Metric  *float64 `toml:"metric,omitempty"`
+	// Change compares Metric with the kept work's, as they were measured in turns.
+	Change *Change `toml:"change,inline,omitempty"`
+	// Metrics holds every number that was read, by name. Moved lists those beside the metric that changed.
+	Metrics map[string]float64 `toml:"metrics,omitempty"`
+	Moved   []Change           `toml:"moved,inline,omitempty"`
 
 	// Item names the batch's task, and Asked is the start of the person's message that this turn answered.
 	Item  string `toml:"item,omitempty"`

@@ -61,17 +61,20 @@ type MetricStatus struct {
 
 // RoundStatus is a round as scripts read it.
 type RoundStatus struct {
-	N        int      `json:"n"`
-	Verdict  Verdict  `json:"verdict"`
-	Reason   Reason   `json:"reason"`
-	Detail   string   `json:"detail,omitempty"`
-	Evidence Evidence `json:"evidence,omitempty"`
-	Attempt  git.Hash `json:"attempt"`
-	Metric   *float64 `json:"metric"`
-	Summary  string   `json:"summary"`
-	Item     string   `json:"item,omitempty"`
-	Failing  []string `json:"failing_tests,omitempty"`
-	Review   *Review  `json:"review,omitempty"`
+	N        int                `json:"n"`
+	Verdict  Verdict            `json:"verdict"`
+	Reason   Reason             `json:"reason"`
+	Detail   string             `json:"detail,omitempty"`
+	Evidence Evidence           `json:"evidence,omitempty"`
+	Attempt  git.Hash           `json:"attempt"`
+	Metric   *float64           `json:"metric"`
+	Change   *Change            `json:"change,omitempty"`
+	Metrics  map[string]float64 `json:"metrics,omitempty"`
+	Moved    []Change           `json:"moved,omitempty"`
+	Summary  string             `json:"summary"`
+	Item     string             `json:"item,omitempty"`
+	Failing  []string           `json:"failing_tests,omitempty"`
+	Review   *Review            `json:"review,omitempty"`
 }
 
 // Status gives the round as scripts read it.
@@ -79,6 +82,7 @@ func (r Round) Status() RoundStatus {
 	return RoundStatus{
 		N: r.N, Verdict: r.Verdict, Reason: r.Reason, Detail: r.Explanation(), Evidence: r.Evidence, Attempt: r.Attempt,
 		Metric: r.Metric, Summary: r.Summary, Item: r.Item, Failing: r.Failing, Review: r.Review,
+		Change: r.Change, Metrics: r.Metrics, Moved: r.Moved,
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -33,7 +35,7 @@ func logCommand(e *env) *cobra.Command {
 			switch {
 			case tsv:
 				fmt.Fprintln(out, "round\tverdict\treason\tmetric\tattempt\tcommit\t"+
-					"started\tseconds\ttokens\tcost_usd\titem\tsummary\tevidence")
+					"started\tseconds\ttokens\tcost_usd\titem\tsummary\tevidence\tchange\tmargin\tmetrics")
 				write = func(round state.Round) { writeRow(out, round) }
 			case run.Last == 0:
 				fmt.Fprintf(out, "%s has no rounds yet.\n", run.ID)
@@ -61,9 +63,30 @@ func logCommand(e *env) *cobra.Command {
 func writeRound(out io.Writer, run state.Run, round state.Round) {
 	line := fmt.Sprintf("%s  %s", round.Started.Local().Format("Jan _2 15:04"), round.Line())
 	if round.Metric != nil && run.Metric != nil {
-		line += "  [" + stats.Format(*round.Metric, *run.Metric) + "]"
+		line += "  [" + measured(round, *run.Metric) + "]"
 	}
 	fmt.Fprintln(out, strings.ReplaceAll(text.Plain(line), "\n", " "))
+}
+
+// measured gives a round's metric with its paired change, and the other numbers that moved.
+func measured(round state.Round, metric state.Metric) string {
+	words := stats.Format(*round.Metric, metric)
+	if round.Change != nil {
+		words += ", " + stats.Relative(*round.Change)
+	}
+	if len(round.Moved) > 0 {
+		words += "; " + stats.DescribeChanges(round.Moved)
+	}
+	return words
+}
+
+// allNumbers gives every number of a round, as in "mb=510; ms=80".
+func allNumbers(round state.Round) string {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(round.Metrics)) {
+		pairs = append(pairs, name+"="+strconv.FormatFloat(round.Metrics[name], 'g', 12, 64))
+	}
+	return strings.Join(pairs, "; ")
 }
 
 func writeRow(out io.Writer, round state.Round) {
@@ -73,18 +96,25 @@ func writeRow(out io.Writer, round state.Round) {
 		}
 		return strconv.FormatFloat(*x, 'g', -1, 64)
 	}
+	var change, margin *float64
+	if round.Change != nil {
+		change, margin = new(round.Change.To-round.Change.From), &round.Change.Margin
+	}
 	fmt.Fprintln(out, strings.Join([]string{
 		strconv.Itoa(round.N), cell(string(round.Verdict)), cell(string(round.Reason)), number(round.Metric),
 		cell(string(round.Attempt)), cell(string(round.Commit)),
 		round.Started.Format(time.RFC3339), number(new(round.Took.D().Seconds())),
 		strconv.FormatInt(round.Usage.Tokens, 10), number(round.Usage.Cost),
 		cell(round.Item), cell(round.Summary), cell(string(round.Evidence)),
+		number(change), number(margin), longCell(allNumbers(round), 8000),
 	}, "\t"))
 }
 
 // cell keeps text from being read by a spreadsheet as a formula, or as the start of a quoted field.
-func cell(s string) string {
-	s = text.Line(s, 300)
+func cell(s string) string { return longCell(s, 300) }
+
+func longCell(s string, limit int) string {
+	s = text.Line(s, limit)
 	if s != "" && strings.ContainsRune(`=+-@"`, []rune(text.Fold(s))[0]) {
 		return "'" + s
 	}

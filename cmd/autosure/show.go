@@ -70,7 +70,7 @@ func describeRound(e *env, run state.Run, round state.Round) {
 		{"Why", round.Explanation()}, {"Failing", strings.Join(round.Failing, "\n")},
 		{"Claim", strings.TrimSpace(string(round.Claim) + " " + round.Needs)}, {"Review", review},
 		{"Attempt", string(round.Attempt)}, {"Kept as", string(round.Commit)},
-		{"Took", round.Took.String()},
+		{"Numbers", allNumbers(round)}, {"Took", round.Took.String()},
 		{"Spent", round.Usage.String()}, {"Message", round.Asked}, {"Summary", round.Summary},
 		{"Tools", strings.Join(round.Tools, "\n")},
 		{"Denied", strings.Join(round.Denied, "\n")}, {"Output", round.Output}, {"Logs", strings.Join(logs, "\n")},

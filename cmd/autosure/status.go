@@ -80,6 +80,9 @@ func runStatus(e *env, project *state.Project, typed string, asJSON bool) error 
 	if run.Metric != nil {
 		e.say(fmt.Sprintf("Metric: %s, from %s",
 			stats.Format(run.Metric.Best, *run.Metric), stats.Format(run.Metric.Baseline, *run.Metric)))
+		if moved := stats.MovedSinceBase(*run.Metric); len(moved) > 0 {
+			e.say("Moved:  " + stats.DescribeChanges(moved))
+		}
 	}
 	if run.Batch.Total > 0 {
 		e.say(fmt.Sprintf("Items:  %d of %d done", run.Batch.Done, run.Batch.Total))

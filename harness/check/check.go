@@ -24,6 +24,7 @@ func (s *Suite) For(tools Tools) List {
 		scope{s},
 		verify{s, commands, tools.Reviewer != nil},
 		metric{s, commands, tools.Incumbent},
+		guards{s, tools},
 		holdout{s, commands},
 		until{s, commands},
 		newFiles{s},

@@ -24,24 +24,18 @@ type metric struct {
 
 const howToMeasure = "To have such a file measured as the agent leaves it, name it with --unprotect."
 
-// unreadable is a run of the metric command that gave no number.
-type unreadable struct {
-	why     string
-	outcome outcome
-}
-
-func (u unreadable) Error() string { return u.why }
-
-func (u unreadable) output() string { return state.Digest(u.outcome.Both, digestLimit) }
-
 func (m metric) Judge(ctx context.Context, c Candidate) (Result, error) {
-	switch {
-	case m.Options.Metric == "", c.Found.Reason == state.VerifyFailed:
+	if m.Options.Metric == "" || c.Found.Reason == state.VerifyFailed {
 		return Result{}, nil
+	}
+	p, err := m.metricProbe(c)
+	switch {
+	case err != nil:
+		return Result{}, err
 	case c.Occasion == Rehearsal:
-		return m.rehearse(ctx, c)
+		return m.rehearse(ctx, c, p)
 	case c.Occasion == Closing && c.Run.Metric != nil && c.Run.Head != c.Run.Measured:
-		return m.confirm(ctx, c)
+		return m.confirm(ctx, c, p)
 	case !c.Changes():
 		return Result{}, nil
 	}
@@ -50,7 +44,7 @@ func (m metric) Judge(ctx context.Context, c Candidate) (Result, error) {
 			return Result{}, err
 		}
 	}
-	result, err := m.compare(ctx, c)
+	result, err := m.compare(ctx, c, p)
 	bad, isUnreadable := errors.AsType[unreadable](err)
 	if !isUnreadable {
 		return result, err
@@ -62,63 +56,150 @@ func (m metric) Judge(ctx context.Context, c Candidate) (Result, error) {
 	return result, nil
 }
 
-func (m metric) goal() stats.Goal {
-	return stats.Goal{Minimize: m.Options.Minimize, MinGain: m.Options.MinGain, MaxSamples: m.Options.MaxSamples}
+func (m metric) rehearse(ctx context.Context, c Candidate, p *probe) (Result, error) {
+	result, err := m.calibrate(ctx, c, p, c.Tree)
+	if bad, isUnreadable := errors.AsType[unreadable](err); isUnreadable {
+		if err := m.runner.refusal(ctx, c, bad.outcome); err != nil {
+			return Result{}, err
+		}
+		message := fmt.Sprintf("--metric gives no number on the base: %s\n%s", bad.why, bad.output())
+		return Result{}, fault.Usage(strings.TrimSpace(message))
+	} else if err != nil {
+		return Result{}, err
+	}
+	known, noise := *result.Metric, "no noise"
+	if known.Sigma() > 0 {
+		noise = "noise of " + stats.Format(known.Sigma(), known) + " a sample"
+	}
+	result.Notices = []string{fmt.Sprintf("The metric on the base is %s, with %s. It is read as %q.",
+		stats.Format(known.Baseline, known), noise, known.Name)}
+	if doubt := m.directionDoubt(known.Unit); doubt != "" {
+		result.Notices = append(result.Notices, doubt)
+	}
+	return result, nil
 }
 
-// sampler measures a tree in a workspace. Each reading completes form, so that all share one name and unit.
-func (m metric) sampler(c Candidate, workspace Executor, tree git.Hash, form *state.MetricForm) stats.Sampler {
-	commands := &runner{suite: m.Suite, workspace: workspace}
-	cmd := m.command(c, "metric", m.Options.Metric)
-	cmd.Timed = true
-	return func(ctx context.Context) (float64, error) {
-		result, err := commands.persistently(ctx, c, tree, cmd)
-		if err != nil {
-			return 0, err
-		}
-		if !result.OK() {
-			return 0, unreadable{"the metric command " + result.Ended(m.Options), result}
-		}
-		value, read, err := readMetric(result.Output, *form)
-		if err != nil {
-			return 0, unreadable{state.Brief(err.Error(), 600), result}
-		}
-		*form = read
-		return value, nil
+// directionDoubt questions a direction that would keep every slowdown. It may be meant, as for errors a second.
+func (m metric) directionDoubt(unit string) string {
+	const doubt = "Warning: the metric is a %s (%s), so %s keeps only changes that make it slower. Did you mean %s?"
+	switch {
+	case m.Options.Minimize && numbers.IsRate(unit):
+		return fmt.Sprintf(doubt, "rate", unit, "--minimize", "--maximize")
+	case m.Options.Maximize && numbers.IsTime(unit):
+		return fmt.Sprintf(doubt, "time", unit, "--maximize", "--minimize")
 	}
-}
-
-// readMetric prefers stdout. Some programs, such as time, report only on stderr, and a METRIC line counts on either.
-func readMetric(output Output, form state.MetricForm) (float64, state.MetricForm, error) {
-	value, read, err := numbers.ReadMetric(output.Stdout, form)
-	declared := numbers.Declares(output.Both) && !numbers.Declares(output.Stdout)
-	if declared || err != nil && (form.Name != "" || !strings.ContainsAny(output.Stdout, "0123456789")) {
-		if value, read, err := numbers.ReadMetric(output.Both, form); err == nil {
-			return value, read, nil
-		}
-	}
-	return value, read, err
+	return ""
 }
 
 // calibrate measures the first tree that passes verify, which becomes the baseline.
-func (m metric) calibrate(ctx context.Context, c Candidate, tree git.Hash) (Result, error) {
-	form := state.MetricForm{Name: m.Options.MetricName}
-	known, err := stats.Calibrate(ctx, m.goal(), m.sampler(c, m.runner.workspace, tree, &form))
+func (m metric) calibrate(ctx context.Context, c Candidate, p *probe, tree git.Hash) (Result, error) {
+	beside := newOthers(p)
+	known, err := stats.Calibrate(ctx, m.goal(c), p.sampler(m.runner.workspace, tree, beside.onCandidate))
 	if err != nil {
 		return Result{}, err
 	}
-	known.MetricForm = form
-	return m.aim(ctx, c, tree, Result{Metric: &known, Value: new(known.Best)})
+	result := Result{Metric: &known, Value: new(known.Best), Flaky: p.flakes()}
+	known.MetricForm = p.form
+	result.Numbers, known.Others = beside.summarize(known.Best)
+	return m.aim(ctx, p, tree, result)
+}
+
+func (m metric) compare(ctx context.Context, c Candidate, p *probe) (Result, error) {
+	tree, err := m.trusted(c, c.Tree)
+	if err != nil {
+		return Result{}, err
+	}
+	if c.Run.Metric == nil {
+		return m.calibrate(ctx, c, p, tree)
+	}
+	kept, err := m.trusted(c, c.KeptTree)
+	if err != nil {
+		return Result{}, err
+	}
+	if tree == kept {
+		detail := "It changes nothing but check files. " + untrustedAdvice
+		return Result{Reason: state.Protected, Detail: detail, Advice: howToMeasure}, nil
+	}
+	return m.fairContest(ctx, p, contestants{candidate: tree, kept: kept})
+}
+
+// fairContest holds the contest again in workspaces that are set up anew, if they may have decided it.
+func (m metric) fairContest(ctx context.Context, p *probe, trees contestants) (Result, error) {
+	decision, result, contestErr := m.contest(ctx, p, trees, m.runner.workspace, m.incumbent)
+	var again bool
+	var err error
+	_, isUnreadable := errors.AsType[unreadable](contestErr)
+	switch {
+	case contestErr == nil:
+		again, err = m.unequal(ctx, p, trees, decision)
+	case isUnreadable && stats.CandidateFailed(contestErr):
+		again, err = m.spoilt(ctx, p, trees)
+	default:
+		again = isUnreadable // the kept work has given numbers before
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	if again {
+		p.failed = false
+		own, other := &anew{Executor: m.runner.workspace}, &anew{Executor: m.incumbent}
+		_, result, contestErr = m.contest(ctx, p, trees, own, other)
+	}
+	if contestErr != nil || !result.Passed() {
+		return result, contestErr
+	}
+	return m.aim(ctx, p, trees.candidate, result)
+}
+
+// contest samples the candidate in its own workspace against the kept work in the other.
+func (m metric) contest(ctx context.Context, p *probe, trees contestants, own, other Executor) (
+	stats.Decision, Result, error,
+) {
+	c, beside := p.candidate, newOthers(p)
+	candidate := p.sampler(own, trees.candidate, beside.onCandidate)
+	incumbent := p.sampler(other, trees.kept, beside.onKept)
+	decision, known, err := stats.Compare(ctx, m.goal(c), *c.Run.Metric, candidate, incumbent)
+	if err != nil {
+		return decision, Result{}, err
+	}
+	known.MetricForm = p.form
+	found, ifKept := beside.summarize(decision.Change.To)
+	found.Change = &decision.Change
+	result := Result{
+		Value: &decision.Change.To, Metric: &known, Numbers: found, Evidence: state.Measured,
+		Detail: decision.Why + "." + alsoMoved(found.Moved),
+	}
+	if decision.Keep() || known.Attempts.Failed > 0 {
+		result.Flaky = p.flakes()
+	}
+	switch decision.Finding {
+	case stats.Better:
+		known.Others = ifKept
+		return decision, result, nil
+	case stats.Unreliable:
+		result.Reason = state.NoMetric
+		if bad, ok := errors.AsType[unreadable](decision.Failure); ok {
+			result.Output = bad.output()
+		}
+	case stats.Inconclusive:
+		result.Reason = state.Inconclusive
+	default:
+		result.Reason = state.NotBetter
+	}
+	result.Lost = true
+	if trees.candidate != c.Tree {
+		result.Detail, result.Advice = result.Detail+" "+untrustedAdvice, howToMeasure
+	}
+	return decision, result, nil
 }
 
 // aim finds out whether a tree that is good enough to keep really meets --target.
-func (m metric) aim(ctx context.Context, c Candidate, tree git.Hash, result Result) (Result, error) {
+func (m metric) aim(ctx context.Context, p *probe, tree git.Hash, result Result) (Result, error) {
 	if m.Options.Target == nil {
 		return result, nil
 	}
-	form := result.Metric.MetricForm
-	sampler := m.sampler(c, m.runner.workspace, tree, &form)
-	reached, known, err := stats.Reached(ctx, m.goal(), *result.Metric, *m.Options.Target, sampler)
+	sampler := p.sampler(m.runner.workspace, tree, nil)
+	reached, known, err := stats.Reached(ctx, m.goal(p.candidate), *result.Metric, *m.Options.Target, sampler)
 	if _, isUnreadable := errors.AsType[unreadable](err); isUnreadable {
 		return result, nil // the next kept round asks again
 	}
@@ -129,58 +210,8 @@ func (m metric) aim(ctx context.Context, c Candidate, tree git.Hash, result Resu
 	return result, err
 }
 
-func (m metric) rehearse(ctx context.Context, c Candidate) (Result, error) {
-	result, err := m.calibrate(ctx, c, c.Tree)
-	if bad, isUnreadable := errors.AsType[unreadable](err); isUnreadable {
-		message := fmt.Sprintf("--metric gives no number on the base: %s\n%s", bad.why, bad.output())
-		return result, fault.Usage(strings.TrimSpace(message))
-	} else if err != nil {
-		return result, err
-	}
-	known, noise := *result.Metric, "no noise"
-	if known.Sigma() > 0 {
-		noise = "noise of " + stats.Format(known.Sigma(), known) + " a sample"
-	}
-	result.Notices = []string{fmt.Sprintf("The metric on the base is %s, with %s. It is read as %q.",
-		stats.Format(known.Baseline, known), noise, known.Name)}
-	return result, nil
-}
-
-func (m metric) compare(ctx context.Context, c Candidate) (Result, error) {
-	tree, err := m.trusted(c, c.Tree)
-	if err != nil {
-		return Result{}, err
-	}
-	if c.Run.Metric == nil {
-		return m.calibrate(ctx, c, tree)
-	}
-	kept, err := m.trusted(c, c.KeptTree)
-	if err != nil {
-		return Result{}, err
-	}
-	if tree == kept {
-		return Result{Reason: state.Protected, Detail: "It changes nothing but check files. " + untrustedAdvice, Advice: howToMeasure}, nil
-	}
-	form := c.Run.Metric.MetricForm
-	candidate, incumbent := m.sampler(c, m.runner.workspace, tree, &form), m.sampler(c, m.incumbent, kept, &form)
-	decision, known, err := stats.Compare(ctx, m.goal(), *c.Run.Metric, candidate, incumbent)
-	if err != nil {
-		return Result{}, err
-	}
-	known.MetricForm = form
-	result := Result{Value: &decision.Value, Metric: &known, Detail: decision.Why, Evidence: state.Measured}
-	if decision.Keep {
-		return m.aim(ctx, c, tree, result)
-	}
-	result.Reason, result.Lost = state.NotBetter, true
-	if tree != c.Tree {
-		result.Detail, result.Advice = result.Detail+". "+untrustedAdvice, howToMeasure
-	}
-	return result, nil
-}
-
 // confirm measures the run's result against its baseline, on samples that took no part in any verdict.
-func (m metric) confirm(ctx context.Context, c Candidate) (Result, error) {
+func (m metric) confirm(ctx context.Context, c Candidate, p *probe) (Result, error) {
 	base, err := m.baseline(c.Run)
 	if err != nil {
 		return Result{}, err
@@ -189,23 +220,26 @@ func (m metric) confirm(ctx context.Context, c Candidate) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	known, form := *c.Run.Metric, c.Run.Metric.MetricForm
-	gain, err := stats.Confirm(ctx, m.goal(), known, m.sampler(c, m.runner.workspace, tree, &form), m.sampler(c, m.incumbent, base, &form))
+	known, beside := *c.Run.Metric, newOthers(p)
+	candidate := p.sampler(m.runner.workspace, tree, beside.onCandidate)
+	gain, err := stats.Confirm(ctx, m.goal(c), known, candidate, p.sampler(m.incumbent, base, nil))
 	bad, isUnreadable := errors.AsType[unreadable](err)
 	switch {
 	case isUnreadable && stats.CandidateFailed(err):
 		return Result{Reason: state.NoMetric, Detail: bad.why, Output: bad.output()}, nil
 	case isUnreadable:
 		detail := "The base could not be measured again, so the gain is not confirmed: " + bad.why + "."
-		return Result{Notices: []string{detail}, Attention: []state.Attention{{Kind: state.AttentionUnconfirmed, Detail: detail}}}, nil
+		attention := []state.Attention{{Kind: state.AttentionUnconfirmed, Detail: detail}}
+		return Result{Notices: []string{detail}, Attention: attention}, nil
 	case err != nil:
 		return Result{}, err
 	}
-	result := Result{Gain: &gain}
+	result := Result{Gain: &gain, Flaky: p.flakes(), Numbers: Numbers{outputs: beside.outputs}}
+	measured := stats.DescribeGain(gain, known)
 	if gain.High <= 0 {
-		result.Reason, result.Detail = state.NotBetter, "it is no better than the base. "+stats.DescribeGain(gain, known)
+		result.Reason, result.Detail = state.NotBetter, "it is no better than the base. "+measured
 	} else if c.Run.Reached == state.TargetReached && m.missesTarget(gain, known) {
-		result.Reason, result.Detail = state.NotBetter, "it misses the target. "+stats.DescribeGain(gain, known)
+		result.Reason, result.Detail = state.NotBetter, "it misses the target. "+measured
 	}
 	return result, nil
 }

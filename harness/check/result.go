@@ -37,6 +37,8 @@ type Result struct {
 	Value  *float64
 	Metric *state.Metric
 	Lost   bool
+	// Numbers is all that the metric command printed for it.
+	Numbers Numbers
 	// Gain is measured at the closing check.
 	Gain *state.Gain
 }
@@ -65,6 +67,9 @@ func (r Result) plus(later Result) Result {
 	r.Review = cmp.Or(later.Review, r.Review)
 	r.Value = cmp.Or(later.Value, r.Value)
 	r.Metric = cmp.Or(later.Metric, r.Metric)
+	if later.Numbers.outputs != nil {
+		r.Numbers = later.Numbers
+	}
 	r.Lost = r.Lost || later.Lost
 	r.Gain = cmp.Or(later.Gain, r.Gain)
 	return r

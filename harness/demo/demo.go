@@ -62,6 +62,7 @@ func Options(fenced bool) (config.Given, error) {
 	options := config.Default().Run
 	options.Name, options.AgentCmd, options.Rounds = "demo", shell.Quote(self)+" "+AgentCommand, 8
 	options.Verify, options.Metric, options.Minimize = "sh test.sh", "sh bench.sh", true
+	options.MaxSamples = 12 // or an idea without effect would be sampled for a minute
 	options.Scope, options.NoSandbox = []string{gapsFile}, !fenced
 	return config.Give(options), nil
 }

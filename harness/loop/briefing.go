@@ -34,7 +34,8 @@ type briefing struct {
 	Brief bool
 	rules
 	Repair bool
-	Best   string
+	// Best is the kept work's metric, and Moved the other numbers that differ from the base's.
+	Best, Moved string
 	// Steps counts the steps that the files hold on top of the kept work.
 	Steps int
 	// Notes is what the agents have written in NotesFile.
@@ -103,6 +104,7 @@ func (r *runner) addTask(b *briefing, s run.State, a *attempt, fresh bool) (err 
 	}
 	if s.Metric != nil {
 		b.Best = stats.Format(s.Metric.Best, *s.Metric)
+		b.Moved = stats.DescribeChanges(stats.MovedSinceBase(*s.Metric))
 	}
 	if item := a.job.Item; item != nil {
 		b.Item = cmp.Or(item.Task, item.Name)
@@ -170,11 +172,19 @@ func (w *worker) addHistory(b *briefing, s run.State, a *attempt, whole bool) {
 	b.Lead, b.Others = a.lead, r.scheduler.others(w.n)
 }
 
+// shift is how far a round moved the metric. Its own value would also hold the machine's drift.
+func shift(round state.Round) float64 {
+	if round.Change == nil {
+		return *round.Metric
+	}
+	return round.Change.To - round.Change.From
+}
+
 // closest gives the rounds since the last gain whose metric was best.
 func closest(rounds []state.Round, s run.State) []state.Round {
 	rounds = slices.Clone(rounds[max(0, len(rounds)-s.Loop.IdleStreak):])
 	rounds = slices.DeleteFunc(rounds, func(round state.Round) bool { return round.Metric == nil || round.Verdict == state.Kept })
-	slices.SortStableFunc(rounds, func(a, b state.Round) int { return cmp.Compare(*a.Metric, *b.Metric) })
+	slices.SortStableFunc(rounds, func(a, b state.Round) int { return cmp.Compare(shift(a), shift(b)) })
 	if s.Options.Maximize {
 		slices.Reverse(rounds)
 	}

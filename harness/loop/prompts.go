@@ -28,6 +28,7 @@ type prompts struct {
 type rules struct {
 	Verify, Until, Metric, Target, Plan, Protection string
 	Minimize, Holdout, InPlace, Checked, Reviewed   bool
+	Guards                                          []string
 }
 
 // loadPrompts takes each template from the checkout, the user's configuration folder or the binary.
@@ -41,6 +42,9 @@ func loadPrompts(checkout string, suite *check.Suite, reviewed bool) (*prompts, 
 			Minimize: opts.Minimize, Holdout: opts.Holdout != "", InPlace: opts.InPlace,
 			Checked: len(opts.Checks()) > 0, Reviewed: reviewed,
 		},
+	}
+	for _, guard := range opts.Guard {
+		p.rules.Guards = append(p.rules.Guards, redact.Text(guard))
 	}
 	if opts.Target != nil {
 		p.rules.Target = strconv.FormatFloat(*opts.Target, 'g', -1, 64)

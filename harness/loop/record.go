@@ -55,6 +55,7 @@ func (r *runner) record(a *attempt) ([]run.Action, error) {
 func (r *runner) complete(a *attempt) error {
 	round, found := &a.round, a.result
 	round.Reason, round.Advice, round.Output, round.Metric = found.Reason, found.Advice, found.Output, found.Value
+	round.Change, round.Metrics, round.Moved = found.Numbers.Change, found.Numbers.All, found.Numbers.Moved
 	round.Failing, round.Review = firstNames(found.Failing), found.Review
 	round.Took = config.Duration(time.Since(round.Started).Round(time.Millisecond))
 	details := []string{found.Detail}

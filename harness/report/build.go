@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/autosure/autosure/harness/check/stats"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/text"
@@ -97,9 +98,13 @@ func metricOf(run state.Run, options config.Public) *Metric {
 	if m == nil {
 		return nil
 	}
+	moved := []state.Change{}
+	for _, change := range stats.MovedSinceBase(*m) {
+		moved = append(moved, *shortened(&change))
+	}
 	return &Metric{
 		Name: text.Line(cmp.Or(m.Name, "metric"), 60), Unit: text.Line(m.Unit, 20), Minimize: options.Minimize,
-		Baseline: m.Baseline, Best: m.Best, Gain: run.Gain, Sigma: m.Sigma(),
+		Baseline: m.Baseline, Best: m.Best, Gain: run.Gain, Sigma: m.Sigma(), Moved: moved,
 	}
 }
 

@@ -82,6 +82,9 @@ func (s Summary) facts() []string {
 	if result := s.Result(); result != "" {
 		facts = append(facts, fact(say("Gain:"), result))
 	}
+	if moved := s.Moved(); moved != "" {
+		facts = append(facts, fact(say("Also moved:"), moved))
+	}
 	checks := say("none")
 	if len(s.Checks) > 0 {
 		checks = strings.Join(each(s.Checks, s.check), "; ")
@@ -109,7 +112,7 @@ func (s Summary) table(changes []Change, last string, note func(Change) string) 
 	}
 	for _, c := range changes {
 		round := strconv.Itoa(c.Round)
-		rows = append(rows, row(round, cell(c.Commit.Short()), cell(s.what(c)), cell(s.value(c)), cell(note(c))))
+		rows = append(rows, row(round, cell(c.Commit.Short()), cell(s.what(c)), cell(s.Value(c)), cell(note(c))))
 	}
 	return rows
 }

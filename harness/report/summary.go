@@ -78,6 +78,8 @@ type Change struct {
 	Metric  *float64     `json:"metric"`
 	Reason  state.Reason `json:"reason"`
 	Detail  string       `json:"detail"`
+	// Paired compares Metric with the kept work's, as they were measured in turns.
+	Paired *state.Change `json:"change,omitempty"`
 	// Evidence is set for a kept change.
 	Evidence state.Evidence `json:"evidence,omitempty"`
 }
@@ -106,6 +108,8 @@ type Metric struct {
 	Gain *state.Gain `json:"gain"`
 	// Sigma is the standard deviation of one sample.
 	Sigma float64 `json:"sigma"`
+	// Moved lists the other numbers that the kept work has changed.
+	Moved []state.Change `json:"moved"`
 	// Points are the measured rounds in order, thinned out in a long run.
 	Points []Point `json:"points"`
 }

@@ -92,6 +92,9 @@ func (t *tally) add(round state.Round) {
 		kept := step{round: round}
 		if round.Metric != nil {
 			kept.size, t.level = math.Abs(*round.Metric-t.level), *round.Metric
+			if round.Change != nil {
+				kept.size = math.Abs(round.Change.To - round.Change.From)
+			}
 			t.hits.add(Point{round.N, *round.Metric, true})
 		}
 		t.kept = append(t.kept, kept)
@@ -114,12 +117,22 @@ func ChangeOf(round state.Round) Change {
 		Round: round.N, Commit: cmp.Or(round.Commit, round.Attempt),
 		Summary: line(cmp.Or(round.Summary, round.Item)), Files: []string{}, Changed: round.Changed,
 		Metric: round.Metric, Reason: reasonOf(round), Detail: line(round.Explanation()),
-		Evidence: state.Evidence(text.Line(string(round.Evidence), 40)),
+		Evidence: state.Evidence(text.Line(string(round.Evidence), 40)), Paired: shortened(round.Change),
 	}
 	for _, file := range round.Files[:min(len(round.Files), maxFiles)] {
 		change.Files = append(change.Files, text.Line(file, 50))
 	}
 	return change
+}
+
+// shortened bounds the words of a change, which may come from another machine's journal.
+func shortened(change *state.Change) *state.Change {
+	if change == nil {
+		return nil
+	}
+	short := *change
+	short.Name, short.Unit = text.Line(short.Name, 60), text.Line(short.Unit, 20)
+	return &short
 }
 
 func (t *tally) fill(s *Summary) {

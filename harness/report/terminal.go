@@ -19,6 +19,9 @@ func (s Summary) Terminal() string {
 	if result := s.Result(); result != "" {
 		fmt.Fprintln(&out, result)
 	}
+	if moved := s.Moved(); moved != "" {
+		fmt.Fprintln(&out, say("Also moved:"), moved)
+	}
 	fmt.Fprintf(&out, "%s; %s\n", s.Language.Count("{1} kept, {2} rejected", s.Kept.Total, s.Rejected.Total), s.Cost())
 	section(say("Needs you"), each(s.Needs, func(n Need) string {
 		return strings.TrimSuffix(n.In(s.Language)+": "+n.Command, ": ")
@@ -43,7 +46,7 @@ func (s Summary) Terminal() string {
 }
 
 func (s Summary) row(c Change, note string) string {
-	row := fmt.Sprintf("%-9s %s  %s", s.Language.Count("round {1}", c.Round), c.Commit.Short(), s.value(c))
+	row := fmt.Sprintf("%-9s %s  %s", s.Language.Count("round {1}", c.Round), c.Commit.Short(), s.Value(c))
 	row = strings.TrimSpace(row) + "  " + s.what(c)
 	if note != "" {
 		row += " [" + note + "]"

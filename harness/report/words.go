@@ -52,6 +52,14 @@ func (s Summary) Result() string {
 	return stats.DescribeGain(*m.Gain, m.record())
 }
 
+// Moved says which other numbers the kept work has changed, if any.
+func (s Summary) Moved() string {
+	if s.Metric == nil {
+		return ""
+	}
+	return stats.DescribeChanges(s.Metric.Moved)
+}
+
 // Format writes a value with the metric's unit, and no more digits than its noise allows.
 func (m Metric) Format(value float64) string { return stats.Format(value, m.record()) }
 
@@ -121,11 +129,15 @@ func (s Summary) reasons() string {
 	return text.Line(strings.Join(parts, ", "), 400)
 }
 
-func (s Summary) value(c Change) string {
+// Value gives a round's metric with its paired change.
+func (s Summary) Value(c Change) string {
 	if c.Metric == nil || s.Metric == nil {
 		return ""
 	}
-	return s.Metric.Format(*c.Metric)
+	if c.Paired == nil {
+		return s.Metric.Format(*c.Metric)
+	}
+	return s.Metric.Format(*c.Metric) + ", " + stats.Relative(*c.Paired)
 }
 
 func (s Summary) what(c Change) string { return cmp.Or(c.Summary, s.Language.Say("(no summary)")) }

@@ -47,11 +47,9 @@ func (s story) link(round int) string {
 }
 
 func (s story) row(change report.Change, verdict state.Verdict) row {
-	r := row{Change: change, Verdict: verdict, Link: s.link(change.Round), FileList: s.Files(change)}
-	if change.Metric != nil && s.Metric != nil {
-		r.Value = s.Metric.Format(*change.Metric)
+	return row{
+		Change: change, Verdict: verdict, Link: s.link(change.Round), FileList: s.Files(change), Value: s.Value(change),
 	}
-	return r
 }
 
 func (s story) rows(changes []report.Change, verdict state.Verdict) (rows []row) {

@@ -73,7 +73,7 @@ func Default() Config {
 	return Config{
 		Mode: Full,
 		Run: Options{
-			MaxSamples: 12, Parallel: 1,
+			Parallel:     1,
 			RoundTimeout: Duration(time.Hour),
 			StallTimeout: Duration(10 * time.Minute),
 			CheckTimeout: Duration(30 * time.Minute),

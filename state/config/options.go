@@ -19,21 +19,23 @@ type Options struct {
 	Name          string   `toml:"name,omitempty" part:"job" help:"the run's <ID> (default: from the goal)"`
 	Rounds        Rounds   `toml:"rounds,omitempty" help:"stop after <N> rounds, or \"unlimited\" (default 50; no limit in a batch)"`
 
-	Verify     string   `toml:"verify,omitempty" part:"check" help:"a <CMD> that must exit 0 for a round to be kept"`
-	Until      string   `toml:"until,omitempty" part:"check" help:"succeed when this <CMD> exits 0 on kept work"`
-	Metric     string   `toml:"metric,omitempty" part:"check" help:"a <CMD> that prints a number; a round is kept only if it is really better"`
-	Minimize   bool     `toml:"minimize,omitempty" part:"check" help:"a lower metric is better"`
-	Maximize   bool     `toml:"maximize,omitempty" part:"check" help:"a higher metric is better"`
-	MetricName string   `toml:"metric_name,omitempty" part:"check" help:"the <NAME> of the number to read, when several are printed"`
-	Target     *float64 `toml:"target,omitempty" part:"terms" help:"succeed when the metric reaches <X>"`
-	MinGain    float64  `toml:"min_gain,omitempty" part:"terms" help:"the smallest gain <X> worth keeping, in the metric's unit"`
-	MaxSamples int      `toml:"max_samples,omitempty" part:"terms" help:"at most <N> metric samples a side"`
-	Holdout    string   `toml:"holdout,omitempty" part:"terms" private:"true" help:"a check whose <CMD> and output the agent is never shown"`
-	Hide       []string `toml:"hide,omitempty" part:"terms" private:"true" help:"a <PATH> that checks can read and agents cannot (repeats)"`
-	Scope      []string `toml:"scope,omitempty" part:"terms" help:"the agent may change only files that match a <GLOB> (repeats)"`
-	Protect    []string `toml:"protect,omitempty" part:"terms" help:"also protect files that match a <GLOB> (repeats)"`
-	Unprotect  []string `toml:"unprotect,omitempty" part:"terms" help:"let the agent change protected files that match a <GLOB> (repeats)"`
-	TestReport []string `toml:"test_report,omitempty" help:"name tests from the JUnit XML that verify writes to files that match a <GLOB> (repeats)"`
+	Verify        string   `toml:"verify,omitempty" part:"check" help:"a <CMD> that must exit 0 for a round to be kept"`
+	Until         string   `toml:"until,omitempty" part:"check" help:"succeed when this <CMD> exits 0 on kept work"`
+	Metric        string   `toml:"metric,omitempty" part:"check" help:"a <CMD> that prints a number; a round is kept only if it is really better"`
+	Minimize      bool     `toml:"minimize,omitempty" part:"check" help:"a lower metric is better"`
+	Maximize      bool     `toml:"maximize,omitempty" part:"check" help:"a higher metric is better"`
+	MetricName    string   `toml:"metric_name,omitempty" part:"check" help:"the <NAME> of the number to read, when several are printed"`
+	MetricPattern string   `toml:"metric_pattern,omitempty" part:"check" help:"a <REGEX> whose first group is the number, for output of any other form"`
+	Guard         []string `toml:"guard,omitempty" part:"terms" help:"a <LIMIT> on another number that the metric prints, such as 'mb<=+5%' or 'accuracy>=0.9' (repeats)"`
+	Target        *float64 `toml:"target,omitempty" part:"terms" help:"succeed when the metric reaches <X>"`
+	MinGain       float64  `toml:"min_gain,omitempty" part:"terms" help:"the smallest gain <X> worth keeping, in the metric's unit"`
+	MaxSamples    int      `toml:"max_samples,omitempty" part:"terms" help:"at most <N> metric samples a side in a round (default: 12, or more while they take less than the turn or a minute)"`
+	Holdout       string   `toml:"holdout,omitempty" part:"terms" private:"true" help:"a check whose <CMD> and output the agent is never shown"`
+	Hide          []string `toml:"hide,omitempty" part:"terms" private:"true" help:"a <PATH> that checks can read and agents cannot (repeats)"`
+	Scope         []string `toml:"scope,omitempty" part:"terms" help:"the agent may change only files that match a <GLOB> (repeats)"`
+	Protect       []string `toml:"protect,omitempty" part:"terms" help:"also protect files that match a <GLOB> (repeats)"`
+	Unprotect     []string `toml:"unprotect,omitempty" part:"terms" help:"let the agent change protected files that match a <GLOB> (repeats)"`
+	TestReport    []string `toml:"test_report,omitempty" help:"name tests from the JUnit XML that verify writes to files that match a <GLOB> (repeats)"`
 
 	Review        string `toml:"review,omitempty" part:"terms" help:"<WHAT> a second agent reviews: auto (claims of done, and changed expectations), all or off (default auto)"`
 	Reviewer      string `toml:"reviewer,omitempty" part:"terms" trust:"true" help:"the <NAME> of the agent that reviews (default: the run's own)"`

@@ -35,6 +35,9 @@ func (o Options) Validate() error {
 			return fault.Usage(fmt.Sprintf("%q is not a glob; write it like src/**/*.go", glob))
 		}
 	}
+	if err := o.validateNumbers(); err != nil {
+		return err
+	}
 	amount := func(x float64) bool { return x >= 0 && !math.IsInf(x, 0) }
 	return firstBroken([]rule{
 		{o.Agent != "" && o.AgentCmd != "", "--agent and --agent-cmd both name the agent; give one"},
@@ -52,13 +55,15 @@ func (o Options) Validate() error {
 			"--metric needs a direction; give either --minimize or --maximize"},
 		{o.Metric == "" && (o.Minimize || o.Maximize || o.Target != nil || o.MinGain != 0 || o.MetricName != ""),
 			"--minimize, --maximize, --target, --min-gain and --metric-name describe a metric; give --metric CMD too"},
+		{o.Metric == "" && (o.MetricPattern != "" || len(o.Guard) > 0),
+			"--metric-pattern and --guard read what the metric prints; give --metric CMD too"},
 		{o.Target != nil && !amount(math.Abs(*o.Target)), "--target must be a finite number"},
 		{!amount(o.MinGain) || !amount(o.MaxCost) || o.MaxTokens < 0,
 			"--min-gain, --max-cost and --max-tokens must be 0 or more"},
 		{o.PatienceLimit() < 0 || o.Converge < 0, "--patience and --converge must be 0 or more"},
 		{o.Batch() && o.PatienceLimit() == 0 && o.RoundLimit() == Unlimited,
 			"a batch with --patience 0 could stay on one item for ever; give --rounds too"},
-		{o.MaxSamples < 1 || o.MaxSamples > 1000, "--max-samples must be from 1 to 1000"},
+		{o.MaxSamples < 0 || o.MaxSamples > 1000, "--max-samples must be from 1 to 1000"},
 		{o.Parallel < 1 || o.Parallel > maxParallel, fmt.Sprintf("--parallel must be from 1 to %d", maxParallel)},
 		{o.RoundTimeout == 0 || o.StallTimeout == 0 || o.CheckTimeout == 0,
 			"a timeout must be longer than 0; give a large one, such as 24h"},

@@ -28,7 +28,8 @@ func (o Output) All(maximize bool, forms Forms, most int) []Number {
 	// Beside a tool's results or METRIC lines, prose is chatter.
 	deliberate := slices.ContainsFunc(source.readings(), func(r reading) bool { return r.format < labelled })
 	results := filter(source.readings(), func(r reading) bool {
-		return r.isResult(maximize) && r.name != bareName && !(deliberate && r.format == inProse)
+		isChatter := deliberate && r.format == inProse
+		return r.isResult(maximize) && r.name != bareName && !isChatter
 	})
 	slices.SortStableFunc(results, func(a, b reading) int { return cmp.Compare(a.format, b.format) })
 

@@ -56,8 +56,7 @@ func choose(all []reading, q Query) ([]reading, error) {
 		if last := found[len(found)-1]; !slices.ContainsFunc(found, isClear) {
 			return nil, crowdedError(last)
 		}
-		return nil, choiceError{fmt.Errorf("the metric command printed several numbers: %s; "+
-			"choose one with --metric-name or --metric-pattern", text.List(several))}
+		return nil, choiceError{fmt.Errorf("the metric command printed several numbers: %s", text.List(several))}
 	}
 	return found, nil
 }
@@ -67,8 +66,7 @@ func unknownName(name string, printed []reading) error {
 	if len(clear) == 0 && len(printed) > 0 {
 		return crowdedError(printed[len(printed)-1])
 	}
-	return choiceError{fmt.Errorf("the metric command printed no number named %q; it printed %s "+
-		"(choose with --metric-name or --metric-pattern)",
+	return choiceError{fmt.Errorf("the metric command printed no number named %q; it printed %s",
 		name, text.List(names(clear)))}
 }
 

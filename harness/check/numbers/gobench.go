@@ -89,7 +89,8 @@ func readGoBenchmarks(lines []string) []reading {
 		if !ok {
 			continue
 		}
-		r := goResult{pkg: record.GetConfig("pkg"), name: "Benchmark" + record.Name.String(), values: record.Clone().Values}
+		r := goResult{pkg: record.GetConfig("pkg"), name: "Benchmark" + record.Name.String()}
+		r.values = record.Clone().Values
 		if _, parts := record.Name.Parts(); len(parts) > 0 && parts[len(parts)-1][0] == '-' {
 			r.procs = string(parts[len(parts)-1])
 			r.name = strings.TrimSuffix(r.name, r.procs)

@@ -22,7 +22,7 @@ func readGoogleBenchmark(lines []string) []reading {
 	var found []reading
 	var counters []string // the columns of --benchmark_counters_tabular
 	inTable := false
-	repeated := map[string]bool{}
+	seen := map[string]bool{}
 	for i, line := range lines {
 		if heading := googleHeading().FindStringSubmatch(line); heading != nil {
 			inTable, counters, lines[i] = true, strings.Fields(strings.TrimSuffix(heading[1], "UserCounters...")), ""
@@ -34,25 +34,33 @@ func readGoogleBenchmark(lines []string) []reading {
 			continue
 		}
 		lines[i] = ""
-		subject, aliases, kind := row[1], []string{row[1]}, result
-		if aggregate := googleAggregate().FindStringSubmatch(subject); aggregate == nil {
-			repeated[subject] = true
-		} else if aggregate[2] == "median" && !repeated[aggregate[1]] {
-			subject, aliases = aggregate[1], append(aliases, aggregate[1]) // only the aggregates were printed
+		seen[row[1]] = true
+		found = append(found, googleReadings(row, counters, seen)...)
+	}
+	return found
+}
+
+// googleReadings reads a match of googleRow. seen holds the names of the rows so far.
+func googleReadings(row, counters []string, seen map[string]bool) []reading {
+	subject, aliases, kind := row[1], []string{row[1]}, result
+	if aggregate := googleAggregate().FindStringSubmatch(subject); aggregate != nil {
+		onlyAggregates := !seen[aggregate[1]]
+		if aggregate[2] == "median" && onlyAggregates {
+			subject, aliases = aggregate[1], append(aliases, aggregate[1])
 		} else {
 			kind = detail
 		}
-		found = append(found,
-			reading{name: subject + " time", format: byTool, role: kind, aliases: aliases, quantity: withUnit(row[2], row[3])},
-			reading{name: subject + " cpu", format: byTool, role: detail, quantity: withUnit(row[4], row[3])})
-		for column, cell := range strings.Fields(row[5]) {
-			name, value, isNamed := strings.Cut(cell, "=")
-			if column < len(counters) {
-				name, value, isNamed = counters[column], cell, true
-			}
-			if isNamed {
-				found = append(found, reading{name: subject + " " + name, format: byTool, role: kind, quantity: counter(value)})
-			}
+	}
+	named := func(name string, kind role, q quantity) reading {
+		return reading{name: subject + " " + name, format: byTool, role: kind, quantity: q}
+	}
+	found := []reading{named("time", kind, withUnit(row[2], row[3])), named("cpu", detail, withUnit(row[4], row[3]))}
+	found[0].aliases = aliases
+	for column, cell := range strings.Fields(row[5]) {
+		if column < len(counters) {
+			found = append(found, named(counters[column], kind, counter(cell)))
+		} else if name, value, ok := strings.Cut(cell, "="); ok {
+			found = append(found, named(name, kind, counter(value)))
 		}
 	}
 	return found

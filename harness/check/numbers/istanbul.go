@@ -13,7 +13,9 @@ var (
 )
 
 // istanbulColumns gives each column its names in the summary and in the table.
-var istanbulColumns = [][2]string{{"Statements", "Stmts"}, {"Branches", "Branch"}, {"Functions", "Funcs"}, {"Lines", "Lines"}}
+var istanbulColumns = [][2]string{
+	{"Statements", "Stmts"}, {"Branches", "Branch"}, {"Functions", "Funcs"}, {"Lines", "Lines"},
+}
 
 // readIstanbul reads the coverage table and summary of Jest, Vitest, nyc and c8. It gives names such as
 // "total lines" and "src/cart.js branches". A row's own name stands for its lines.
@@ -52,7 +54,8 @@ func readIstanbul(lines []string) []reading {
 }
 
 func istanbulReading(row string, column [2]string, percent string) reading {
-	r := reading{name: row + " " + strings.ToLower(column[0]), format: byTool, role: detail, quantity: withUnit(percent, "%")}
+	r := reading{name: row + " " + strings.ToLower(column[0]), format: byTool, role: detail}
+	r.quantity = withUnit(percent, "%")
 	subjects := []string{row}
 	if row == "All files" {
 		r.name, r.role, subjects = "total "+strings.ToLower(column[0]), result, []string{row, "total", ""}

@@ -9,7 +9,12 @@ import (
 var (
 	jmhHeading = text.LazyRegexp(`^Benchmark +(?:\(\S+\) +)*Mode +Cnt +Score +Error +Units$`)
 	// jmhRow has no count or error after a single iteration. A score too small to print is "≈ 10⁻⁴".
-	jmhRow = text.LazyRegexp(`^(\S+)(.*?) +(thrpt|avgt|sample|ss) +(?:\d+ +)?(?:≈ )?(\S+)(?: ± +\S+)? +(\S+)$`)
+	// In a locale other than UTF-8, the signs are question marks.
+	jmhRow = text.LazyRegexp(`^(\S+)(.*?) +(thrpt|avgt|sample|ss) +(?:\d+ +)?` +
+		`(?:[≈?] )?(\S+)(?: [±?\x{FFFD}] +\S+)? +(\S+)$`)
+	// jmhScore makes a score a plain number. JMH follows the locale and never groups digits, so 21,408 is a fraction.
+	jmhScore = strings.NewReplacer(",", ".", "10⁻", "1e-",
+		"⁰", "0", "¹", "1", "²", "2", "³", "3", "⁴", "4", "⁵", "5", "⁶", "6", "⁷", "7", "⁸", "8", "⁹", "9")
 )
 
 // readJMH reads the table that ends a run, and gives names such as "Cart.total/1000 avgt". A benchmark's own name
@@ -29,7 +34,8 @@ func readJMH(lines []string) []reading {
 			start, inTable, lines[i] = -1, true, ""
 		} else if inTable {
 			row := jmhRow().FindStringSubmatch(line)
-			if inTable = row != nil; inTable {
+			inTable = row != nil
+			if inTable {
 				r := jmhReading(row[1], strings.Fields(row[2]), row[3], row[4], row[5])
 				found, lines[i] = append(found, r), ""
 				modes[r.aliases[0]]++
@@ -45,6 +51,7 @@ func readJMH(lines []string) []reading {
 }
 
 func jmhReading(benchmark string, parameters []string, mode, score, unit string) reading {
+	benchmark = strings.Replace(benchmark, ":·", ":", 1) // before version 1.37
 	subject := benchmark
 	for _, value := range parameters {
 		if value != "N/A" {
@@ -52,12 +59,12 @@ func jmhReading(benchmark string, parameters []string, mode, score, unit string)
 		}
 	}
 	_, method, _ := strings.Cut(benchmark, ".")
-	r := reading{name: subject + " " + mode, format: byTool, role: asTime, aliases: []string{subject, benchmark, method}}
+	aliases := []string{subject, benchmark, method}
+	r := reading{name: subject + " " + mode, format: byTool, role: asTime, aliases: aliases}
 	if mode == "thrpt" {
 		r.role = asRate
 	}
-	// JMH follows the locale and never groups digits, so 21,408 is a fraction.
-	r.quantity = withUnit(strings.Replace(score, ",", ".", 1), unit)
+	r.quantity = withUnit(jmhScore.Replace(score), unit)
 	return r
 }
 

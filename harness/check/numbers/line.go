@@ -76,7 +76,8 @@ func startsNumber(previous, r rune) bool {
 // It scans by hand, since a regular expression that is anchored only at its end is a hundred times slower.
 func nameBefore(before string) (name string, isLabel bool) {
 	before = strings.TrimRight(text.Tail(before, maxName), " \t\"'"+currencies)
-	if isLabel = strings.HasSuffix(before, ":") || strings.HasSuffix(before, "="); isLabel {
+	isLabel = strings.HasSuffix(before, ":") || strings.HasSuffix(before, "=")
+	if isLabel {
 		before = strings.TrimRight(before[:len(before)-1], " \t\"'")
 	}
 	for rest, words := before, 0; words < maxWords; words++ {

@@ -32,7 +32,8 @@ func readPytestBenchmark(lines []string) []reading {
 		case columns == nil:
 			continue
 		case strings.Trim(line, "- ") == "":
-			if rules++; rules == 2 {
+			rules++
+			if rules == 2 {
 				columns = nil
 			}
 		default:

@@ -21,7 +21,8 @@ import (
 // OutputLimit is how much of the end of a metric command's output is read.
 const OutputLimit = 1 << 20
 
-// ErrChoice marks an output that holds numbers, but does not say which one is meant. Running again will not help.
+// ErrChoice marks an output that holds numbers, but does not say which one is meant. Running again will not help:
+// a person has to give a name or a pattern.
 var ErrChoice = errors.New("the metric is not clear")
 
 type choiceError struct{ error }
@@ -79,7 +80,7 @@ func (o Output) Read(q Query, form state.MetricForm) (float64, state.MetricForm,
 	if lacking {
 		return o.both.read(q, form)
 	}
-	if Declares(o.both.text) && !Declares(o.stdout.text) || err != nil && named && form.ID == "" {
+	if declares(o.both.text) && !declares(o.stdout.text) || err != nil && named && form.ID == "" {
 		if value, next, err := o.both.read(q, form); err == nil {
 			return value, next, nil
 		}
@@ -87,12 +88,24 @@ func (o Output) Read(q Query, form state.MetricForm) (float64, state.MetricForm,
 	return value, next, err
 }
 
-// Declares reports whether output holds a METRIC line.
-func Declares(output string) bool { return strings.Contains("\n"+output, "\nMETRIC ") }
+// declares reports whether output holds a METRIC line.
+func declares(output string) bool { return strings.Contains("\n"+output, "\nMETRIC ") }
 
-// ReadMetric reads the number that form names from one stream.
-func ReadMetric(output string, form state.MetricForm) (float64, state.MetricForm, error) {
-	return newStream(output).read(Query{}, form)
+// InUnit reads a value that a person typed, such as "2s" or "600", in the unit of a form.
+func InUnit(typed string, form state.MetricForm) (float64, error) {
+	q := wholeQuantity(typed)
+	if q.digits == "" {
+		return 0, fmt.Errorf("%q is not a number", typed)
+	}
+	form.Comma = ""
+	if q.unit == "" {
+		form = state.MetricForm{}
+	}
+	value, err := q.in(&form)
+	if err != nil && q.unit != "" {
+		return 0, fmt.Errorf("%q does not fit the printed number, which %s", typed, describeUnit(form))
+	}
+	return value, err
 }
 
 func (s *stream) read(q Query, form state.MetricForm) (float64, state.MetricForm, error) {
@@ -121,9 +134,10 @@ func settle(found []reading, form state.MetricForm) (float64, state.MetricForm, 
 		return 0, form, crowdedError(last)
 	}
 	differs := func(r reading) bool { return r.text != last.text }
-	if (last.name == bareName && last.format != byPattern || last.format == inProse) && slices.ContainsFunc(found, differs) {
+	unlabelled := last.name == bareName || last.format == inProse
+	if unlabelled && slices.ContainsFunc(found, differs) {
 		return 0, form, choiceError{errors.New("the metric could be any of several numbers without a name; " +
-			"print a line such as `METRIC ms=12.5`, or pick one with --metric-pattern")}
+			"print a line such as `METRIC ms=12.5`")}
 	}
 	if last.format != byTool {
 		found = found[len(found)-1:]
@@ -146,9 +160,8 @@ func settle(found []reading, form state.MetricForm) (float64, state.MetricForm, 
 }
 
 func crowdedError(r reading) error {
-	return choiceError{fmt.Errorf("the line %q holds several numbers, and its form does not say which is which; "+
-		"pick one with --metric-pattern, as in --metric-pattern '([0-9.]+) errors', or print a line such as "+
-		"`METRIC ms=12.5`", text.Line(r.crowded, 120))}
+	return choiceError{fmt.Errorf("the line %q holds several numbers, and its form does not say which is which",
+		text.Line(r.crowded, 120))}
 }
 
 // matchPattern reads the last match of the user's pattern.

@@ -124,7 +124,7 @@ func TestReadMetricRefuses(t *testing.T) {
 		{`{"loss": null}`, "", "not a finite number"},
 		{`{"loss": NaN}`, "loss", "not a finite number"},
 		{"1e999", "", "not a finite number"},
-		{"speed: 1\nsize: 2", "", "size, speed; choose one with --metric-name"},
+		{"speed: 1\nsize: 2", "", "size, speed"},
 		{"train_loss: 1", "loss", "it printed train_loss"},
 		{"train loss: 1\nval loss: 2", "loss", "train loss, val loss"},
 		{goBench, "", "BenchmarkParse.B/op, BenchmarkParse.allocs/op, BenchmarkParse.ns/op"},
@@ -133,16 +133,16 @@ func TestReadMetricRefuses(t *testing.T) {
 		{"1\n2\n", "", "several numbers"},
 		{"10 200 300", "", "several numbers"},
 		{"n: 1 234", "", "several numbers"},
-		{"12 errors 3 warnings", "", "--metric-pattern"},
-		{"12 errors 3 warnings", "errors", "--metric-pattern"},
-		{"12 errors 3 warnings", "warnings", "--metric-pattern"},
-		{"12 errors, 3 warnings", "errors", "--metric-pattern"},
-		{"Found 12 errors in 3 files (checked 40 source files)", "found", "--metric-pattern"},
-		{"✖ 15 problems (12 errors, 3 warnings)", "errors", "--metric-pattern"},
-		{"✖ 15 problems (12 errors, 3 warnings)", "", "--metric-pattern"},
-		{"Tests: 1 failed, 5 passed, 6 total", "tests", "--metric-pattern"},
-		{"name  min  max\nsort  1.5  9.5", "sort", "--metric-pattern"},
-		{"METRIC ms=12 15", "ms", "--metric-pattern"},
+		{"12 errors 3 warnings", "", "which is which"},
+		{"12 errors 3 warnings", "errors", "which is which"},
+		{"12 errors 3 warnings", "warnings", "which is which"},
+		{"12 errors, 3 warnings", "errors", "which is which"},
+		{"Found 12 errors in 3 files (checked 40 source files)", "found", "which is which"},
+		{"✖ 15 problems (12 errors, 3 warnings)", "errors", "no number named"},
+		{"✖ 15 problems (12 errors, 3 warnings)", "", "several numbers"},
+		{"Tests: 1 failed, 5 passed, 6 total", "tests", "which is which"},
+		{"name  min  max\nsort  1.5  9.5", "sort", "which is which"},
+		{"METRIC ms=12 15", "ms", "which is which"},
 		{"loss: 0.5\nloss: diverged", "loss", `"diverged" is not a finite number`},
 		{"loss: 0.5\nstep: 2 loss: 1.2.3", "loss", "not a finite number"},
 		{"METRIC ms=1\nMETRIC ms=error", "", "not a finite number"},
@@ -205,7 +205,21 @@ func TestPattern(t *testing.T) {
 		{"clean", `(\d+) errors`, "matches --metric-pattern"},
 		{"9 errors\nmany errors", `(\w+) errors`, `"many" is not a finite number`},
 	} {
-		got, _, err := numbers.Parse("", c[0]).Read(numbers.Query{Pattern: regexp.MustCompile(c[1])}, state.MetricForm{})
+		got, _, err := numbers.Parse("", c[0]).Read(numbers.Query{Pattern: regexp.MustCompile(c[1])},
+			state.MetricForm{})
+		if !strings.Contains(fmt.Sprint(got, err), c[2]) || err == nil && fmt.Sprint(got) != c[2] {
+			t.Errorf("%q: got %v, %v", c, got, err)
+		}
+	}
+}
+
+func TestInUnit(t *testing.T) {
+	for _, c := range [][3]string{
+		{"900ms", "2s", "2000"}, {"900ms", "950", "950"}, {"12 errors", "1k", "1000"}, {"61%", "80%", "80"},
+		{"0.6", "80%", "which has no unit"}, {"9 MB", "2s", "which is in MB"}, {"1", "5 or so", "not a number"},
+	} {
+		_, form, _ := first(c[0], "")
+		got, err := numbers.InUnit(c[1], form)
 		if !strings.Contains(fmt.Sprint(got, err), c[2]) || err == nil && fmt.Sprint(got) != c[2] {
 			t.Errorf("%q: got %v, %v", c, got, err)
 		}
@@ -264,8 +278,9 @@ func TestAllKeepsUnitsAndLeavesOutSecrets(t *testing.T) {
 
 func TestRatesAndTimes(t *testing.T) {
 	for unit, want := range map[string][2]bool{
-		"ops/s": {true}, "MB/sec": {true}, "/s": {true}, "ops/ms": {true}, "kHz": {true}, "Mbps": {true}, "GFLOPS": {true},
-		"ms": {false, true}, "ns/op": {false, true}, "s/it": {false, true}, "B/op": {}, "%": {}, "": {},
+		"ops/s": {true}, "MB/sec": {true}, "/s": {true}, "ops/ms": {true}, "kHz": {true}, "Mbps": {true},
+		"GFLOPS": {true},
+		"ms":     {false, true}, "ns/op": {false, true}, "s/it": {false, true}, "B/op": {}, "%": {}, "": {},
 	} {
 		if got := [2]bool{numbers.IsRate(unit), numbers.IsTime(unit)}; got != want {
 			t.Errorf("%q: rate and time are %v", unit, got)
@@ -286,7 +301,9 @@ func TestAnyPrintedNumberIsReadBack(t *testing.T) {
 }
 
 func FuzzReadMetric(f *testing.F) {
-	for _, seed := range []string{"METRIC a=1,234.5ms", `{"a": [1, {"b": "2s"}]}`, "real 1m2,5s", "x: 1.2k req/s y=nan"} {
+	for _, seed := range []string{
+		"METRIC a=1,234.5ms", `{"a": [1, {"b": "2s"}]}`, "real 1m2,5s", "x: 1.2k req/s y=nan",
+	} {
 		f.Add(seed, "")
 	}
 	for _, c := range toolCases {

@@ -6,13 +6,17 @@ import (
 
 // tools read the output of known tools. Each empties the lines that it has understood.
 var tools = []func(lines []string) []reading{
-	readGoBenchmarks, readPytestBenchmark, readVitestBench, readJMH, readGoogleBenchmark, readIstanbul, readShortReports,
+	readGoBenchmarks, readPytestBenchmark, readVitestBench, readJMH, readGoogleBenchmark,
+	readIstanbul, readShortReports,
 }
 
 // scan finds every number in the output. Those of one name are in order.
 func scan(output string) []reading {
 	var all []reading
 	lines := strings.Split(unwrapGoJSON(output), "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " ")
+	}
 	for _, read := range tools {
 		all = append(all, read(lines)...)
 	}

@@ -48,7 +48,8 @@ var toolCases = []struct {
 	{"pytest-benchmark", "test_total[100000] min", minimize, "490242.0001 ns"},
 	{"pytest-benchmark", "test_save", minimize, "5.0697 ms"},
 	{"pytest-benchmark", "test_save median", minimize, "5.0704 ms"},
-	{"pytest-benchmark", "", minimize, "several numbers: test_save mean, test_total[100000] mean, test_total[a few] mean;"},
+	{"pytest-benchmark", "", minimize,
+		"several numbers: test_save mean, test_total[100000] mean, test_total[a few] mean"},
 	{"pytest-benchmark-columns", "", minimize, "5.0675 ms"},
 	{"pytest-benchmark-columns", "", maximize, "197.3361 ops/s"},
 	{"coverage-py", "", maximize, "67 %"},
@@ -65,11 +66,14 @@ var toolCases = []struct {
 	{"vitest-bench", "10 items", maximize, "several numbers: tax > 10 items hz, total > 10 items hz"},
 	{"vitest-bench-colour", "", maximize, "338159.38 ops/s"},
 	{"vitest-bench-colour", "p99", minimize, "0.0039 ms"},
+	{"vitest5-bench", "many items", maximize, "225.99 ops/s"},
+	{"vitest5-bench", "sizes > 10 items mean", minimize, "0.0022 ms"},
+	{"vitest5-bench", "tax > 10 items", maximize, "345746.03 ops/s"},
 
 	{"istanbul-jest", "total", maximize, "80 %"},
 	{"istanbul-jest", "All files", maximize, "80 %"},
 	{"istanbul-jest", "% Stmts", maximize, "66.66 %"},
-	{"istanbul-jest", "", maximize, "several numbers: total branches, total functions, total lines, total statements;"},
+	{"istanbul-jest", "", maximize, "several numbers: total branches, total functions, total lines, total statements"},
 	{"istanbul-c8", "lines", maximize, "75 %"},
 	{"istanbul-c8", "cart.js branches", maximize, "66.66 %"},
 	{"istanbul-summary", "Lines", maximize, "83.33 %"},
@@ -78,7 +82,7 @@ var toolCases = []struct {
 	{"jmh", "Cart.tax", maximize, "3.2121381074e+07 ops/s"},
 	{"jmh", "tax", minimize, "3.2121381074e+07 ops/s"},
 	{"jmh", "Cart.total/1000", minimize, "1387.501 ns/op"},
-	{"jmh", "Cart.total", minimize, "several numbers: Cart.total/10 avgt, Cart.total/1000 avgt;"},
+	{"jmh", "Cart.total", minimize, "several numbers: Cart.total/10 avgt, Cart.total/1000 avgt"},
 	{"jmh-german-gc", "total", minimize, "21.408 ns/op"},
 	{"jmh-german-gc", "total:gc.alloc.rate.norm", minimize, "56.006 B/op"},
 	{"jmh-german-gc", "total:gc.count", minimize, "0 counts"},
@@ -94,7 +98,7 @@ var toolCases = []struct {
 	{"google-benchmark-json", "benchmarks.0.carts", minimize, "1500 "},
 
 	{"libtest", "total", minimize, "561.93 ns/iter"},
-	{"libtest", "", minimize, "several numbers: tax bench, total bench;"},
+	{"libtest", "", minimize, "several numbers: tax bench, total bench"},
 	{"criterion", "total 20", minimize, "920.08 ns"},
 	{"criterion", "tax/with a rather long name", minimize, "19.983 ns"},
 }
@@ -102,7 +106,7 @@ var toolCases = []struct {
 func TestToolsOutput(t *testing.T) {
 	for _, c := range toolCases {
 		output := captured(t, c.file)
-		for _, output := range []string{output, strings.ReplaceAll(output, "\n", "\r\n")} {
+		for _, output := range []string{output, strings.ReplaceAll(output, "\n", " \r\n")} {
 			value, form, err := numbers.Parse(output, output).Read(
 				numbers.Query{Name: c.name, Maximize: c.maximize}, state.MetricForm{})
 			if err != nil && strings.Contains(err.Error(), c.want) {
@@ -122,6 +126,17 @@ func TestPytestBenchmarkPicksItsUnitAnew(t *testing.T) {
 	_, form, _ := first(strings.Replace(fast, "test_total[a few]", "test_save        ", 1), "test_save")
 	if got, err := again(captured(t, "pytest-benchmark"), form); err != nil || got != 5069700 || form.Unit != "ns" {
 		t.Errorf("got %v %s, %v", got, form.Unit, err)
+	}
+}
+
+func TestJMHWithTinyScoresAndWithoutUTF8(t *testing.T) {
+	const table = `Benchmark   Mode  Cnt  Score   Error  Units
+A.b                      avgt    5  7.500 ? 0.200  ns/op
+A.b:·gc.alloc.rate.norm  avgt    5  ≈ 10⁻⁵          B/op`
+	for name, want := range map[string]float64{"A.b": 7.5, "b:gc.alloc.rate.norm": 1e-5} {
+		if got, _, err := first(table, name); err != nil || got != want {
+			t.Errorf("%s: got %v, %v", name, got, err)
+		}
 	}
 }
 

@@ -9,10 +9,11 @@ import (
 )
 
 var (
-	vitestGroup   = text.LazyRegexp(`^ *[✓❯×] (?:.*? > (.*?)|\S+)(?: \d+ms)?$`)
+	// vitestGroup is the line above a table: a file and its describe blocks, or since version 5 an indented test.
+	vitestGroup   = text.LazyRegexp(`^(?: [✓❯×] .*? > |   +[✓❯×] )(.*?)(?: \d+ms)?$`)
 	vitestHeading = text.LazyRegexp(`^ +name +(hz +min +max +mean(?: +p\d+)*) +rme +samples$`)
-	// vitestRow ends in the margin and the number of samples. Older versions add "fastest" or "slowest".
-	vitestRow = text.LazyRegexp(`^ +[·✓] (.*) +±\S+% +\d+(?: .*)?$`)
+	// vitestRow ends in the margin and the number of samples. Some versions add a mark before it and a rank after it.
+	vitestRow = text.LazyRegexp(`^ +(?:[·✓] )?(.*) +±\S+% +\d+(?: .*)?$`)
 )
 
 // readVitestBench gives names such as "sort > small hz". A benchmark's own name stands for its rate, or for the time
@@ -24,7 +25,7 @@ func readVitestBench(lines []string) []reading {
 	for i, line := range lines {
 		if heading := vitestHeading().FindStringSubmatch(line); heading != nil {
 			group, columns, lines[i] = "", strings.Fields(heading[1]), ""
-			if match := vitestGroup().FindStringSubmatch(lines[max(0, i-1)]); match != nil && match[1] != "" {
+			if match := vitestGroup().FindStringSubmatch(lines[max(0, i-1)]); match != nil {
 				group = match[1] + " > "
 			}
 		} else if columns == nil {

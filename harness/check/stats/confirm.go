@@ -2,19 +2,27 @@ package stats
 
 import (
 	"context"
-	"fmt"
 	"math"
-	"strconv"
-	"strings"
 
 	"github.com/autosure/autosure/state"
+)
+
+const (
+	// luckyShare is the part of the kept rounds' gain that the closing measurement counts on. They were kept for
+	// their good samples, which overstate a gain near the limit of detection up to twofold.
+	luckyShare = 0.5
+	// confirmErrors is the gain in standard errors that gives a 95% interval a power of 99%.
+	confirmErrors = 2 + 2.3
+	// confirmStretch bounds the closing measurement by the pairs that a kept round could afford. With three times
+	// as many, a gain that such a round finds only every other time is confirmed in about 95% of runs.
+	confirmStretch = 3
 )
 
 // Confirm measures the result against the base afresh. The number of samples is fixed beforehand
 // and none of them picked a winner, so the gain and its interval are free of selection.
 func Confirm(ctx context.Context, goal Goal, m state.Metric, result, base Sampler) (state.Gain, error) {
 	d := newDuel(goal, result, base)
-	for len(d.gains) < goal.limit() {
+	for pairs := closingPairs(goal, m); len(d.gains) < pairs; {
 		if err := d.pair(ctx); err != nil {
 			return state.Gain{}, err
 		}
@@ -23,27 +31,55 @@ func Confirm(ctx context.Context, goal Goal, m state.Metric, result, base Sample
 		}
 	}
 	noise := d.noise()
-	if len(d.gains) < fewestPairs || noise.Variance == 0 {
+	if len(d.gains) < fewestPairs || noise.Variance == 0 && len(d.gains) < steadyPairs {
 		noise = pool(m.Noise, noise)
 	}
-	gain, margin := mean(d.gains), 0.0
-	if noise.Variance > 0 {
-		margin = critical(0.025, noise.Freedom) * math.Sqrt(2*noise.Variance/float64(len(d.gains)))
-	}
+	gain, width := mean(d.gains), margin(noise, 2/float64(len(d.gains)))
 	return state.Gain{
 		Base: mean(d.incumbent.values), Result: mean(d.candidate.values),
-		Gain: gain, Low: gain - margin, High: gain + margin, Samples: len(d.gains),
+		Gain: gain, Low: gain - width, High: gain + width, Samples: len(d.gains),
 	}, nil
 }
 
-// Reached reports whether the kept tree really meets target. It costs no run while Best falls
+// closingPairs gives enough pairs to confirm the gain that the kept rounds showed, if it is real.
+func closingPairs(goal Goal, m state.Metric) int {
+	least := min(goal.limit(nil), usualPairs)
+	if m.Gained <= 0 { // the rounds were kept by a version that did not add up their gains
+		return goal.limit(nil)
+	}
+	// The noise is only estimated too, so one standard error of that estimate is added.
+	variance := m.Noise.Variance * (1 + math.Sqrt(2/max(1, m.Noise.Freedom)))
+	needed := pairsFor(luckyShare*m.Gained, variance, confirmErrors)
+	return int(max(min(needed, float64(confirmStretch*m.Pairs)), float64(least)))
+}
+
+// A tree falls short of a value if so many samples in a row are worse by so many σ. Noise alone hardly ever
+// does that, so what it finds is the machine or the workspace.
+const shortSamples, shortSigmas = 3, 2
+
+// FallsShort reports whether a tree measures clearly worse than it did elsewhere. It usually costs one run.
+func FallsShort(ctx context.Context, goal Goal, m state.Metric, expected float64, tree Sampler) (bool, error) {
+	s := side{sample: tree, patience: flakyStreak}
+	for n := 1; n <= shortSamples; n++ {
+		if err := s.fill(ctx, n); err != nil {
+			return false, err
+		}
+		if goal.gain(s.values[n-1], expected) >= -shortSigmas*m.Sigma() {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+// Reached reports whether the kept tree really meets target. It costs no run while its level falls
 // short or the metric is deterministic. Otherwise fresh samples must agree, and refine the Metric.
 func Reached(ctx context.Context, goal Goal, m state.Metric, target float64, kept Sampler) (bool, state.Metric, error) {
-	if met := goal.gain(m.Best, target) >= 0; !met || m.Noise.Variance == 0 {
+	met := goal.gain(m.Level(), target) >= 0
+	if !met || m.Noise.Variance == 0 {
 		return met, m, nil
 	}
-	s, unanimous := side{sample: kept}, true
-	for n := 1; n <= max(goal.limit(), fewestPairs); n++ {
+	s, unanimous := side{sample: kept, patience: flakyStreak}, true
+	for n := 1; n <= max(goal.limit(nil), fewestPairs); n++ {
 		if err := s.fill(ctx, n); err != nil {
 			return false, m, err
 		}
@@ -53,53 +89,12 @@ func Reached(ctx context.Context, goal Goal, m state.Metric, target float64, kep
 		}
 		own := spread(s.values)
 		noise := pool(m.Noise, own)
-		lead, stderr := goal.gain(own.Level, target), math.Sqrt(max(noise.Variance, own.Variance)/float64(n))
-		if lead < 0 || lead > stderr*critical(0.025, noise.Freedom) {
+		noise.Variance = max(noise.Variance, own.Variance)
+		lead := goal.gain(own.Level, target)
+		if lead < 0 || lead > margin(noise, 1/float64(n)) {
 			return lead > 0, refine(m, s.values), nil
 		}
 	}
 	// A target at the metric's ceiling, such as 100%, can be met every time but never exceeded.
 	return unanimous, refine(m, s.values), nil
-}
-
-// Format writes a value of the metric with its unit, and with no more digits than the noise supports.
-func Format(value float64, m state.Metric) string {
-	number := rounded(value, m.Sigma())
-	if m.Unit == "" || m.Unit == "%" {
-		return number + m.Unit
-	}
-	return number + " " + m.Unit
-}
-
-// label is the metric's name for a line that also shows its unit.
-func label(m state.Metric) string { return strings.TrimSuffix(m.Name, "."+m.Unit) }
-
-// DescribeGain gives the line that reports a run's result.
-func DescribeGain(g state.Gain, m state.Metric) string {
-	line := fmt.Sprintf("%s %s → %s", label(m), Format(g.Base, m), Format(g.Result, m))
-	if percent, ok := g.Percent(); ok && percent >= 0 {
-		line += fmt.Sprintf(", %.1f%% better", percent)
-	} else if ok {
-		line += fmt.Sprintf(", %.1f%% worse", -percent)
-	}
-	if g.Low == g.High {
-		return line + " (measured afresh; deterministic)"
-	}
-	line += fmt.Sprintf(" (measured afresh; gain %s, 95%% interval %s to %s)", Format(g.Gain, m), rounded(g.Low, m.Sigma()), rounded(g.High, m.Sigma()))
-	if !g.Confirmed() {
-		line += "; this measurement does not confirm a gain"
-	}
-	return line
-}
-
-// rounded keeps the digits of value down to the second digit of sigma, or twelve without noise.
-func rounded(value, sigma float64) string {
-	if size := math.Abs(value); size >= 1e15 || size > 0 && size < 1e-6 {
-		return strconv.FormatFloat(value, 'g', 6, 64)
-	}
-	if sigma == 0 {
-		value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', 12, 64), 64)
-		return strconv.FormatFloat(value, 'f', -1, 64)
-	}
-	return strconv.FormatFloat(value, 'f', min(12, max(0, 1-int(math.Floor(math.Log10(sigma))))), 64)
 }

@@ -1,9 +1,7 @@
 package stats
 
 import (
-	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/mathext"
 
@@ -11,44 +9,16 @@ import (
 )
 
 const (
-	calibrationSamples = 5
-	steadySamples      = 8
 	// noiseMemory caps the weight of the past, in degrees of freedom, so that the pool follows a
 	// machine that grows busier or calmer.
 	noiseMemory = 60
-	// sampleMemory does the same for the estimate of the kept tree's value.
-	sampleMemory = 20
+	// The chances below which a round's noise is taken to differ from the past. To miss a wilder round risks a false
+	// keep, and to miss a calmer one only a gain, so the first is suspected sooner.
+	wilderChance = 0.02
+	calmerChance = 0.0002
+	// intervalTail leaves 95% between the two ends of an interval.
+	intervalTail = 0.025
 )
-
-// Calibrate measures the base and its noise. The caller fills in the Metric's form.
-func Calibrate(ctx context.Context, goal Goal, base Sampler) (state.Metric, error) {
-	m, err := measure(ctx, goal, &side{sample: base}, state.Metric{})
-	m.Baseline = m.Best
-	return m, err
-}
-
-// measure replaces what m knows of the kept tree and the noise with fresh samples.
-func measure(ctx context.Context, goal Goal, s *side, m state.Metric) (state.Metric, error) {
-	if err := s.fill(ctx, calibrationSamples); err != nil {
-		return m, err
-	}
-	// A first run on cold caches says nothing about the runs that follow.
-	if rest := spread(s.values[1:]); rest.Variance > 0 && math.Abs(s.values[0]-rest.Level) > 12*math.Sqrt(rest.Variance) {
-		s.values = s.values[1:]
-		if err := s.fill(ctx, calibrationSamples); err != nil {
-			return m, err
-		}
-	}
-	// Coarse rounding can hide noise for a while, and a deterministic metric is trusted on far fewer runs.
-	if spread(s.values).Variance == 0 && goal.limit() > 1 {
-		if err := s.fill(ctx, steadySamples); err != nil {
-			return m, err
-		}
-	}
-	m.Noise = spread(s.values)
-	m.Best, m.Samples, m.Stale = m.Noise.Level, len(s.values), 0
-	return m, nil
-}
 
 // mean sums offsets from the first value, so that equal values give exactly that value.
 func mean(values []float64) float64 {
@@ -86,7 +56,7 @@ func pool(past, fresh state.Noise) state.Noise {
 		past.Freedom = min(past.Freedom, calibrationSamples-1) // the metric only looked deterministic
 	}
 	total := past.Freedom + fresh.Freedom
-	if total == 0 {
+	if total == 0 || fresh.Freedom == 0 {
 		return past
 	}
 	past.Variance = (past.Variance*past.Freedom + fresh.Variance*fresh.Freedom) / total
@@ -95,13 +65,24 @@ func pool(past, fresh state.Noise) state.Noise {
 }
 
 // wilder reports whether fresh scatters too much to be the same noise as past.
-func wilder(fresh, past state.Noise) bool {
-	if fresh.Freedom == 0 || fresh.Variance == 0 {
-		return false
+func wilder(fresh, past state.Noise) bool { return chanceOfScatter(fresh, past) < wilderChance }
+
+// calmer reports whether fresh scatters too little to be the same noise as past.
+func calmer(fresh, past state.Noise) bool {
+	return fresh.Freedom > 0 && chanceOfScatter(past, fresh) < calmerChance
+}
+
+// chanceOfScatter is the chance that a would scatter so much more than b if both had the same noise:
+// the upper tail of Fisher's F distribution.
+func chanceOfScatter(a, b state.Noise) float64 {
+	if a.Freedom == 0 || a.Variance == 0 {
+		return 1
 	}
-	// The upper tail of Fisher's F distribution.
-	x := past.Freedom * past.Variance / (past.Freedom*past.Variance + fresh.Freedom*fresh.Variance)
-	return x == 0 || mathext.RegIncBeta(past.Freedom/2, fresh.Freedom/2, x) < 0.02
+	x := b.Freedom * b.Variance / (b.Freedom*b.Variance + a.Freedom*a.Variance)
+	if x == 0 {
+		return 0
+	}
+	return mathext.RegIncBeta(b.Freedom/2, a.Freedom/2, x)
 }
 
 // critical is the value that Student's t exceeds with the given chance, which is below one half.
@@ -110,16 +91,10 @@ func critical(chance, freedom float64) float64 {
 	return math.Sqrt(freedom * (1 - x) / x)
 }
 
-// refine folds fresh samples of the kept tree into Best. The first ones replace those that won.
-func refine(m state.Metric, fresh []float64) state.Metric {
-	if len(fresh) == 0 {
-		m.Stale++
-		return m
+// margin is half the 95% interval of an estimate whose variance is the given share of one sample's.
+func margin(noise state.Noise, share float64) float64 {
+	if noise.Variance == 0 || noise.Freedom == 0 {
+		return 0
 	}
-	best := mean(slices.Concat(fresh, slices.Repeat([]float64{m.Best}, max(0, min(m.Samples, sampleMemory)))))
-	if m.Baseline == m.Best {
-		m.Baseline = best // nothing has been kept, so these are samples of the base
-	}
-	m.Best, m.Samples, m.Stale = best, min(m.Samples+len(fresh), sampleMemory), 0
-	return m
+	return critical(intervalTail, noise.Freedom) * math.Sqrt(noise.Variance*share)
 }

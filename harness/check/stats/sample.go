@@ -1,45 +1,41 @@
-// Package stats decides whether a change really improves a noisy metric. It starts no process.
 package stats
 
 import (
 	"context"
 	"errors"
 	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/autosure/autosure/state"
 )
 
-// DefaultMaxSamples is how often a side is measured at most, unless the Goal says otherwise.
-const DefaultMaxSamples = 12
+// How many failures in a row show that a tree gives no number. The chances are for one failure in five runs.
+const (
+	// plainStreak is for a candidate that has not worked yet, where the kept work has never failed. It keeps a
+	// broken candidate cheap, and is wrong 0.8% of the time.
+	plainStreak = 3
+	// firstStreak is for a base that has not worked yet. It refuses 0.2% of runs wrongly.
+	firstStreak = 4
+	// flakyStreak is for a tree that has worked, or a command that is known to be flaky. It is wrong in 0.1% of
+	// rounds of a hundred samples.
+	flakyStreak = 7
+)
 
-// LargestValue leaves room to square and sum values without overflow.
-const LargestValue = 1e100
+// Sampler runs the metric command once on one tree. The two samples of a pair get the same seed.
+// An error ends the measurement, unless it is a *Failure.
+type Sampler func(ctx context.Context, seed int32) (float64, error)
 
-// Goal says what counts as better, and how much measuring that may take.
-type Goal struct {
-	Minimize   bool
-	MinGain    float64 // in the metric's unit
-	MaxSamples int     // a side and a round; 0 means DefaultMaxSamples
+// Failure is a run that gave no number, which another run might.
+type Failure struct {
+	Err error
+	// Costly says that it ran into a time limit, and makes it count as two failures in a row.
+	Costly bool
 }
 
-func (g Goal) limit() int {
-	if g.MaxSamples <= 0 {
-		return DefaultMaxSamples
-	}
-	return g.MaxSamples
-}
-
-// gain is how much better value is than other.
-func (g Goal) gain(value, other float64) float64 {
-	if g.Minimize {
-		return other - value
-	}
-	return value - other
-}
-
-// worthwhile forgives the error of binary fractions, so that 0.3 - 0.2 meets a MinGain of 0.1.
-func (g Goal) worthwhile(gain float64) bool { return gain > 0 && gain >= g.MinGain*(1-1e-9) }
-
-// Sampler runs the metric command once on one tree.
-type Sampler func(ctx context.Context) (float64, error)
+func (f *Failure) Error() string { return f.Err.Error() }
+func (f *Failure) Unwrap() error { return f.Err }
 
 // SampleError wraps a Sampler's error with the side that it came from.
 type SampleError struct {
@@ -52,8 +48,8 @@ func (e *SampleError) Unwrap() error { return e.Err }
 
 // CandidateFailed reports whether err says that the changed tree gave no metric.
 func CandidateFailed(err error) bool {
-	var failed *SampleError
-	return errors.As(err, &failed) && failed.Candidate
+	failed, ok := errors.AsType[*SampleError](err)
+	return ok && failed.Candidate
 }
 
 // side collects the samples of one tree.
@@ -61,43 +57,119 @@ type side struct {
 	sample    Sampler
 	candidate bool
 	values    []float64
+	attempts  state.Attempts
+	// patience is the streak of failures that ends the measurement.
+	streak, patience int
+	lastFailure      *Failure
 }
 
-// fill samples until the side holds n values.
+// try takes one sample. It gives no error for a failure that chance can explain.
+func (s *side) try(ctx context.Context, seed int32) (value float64, ok bool, err error) {
+	if err := ctx.Err(); err != nil {
+		return 0, false, err
+	}
+	value, err = s.sample(ctx, seed)
+	if err == nil && !(math.Abs(value) <= LargestValue) {
+		err = &Failure{Err: errors.New("the metric is not a finite number of at most 1e100")}
+	}
+	s.attempts.Runs++
+	if err == nil {
+		s.streak, s.patience = 0, flakyStreak
+		return value, true, nil
+	}
+	if failure, isFailure := errors.AsType[*Failure](err); isFailure {
+		s.attempts.Failed++
+		s.streak, s.lastFailure = s.streak+1, failure
+		if failure.Costly {
+			s.streak++
+		}
+		if s.streak < s.patience {
+			return 0, false, nil
+		}
+	}
+	return 0, false, &SampleError{Candidate: s.candidate, Err: err}
+}
+
+// fill samples a tree that is compared with no other, until the side holds n values.
 func (s *side) fill(ctx context.Context, n int) error {
 	for len(s.values) < n {
-		if err := ctx.Err(); err != nil {
+		value, ok, err := s.try(ctx, rand.Int32())
+		if err != nil {
 			return err
 		}
-		value, err := s.sample(ctx)
-		if err == nil && !(math.Abs(value) <= LargestValue) {
-			err = errors.New("the metric is not a finite number of at most 1e100")
+		if ok {
+			s.values = append(s.values, value)
 		}
-		if err != nil {
-			return &SampleError{Candidate: s.candidate, Err: err}
-		}
-		s.values = append(s.values, value)
 	}
 	return nil
 }
 
-// duel measures a candidate and an incumbent in turns.
+// duel measures a candidate and an incumbent in turns. The values of one pair have the same index on both sides.
 type duel struct {
 	goal                 Goal
 	candidate, incumbent side
-	gains                []float64 // one for each pair of samples
+	seeds                []int32
+	gains                []float64       // one for each complete pair
+	took                 []time.Duration // by each sample that gave a number
 }
 
+// newDuel is for two trees that have both given numbers before.
 func newDuel(goal Goal, candidate, incumbent Sampler) *duel {
-	return &duel{goal: goal, candidate: side{sample: candidate, candidate: true}, incumbent: side{sample: incumbent}}
+	return &duel{
+		goal:      goal,
+		candidate: side{sample: candidate, candidate: true, patience: flakyStreak},
+		incumbent: side{sample: incumbent, patience: flakyStreak},
+	}
 }
 
-// pair adds one sample a side. The sides take turns to go first, so that a steady drift cancels.
+func (d *duel) limit() int { return d.goal.limit(d.took) }
+
+func (d *duel) runs() int { return d.candidate.attempts.Runs + d.incumbent.attempts.Runs }
+
+// extend takes the next sample of one side. A failure may be due to the seed, so it cancels the whole pair.
+func (d *duel) extend(ctx context.Context, s *side) error {
+	n := len(s.values)
+	if n == len(d.seeds) {
+		d.seeds = append(d.seeds, rand.Int32())
+	}
+	started := time.Now()
+	value, ok, err := s.try(ctx, d.seeds[n])
+	if ok {
+		s.values, d.took = append(s.values, value), append(d.took, time.Since(started))
+		return nil
+	}
+	d.seeds = slices.Delete(d.seeds, n, n+1)
+	for _, each := range []*side{&d.candidate, &d.incumbent} {
+		if n < len(each.values) {
+			each.values = slices.Delete(each.values, n, n+1)
+		}
+	}
+	return err
+}
+
+// lead samples the candidate ahead of the incumbent, until it has n values.
+func (d *duel) lead(ctx context.Context, n int) error {
+	for len(d.candidate.values) < n {
+		if err := d.extend(ctx, &d.candidate); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// pair completes one more pair. The sides take turns to go first, so that a steady drift cancels.
 func (d *duel) pair(ctx context.Context) error {
 	n := len(d.gains)
-	order := [2]*side{&d.candidate, &d.incumbent}
-	for i := range order {
-		if err := order[(n+i)%2].fill(ctx, n+1); err != nil {
+	first, second := &d.candidate, &d.incumbent
+	if n%2 == 1 {
+		first, second = second, first
+	}
+	for len(first.values) <= n || len(second.values) <= n {
+		next := first
+		if len(first.values) > n {
+			next = second
+		}
+		if err := d.extend(ctx, next); err != nil {
 			return err
 		}
 	}

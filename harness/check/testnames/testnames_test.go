@@ -94,7 +94,8 @@ func TestEachRunnerGivesTheSameNamesInEveryMode(t *testing.T) {
 		for _, file := range runner.verbose {
 			output := captured(t, file)
 			expect(t, file, FromOutput(output), runner.failed, runner.passed)
-			expect(t, file+" with CRLF", FromOutput(strings.ReplaceAll(output, "\n", "\r\n")), runner.failed, runner.passed)
+			expect(t, file+" with CRLF", FromOutput(strings.ReplaceAll(output, "\n", "\r\n")), runner.failed,
+				runner.passed)
 		}
 	}
 }
@@ -111,7 +112,8 @@ func TestRunnersInARowDoNotDisturbEachOther(t *testing.T) {
 }
 
 func TestNamesAreInOrderOfAppearance(t *testing.T) {
-	got := FromOutput("--- FAIL: TestB (0.00s)\n--- FAIL: TestA (0.00s)\n--- PASS: TestB (0.00s)\n--- FAIL: TestB (0.00s)\n")
+	got := FromOutput("--- FAIL: TestB (0.00s)\n--- FAIL: TestA (0.00s)\n--- PASS: TestB (0.00s)\n--- FAIL: " +
+		"TestB (0.00s)\n")
 	if !slices.Equal(got.Failed, []string{"TestB", "TestA"}) || got.Passed != nil {
 		t.Errorf("got %q", got)
 	}

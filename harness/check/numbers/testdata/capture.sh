@@ -1,7 +1,8 @@
 #!/bin/sh
 # Captures the tools' output on the projects in projects.txtar. It needs go, hyperfine, pytest with pytest-benchmark
 # and pytest-cov, cargo, a C++ compiler, a JDK, and:
-#   $NODE_MODULES  a node_modules folder with vitest, jest, nyc and c8
+#   $NODE_MODULES  a node_modules folder with vitest 4, jest, nyc and c8
+#   $VITEST5       a node_modules folder with vitest 5
 #   $CLASSPATH     JMH and its annotation processor
 #   $CXXFLAGS      what finds Google Benchmark
 here=$(cd "$(dirname "$0")" && pwd)
@@ -37,6 +38,10 @@ FORCE_COLOR=1 vitest bench --run -t tax 2>/dev/null | save vitest-bench-colour.t
 jest --coverage --colors 2>/dev/null | save istanbul-jest.txt
 c8 node use.js | save istanbul-c8.txt
 nyc --reporter text-summary node use.js | save istanbul-summary.txt
+
+cd "$work/js5" || exit
+ln -s "$VITEST5" node_modules
+NO_COLOR=1 node_modules/.bin/vitest bench --run 2>/dev/null | save vitest5-bench.txt
 
 cd "$work/jmh" || exit
 javac -d . shop/Cart.java
