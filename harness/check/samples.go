@@ -101,6 +101,10 @@ func (p *probe) sampler(workspace Executor, tree git.Hash, seen func(sample)) st
 func (p *probe) read(output numbers.Output, from outcome) (float64, error) {
 	value, form, err := output.Read(p.query, p.form)
 	if err == nil {
+		if p.form.ID == "" {
+			// From here on the words are only shown, in prompts too.
+			form.Name, form.Unit = state.Brief(form.Name, 120), state.Brief(form.Unit, 20)
+		}
 		p.form = form
 		return value, nil
 	}
