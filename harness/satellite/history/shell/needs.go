@@ -37,7 +37,9 @@ func Permissions(command string) []string {
 		}
 		all = append(all, needs.Risks...)
 	}
-	if strings.Contains(command, redact.Mark) {
+	// Redaction also takes ids that merely look random. A secret is what would be one with any value in its place.
+	if strings.Contains(command, redact.Mark) &&
+		redact.Find(strings.ReplaceAll(command, redact.Mark, "aaaa1111aaaa")) != nil {
 		all = append(all, NeedsSecret)
 	}
 	slices.Sort(all)

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -72,4 +73,18 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestARedactedValueIsASecretByItsPlace(t *testing.T) {
+	for command, want := range map[string]bool{
+		`curl -H "Authorization: Bearer [REDACTED]" localhost`:        true,
+		`API_TOKEN=[REDACTED] make deploy`:                            true,
+		`login --password [REDACTED]`:                                 true,
+		`gh api graphql -f query='{ node(id: "[REDACTED]") { id } }'`: false,
+		`git commit -m "Thanks to [EMAIL]"`:                           false,
+	} {
+		if got := slices.ContainsFunc(Permissions(command), Forbidden); got != want {
+			t.Errorf("%s needs %q", command, Permissions(command))
+		}
+	}
 }
