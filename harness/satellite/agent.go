@@ -15,51 +15,76 @@ import (
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fault"
-	"github.com/autosure/autosure/state/git"
 )
 
-// worker is an agent CLI behind the write fence of an ordinary run.
-type worker struct {
+// agentModel is the provider "agent": for each prompt, one turn in an empty folder, behind the fence of a run.
+type agentModel struct {
 	agent.Agent
+	project *state.Project
 	options config.Options
-	never   []string
+	scratch string
 }
 
-func newWorker(project *state.Project, o config.Options) (worker, error) {
-	// It works in an empty folder, where the project's hooks would make no sense, so it is given no checkout.
+func newAgentModel(project *state.Project, o config.Options, name, scratch string) (model.Model, error) {
 	cli, err := agent.New(agent.Options{
-		Name: o.Agent, Command: o.AgentCmd, Model: o.Model, Args: o.AgentArg,
-		Writable: o.AllowWrite, Fenced: !o.NoSandbox,
+		Name: o.Agent, Command: o.AgentCmd, Model: cmp.Or(name, o.Model), Args: o.AgentArg,
+		Writable: o.AllowWrite, Fenced: !o.NoSandbox, Checkout: project.Repo.Root,
 	})
-	return worker{cli, o, private(project)}, err
+	return agentModel{cli, project, o, scratch}, err
 }
 
-// bench is a folder where a worker and its checks run.
-type bench struct {
-	worker
-	*process.Supervisor
-	dir string
-	env []string
+func (m agentModel) Name() string { return "agent/" + m.Info().Name }
+
+// An agent's last message is kept only in part, so the reply goes in a file.
+const (
+	replyFile = "reply.txt"
+	replyRule = "\nWrite your whole reply to the file " + replyFile +
+		" in the current folder. Read no other file, and run nothing.\n"
+)
+
+func (m agentModel) Complete(ctx context.Context, prompt string) (string, error) {
+	dir, err := os.MkdirTemp(m.scratch, "turn-")
+	if err != nil {
+		return "", err
+	}
+	outcome, err := m.turn(ctx, dir, prompt+replyRule)
+	if err := errors.Join(err, ctx.Err(), unusable(outcome)); err != nil {
+		return "", err
+	}
+	if outcome.Cause != "" {
+		return "", fmt.Errorf("the agent's turn failed (%s): %s; try again later",
+			outcome.Cause, state.Brief(outcome.Error, 300))
+	}
+	file := filepath.Join(dir, replyFile)
+	info, err := os.Lstat(file)
+	if err != nil || !info.Mode().IsRegular() {
+		return outcome.Summary, nil
+	}
+	reply, err := config.ReadFile(file)
+	return string(reply), err
 }
 
-func (w worker) open(dir, tmp string) (bench, error) {
+func (m agentModel) turn(ctx context.Context, dir, prompt string) (agent.Outcome, error) {
+	if err := m.project.Repo.InitScratch(ctx, dir); err != nil { // Codex works only in a repository
+		return agent.Outcome{}, err
+	}
 	var fence *process.Fence
-	if !w.options.NoSandbox {
+	if !m.options.NoSandbox {
 		fence = &process.Fence{
-			Write: append([]string{dir, tmp}, w.Info().StateDirs...),
-			Allow: w.options.AllowWrite,
-			Never: w.never, ReadOnly: w.Info().ReadOnly,
+			Write: append([]string{dir}, m.Info().StateDirs...), Allow: m.options.AllowWrite,
+			Never: private(m.project), ReadOnly: m.Info().ReadOnly,
 		}
 	}
 	supervisor, err := process.Start(process.Options{Fence: fence})
-	return bench{w, supervisor, dir, process.Environ("TMPDIR="+tmp, "AUTOSURE_RUN=propose", "AUTOSURE_ROUND=1")}, err
-}
-
-func (b bench) turn(ctx context.Context, prompt string) agent.Outcome {
-	return b.Turn(ctx, agent.Turn{
-		Supervisor: b.Supervisor, Dir: b.dir, Env: b.env, Prompt: prompt,
-		Timeout: time.Duration(b.options.RoundTimeout), Stall: time.Duration(b.options.StallTimeout),
-	})
+	if err != nil {
+		return agent.Outcome{}, err
+	}
+	defer supervisor.Close()
+	return m.Turn(ctx, agent.Turn{
+		Supervisor: supervisor, Dir: dir, Prompt: prompt,
+		Env:     process.Environ("TMPDIR="+dir, "AUTOSURE_RUN=propose", "AUTOSURE_ROUND=1"),
+		Timeout: time.Duration(m.options.RoundTimeout), Stall: time.Duration(m.options.StallTimeout),
+	}), nil
 }
 
 // unusable gives an error for a turn that failed for a reason that no other prompt would cure.
@@ -70,50 +95,4 @@ func unusable(outcome agent.Outcome) error {
 		)
 	}
 	return nil
-}
-
-// agentModel is the provider "agent": one turn in an empty folder for each prompt.
-type agentModel struct {
-	worker
-	repo    *git.Repo
-	scratch string
-}
-
-func newAgentModel(project *state.Project, options config.Options, name, scratch string) (model.Model, error) {
-	options.Model = cmp.Or(name, options.Model)
-	w, err := newWorker(project, options)
-	return agentModel{w, project.Repo, scratch}, err
-}
-
-func (m agentModel) Name() string { return "agent/" + m.Info().Name }
-
-func (m agentModel) Complete(ctx context.Context, prompt string) (string, error) {
-	dir, err := os.MkdirTemp(m.scratch, "forge-")
-	if err == nil {
-		err = m.repo.InitScratch(ctx, dir) // Codex works only in a repository
-	}
-	if err != nil {
-		return "", err
-	}
-	b, err := m.open(dir, dir)
-	if err != nil {
-		return "", err
-	}
-	defer b.Close()
-	// An agent's last message is kept only in part, so the reply goes in a file.
-	outcome := b.turn(ctx,
-		prompt+"\nWrite your whole reply to the file reply.txt in the current folder. Read no other file, and run nothing.\n")
-	if err := errors.Join(ctx.Err(), unusable(outcome)); err != nil {
-		return "", err
-	} else if outcome.Cause != "" {
-		return "", fmt.Errorf("the agent's turn failed (%s): %s; try again later", outcome.Cause,
-			state.Brief(outcome.Error, 300))
-	}
-	file := filepath.Join(dir, "reply.txt")
-	info, err := os.Lstat(file)
-	if err != nil || !info.Mode().IsRegular() {
-		return outcome.Summary, nil
-	}
-	reply, err := config.ReadFile(file)
-	return string(reply), err
 }

@@ -50,7 +50,11 @@ func (p *proposer) replay(ctx context.Context, name string, pkg, active registry
 		}
 	}
 	with, without := &r.With, &r.Without
-	with.SuccessRate, without.SuccessRate = float64(with.Succeeded)/float64(r.Rounds), float64(without.Succeeded)/float64(r.Rounds)
+	with.SuccessRate, without.SuccessRate = float64(with.Succeeded)/float64(
+		r.Rounds,
+	), float64(without.Succeeded)/float64(
+		r.Rounds,
+	)
 	if worse(*with, *without) {
 		return r, fmt.Errorf("%w: %d of %d rounds succeeded in %d tokens, against %d in %d without",
 			errWorse, with.Succeeded, r.Rounds, with.Tokens, without.Succeeded, without.Tokens)
@@ -94,7 +98,8 @@ func (p *proposer) replayable() (rounds []replayable, err error) {
 		}
 		for _, round := range slices.Backward(recorded) {
 			if round.Verdict == state.Kept && round.Asked == "" {
-				if rounds = append(rounds, replayable{goal, round.From, local.Options}); len(rounds) == p.options.Replay {
+				rounds = append(rounds, replayable{goal, round.From, local.Options})
+				if len(rounds) == p.options.Replay {
 					return rounds, nil
 				}
 			}
@@ -104,7 +109,9 @@ func (p *proposer) replayable() (rounds []replayable, err error) {
 }
 
 // play runs one round on a tree that has pkg under the skill's name, and adds it to arm.
-func (p *proposer) play(ctx context.Context, round replayable, name string, pkg registry.Package, arm *state.ReplayArm) error {
+func (p *proposer) play(
+	ctx context.Context, round replayable, name string, pkg registry.Package, arm *state.ReplayArm,
+) error {
 	base, err := p.stage(round, name, pkg)
 	if err != nil {
 		return err
@@ -120,7 +127,8 @@ func (p *proposer) play(ctx context.Context, round replayable, name string, pkg 
 		arm.Succeeded++
 	}
 	if outcome.Cause == state.CauseRateLimit || outcome.Cause == state.CauseOverload {
-		return fmt.Errorf("the agent's model is busy (%s), which says nothing about the skill; try again later", outcome.Cause)
+		return fmt.Errorf("the agent's model is busy (%s), which says nothing about the skill; try again later",
+			outcome.Cause)
 	}
 	return errors.Join(err, ctx.Err(), unusable(outcome))
 }

@@ -13,7 +13,8 @@ import (
 func TestOnlyRunsStartedHereAreReplayed(t *testing.T) {
 	l := newLedger(t)
 	run, cfg := state.Run{ID: "june", Last: 2}, config.Default()
-	cfg.Run.AgentCmd, cfg.Run.Verify = "cat .claude/skills/*/SKILL.md >june.md || echo none >june.md", "grep helpful june.md"
+	cfg.Run.AgentCmd = "cat .claude/skills/*/SKILL.md >june.md || echo none >june.md"
+	cfg.Run.Verify = "grep helpful june.md"
 	head := git.Hash(l.git("rev-parse", "HEAD"))
 	must(t, l.Journal.Append(func(tx *state.Tx) error {
 		tx.PutRun(run)
@@ -26,17 +27,29 @@ func TestOnlyRunsStartedHereAreReplayed(t *testing.T) {
 	cfg.Propose.SkillsDirs = Options{}.defaultSkillsDirs(l.root)
 	tester, err := newTester(l.Project, config.Config{}, head, "propose")
 	must(t, err)
-	p := &proposer{Project: l.Project, cfg: cfg, tester: tester, result: &Result{}, options: Options{Replay: 5, Progress: func(string, int64, int64) {}}}
-	helpful, useless := registry.Package{registry.Manifest: []byte("helpful")}, registry.Package{registry.Manifest: []byte("useless")}
+	p := &proposer{
+		Project: l.Project,
+		cfg:     cfg,
+		tester:  tester,
+		result:  &Result{},
+		options: Options{Replay: 5, Progress: func(string, int64, int64) {}},
+	}
+	helpful, useless := registry.Package{
+		registry.Manifest: []byte("helpful"),
+	}, registry.Package{
+		registry.Manifest: []byte("useless"),
+	}
 
 	if r, err := p.replay(t.Context(), "report", helpful, nil); r != nil || err != nil || len(p.result.Warnings) != 1 {
 		t.Errorf("a run from another clone was replayed: %+v, %v", r, err)
 	}
 	must(t, l.Home.SaveLocal(run, state.Local{Checkout: l.root, Options: cfg.Run}))
-	if r, err := p.replay(t.Context(), "report", helpful, nil); err != nil || r.Rounds != 1 || r.With.SuccessRate != 1 || r.Without.Succeeded != 0 {
+	if r, err := p.replay(t.Context(), "report", helpful, nil); err != nil || r.Rounds != 1 || r.With.SuccessRate != 1 ||
+		r.Without.Succeeded != 0 {
 		t.Errorf("%+v, %v", r, err)
 	}
-	if _, err := p.replay(t.Context(), "report", useless, helpful); err == nil || !strings.Contains(err.Error(), "does worse with it: 0 of 1") {
+	if _, err := p.replay(t.Context(), "report", useless, helpful); err == nil ||
+		!strings.Contains(err.Error(), "does worse with it: 0 of 1") {
 		t.Errorf("an upgrade that does worse than the active version: %v", err)
 	}
 }
