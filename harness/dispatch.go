@@ -57,7 +57,7 @@ func (s *Server) Do(ctx context.Context, request Request) (state.Command, error)
 		return record, err
 	}
 	var done result
-	holds := map[state.ID]*state.Hold{}
+	locks := map[state.ID]*state.HeldLock{}
 	err = s.Journal.Append(func(tx *state.Tx) (err error) {
 		if done, err = apply(tx); err != nil {
 			return err
@@ -65,18 +65,18 @@ func (s *Server) Do(ctx context.Context, request Request) (state.Command, error)
 		record.Reply = done.reply
 		if done.run != nil {
 			record.Run = done.run.ID
-			// With the seat taken first, a crash right after the commit leaves the run for a watcher to find.
-			if done.hosted && holds[record.Run] == nil {
-				if holds[record.Run], err = s.Home.RunSeat(record.Run).Take(""); err != nil {
+			// With the lock taken first, a crash right after the commit leaves the run for a watcher to find.
+			if done.hosted && locks[record.Run] == nil {
+				if locks[record.Run], err = s.Home.RunLock(record.Run).Take(""); err != nil {
 					return err
 				}
 			}
 		}
 		return s.commit(tx, request, record, done)
 	})
-	for id, hold := range holds {
-		if hold != nil && (err != nil || id != record.Run) {
-			hold.Leave(false)
+	for id, held := range locks {
+		if held != nil && (err != nil || id != record.Run) {
+			held.Release(false)
 		}
 	}
 	if err != nil {
@@ -87,9 +87,9 @@ func (s *Server) Do(ctx context.Context, request Request) (state.Command, error)
 		done.then()
 	}
 	if done.hosted {
-		s.complain(s.host(record.Run, holds[record.Run]))
+		s.complain(s.host(record.Run, locks[record.Run]))
 	} else if done.run != nil {
-		s.Home.RunSeat(record.Run).Wake()
+		s.Home.RunLock(record.Run).Wake()
 	}
 	return record, nil
 }

@@ -59,7 +59,7 @@ func (s *Server) Listen(ctx context.Context) {
 
 // drain answers the files that are ready, in order.
 func (s *Server) drain(ctx context.Context) error {
-	if s.watcher == nil && s.Home.WatcherSeat().Occupied() {
+	if s.watcher == nil && s.Home.WatcherLock().Held() {
 		return nil
 	}
 	s.draining.Lock()

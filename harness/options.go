@@ -90,7 +90,7 @@ func (s *Server) goOn(tx *state.Tx, cfg config.Config, record state.Run, request
 	if known && before.Options.InPlace && before.Checkout != s.Repo.Root {
 		return result{}, fault.Usage(fmt.Sprintf("%s works in the checkout %s; resume it there", record.ID, before.Checkout))
 	}
-	if record.Busy() && s.Home.RunSeat(record.ID).Occupied() {
+	if record.Busy() && s.Home.RunLock(record.ID).HeldByLiveProcess() {
 		return result{}, usage("%s is running, so its options cannot change; stop it first", record.ID)
 	}
 	shown, sameJob := compareOptions(public.Changes(opts, redact.Text), record.Rehearsed)

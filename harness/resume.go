@@ -49,7 +49,7 @@ func (s *Server) resume(ctx context.Context, cfg config.Config, request Request)
 		default:
 			done, err = s.takeUpAgain(tx, cfg, record, request)
 		}
-		done.then = func() { s.Home.WatcherSeat().Wake() }
+		done.then = func() { s.Home.WatcherLock().Wake() }
 		return done, err
 	}, nil
 }

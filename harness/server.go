@@ -47,8 +47,8 @@ type Server struct {
 	pool     *loop.Pool
 	notifier *notify.Notifier
 	status   *statusFile
-	// watcher is the seat, while this server is the checkout's watcher.
-	watcher *state.Hold
+	// watcher is the lock, while this server is the checkout's watcher.
+	watcher *state.HeldLock
 
 	// box is nil where the checkout cannot have an inbox, for the reason in noBox.
 	box      *inbox.Box
@@ -92,7 +92,7 @@ func (s *Server) Wait() {
 // Close brings status.json up to date, and gives notifications a last chance.
 func (s *Server) Close() {
 	if s.watcher != nil {
-		s.watcher.Leave(true)
+		s.watcher.Release(true)
 	}
 	s.status.close()
 	s.notifier.Close()
@@ -111,23 +111,23 @@ func (s *Server) spawn(job func()) {
 	}()
 }
 
-// host sees that an active run has a host: this process, unless another has the run's seat. hold
-// is the seat, if the caller has taken it already.
+// host sees that an active run has a host: this process, unless another has the run's lock. held
+// is the lock, if the caller has taken it already.
 //
-// A command commits first and then tries the seat; a host leaves the seat first and then reads the
+// A command commits first and then tries the lock; a host releases the lock first and then reads the
 // record once more. So whichever comes second finds the run, and none is left without a host.
-func (s *Server) host(id state.ID, hold *state.Hold) (err error) {
-	seat := s.Home.RunSeat(id)
-	if hold == nil {
-		if hold, err = seat.Take(""); hold == nil {
-			seat.Wake()
+func (s *Server) host(id state.ID, held *state.HeldLock) (err error) {
+	lock := s.Home.RunLock(id)
+	if held == nil {
+		if held, err = lock.Take(""); held == nil {
+			lock.Wake()
 			return err
 		}
 	}
 	s.spawn(func() {
-		run, err := loop.Run(s.life, s.hostFor(id, hold), id)
+		run, err := loop.Run(s.life, s.hostFor(id, held), id)
 		_ = os.Remove(s.Home.LiveFile(id))
-		hold.Leave(!run.Active())
+		held.Release(!run.Active())
 		s.status.changed()
 		s.Screen.Show(id, state.Live{})
 		s.Screen.Ended(run, err)
@@ -138,9 +138,9 @@ func (s *Server) host(id state.ID, hold *state.Hold) (err error) {
 	return nil
 }
 
-func (s *Server) hostFor(id state.ID, hold *state.Hold) loop.Host {
+func (s *Server) hostFor(id state.ID, held *state.HeldLock) loop.Host {
 	return loop.Host{
-		Project: s.Project, Pool: s.pool, Woken: hold.Woken, Watching: s.watcher != nil, Deadline: s.Deadline,
+		Project: s.Project, Pool: s.pool, Woken: held.Woken, Watching: s.watcher != nil, Deadline: s.Deadline,
 		Yield: s.Yield, Notify: s.notifier.Send, Changed: s.status.changed,
 		Expose: s.expose,
 		Say:    func(line string) { s.Screen.Say(id, line) },

@@ -27,15 +27,15 @@ func Watch(ctx context.Context, project *state.Project, screen Screen, once bool
 	if _, err := project.Journal.View(); err != nil {
 		return err
 	}
-	seat := project.Home.WatcherSeat()
-	hold, err := seat.Take(fmt.Sprintf("process %d, started %s", os.Getpid(), time.Now().Format(time.DateTime)))
+	lock := project.Home.WatcherLock()
+	held, err := lock.Take(fmt.Sprintf("process %d, started %s", os.Getpid(), time.Now().Format(time.DateTime)))
 	if err != nil {
 		return err
-	} else if hold == nil {
-		return fault.AsUsage(fmt.Errorf("%w: %s; send it commands with autosure send, or end it first", ErrWatched, seat.Holder()))
+	} else if held == nil {
+		return fault.AsUsage(fmt.Errorf("%w: %s; send it commands with autosure send, or end it first", ErrWatched, lock.Holder()))
 	}
 	s := Open(life, project, Options{Screen: screen})
-	s.watcher = hold
+	s.watcher = held
 	defer s.Close()
 	if s.noBox != nil {
 		return s.noBox
@@ -82,7 +82,7 @@ func (s *Server) finishWork(ctx context.Context) error {
 	}
 }
 
-// takeUp hosts the runs whose host on this machine died. A run that only a fetched journal knows has left no bell.
+// takeUp hosts the runs whose host on this machine died. A run that only a fetched journal knows has left no pipe.
 func (s *Server) takeUp() {
 	view, err := s.Journal.View()
 	if s.complain(err); err != nil {
@@ -95,10 +95,10 @@ func (s *Server) takeUp() {
 			continue
 		}
 		if !run.Active() {
-			if hold, _ := s.Home.RunSeat(id).Take(""); hold != nil {
-				hold.Leave(true)
+			if held, _ := s.Home.RunLock(id).Take(""); held != nil {
+				held.Release(true)
 			}
-			// A command may have found the seat taken just now.
+			// A command may have found the lock taken just now.
 			if _, run, err = s.Find(string(id)); err != nil || !run.Active() {
 				continue
 			}

@@ -40,11 +40,11 @@ func (j *Journal) Join(ctx context.Context, home Home, theirs git.Hash, shared [
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for range 20 {
-		attempt := &join{journal: j, home: home, theirs: their, holds: map[ID]*Hold{}, begun: map[ID]bool{}}
+		attempt := &join{journal: j, home: home, theirs: their, locks: map[ID]*HeldLock{}, begun: map[ID]bool{}}
 		err = attempt.run(ctx, shared)
-		for id, hold := range attempt.holds {
+		for id, held := range attempt.locks {
 			// A watcher resumes what was left unfinished, and must not do so with another clone's orders.
-			hold.Leave(err == nil || !slices.Contains(attempt.unfinished, id))
+			held.Release(err == nil || !slices.Contains(attempt.unfinished, id))
 		}
 		if !errors.Is(err, git.ErrRefMoved) {
 			return attempt.Joined, err
@@ -61,7 +61,7 @@ type join struct {
 	ours, theirs View
 	tx           *Tx
 	unfinished   []ID
-	holds        map[ID]*Hold
+	locks        map[ID]*HeldLock
 	behind       bool        // their tip is not on our line
 	begun        map[ID]bool // the forks that have their first commit
 }
@@ -97,7 +97,7 @@ func (j *join) run(ctx context.Context, shared []ID) error {
 func (j *join) rebuild(mine []entry, changed []ID) error {
 	ownRuns := runsIn(mine)
 	for _, id := range changed {
-		if err := j.hold(id); err != nil {
+		if err := j.lock(id); err != nil {
 			return err
 		}
 		if slices.Contains(ownRuns, id) {
@@ -118,20 +118,20 @@ func (j *join) rebuild(mine []entry, changed []ID) error {
 	return j.keepWatcher()
 }
 
-// hold keeps this machine's processes off a run while its record is replaced.
-func (j *join) hold(id ID) error {
+// lock keeps this machine's processes off a run while its record is replaced.
+func (j *join) lock(id ID) error {
 	if _, err := j.ours.Run(id); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	hold, err := j.home.RunSeat(id).Take("autosure sync")
+	held, err := j.home.RunLock(id).Take("autosure sync")
 	if err != nil {
 		return err
 	}
-	if hold == nil {
+	if held == nil {
 		return fmt.Errorf("run %s %w; wait for it or use autosure stop %[1]s, then sync again, which keeps both",
 			id, ErrHostedHere)
 	}
-	j.holds[id] = hold
+	j.locks[id] = held
 	return nil
 }
 

@@ -183,13 +183,13 @@ func TestJoinLeavesAHostedRunAloneAndStartsNothing(t *testing.T) {
 	a.keep("x", "s")
 	b.join(a)
 	a.keep("x", "a1")
-	hold, err := b.Home.RunSeat("x").Take("test")
+	held, err := b.Home.RunLock("x").Take("test")
 	b.must(err)
 	if _, err := b.tryJoin(a); !errors.Is(err, state.ErrHostedHere) {
 		t.Fatal(err)
 	}
 	b.wantRun("x", "s")
-	hold.Leave(false) // as when its process is killed
+	held.Release(false) // as when its process is killed
 	b.join(a)
 	b.wantRun("x", "s a1")
 	if ids := b.Home.Unfinished(); len(ids) > 0 {

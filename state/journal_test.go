@@ -107,18 +107,18 @@ func FuzzEvent(f *testing.F) {
 	})
 }
 
-func TestASeatHasOneHolder(t *testing.T) {
+func TestAProcessLockHasOneHolder(t *testing.T) {
 	home := state.Home{Dir: t.TempDir()}
-	seat := home.RunSeat("a")
-	hold, err := seat.Take("first")
+	lock := home.RunLock("a")
+	held, err := lock.Take("first")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if second, err := seat.Take("second"); second != nil || err != nil || seat.Holder() != "first" || !seat.Wake() {
-		t.Fatalf("the seat was not held: %v, %v", second, err)
+	if second, err := lock.Take("second"); second != nil || err != nil || lock.Holder() != "first" || !lock.Wake() {
+		t.Fatalf("the lock was not held: %v, %v", second, err)
 	}
-	<-hold.Woken
-	hold.Leave(false)
+	<-held.Woken
+	held.Release(false)
 	if unfinished := home.Unfinished(); len(unfinished) != 1 {
 		t.Errorf("unfinished runs: %v", unfinished)
 	}

@@ -26,7 +26,7 @@ func (h Home) LiveFile(id ID) string { return filepath.Join(h.Dir, "hosts", stri
 
 // Live gives what a run is doing. It is empty when no process hosts the run.
 func (h Home) Live(id ID) (live Live) {
-	if data, err := os.ReadFile(h.LiveFile(id)); err == nil && h.RunSeat(id).Occupied() {
+	if data, err := os.ReadFile(h.LiveFile(id)); err == nil && h.RunLock(id).Held() {
 		_ = json.Unmarshal(data, &live) // it is replaced in one step, and only ever shown
 	}
 	return live

@@ -91,7 +91,7 @@ func (h Home) Standing(run Run, now time.Time) (Ending, time.Time) {
 	if !run.Active() {
 		return run.Ending, time.Time{}
 	}
-	if !h.RunSeat(run.ID).Occupied() {
+	if !h.RunLock(run.ID).Held() {
 		return Ending{Interrupted, Crashed, "No process on this machine is running it. Go on with: autosure resume " + string(run.ID)}, time.Time{}
 	}
 	reason, until := run.Wait.Reason, run.Wait.Until
@@ -161,7 +161,7 @@ func (p *Project) status(view View, run Run, withRounds bool) (RunStatus, error)
 
 // Overview gives the watcher's state and the recent runs, or with all set every run.
 func (p *Project) Overview(all bool) (Overview, error) {
-	overview := Overview{Watcher: p.Home.WatcherSeat().Occupied(), Runs: []RunStatus{}}
+	overview := Overview{Watcher: p.Home.WatcherLock().Held(), Runs: []RunStatus{}}
 	view, err := p.Journal.View()
 	if err != nil {
 		return overview, err

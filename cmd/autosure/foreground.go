@@ -95,7 +95,7 @@ func host(ctx context.Context, e *env, command inbox.Command, slice time.Duratio
 // awaitEnd waits while another process hosts the run. With stopping set, new work also ends the wait.
 func awaitEnd(ctx context.Context, project *state.Project, id state.ID, stopping bool) (state.View, state.Run, error) {
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
-		hosted := project.Home.RunSeat(id).Occupied()
+		hosted := project.Home.RunLock(id).Held()
 		view, run, err := project.Find(string(id))
 		if err != nil || !run.Active() || !hosted || stopping && run.Busy() {
 			return view, run, err

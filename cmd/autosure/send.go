@@ -70,8 +70,8 @@ func send(ctx context.Context, e *env, project *state.Project, words, extension 
 }
 
 func whyUnanswered(project *state.Project) string {
-	hosted := func(id state.ID) bool { return project.Home.RunSeat(id).Occupied() }
-	if !project.Home.WatcherSeat().Occupied() && !slices.ContainsFunc(project.Home.Unfinished(), hosted) {
+	hosted := func(id state.ID) bool { return project.Home.RunLock(id).Held() }
+	if !project.Home.WatcherLock().Held() && !slices.ContainsFunc(project.Home.Unfinished(), hosted) {
 		return "No watcher is running; start one with: autosure watch"
 	}
 	if view, err := project.Journal.View(); err == nil {

@@ -59,7 +59,7 @@ out of files that an agent can read. While no watcher runs, this process is the 
 func standIn(ctx context.Context, project *state.Project, screen harness.Screen) {
 	for told := ""; ; {
 		err, pause := harness.ErrWatched, 250*time.Millisecond
-		if !project.Home.WatcherSeat().Occupied() {
+		if !project.Home.WatcherLock().Held() {
 			err = harness.Watch(ctx, project, screen, false)
 		}
 		if err == nil || ctx.Err() != nil {

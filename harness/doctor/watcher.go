@@ -38,9 +38,9 @@ func (e *exam) checkWatcher(ctx context.Context) Check {
 	}
 	tracked, _ := e.Repo.Tracked(ctx, waiting[:min(len(waiting), 100)]...)
 	waiting = slices.DeleteFunc(waiting, func(file string) bool { return slices.Contains(tracked, file) })
-	switch seat := e.Home.WatcherSeat(); {
-	case seat.Occupied():
-		return fine(name, "running: "+seat.Holder())
+	switch lock := e.Home.WatcherLock(); {
+	case lock.Held():
+		return fine(name, "running: "+lock.Holder())
 	case len(waiting) > 0 && !slices.ContainsFunc(e.Home.Unfinished(), e.hosted):
 		return warning(name,
 			fmt.Sprintf("not running, with %s waiting: %s", state.Count(len(waiting), "command"), some(waiting)),
@@ -49,7 +49,7 @@ func (e *exam) checkWatcher(ctx context.Context) Check {
 	return fine(name, "not running; only command files need it")
 }
 
-func (e *exam) hosted(id state.ID) bool { return e.Home.RunSeat(id).Occupied() }
+func (e *exam) hosted(id state.ID) bool { return e.Home.RunLock(id).Held() }
 
 func (e *exam) checkService(ctx context.Context) Check {
 	const name, reinstall = "service", "From a shell that finds your agent, run: autosure service install"

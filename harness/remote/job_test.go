@@ -101,11 +101,11 @@ func TestAPersonsChangeEndsTheJobAndBothSidesStay(t *testing.T) {
 	w := handedOver(t)
 	runner := w.clone("runner")
 	err := runner.runJob(4*time.Second, func(ctx context.Context) error {
-		hold, err := runner.Home.RunSeat("x").Take("test")
+		held, err := runner.Home.RunLock("x").Take("test")
 		if err != nil {
 			return err
 		}
-		defer hold.Leave(true)
+		defer held.Release(true)
 		err = errors.Join(w.keep("the person's"), Push(t.Context(), w.Project, "x", Options{}),
 			runner.keep("the job's"))
 		if err != nil {

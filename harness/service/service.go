@@ -83,9 +83,9 @@ func (s Service) Install(ctx context.Context, launch Launch) error {
 	if err != nil {
 		return err
 	}
-	if seat := s.project.Home.WatcherSeat(); seat.Occupied() && !s.Running(ctx) {
+	if lock := s.project.Home.WatcherLock(); lock.Held() && !s.Running(ctx) {
 		return fault.Usage(fmt.Sprintf("a watcher already serves this checkout (%s); end it first, "+
-			"and the service takes up its runs", seat.Holder()))
+			"and the service takes up its runs", lock.Holder()))
 	}
 	before, missing := os.ReadFile(s.File())
 	changed := string(before) != content
@@ -122,7 +122,7 @@ func (s Service) write(content string, launch Launch) error {
 
 // Uninstall stops the service and removes its file. A service that will not stop keeps its file.
 func (s Service) Uninstall(ctx context.Context) error {
-	if err := s.manager.stop(ctx); err != nil && (s.Running(ctx) || s.project.Home.WatcherSeat().Occupied()) {
+	if err := s.manager.stop(ctx); err != nil && (s.Running(ctx) || s.project.Home.WatcherLock().Held()) {
 		return fmt.Errorf("the service did not stop, so it stays installed: %w; try again from a login session", err)
 	}
 	return s.remove(ctx)

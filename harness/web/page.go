@@ -142,7 +142,7 @@ func (s *Server) awaitNews(ctx context.Context, seen string) (state.View, string
 		fmt.Fprint(sum, view.Commit)
 		for _, id := range home.Unfinished() {
 			live := home.Live(id)
-			fmt.Fprint(sum, id, home.RunSeat(id).Occupied(), live.Slots, live.Usage.String())
+			fmt.Fprint(sum, id, home.RunLock(id).Held(), live.Slots, live.Usage.String())
 		}
 		if version := fmt.Sprintf("%.8x", sum.Sum(nil)); err != nil || version != seen || time.Now().After(deadline) {
 			return view, version, err

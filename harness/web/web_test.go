@@ -187,9 +187,9 @@ func TestRoundsArePaged(t *testing.T) {
 func TestCommandsGoToTheRunInView(t *testing.T) {
 	s := serverOf(t, 1, "x")
 	for _, id := range []state.ID{"older", "newer"} {
-		hold, err := s.project.Home.RunSeat(id).Take("")
+		held, err := s.project.Home.RunLock(id).Take("")
 		if err == nil {
-			defer hold.Leave(false)
+			defer held.Release(false)
 			err = s.project.Journal.Append(func(tx *state.Tx) error {
 				tx.PutGoal(id, "x")
 				tx.PutOptions(id, config.Options{})

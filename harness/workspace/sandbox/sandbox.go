@@ -115,6 +115,11 @@ func (s *sandbox) hold(ctx context.Context, tree, head git.Hash) error {
 		return err
 	}
 	s.sayNotices()
+	if !s.isCheckout() && !exists(s.redirection.Hooks) { // it was deleted with the workspace
+		if err := s.redirection.Install(); err != nil {
+			return err
+		}
+	}
 	return s.Present(ctx, head)
 }
 

@@ -9,15 +9,15 @@ import (
 // A killed process, or a child that it had forked, has the lock and the pipe open for a moment more.
 func TestTakeOutwaitsADyingHolder(t *testing.T) {
 	home := Home{Dir: t.TempDir()}
-	seat := home.RunSeat("a")
+	lock := home.RunLock("a")
 	if _, err := home.Make("hosts"); err != nil {
 		t.Fatal(err)
 	}
-	dying := flock.New(seat.path + ".lock")
+	dying := flock.New(lock.path + ".lock")
 	if err := dying.Lock(); err != nil {
 		t.Fatal(err)
 	}
-	pipe, err := seat.openBell("")
+	pipe, err := lock.openPipe("")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -28,9 +28,9 @@ func TestTakeOutwaitsADyingHolder(t *testing.T) {
 		pipe.Close()
 		dying.Close()
 	}()
-	hold, err := seat.Take("")
-	if hold == nil {
+	held, err := lock.Take("")
+	if held == nil {
 		t.Fatalf("a holder that never answered was taken for a live one: %v", err)
 	}
-	hold.Leave(true)
+	held.Release(true)
 }
