@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/autosure/autosure/harness/workspace/mirror"
+	"github.com/autosure/autosure/state/fspath"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -33,7 +34,22 @@ func (w *Workspace) setIgnoredAside() error {
 	if w.entry == nil {
 		return nil
 	}
-	moved, to, err := w.entry.setIgnoredAside()
+	return w.tellMoved(w.entry.setIgnoredAside())
+}
+
+// rescue sets aside those of the paths that were ignored, as only a rejected attempt's .gitignore may have had them.
+func (w *Workspace) rescue(paths []string) error {
+	recorded := slices.DeleteFunc(w.entry.ignored(), func(top string) bool {
+		return IsCache(filepath.Join(w.Dir, top))
+	})
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		wasIgnored := slices.ContainsFunc(recorded, func(top string) bool { return fspath.Inside(path, top) })
+		return !wasIgnored || strings.HasSuffix(path, "/") // an empty folder
+	})
+	return w.tellMoved(w.entry.setAside(paths))
+}
+
+func (w *Workspace) tellMoved(moved []string, to string, err error) error {
 	if len(moved) == 0 {
 		return err
 	}
@@ -62,9 +78,18 @@ func (e *entry) ignored() []string {
 	return strings.FieldsFunc(e.read(ignoredName), func(r rune) bool { return r == 0 })
 }
 
-// setIgnoredAside moves the listed paths out of the workspace, apart from caches.
+// setIgnoredAside sets all that is listed aside, and empties the list.
 func (e *entry) setIgnoredAside() (moved []string, to string, err error) {
-	for _, path := range e.ignored() {
+	moved, to, err = e.setAside(e.ignored())
+	if err == nil {
+		err = e.write(ignoredName, "")
+	}
+	return moved, to, err
+}
+
+// setAside moves paths out of the workspace, apart from caches.
+func (e *entry) setAside(paths []string) (moved []string, to string, err error) {
+	for _, path := range paths {
 		from := filepath.Join(e.workDir(), path)
 		if !existsWithoutLinks(e.workDir(), path) || IsCache(from) {
 			continue
@@ -80,7 +105,7 @@ func (e *entry) setIgnoredAside() (moved []string, to string, err error) {
 		}
 		moved = append(moved, path)
 	}
-	return moved, to, e.write(ignoredName, "")
+	return moved, to, nil
 }
 
 // existsWithoutLinks reports whether path lies in dir by way of real folders. A link could lead to the user's files.

@@ -87,6 +87,16 @@ func TestIgnoredFilesAreNamedBeforeTheyGo(t *testing.T) {
 	}
 }
 
+func TestFilesThatOnlyARevertedRuleIgnoredAreSetAside(t *testing.T) {
+	r := newRig(t, testrepo.New(t, testrepo.Files{"a": "1"}))
+	r.turn("echo out > .gitignore; mkdir out; echo precious > out/table", ".gitignore")
+	r.revert()
+	if notice := strings.Join(r.Notices(), "\n"); !strings.Contains(notice, "out/table") {
+		t.Errorf("got the notice %q", notice)
+	}
+	expect(t, r.options.Pool, "cat ignored/*/out/table; ls 1/work", "precious a")
+}
+
 func TestPruneKeepsSubmodulePatches(t *testing.T) {
 	library, dir := testrepo.New(t, testrepo.Files{"lib": "1\n"}), testrepo.New(t, nil)
 	sh(t, dir, "git -c protocol.file.allow=always submodule -q add '"+library+"' sub; git commit -qm add")

@@ -90,11 +90,13 @@ func claim(pool, owner string) (*entry, error) {
 	}
 }
 
-func newWorkspace(repo *git.Repo, e *entry, files scanner, owner string) *Workspace {
-	return &Workspace{
+func newWorkspace(repo *git.Repo, e *entry, files *mirror.Mirror, owner string) *Workspace {
+	w := &Workspace{
 		Dir: e.workDir(), Tmp: filepath.Join(e.dir, tmpName),
-		repo: repo, files: files, entry: e, owner: owner, exposed: true,
+		repo: repo, entry: e, owner: owner, exposed: true,
 	}
+	w.use(files)
+	return w
 }
 
 // Abandoned holds the owner's marked workspaces that no process holds, with their files untouched.

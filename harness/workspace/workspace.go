@@ -127,7 +127,8 @@ func (w *Workspace) do(ctx context.Context, verb string, work func() error) erro
 
 func (w *Workspace) rebuild(ctx context.Context, tree git.Hash) error {
 	w.files.Close()
-	w.files, w.Resumed = mirror.New(w.repo, w.entry.paths()), false
+	w.use(mirror.New(w.repo, w.entry.paths()))
+	w.Resumed = false
 	if err := w.setIgnoredAside(); err != nil {
 		return err
 	}
@@ -135,6 +136,11 @@ func (w *Workspace) rebuild(ctx context.Context, tree git.Hash) error {
 		return err
 	}
 	return w.prepare(ctx, tree, true)
+}
+
+func (w *Workspace) use(files *mirror.Mirror) {
+	files.Rescue = w.rescue
+	w.files = files
 }
 
 // Remove deletes paths, such as those in Snapshot.Ignored. In place it does nothing: the files are the user's.

@@ -39,6 +39,9 @@ func (s pathSet) covers(name string) bool {
 //
 // Nothing else writes to the folder while one of its methods runs.
 type Mirror struct {
+	// Rescue, if set, may move away the files that a restore is about to delete and that no snapshot has held.
+	Rescue func(paths []string) error
+
 	repo    *git.Repo
 	dir     string
 	private string // a folder on the same file system that the agent cannot write

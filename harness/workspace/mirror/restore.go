@@ -140,6 +140,11 @@ func (m *Mirror) removeUntracked(ctx context.Context) error {
 		if len(doomed) == 0 {
 			return nil
 		}
+		if m.Rescue != nil {
+			if err := m.Rescue(doomed); err != nil {
+				return err
+			}
+		}
 		if err := m.remove(doomed); err != nil {
 			return err
 		}
