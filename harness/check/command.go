@@ -103,7 +103,7 @@ func (r *runner) refusal(ctx context.Context, c Candidate, o outcome) error {
 func (r *runner) rejection(reason state.Reason, o outcome) Result {
 	detail := o.cmd.Name + " " + o.Ended(r.suite.Options)
 	if o.racy {
-		detail = o.cmd.Name + " fails only some of the time with this change, and never without it"
+		detail = o.cmd.Name + " fails some of the time with this change, more often than without it"
 	}
 	return Result{Reason: reason, Detail: detail, Output: o.digest(), Failing: o.tests.Failed, Flaky: o.flakes}
 }

@@ -16,6 +16,8 @@ const (
 	// carefulTries, which is wrong 0.8% of the time, is for a check that is known to be flaky, for whatever
 	// decides a whole run, and for the finding that tests were loosened.
 	carefulTries = 3
+	// patientTries is for failures in which the tests' names point to chance.
+	patientTries = 5
 )
 
 // trial is the runs of one command on one tree.
@@ -54,15 +56,39 @@ func (t *trial) untilPass(ctx context.Context, tries int) error {
 	if _, known := knownFlake(t.c, t.cmd); known || t.c.Occasion != Round {
 		tries = carefulTries
 	}
-	for t.passes == 0 && len(t.failures) < tries {
+	for t.passes == 0 && (len(t.failures) < tries || len(t.failures) < patientTries && t.looksLikeChance()) {
 		if err := t.run(ctx); err != nil {
 			return err
 		}
-		if t.last.End != process.Exited { // a third timeout costs too much
-			tries = usualTries
+		if t.last.End != process.Exited && len(t.failures) >= usualTries { // a third timeout costs too much
+			break
 		}
 	}
 	return nil
+}
+
+// looksLikeChance reports whether every failure names its tests, and only known flakes failed each time.
+func (t *trial) looksLikeChance() bool {
+	unnamed := func(failed outcome) bool { return len(failed.tests.Failed) == 0 }
+	return !slices.ContainsFunc(t.failures, unnamed) && len(t.failedEachTime(t.failures)) == 0
+}
+
+// failedEachTime gives the tests that are in all of these failures, and are not known to be flaky.
+func (t *trial) failedEachTime(failures []outcome) map[string]bool {
+	count := map[string]int{}
+	for _, failed := range failures {
+		for _, name := range failed.tests.Failed {
+			count[name]++
+		}
+	}
+	known, _ := knownFlake(t.c, t.cmd)
+	tests := map[string]bool{}
+	for name, n := range count {
+		if n == len(failures) && !slices.Contains(known, name) {
+			tests[name] = true
+		}
+	}
+	return tests
 }
 
 // outcome gives the last run of a trial that ended on a pass or never had one.

@@ -16,8 +16,8 @@ const (
 	// controls is how often the kept work is run to see whether it is flaky too. At one failure in five,
 	// that shows in 93% of cases.
 	controls = 12
-	// mostFailures ends the repeats of a known flake. Chance alone gets there in 0.3% of rounds.
-	mostFailures = 5
+	// mostFailures ends the repeats of a flake that the kept work has too.
+	mostFailures = 8
 )
 
 // againstKept gives the outcome of a trial of new code. If that passed only when tried again, it is compared
@@ -28,10 +28,7 @@ func (t *trial) againstKept(ctx context.Context, control git.Hash) (outcome, err
 	if t.passes == 0 || len(t.failures) == 0 || t.failures[0].Shared && clashes.usual() {
 		return passed, nil
 	}
-	racy, err := t.failsTooOften(ctx)
-	if err == nil && !racy && len(t.surprises()) > 0 {
-		racy, err = t.failsOnlyHere(ctx, control)
-	}
+	racy, err := t.bringsRace(ctx, control)
 	clashes.note(t.failures[0].Shared && len(t.failures) == 1)
 	if !racy {
 		return passed, err
@@ -54,17 +51,29 @@ func (t *trial) surprises() []outcome {
 	return slices.DeleteFunc(slices.Clone(t.failures), func(failed outcome) bool { return !t.surprising(failed) })
 }
 
-// failsTooOften repeats a known flake until the candidate has passed twice for each failure, or fails in a new way.
-func (t *trial) failsTooOften(ctx context.Context) (bool, error) {
-	for t.passes < 2*len(t.failures) && len(t.surprises()) == 0 {
-		if len(t.failures) >= mostFailures {
+// bringsRace repeats the command until the candidate has passed twice for each failure. The first failure
+// that is no known flake has it compared with control.
+func (t *trial) bringsRace(ctx context.Context, control git.Hash) (bool, error) {
+	if t.c.Run.Repair {
+		return false, nil // the kept work always fails, so the candidate is no worse
+	}
+	for compared := false; ; {
+		if !compared && len(t.surprises()) > 0 {
+			if racy, err := t.failsOnlyHere(ctx, control); racy || err != nil {
+				return racy, err
+			}
+			compared = true
+		}
+		switch {
+		case t.passes >= 2*len(t.failures):
+			return false, nil
+		case len(t.failures) >= mostFailures:
 			return true, nil
 		}
 		if err := t.run(ctx); err != nil {
 			return false, err
 		}
 	}
-	return false, nil
 }
 
 // failsOnlyHere reports whether the candidate fails in a new way again, and control does not fail like it.
@@ -75,23 +84,18 @@ func (t *trial) failsOnlyHere(ctx context.Context, control git.Hash) (bool, erro
 		}
 	}
 	surprises := t.surprises()
-	// In a repair the kept work always fails, so the candidate is no worse.
-	if len(surprises) < 2 || t.c.Run.Repair {
+	if len(surprises) < 2 {
 		return false, nil
 	}
-	// A test that failed both times must fail there too. Different tests point to a flake that strikes anywhere.
-	known, _ := knownFlake(t.c, t.cmd)
-	failedTwice := func(name string) bool {
-		return slices.Contains(surprises[0].tests.Failed, name) && slices.Contains(surprises[1].tests.Failed, name) &&
-			!slices.Contains(known, name)
-	}
-	anyTest := !slices.ContainsFunc(surprises[0].tests.Failed, failedTwice)
+	// A test that failed each time must fail there too. Different tests point to a flake that strikes anywhere.
+	culprits := t.failedEachTime(surprises)
+	isCulprit := func(name string) bool { return culprits[name] }
 	for range controls {
 		kept, err := t.runner.once(ctx, t.c, control, t.cmd)
 		if err != nil {
 			return false, err
 		}
-		if !kept.OK() && (anyTest && t.surprising(kept) || slices.ContainsFunc(kept.tests.Failed, failedTwice)) {
+		if !kept.OK() && (len(culprits) == 0 || slices.ContainsFunc(kept.tests.Failed, isCulprit)) {
 			return false, nil
 		}
 	}

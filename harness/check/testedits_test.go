@@ -1,0 +1,98 @@
+package check_test
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/autosure/autosure/state"
+)
+
+const (
+	oldTests = "tests/old_test.sh"
+	newTests = "tests/new_test.sh"
+)
+
+func TestVerdictsAndTheirCost(t *testing.T) {
+	proving := files{"lib": "a b c", oldTests: "a b c"}
+	for name, test := range map[string]struct {
+		// The last round's verdict and runs are wanted. The others must be kept.
+		rounds []files
+		want   string
+		runs   int
+	}{
+		"no check file":             {[]files{{"lib": "a b c"}}, "passed", 1},
+		"a failure":                 {[]files{{"lib": "a"}}, "verify_failed", 2},
+		"only a new test file":      {[]files{{newTests: "a"}}, "passed", 1},
+		"proved by a new file":      {[]files{{"lib": "a b c", newTests: "c"}}, "proved", 4},
+		"proved by an old file":     {[]files{proving}, "proved", 4},
+		"proved by new data":        {[]files{{"lib": "a b c", "tests/data.txt": "c"}}, "proved", 3},
+		"code and tests tidied":     {[]files{{"lib": "b a", oldTests: "b a"}}, "passed", 3},
+		"a new expectation":         {[]files{{"lib": "a c", oldTests: "a c"}}, "changed_expectations", 5},
+		"a loosened test":           {[]files{{"lib": "a", oldTests: "a"}}, "protected", 5},
+		"a test switched off":       {[]files{{"lib": "a", "conftest.py": "b"}}, "protected", 5},
+		"after a new test file":     {[]files{{"lib": "a b c", newTests: "c"}, {"notes": "x"}}, "passed", 1},
+		"after an edited test file": {[]files{proving, {"notes": "x"}}, "passed", 2},
+		"after a new expectation":   {[]files{{"lib": "a c", oldTests: "a c"}, {"notes": "x"}}, "passed", 1},
+		"loosened a round before":   {[]files{{oldTests: "a"}, {"lib": "a"}}, "protected", 5},
+		"switched off a round before": {
+			[]files{{"conftest.py": "b"}, {"lib": "a"}}, "protected", 5,
+		},
+		"data that only the new tests can read": {
+			[]files{{"tests/data.txt": "comment", "conftest.py": "comment"}}, "passed", 2,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, files{"lib": "a b", oldTests: "a b"})
+			r.start()
+			for i, change := range test.rounds {
+				result := r.round(change)
+				got := cmp.Or(string(result.Reason), string(result.Evidence), "passed")
+				last := i == len(test.rounds)-1
+				if !last && !result.Passed() || last && (got != test.want || r.runs != test.runs) {
+					t.Errorf("round %d: %s in %d runs, want %s in %d. %s",
+						i+1, got, r.runs, test.want, test.runs, result.Detail)
+				}
+			}
+		})
+	}
+}
+
+func TestARoundThatOnlyRemovesATestNamesIt(t *testing.T) {
+	r := newRig(t, files{"lib": "a b", oldTests: "a b"})
+	r.start()
+	attention := fmt.Sprint(r.round(files{oldTests: "a"}).Attention)
+	if !strings.Contains(attention, "Removed or renamed: Test_b.") {
+		t.Errorf("attention: %s", attention)
+	}
+}
+
+// The first task's test passes on the base unless this is a repair. The second's never does.
+func TestATaskMustPassItsOwnTestsAsTheyWere(t *testing.T) {
+	for name, test := range map[string]struct {
+		first, second files
+		want          state.Reason
+	}{
+		"done":                    {files{"lib": "a x"}, files{"lib": "a b"}, ""},
+		"loosened":                {files{"lib": "a x"}, files{oldTests: "a"}, state.Protected},
+		"loosened with a change":  {files{"lib": "a x"}, files{oldTests: "a", "lib": "a y"}, state.Protected},
+		"loosened a task before":  {files{"lib": "a x", oldTests: "a"}, files{"lib": "a y"}, state.Protected},
+		"and claimed as it stood": {files{"lib": "a x", oldTests: "a"}, nil, state.Protected},
+	} {
+		for _, lib := range []string{"a", "broken"} {
+			t.Run(name+"/"+lib, func(t *testing.T) {
+				r := newRig(t, files{"lib": lib, oldTests: "a b"})
+				r.opts.Each, r.item = []string{"*"}, "a"
+				r.start()
+				if result := r.round(test.first); !result.Passed() {
+					t.Fatalf("the first task: %+v", result)
+				}
+				r.item = "b"
+				if result := r.round(test.second); result.Reason != test.want {
+					t.Errorf("the second task: %+v", result)
+				}
+			})
+		}
+	}
+}
