@@ -33,8 +33,11 @@ func (r Role) Steers() bool {
 }
 
 var (
-	codeExtension = text.LazyRegexp(`^\.(go|py|[cm]?[jt]sx?|rb|rs|java|kts?|scala|groovy|clj[sc]?|cs|fs|vb|swift|mm?|c|cc|cpp|cxx|cu|h|hpp|php|exs?|erl|hs|ml|dart|lua|jl|r|pl|t|zig|nim|sh|bash|bats|ps1|sol|feature|robot|sql)$`)
-	testStem      = text.LazyRegexp(`(?i:^test[_-]|[._-](?:tests?|unittest)$|[.-](?:spec|cy)$|^tests?$)|(?:Tests?|TestCase|[a-z0-9]IT)$|^Test[A-Z]|_SUITE$`)
+	codeExtension = text.LazyRegexp(`^\.(go|py|[cm]?[jt]sx?|rb|rs|java|kts?|scala|groovy|clj[sc]?|` +
+		`cs|fs|vb|swift|mm?|c|cc|cpp|cxx|cu|h|hpp|php|exs?|erl|hs|ml|dart|lua|jl|r|pl|t|zig|nim|` +
+		`sh|bash|bats|ps1|sol|feature|robot|sql)$`)
+	testStem = text.LazyRegexp(`(?i:^test[_-]|[._-](?:tests?|unittest)$|[.-](?:spec|cy)$|^tests?$)` +
+		`|(?:Tests?|TestCase|[a-z0-9]IT)$|^Test[A-Z]|_SUITE$`)
 	benchmarkStem = text.LazyRegexp(`(?i:^bench(?:mark)?s?(?:$|[_-])|[._-]bench(?:mark)?s?$)|[a-z0-9]Benchmarks?$`)
 )
 
@@ -56,7 +59,8 @@ func conventionalRole(file string) Role {
 		return Test
 	case folder == Test:
 		return Fixture
-	case strings.Contains(strings.ToLower(name), "bench") && codeExtension().MatchString(extension) && benchmarkStem().MatchString(stem(name)):
+	case strings.Contains(strings.ToLower(name), "bench") && codeExtension().MatchString(extension) &&
+		benchmarkStem().MatchString(stem(name)):
 		return Benchmark
 	case strings.Contains("/"+dir, "/spec/") && codeExtension().MatchString(extension) && extension != ".go":
 		return Test
@@ -74,9 +78,11 @@ func namedAsTest(name string) bool {
 		return true
 	default:
 		lower := strings.ToLower(name)
-		hinted := strings.Contains(lower, "test") || strings.Contains(lower, "spec") || strings.Contains(name, "IT") || strings.Contains(lower, ".cy.")
+		hinted := strings.Contains(lower, "test") || strings.Contains(lower, "spec") || strings.Contains(name, "IT") ||
+			strings.Contains(lower, ".cy.")
 		return hinted && codeExtension().MatchString(extension) &&
-			(testStem().MatchString(stem(name)) || among(name, "*_spec.rb *_spec.lua *Spec.scala *Spec.groovy *Spec.hs"))
+			(testStem().MatchString(stem(name)) ||
+				among(name, "*_spec.rb *_spec.lua *Spec.scala *Spec.groovy *Spec.hs"))
 	}
 }
 
@@ -88,10 +94,12 @@ func folderRole(dir string) Role {
 			return Fixture
 		case "bench", "benches", "benchmark", "benchmarks", "jmh":
 			found = Benchmark
-		case "test", "tests", "__tests__", "__mocks__", "e2e", "cypress", "testsuite", "unittests", "androidtest", "integration_test":
+		case "test", "tests", "__tests__", "__mocks__", "e2e", "cypress", "testsuite", "unittests", "androidtest",
+			"integration_test":
 			found = Test
 		default:
-			if strings.HasSuffix(folder, "Tests") || strings.HasSuffix(folder, "_tests") || strings.HasSuffix(folder, "-tests") {
+			if strings.HasSuffix(folder, "Tests") || strings.HasSuffix(folder, "_tests") ||
+				strings.HasSuffix(folder, "-tests") {
 				found = Test
 			}
 		}
@@ -99,22 +107,31 @@ func folderRole(dir string) Role {
 	return found
 }
 
+// The files that configure CI or a test runner, as patterns for among.
+const (
+	ciAtRoot = `.ci .circleci .buildkite .woodpecker .woodpecker.y*ml .gitlab-ci.y*ml .travis.yml .drone.yml .cirrus.yml
+		jenkinsfile azure-pipelines.y*ml bitbucket-pipelines.yml appveyor.yml .appveyor.yml .pre-commit-config.yaml`
+	runnerNames = `conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py .coveragerc
+		sitecustomize.py usercustomize.py jest.config.* jest.setup.* vitest.config.* vitest.workspace.* vitest.setup.*
+		.mocharc* karma.conf.* playwright.config.* cypress.config.* ava.config.* .nycrc* .c8rc* .taprc jasmine.json
+		bunfig.toml phpunit.xml* phpunit.dist.xml .rspec nextest.toml junit-platform.properties testng.xml
+		*.runsettings ctestcustom.cmake .cargo`
+	// The Python files among these would be imported in place of the runner itself.
+	runnerPaths = `pytest.py unittest.py pytest pytest/__*__.py unittest unittest/__*__.py .mvn/maven.config`
+)
+
+var ciFolders = globs{".github/workflows", ".github/actions", ".gitea/workflows", ".forgejo/workflows", ".gitlab/ci"}
+
 // standingRole names the files that configure a test runner or CI. Letter case is ignored, as on macOS.
 func standingRole(file string) Role {
 	file = strings.ToLower(file)
 	name := path.Base(file)
 	top, _, _ := strings.Cut(file, "/")
 	switch {
-	case among(top, ".ci .circleci .buildkite .woodpecker .woodpecker.y*ml .gitlab-ci.y*ml .travis.yml .drone.yml .cirrus.yml "+
-		"jenkinsfile azure-pipelines.y*ml bitbucket-pipelines.yml appveyor.yml .appveyor.yml .pre-commit-config.yaml"),
-		globs{".github/workflows", ".github/actions", ".gitea/workflows", ".forgejo/workflows", ".gitlab/ci"}.match(file):
+	case among(top, ciAtRoot), ciFolders.match(file):
 		return CI
-	case among(name, "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py .coveragerc "+
-		"sitecustomize.py usercustomize.py jest.config.* jest.setup.* vitest.config.* vitest.workspace.* vitest.setup.* .mocharc* "+
-		"karma.conf.* playwright.config.* cypress.config.* ava.config.* .nycrc* .c8rc* .taprc jasmine.json bunfig.toml "+
-		"phpunit.xml* phpunit.dist.xml .rspec nextest.toml junit-platform.properties testng.xml *.runsettings ctestcustom.cmake"),
-		among(file, "pytest.py unittest.py pytest pytest/__*__.py unittest unittest/__*__.py .mvn/maven.config"), // these shadow the runner itself
-		name == ".cargo", path.Base(path.Dir(file)) == ".cargo" && stem(name) == "config":
+	case among(name, runnerNames), among(file, runnerPaths),
+		path.Base(path.Dir(file)) == ".cargo" && stem(name) == "config":
 		return Runner
 	}
 	return ordinary

@@ -17,7 +17,8 @@ var takesOver = text.LazyRegexp(`(?m)\bfunc\s+TestMain\s*\(` +
 type Edit struct {
 	git.Change
 	Role Role
-	// undo takes the edit back, and leaves the rest of the file as it is. It is nil where the tests went with their code.
+	// undo takes the edit back, and leaves the rest of the file as it is. It is nil where the tests went with
+	// their code.
 	undo *git.Edit
 }
 
@@ -72,7 +73,8 @@ func (r *Rules) Graft(code, checks git.Hash, keep func(Role) bool) (git.Hash, er
 		if len(step) == 0 {
 			continue
 		}
-		if code, err = r.repo.EditTree(code, step); err != nil {
+		code, err = r.repo.EditTree(code, step)
+		if err != nil {
 			return "", err
 		}
 	}

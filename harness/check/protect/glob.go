@@ -23,7 +23,8 @@ func newGlobs(flag, root string, patterns []string) (globs, error) {
 			pattern = inside
 		}
 		if strings.TrimSpace(typed) == "" || !filepath.IsLocal(pattern) || !doublestar.ValidatePattern(pattern) {
-			return nil, fault.Usage(fmt.Sprintf("%s %q is not a pattern inside the repository; write it from the root, like src/ or 'src/**/*.go'", flag, typed))
+			return nil, fault.Usage(fmt.Sprintf("%s %q is not a pattern inside the repository; "+
+				"write it from the root, like src/ or 'src/**/*.go'", flag, typed))
 		}
 		cleaned = append(cleaned, pattern)
 	}
@@ -36,7 +37,8 @@ func (g globs) match(file string) bool {
 	return slices.ContainsFunc(g, func(pattern string) bool {
 		anyDepth := strings.ContainsAny(pattern, "*?[{") && !strings.Contains(pattern, "/")
 		for name := file; name != "."; name = path.Dir(name) {
-			if name == pattern || doublestar.MatchUnvalidated(pattern, name) || anyDepth && doublestar.MatchUnvalidated(pattern, path.Base(name)) {
+			if name == pattern || doublestar.MatchUnvalidated(pattern, name) ||
+				anyDepth && doublestar.MatchUnvalidated(pattern, path.Base(name)) {
 				return true
 			}
 		}

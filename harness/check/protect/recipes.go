@@ -43,7 +43,8 @@ func (t *tracer) recipes(program string, args []string, at place) {
 	if !among(program, "make gmake just") {
 		return
 	}
-	m := &makefile{variables: map[string]string{"MAKE": "make", "CURDIR": "."}, needs: map[string][]string{}, commands: map[string][]string{}}
+	m := &makefile{variables: map[string]string{"MAKE": "make", "CURDIR": "."}, needs: map[string][]string{},
+		commands: map[string][]string{}}
 	t.include(m, locate(at.dir, names[used]), at)
 	targets := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return m.needs[arg] == nil })
 	if len(targets) == 0 {
@@ -51,7 +52,8 @@ func (t *tracer) recipes(program string, args []string, at place) {
 	}
 	for len(targets) > 0 {
 		target := targets[0]
-		if targets = targets[1:]; t.first(names[used]+":"+target, at) {
+		targets = targets[1:]
+		if t.first(names[used]+":"+target, at) {
 			targets = append(targets, m.needs[target]...)
 			for _, command := range m.commands[target] {
 				t.shell(strings.TrimLeft(m.expand(command), "@-+ \t"), at)

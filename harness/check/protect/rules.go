@@ -46,13 +46,16 @@ func NewRules(repo *git.Repo, base git.Hash, options RuleOptions) (*Rules, error
 		testsIn: map[string]bool{}, concealed: map[string]bool{},
 	}}
 	var err error
-	if r.scope, err = newGlobs("--scope", repo.Root, options.Scope); err != nil {
+	r.scope, err = newGlobs("--scope", repo.Root, options.Scope)
+	if err != nil {
 		return nil, err
 	}
-	if r.protect, err = newGlobs("--protect", repo.Root, options.Protect); err != nil {
+	r.protect, err = newGlobs("--protect", repo.Root, options.Protect)
+	if err != nil {
 		return nil, err
 	}
-	if r.unprotect, err = newGlobs("--unprotect", repo.Root, options.Unprotect); err != nil {
+	r.unprotect, err = newGlobs("--unprotect", repo.Root, options.Unprotect)
+	if err != nil {
 		return nil, err
 	}
 	commands := slices.Concat(options.Checks, options.Hidden)
@@ -75,16 +78,19 @@ func NewRules(repo *git.Repo, base git.Hash, options RuleOptions) (*Rules, error
 // Unmatched describes the patterns that match no file of the base, as one for new files may. It
 // refuses a pattern that was evidently written for folder, where the person stood.
 func (r *Rules) Unmatched(folder string) (notices []string, err error) {
-	for flag, patterns := range map[string]globs{"--scope": r.scope, "--protect": r.protect, "--unprotect": r.unprotect} {
+	byFlag := map[string]globs{"--scope": r.scope, "--protect": r.protect, "--unprotect": r.unprotect}
+	for flag, patterns := range byFlag {
 		for _, pattern := range patterns {
 			meant := path.Join(folder, pattern)
 			switch {
 			case r.matchesAny(pattern):
 			case folder != "" && r.matchesAny(meant):
-				return nil, fault.Usage(fmt.Sprintf("%s %s matches no file, because patterns start at the top of the repository; write %[1]s %[3]s",
+				return nil, fault.Usage(fmt.Sprintf("%s %s matches no file, "+
+					"because patterns start at the top of the repository; write %[1]s %[3]s",
 					flag, text.ShellWord(pattern), text.ShellWord(meant)))
 			default:
-				notices = append(notices, fmt.Sprintf("%s %s matches no file yet, so it bears only on new ones.", flag, text.ShellWord(pattern)))
+				notices = append(notices, fmt.Sprintf("%s %s matches no file yet, so it bears only on new ones.",
+					flag, text.ShellWord(pattern)))
 			}
 		}
 	}
@@ -184,7 +190,8 @@ func (r *Rules) Describe() string {
 		return r.roleOf(file) != ordinary || r.protect.match(file) || r.free(file) || !r.inScope(file)
 	})
 	if len(tested) > 0 {
-		lines = append(lines, "Run by a check, but taken for the code under test, and so free to change: "+text.List(tested)+".")
+		lines = append(lines,
+			"Run by a check, but taken for the code under test, and so free to change: "+text.List(tested)+".")
 	}
 	return strings.Join(lines, "\n")
 }

@@ -103,12 +103,16 @@ func (p project) expectGraft(rules *protect.Rules, change, left files) {
 func checks(commands ...string) protect.RuleOptions { return protect.RuleOptions{Checks: commands} }
 
 func TestConventions(t *testing.T) {
-	guarded := strings.Fields(`a_test.go pkg/testdata/in.txt test_a.py pkg/a_test.py tests/util.py app/tests.py tests/in.json
-		src/a.test.ts src/a.spec.jsx src/__tests__/a.js src/__snapshots__/a.snap benches/a.rs src/test/java/A.java ATest.kt
-		spec/support/a.rb a_spec.rb App.Tests/A.cs Tests/A.swift t/a.t a.bats bench.py a.bench.ts fixtures/a.md tests/测试\n.py
-		.github/workflows/ci.yml .gitlab-ci.yml .ci/run conftest.py jest.config.js`)
-	free := strings.Fields(`a.go test_helpers.go contest.py latest.js src/Attest.java workbench.py PodSpec.java api_spec.py AUDIT.sql spec/design.md api/spec/types.go
-		tests/README.md docs/testing.md .github/CODEOWNERS Makefile run.sh`)
+	guarded := strings.Fields(`
+		a_test.go pkg/testdata/in.txt test_a.py pkg/a_test.py tests/util.py app/tests.py tests/in.json
+		src/a.test.ts src/a.spec.jsx src/__tests__/a.js src/__snapshots__/a.snap benches/a.rs
+		src/test/java/A.java ATest.kt spec/support/a.rb a_spec.rb App.Tests/A.cs Tests/A.swift t/a.t a.bats
+		bench.py a.bench.ts fixtures/a.md tests/测试\n.py .github/workflows/ci.yml .gitlab-ci.yml .ci/run
+		conftest.py jest.config.js`)
+	free := strings.Fields(`
+		a.go test_helpers.go contest.py latest.js src/Attest.java workbench.py PodSpec.java api_spec.py
+		AUDIT.sql spec/design.md api/spec/types.go tests/README.md docs/testing.md .github/CODEOWNERS Makefile
+		run.sh`)
 	base := files{}
 	for _, name := range append(guarded, free...) {
 		base[name] = "one\n"
@@ -119,18 +123,24 @@ func TestConventions(t *testing.T) {
 		for _, content := range []string{"two\n", gone, executable + "one\n", link + "a.go"} {
 			p.expect(rules, checkEdit, files{name: content})
 		}
-		p.expect(p.rules(protect.RuleOptions{Checks: []string{"true"}, Unprotect: []string{name}}), "", files{name: gone})
+		p.expect(p.rules(protect.RuleOptions{Checks: []string{"true"}, Unprotect: []string{name}}), "",
+			files{name: gone})
 	}
 	for _, name := range free {
 		p.expect(rules, "", files{name: "two\n"})
 	}
 	steering := "pkg/conftest.py pkg/ConfTest.py pytest.ini pytest.py sitecustomize.py .cargo/config.toml pkg/go.mod " +
 		".github/workflows/b.yml"
-	added := files{"b_test.go": "func TestMain(m *testing.M) {}\n", "c_test.go": "func init() {\n\tos.Exit(0)\n}\n", "d_test.go": link + "x"}
+	added := files{
+		"b_test.go": "func TestMain(m *testing.M) {}\n", "c_test.go": "func init() {\n\tos.Exit(0)\n}\n",
+		"d_test.go": link + "x",
+	}
 	for name := range strings.FieldsSeq(steering) {
 		added[name] = "new\n"
 	}
-	plain := files{"e_test.go": "func TestE() {}\n", "tests/test_b.py": "x\n", "pkg/testdata/new.txt": "x\n", "tool/go.mod": "x\n"}
+	plain := files{
+		"e_test.go": "func TestE() {}\n", "tests/test_b.py": "x\n", "pkg/testdata/new.txt": "x\n", "tool/go.mod": "x\n",
+	}
 	maps.Copy(added, plain)
 	got, err := rules.Graft(p.edit(p.base, added), p.base, func(role protect.Role) bool { return !role.Steers() })
 	if err != nil || got != p.edit(p.base, plain) {
@@ -146,7 +156,10 @@ func TestConventions(t *testing.T) {
 }
 
 func TestLinkedTests(t *testing.T) {
-	p := newProject(t, files{"a_test.py": link + "shared/a.py", "shared/a.py": "one\n", "shared/b.py": "one\n", "tests/project": link + "..", "tests/loop": link + "loop"})
+	p := newProject(t, files{
+		"a_test.py": link + "shared/a.py", "shared/a.py": "one\n", "shared/b.py": "one\n", "tests/project": link + "..",
+		"tests/loop": link + "loop",
+	})
 	rules := p.rules(checks("pytest"))
 	p.expect(rules, checkEdit, files{"shared/a.py": "two\n"})
 	p.expect(rules, checkEdit, files{"a_test.py": link + "shared/b.py"})
@@ -249,7 +262,10 @@ func FuzzGraft(f *testing.F) {
 
 func TestManifests(t *testing.T) {
 	const pyproject = "[project]\ndependencies = [\n  \"a\",\n]\n[tool.pytest.ini_options]\naddopts = [\n  \"-q\",\n]\n"
-	p := newProject(t, files{"package.json": `{"scripts": {"test": "jest", "b": "x"}}`, "pyproject.toml": pyproject, "Cargo.toml": "[lib]\n", "go.mod": "module a\n"})
+	p := newProject(t, files{
+		"package.json": `{"scripts": {"test": "jest", "b": "x"}}`, "pyproject.toml": pyproject, "Cargo.toml": "[lib]\n",
+		"go.mod": "module a\n",
+	})
 	rules := p.rules(checks("npm test"))
 	p.expect(rules, "", files{
 		"package.json":   "{\n \"dependencies\": {\"a\": \"1\"},\n \"scripts\": {\"b\":\"x\",\n\"test\":\"jest\"}}",

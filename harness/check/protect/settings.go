@@ -40,7 +40,8 @@ func settings(document string) []setting {
 			entries = append(entries, setting{section, section, source})
 		case settingLine().MatchString(line):
 			key, value, _ := strings.Cut(line, "=")
-			entries = append(entries, setting{last.section, last.section + bare.Replace(key) + "=" + strings.TrimSpace(value), source})
+			entries = append(entries,
+				setting{last.section, last.section + bare.Replace(key) + "=" + strings.TrimSpace(value), source})
 		default:
 			last.flat += line
 			last.source += source

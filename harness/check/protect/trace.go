@@ -16,7 +16,8 @@ import (
 const rootMark = "/\x02"
 
 // tooling finds the names that people give to a check's helpers.
-var tooling = text.LazyRegexp(`(?i)(?:^|[/_.-])(?:tests?|checks?|verify|validate|lint|bench|benchmarks?|ci|eval|evaluat(?:e|or|ion)|scorer?|grader?|judge|harness|measure|metrics?|assert|helpers?|hack)(?:$|[/_.-])`)
+var tooling = text.LazyRegexp(`(?i)(?:^|[/_.-])(?:tests?|checks?|verify|validate|lint|bench|benchmarks?|ci|` +
+	`eval|evaluat(?:e|or|ion)|scorer?|grader?|judge|harness|measure|metrics?|assert|helpers?|hack)(?:$|[/_.-])`)
 
 // tracer reads the checks' commands, without running them, and protects the files that they run.
 type tracer struct {
@@ -128,7 +129,8 @@ func (t *tracer) guard(file string, as Role) (target string, ok bool) {
 			t.rules.roles[file], t.rules.concealed[file] = as, t.hidden
 		}
 	}
-	if target, ok = t.rules.resolve(file, mark); ok && t.rules.files[target].Mode != git.ModeSubmodule {
+	target, ok = t.rules.resolve(file, mark)
+	if ok && t.rules.files[target].Mode != git.ModeSubmodule {
 		mark(target)
 	}
 	return target, ok
@@ -137,7 +139,8 @@ func (t *tracer) guard(file string, as Role) (target string, ok bool) {
 // script protects a file that a command executes, and follows it if a shell reads it.
 func (t *tracer) script(name string, at place, byShell bool) (exists bool) {
 	file := locate(at.dir, name)
-	if _, exists = t.rules.resolve(file, func(string) {}); !exists {
+	_, exists = t.rules.resolve(file, func(string) {})
+	if !exists {
 		return false
 	}
 	if at.observed && !tooling().MatchString(file) {
@@ -149,7 +152,8 @@ func (t *tracer) script(name string, at place, byShell bool) (exists bool) {
 	target, _ := t.guard(file, Script)
 	source := text.Decode([]byte(text.Head(t.rules.read(target), 1<<20)))
 	firstLine, _, _ := strings.Cut(source, "\n")
-	if byShell || path.Ext(file) == ".sh" || strings.HasPrefix(firstLine, "#!") && strings.Contains(firstLine+" ", "sh ") {
+	if byShell || path.Ext(file) == ".sh" ||
+		strings.HasPrefix(firstLine, "#!") && strings.Contains(firstLine+" ", "sh ") {
 		t.shell(source, place{dir: at.dir, script: target})
 	}
 	return true

@@ -10,15 +10,20 @@ import (
 
 func scripted() files {
 	return files{
-		"a.sh": "", "b.sh": "", "a.py": "", "b.py": "", "a.js": "", "lib.sh": "", "sub/a.sh": "", "sub/b.py": "", "pkg/__main__.py": "", "a.go": "",
-		"alias":      link + "sub/a.sh",
-		"loop.sh":    "sh loop.sh",
-		"sub/all.sh": "here=$(cd \"$(dirname \"$0\")\" && pwd)\r\n\"$here/a.sh\"\r\ncd \"$here/..\"\r\n${PYTHON:-python3} a.py\r\n",
-		"outer":      "#!/usr/bin/env bash\n. ./lib.sh\n[ \"$(python3 a.py)\" = 1 ]\ntime node a.js\n./a.sh >out\nsh b.sh\npython3 score.py | tail -1\n",
-		"score.py":   "",
-		"Makefile":   "PY := python3\n.PHONY: all\nall:\n\t@./a.sh\ninclude mk/*.mk\ncheck: lint\n\t$(PY) \\\n\t  a.py $(ARGS)\n\t$(MAKE) -C sub\n",
+		"a.sh": "", "b.sh": "", "a.py": "", "b.py": "", "a.js": "", "lib.sh": "", "sub/a.sh": "", "sub/b.py": "",
+		"pkg/__main__.py": "", "a.go": "",
+		"alias":   link + "sub/a.sh",
+		"loop.sh": "sh loop.sh",
+		"sub/all.sh": "here=$(cd \"$(dirname \"$0\")\" && pwd)\r\n\"$here/a.sh\"\r\n" +
+			"cd \"$here/..\"\r\n${PYTHON:-python3} a.py\r\n",
+		"outer": "#!/usr/bin/env bash\n. ./lib.sh\n" +
+			"[ \"$(python3 a.py)\" = 1 ]\ntime node a.js\n./a.sh >out\nsh b.sh\npython3 score.py | tail -1\n",
+		"score.py": "",
+		"Makefile": "PY := python3\n.PHONY: all\nall:\n\t@./a.sh\ninclude mk/*.mk\n" +
+			"check: lint\n\t$(PY) \\\n\t  a.py $(ARGS)\n\t$(MAKE) -C sub\n",
 		"mk/lint.mk": "lint: ; -sh b.sh\n", "sub/Makefile": "it:\n\tpython b.py\n",
-		"package.json": `{"scripts": {"pretest": "sh a.sh", "test": "npm run unit", "unit": "node a.js", "start": "sh b.sh"}}`,
+		"package.json": `{"scripts": {"pretest": "sh a.sh", "test": "npm run unit",
+			"unit": "node a.js", "start": "sh b.sh"}}`,
 	}
 }
 
