@@ -59,7 +59,7 @@ func (s *acpSession) permitted(call acpUpdate) bool {
 			path = filepath.Join(s.Dir, path)
 		}
 		inside := func(dir string) bool { return strings.HasPrefix(filepath.Clean(path)+"/", filepath.Clean(dir)+"/") }
-		if !inside(s.Dir) && !slices.ContainsFunc(s.options.Writable, inside) {
+		if !inside(s.Dir) && !inside(s.tempDir()) && !slices.ContainsFunc(s.options.Writable, inside) {
 			return false
 		}
 	}

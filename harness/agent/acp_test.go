@@ -81,7 +81,7 @@ func TestACP(t *testing.T) {
 		!costs(first.Usage.Cost, 0.25) || len(b.seen(agent.ToolEnd)) != 1 {
 		t.Errorf("first turn: %+v", first)
 	}
-	out := b.run(agent.Turn{Prompt: "../outside.txt", Conversation: first.Conversation})
+	out := b.run(agent.Turn{Prompt: "/outside.txt", Conversation: first.Conversation})
 	if out.Summary != "You said no." || out.Restarted || !costs(out.Usage.Cost, 0.5) ||
 		len(b.seen(agent.Denied)) != 1 || len(b.seen(agent.Text)) != 1 {
 		t.Errorf("second turn: %+v", out)

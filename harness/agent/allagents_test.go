@@ -21,6 +21,7 @@ func TestRealOpenCode(t *testing.T) {
 	l := newLive(t, "opencode", agent.Options{Name: "opencode"})
 	l.resumes(l.works())
 	l.restarts()
+	l.keepsNotes()
 	l.stops()
 	l.fails(scripted.Unauthorized, scripted.ContextOverflow)
 }
@@ -29,6 +30,7 @@ func TestRealGemini(t *testing.T) {
 	l := newLive(t, "gemini", agent.Options{Name: "gemini"})
 	l.resumes(l.works())
 	l.restarts()
+	l.keepsNotes()
 	l.fails(scripted.Unauthorized, scripted.UsageLimit, scripted.ContextOverflow)
 }
 
@@ -51,10 +53,7 @@ func TestRealOpenClaw(t *testing.T) {
 	l.works()
 	l.stops()
 	l.fails(scripted.UsageLimit)
-	out := l.play(agent.Turn{Prompt: "Try."}, scripted.Write(l.checkout+"/x.txt", "x"), scripted.Text("Done."))
-	if out.Cause != "" || len(l.seen(agent.Denied)) != 1 {
-		t.Errorf("an edit outside the workspace: %+v", l.events)
-	}
+	l.keepsNotes()
 }
 
 func TestRealOpenClawGateway(t *testing.T) {

@@ -36,17 +36,14 @@ func (r claudeRequest) refusal(o Options, workspace, tempDir string) string {
 	path, workspace = fspath.Real(fromCheckout(workspace, path)), fspath.Real(workspace)
 	holds := func(dir string) bool { return fspath.Inside(path, fspath.Real(dir)) }
 	relative, inWorkspace := fspath.Rel(path, workspace)
-	checkout, writes := fspath.Real(o.Checkout), call.Edits || call.Command != ""
+	writes := call.Edits || call.Command != ""
 	ownersFiles := slices.ContainsFunc(append(claudeProduct().settings.user, claudeStateFile()), holds)
 	switch {
 	case writes && (ownersFiles || inWorkspace && (IsSettings(relative) || holds(filepath.Join(workspace, ".git")))):
 		return "Only a person may change the agent's rules and hooks, or git's own files."
 	case inWorkspace:
 		return ""
-	case holds(checkout) || fspath.Inside(checkout, path):
-		// The project's rules name paths in the workspace, so they would not protect the originals.
-		return "This reaches the owner's checkout, and the project for this task is " + workspace + "."
-	case writes && r.Reason == "safetyCheck",
+	case writes && (r.Reason == "safetyCheck" || holds(o.Checkout)),
 		writes && !o.Fenced && !slices.ContainsFunc(append(o.extraDirs(), tempDir, "/tmp"), holds):
 		return "This path is outside the folders that the agent may write."
 	}

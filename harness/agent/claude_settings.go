@@ -75,8 +75,8 @@ func sortedValues(servers map[string]json.RawMessage) []json.RawMessage {
 // claudeOwner is how Claude Code is set up for the checkout. A workspace is a folder that it has never
 // seen, so whatever it keeps under the checkout's path has to be passed on its command line.
 type claudeOwner struct {
-	checkout            string
-	user, shared, local claudeSettings
+	checkout                     string
+	user, shared, local, managed claudeSettings
 	// effective has, of each single value, the one that outranks the others.
 	effective claudeSettings
 	project   claudeProject
@@ -89,6 +89,8 @@ func readClaudeOwner(checkout string) claudeOwner {
 		checkout: checkout, effective: readJSON[claudeSettings](files...), user: readJSON[claudeSettings](files[0]),
 		shared: readJSON[claudeSettings](files[1]), local: readJSON[claudeSettings](files[2]),
 	}
+	o.managed = readJSON[claudeSettings](
+		"/etc/claude-code/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.json")
 	if checkout != "" {
 		projects := readJSON[claudeState](claudeStateFile()).Projects
 		o.project = projects[mainCheckout(checkout)]
@@ -118,25 +120,45 @@ func (o claudeOwner) allowed() []string {
 	})
 }
 
-// denied gives the servers that are switched off for the checkout, and for each rule that names a path in
-// the checkout, the same rule for the workspace. With nobody to ask, an ask rule denies too.
+// denied gives the servers that are switched off for the checkout, and the rules that make a path as closed in
+// the workspace as in the checkout. With nobody to ask, an ask rule denies too.
 func (o claudeOwner) denied(workspace string) []string {
 	var rules []string
 	for _, server := range o.project.DisabledMcpServers {
 		rules = append(rules, "mcp__"+claudeName(server, "_-", '_'))
 	}
-	for _, s := range []claudeSettings{o.user, o.shared, o.local} {
+	if o.checkout == "" || o.checkout == workspace {
+		return rules
+	}
+	for _, s := range []claudeSettings{o.user, o.shared, o.local, o.managed} {
 		for _, rule := range slices.Concat(s.Permissions.Deny, s.Permissions.Ask) {
 			tool, pattern, _ := strings.Cut(strings.TrimSuffix(rule, ")"), "(")
-			if below, ok := strings.CutPrefix(pattern, "~/"); ok {
-				pattern = "/" + homePath("", below)
-			}
-			if rest, inside := fspath.Rel(pattern, o.checkout); inside && strings.HasPrefix(pattern, "//") {
-				rules = append(rules, tool+"(/"+filepath.Join(workspace, rest)+")")
+			if twin := o.twin(pattern, workspace); twin != "" && (tool == "Read" || tool == "Edit") {
+				rules = append(rules, tool+"(/"+twin+")")
 			}
 		}
 	}
 	return rules
+}
+
+// twin gives a pattern's absolute counterpart in the other of the two folders. One that names the checkout would
+// miss the workspace, and one that is relative would now miss the checkout.
+func (o claudeOwner) twin(pattern, workspace string) string {
+	literal := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "*", `\*`).Replace
+	if below, ok := strings.CutPrefix(pattern, "~/"); ok {
+		pattern = "/" + homePath("", below)
+	}
+	rest, inCheckout := fspath.Rel(pattern, o.checkout)
+	absolute := strings.HasPrefix(pattern, "//")
+	switch {
+	case absolute && inCheckout:
+		return filepath.Join(literal(workspace), rest)
+	case absolute, pattern == "", strings.HasPrefix(pattern, "!"):
+		return ""
+	case !strings.Contains(pattern, "/"): // a bare name matches at any depth
+		return filepath.Join(literal(o.checkout), "**", pattern)
+	}
+	return filepath.Join(literal(o.checkout), pattern)
 }
 
 // extraDirs gives the folders that a trusted project adds.

@@ -23,7 +23,8 @@ func claudeContract(trusted string) contract {
 				"mcpServers": {"own": {"command": "node", "args": ["$HOME/mcp.js", "own"]}}}}}`,
 			"project/.claude/settings.json": `{
 				"permissions": {"deny": ["Bash(mkdir:*)"], "allow": ["mcp__team"]}}`,
-			"project/.claude/settings.local.json": `{"permissions": {"deny": ["Bash(ln:*)"], "allow": ["mcp__own"]}}`,
+			"project/.claude/settings.local.json": `{"permissions": {"deny": ["Bash(ln:*)", "Read(./.env)"],
+				"allow": ["mcp__own"]}}`,
 			"project/.mcp.json": `{
 				"mcpServers": {"team": {"command": "node", "args": ["$HOME/mcp.js", "team"]}}}`,
 			"project/CLAUDE.local.md": "A private instruction.",
@@ -74,25 +75,30 @@ func TestOutsideClaudeContract(t *testing.T) {
 func claudePrivateSettings(t *testing.T, binary string) {
 	o := claudeContract("true").owner(t, binary)
 	memory := ".claude/projects/" + regexp.MustCompile(`\W|_`).ReplaceAllString(o.checkout, "-") + "/memory/MEMORY.md"
-	o.write(testrepo.Files{memory: "A remembered fact.", "project/.env": "the checkout's secret"})
+	o.write(testrepo.Files{
+		memory: "A remembered fact.", "project/.env": "the checkout's secret",
+		"project/venv.local.d/library.py": "an installed library",
+	})
 	scratch := filepath.Join("/tmp", "autosure-"+filepath.Base(filepath.Dir(o.home)))
 	defer os.Remove(scratch)
 	r := o.run([]scripted.Step{
 		scripted.Shell("ln -s README link"), scripted.Call("mcp__own__ping", "{}"), scripted.Write(scratch, "x"),
 		scripted.Write(".npmrc", "x"), scripted.Write(".yarnrc", "x"), scripted.Write("frozen/x", "x"),
-		scripted.Write(".claude/hooks/x", "x"), scripted.Read(o.checkout + "/.env"), scripted.Text("Done."),
+		scripted.Write(".claude/hooks/x", "x"), scripted.Read(o.checkout + "/.env"),
+		scripted.Read(o.checkout + "/venv.local.d/library.py"), scripted.Text("Done."),
 	})
 	_, err := os.Stat(scratch)
 	r.expect(t, map[string]bool{
-		"a local deny rule holds":                !r.kept("link"),
-		"a rule with the checkout's path holds":  !r.kept("frozen/x"),
-		"an ask rule denies":                     !r.kept(".yarnrc"),
-		"a local server and its allow rule hold": r.showed("pong from own"),
-		"the project's memory is there":          r.showed("A remembered fact."),
-		".npmrc and /tmp can be written":         r.kept(".npmrc") && err == nil,
-		"its own hooks cannot be written":        !r.kept(".claude/hooks/x"),
-		"the checkout is not read in its place":  !r.showed("the checkout's secret"),
-		"no private file is committed":           !r.kept(".claude/settings.local.json") && !r.kept("CLAUDE.local.md"),
+		"a local deny rule holds":                  !r.kept("link"),
+		"a rule with the checkout's path holds":    !r.kept("frozen/x"),
+		"an ask rule denies":                       !r.kept(".yarnrc"),
+		"a local server and its allow rule hold":   r.showed("pong from own"),
+		"the project's memory is there":            r.showed("A remembered fact."),
+		".npmrc and /tmp can be written":           r.kept(".npmrc") && err == nil,
+		"its own hooks cannot be written":          !r.kept(".claude/hooks/x"),
+		"a dependency in the checkout can be read": r.showed("an installed library"),
+		"a relative rule covers the checkout too":  !r.showed("the checkout's secret"),
+		"no private file is committed":             !r.kept(".claude/settings.local.json") && !r.kept("CLAUDE.local.md"),
 	})
 }
 

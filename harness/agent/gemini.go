@@ -98,10 +98,11 @@ func (g gemini) launch(a *attempt, owner geminiOwner, mode, policy string) launc
 	if !g.gives("--policy") {
 		policies = append(owner.policies(), policy)
 	}
+	reachable := slices.Concat(g.Writable, process.DependencySources(), []string{a.tempDir()})
 	l := launch{argv: slices.Concat(
 		[]string{g.program}, g.unlessGiven("--output-format", "stream-json", "-o"), option("--approval-mode", mode),
 		repeated("--policy", policies),
-		repeated("--include-directories", folders(slices.Concat(g.Writable, process.DependencySources()))),
+		repeated("--include-directories", folders(reachable)),
 		g.unlessGiven("--model", g.Model, "-m"), g.unlessGiven("--resume", a.Conversation.ID, "-r"), g.Args)}
 	for name, value := range owner.dotenv() {
 		l.env = append(l.env, name+"="+value)

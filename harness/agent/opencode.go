@@ -47,7 +47,7 @@ func providerCredential() string {
 var opencodeUnknownModel = text.LazyRegexp(`ProviderModelNotFoundError[^"\\\n]*`)
 
 func (o opencode) play(ctx context.Context, a *attempt) {
-	plugin, remove, err := a.tempFile("autosure-defaults-*.js", o.defaultsPlugin())
+	plugin, remove, err := a.tempFile("autosure-defaults-*.js", o.defaultsPlugin(a.tempDir()))
 	defer remove()
 	if err != nil {
 		a.fail(state.CauseAgent, "write OpenCode's defaults: "+err.Error())

@@ -36,12 +36,12 @@ const opencodeDefaults = `export default async () => ({
 });
 `
 
-func (o opencode) defaultsPlugin() string {
+func (o opencode) defaultsPlugin(tempDir string) string {
 	outside := map[string]string{"*": "deny"} // sorts first
 	if o.Fenced {
 		outside["*"] = "allow" // the fence refuses the writes, and reading a library's source is ordinary work
 	}
-	for _, dir := range o.extraDirs() {
+	for _, dir := range append(o.extraDirs(), tempDir) {
 		outside[filepath.Join(dir, "*")] = "allow"
 	}
 	rules, _ := json.Marshal(outside) // strings always encode

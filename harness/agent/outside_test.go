@@ -17,6 +17,7 @@ func TestOutsideClaude(t *testing.T) {
 	l.resumes(state.Conversation{ID: conversation.ID}) // as if it had begun before autosure came
 	l.isFollowed(conversation)
 	l.restarts()
+	l.keepsNotes()
 	stopped := l.stops()
 	if stopped.Usage.Tokens != scripted.CallTokens || stopped.Usage.Cost == nil {
 		t.Fatalf("usage of a stopped turn: %+v", stopped.Usage)
@@ -41,6 +42,7 @@ func TestOutsideCodex(t *testing.T) {
 	l.resumes(state.Conversation{ID: conversation.ID}) // as if it had begun before autosure came
 	l.isFollowed(conversation)
 	l.restarts()
+	l.keepsNotes()
 	l.resumes(l.stops().Conversation)
 	l.fails(scripted.RateLimit, scripted.UsageLimit, scripted.Billing, scripted.Overloaded)
 	out := l.play(agent.Turn{Prompt: "Go on.", Conversation: state.Conversation{ID: "a-name"}}, scripted.Text("Done."))

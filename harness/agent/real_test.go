@@ -74,6 +74,16 @@ func (l *live) works() state.Conversation {
 	return out.Conversation
 }
 
+// keepsNotes has the agent write to its temporary folder with its own tool, as it does with its notes.
+func (l *live) keepsNotes() {
+	l.t.Helper()
+	notes := filepath.Join(os.Getenv("TMPDIR"), "notes.md")
+	out := l.play(agent.Turn{Prompt: "Take notes."}, scripted.Write(notes, "a note\n"), scripted.Text("Done."))
+	if content(notes) != "a note\n" {
+		l.t.Errorf("no notes were written: %+v", out)
+	}
+}
+
 func (l *live) resumes(conversation state.Conversation) {
 	l.t.Helper()
 	out := l.play(agent.Turn{Prompt: "Go on.", Conversation: conversation}, scripted.Text("Which file next?"))

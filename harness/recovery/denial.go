@@ -12,7 +12,8 @@ import (
 )
 
 var (
-	accessError = text.LazyRegexp(`(?i)permission denied|\bEACCES\b|\bEPERM\b|operation not permitted|access is denied|` +
+	accessError = text.LazyRegexp(`(?i)permission denied|\bEACCES\b|\bEPERM\b|` +
+		`operation not permitted|access is denied|` +
 		`权限不够|权限不足|权限被拒绝?|没有权限|无权限|拒绝访问|访问被拒绝|不允许的操作|操作不被?允许|拒絕不符權限|存取被拒`)
 	readOnlyError = text.LazyRegexp(`(?i)read-only file ?system|\bEROFS\b|只读文件系统|唯讀檔案系統`)
 	sudoError     = text.LazyRegexp(`(?i)\[sudo\] .*(password|密码)|` +

@@ -104,7 +104,8 @@ func denialInError(message string) state.Denial {
 }
 
 var (
-	promise = text.LazyRegexp(`(?i)\b(i['’]ll|i will|i['’]m (going|about) to|i am (going|about) to|let me|let['’]s)\s|` +
+	promise = text.LazyRegexp(`(?i)\b(i['’]ll|i will|i['’]m (going|about) to|i am (going|about) to|` +
+		`let me|let['’]s)\s|` +
 		`我(将|会|来|这就|现在|马上|先|接下来|准备)|让我|接下来我?|马上(开始|处理|去)`)
 	noPromise = text.LazyRegexp(`(?i)let me know|\b(will|['’]ll) (not|wait|leave|stop|need)\b|\bif you\b|如果|如需|不会|等待`)
 )
