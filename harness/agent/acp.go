@@ -35,7 +35,7 @@ func newACP(command string, options Options) (Agent, error) {
 	}
 	options.Name = acpPrefix + strings.TrimSpace(command)
 	known, _ := productIn(options.Name)
-	return runner{adapter: acpAgent{script, options}, product: known, checkout: options.Checkout}, nil
+	return runner{adapter: acpAgent{script, options}, product: known, options: options}, nil
 }
 
 // productIn finds the known agent that a command names.

@@ -28,6 +28,8 @@ type Options struct {
 	Args    []string
 	// Checkout is the root of the user's checkout. The agent gets the trust and the settings that it has there.
 	Checkout string
+	// Hidden lists the absolute paths that the agent must not see, even if they hold its settings.
+	Hidden []string
 	// Writable lists folders outside the workspace that the user lets the agent write.
 	Writable []string
 	// Fenced says that autosure's write fence is on. The CLIs' own sandboxes cannot start inside it.

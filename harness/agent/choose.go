@@ -69,7 +69,7 @@ func New(options Options) (Agent, error) {
 				"the agent %s is not on PATH: install it with `npm install -g %s`, or choose another with --agent",
 				p.name, p.npmPackage))
 		}
-		return runner{adapter: p.adapt(program, options), product: p, program: program, checkout: options.Checkout}, nil
+		return runner{adapter: p.adapt(program, options), product: p, program: program, options: options}, nil
 	}
 	return nil, fault.Usage(fmt.Sprintf(
 		"unknown agent %q: use %s or acp:COMMAND, or name any program with --agent-cmd",

@@ -93,6 +93,7 @@ func claudePrivateSettings(t *testing.T, binary string) {
 		"a rule with the checkout's path holds":    !r.kept("frozen/x"),
 		"an ask rule denies":                       !r.kept(".yarnrc"),
 		"a local server and its allow rule hold":   r.showed("pong from own"),
+		"CLAUDE.local.md is there":                 r.showed("A private instruction."),
 		"the project's memory is there":            r.showed("A remembered fact."),
 		".npmrc and /tmp can be written":           r.kept(".npmrc") && err == nil,
 		"its own hooks cannot be written":          !r.kept(".claude/hooks/x"),

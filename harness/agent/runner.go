@@ -35,9 +35,9 @@ type adapter interface {
 type runner struct {
 	adapter
 	// product is zero for a program that autosure does not know, and program for one that it does not start itself.
-	product  product
-	program  string
-	checkout string
+	product product
+	program string
+	options Options
 }
 
 func (r runner) Info() Info {
@@ -48,12 +48,12 @@ func (r runner) Info() Info {
 
 // Turn runs the agent under the rules that it has in the checkout.
 func (r runner) Turn(ctx context.Context, turn Turn) Outcome {
-	lift, err := r.product.settings.impose(r.checkout, turn.Dir)
+	lift, err := r.product.settings.impose(r.options, turn.Dir)
 	if err != nil {
 		problem := "the workspace cannot be given the checkout's agent settings: " + err.Error()
 		return Outcome{Cause: state.CauseSetup, Error: problem, Conversation: turn.Conversation}
 	}
-	changed := r.product.settings.watchUser(r.checkout)
+	changed := r.product.settings.watchUser(r.options.Checkout)
 	outcome := r.converse(ctx, turn)
 	outcome.ChangedSettings = changed()
 	if err := lift(); err != nil && outcome.Cause == "" {

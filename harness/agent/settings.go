@@ -66,7 +66,8 @@ func (s settings) watchUser(checkout string) (changed func() []string) {
 
 // impose makes the project's settings in a workspace equal to the checkout's, so that no round can loosen
 // them for a later one. lift puts back what the workspace held, except in files that the turn has changed.
-func (s settings) impose(checkout, workspace string) (lift func() error, err error) {
+func (s settings) impose(o Options, workspace string) (lift func() error, err error) {
+	checkout := o.Checkout
 	if checkout == "" || fspath.Real(checkout) == fspath.Real(workspace) {
 		return func() error { return nil }, nil
 	}
@@ -74,6 +75,12 @@ func (s settings) impose(checkout, workspace string) (lift func() error, err err
 	if err != nil {
 		return nil, err
 	}
+	maps.DeleteFunc(owners, func(name string, _ file) bool {
+		path := fspath.Real(filepath.Join(checkout, name))
+		return slices.ContainsFunc(o.Hidden, func(hidden string) bool {
+			return fspath.Inside(path, fspath.Real(hidden))
+		})
+	})
 	found, err := readFiles(workspace, s.project)
 	if err != nil {
 		return nil, err

@@ -37,8 +37,9 @@ func TestATurnHasTheCheckoutsSettingsAndLeavesTheWorkspaces(t *testing.T) {
 	testrepo.Write(t, home, testrepo.Files{".codex/rules/mine": "unchanged"})
 	testrepo.Write(t, checkout, testrepo.Files{
 		".codex/config.toml": "#strict ", ".codex/rules/a": "private ", ".codex/rules/b": "shared",
+		".codex/rules/d": "hidden",
 	})
-	rig := newRig(t, agent.Options{Name: "codex", Checkout: checkout})
+	rig := newRig(t, agent.Options{Name: "codex", Checkout: checkout, Hidden: []string{checkout + "/.codex/rules/d"}})
 	testrepo.Write(t, rig.dir, testrepo.Files{".codex/config.toml": "#loose", ".codex/rules/c": "looser"})
 	out := rig.run(agent.Turn{})
 	if seen := content(home, "seen"); seen != "#strict private shared" || out.Cause != "" {

@@ -94,6 +94,7 @@ func reviewerOf(opts config.Options) (choice agent.Options, reviewed bool, err e
 
 func vetAgent(checkout string, opts config.Options, choice agent.Options) (agent.Agent, error) {
 	choice.Checkout, choice.Writable, choice.Fenced = checkout, opts.AllowWrite, !opts.NoSandbox
+	choice.Hidden = opts.Hide
 	vetted, err := agent.New(choice)
 	if err != nil {
 		return nil, err

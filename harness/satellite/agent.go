@@ -26,9 +26,10 @@ type agentModel struct {
 }
 
 func newAgentModel(project *state.Project, o config.Options, name, scratch string) (model.Model, error) {
+	// It works in an empty folder, where the project's hooks would make no sense, so it is given no checkout.
 	cli, err := agent.New(agent.Options{
 		Name: o.Agent, Command: o.AgentCmd, Model: cmp.Or(name, o.Model), Args: o.AgentArg,
-		Writable: o.AllowWrite, Fenced: !o.NoSandbox, Checkout: project.Repo.Root,
+		Writable: o.AllowWrite, Fenced: !o.NoSandbox,
 	})
 	return agentModel{cli, project, o, scratch}, err
 }

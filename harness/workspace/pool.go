@@ -21,6 +21,8 @@ type Options struct {
 	Owner  string
 	Commit git.Hash
 	Copy   []string // globs of ignored files to copy from the checkout
+	// CopyIfIgnored is files and folders of which the checkout may have parts that git ignores. Those are copied too.
+	CopyIfIgnored []string
 	// Withhold is paths within the checkout that are not copied, even if Copy matches them.
 	Withhold []string
 }
@@ -36,6 +38,11 @@ func Acquire(ctx context.Context, repo *git.Repo, o Options) (*Workspace, error)
 	if err != nil {
 		return nil, err
 	}
+	ignored, err := repo.IgnoredAmong(ctx, o.CopyIfIgnored)
+	if err != nil {
+		return nil, err
+	}
+	copies = append(copies, ignored...)
 	e, err := claim(o.Pool, o.Owner)
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a workspace in %s; check that it is writable, or set XDG_STATE_HOME: %w",

@@ -184,6 +184,16 @@ func (r *Repo) Ignored(ctx context.Context) ([]string, error) {
 	return r.ignored(ctx, call{}, "--exclude-standard")
 }
 
+// IgnoredAmong lists the ignored files at or below some paths of the checkout.
+func (r *Repo) IgnoredAmong(ctx context.Context, paths []string) ([]string, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	args := append([]string{"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"}, paths...)
+	out, err := r.run(ctx, args...)
+	return splitZ(out), err
+}
+
 // Matching lists the topmost untracked paths that the gitignore patterns in a file of the checkout match.
 func (r *Repo) Matching(ctx context.Context, patternFile string) ([]string, error) {
 	return r.ignored(ctx, call{}, "--exclude-from="+patternFile)

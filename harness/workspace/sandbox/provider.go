@@ -76,7 +76,7 @@ func (p *Provider) acquire(ctx context.Context, pool string, commit git.Hash, ag
 	}
 	s := &sandbox{provider: p, setup: p.Setup(), forChecks: pool == checksPool}
 	if !s.forChecks {
-		options.Withhold = p.withheld()
+		options.CopyIfIgnored, options.Withhold = agent.ProjectFiles(), p.withheld()
 	}
 	// Both go through every folder of the repository.
 	var both errgroup.Group
