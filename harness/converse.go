@@ -83,7 +83,7 @@ func (s *Server) conversationFor(cfg config.Config, request Request) (state.ID, 
 			refusal = usage("%s is blocked by a denial; grant what it needs, then: autosure resume %[1]s", record.ID)
 			opts = opts.WithChecksOf(s.optionsFor(local.Options, request))
 		case record.NoGoal && local.Options.Session == "" && request.Verb != inbox.Demo: // only a demonstration has run
-		case request.Verb == inbox.Continue && local.Options.Batch() && record.Batch.Done+record.Batch.Left == record.Batch.Total:
+		case request.Verb == inbox.Continue && local.Options.Batch() && record.Batch.Total > 0 && record.Batch.Pending() == 0:
 			refusal = usage("%s has no item left to give a round to; "+
 				"try any that failed or were skipped again with: autosure resume %[1]s", record.ID)
 		case opts.Session != "" && opts.Session != local.Options.Session:

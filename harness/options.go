@@ -41,10 +41,13 @@ func (s *Server) optionsFor(opts config.Options, request Request) config.Options
 	for i, path := range opts.Hide {
 		opts.Hide[i] = absolute(path, request.Options.Has("hide"))
 	}
-	if opts.Plan != "" {
+	if opts.Plan != "" && !opts.WritesPlan() {
 		opts.Plan = absolute(opts.Plan, request.Options.Has("plan"))
 		if inside, err := filepath.Rel(s.Repo.Root, opts.Plan); err == nil && filepath.IsLocal(inside) {
 			opts.Plan = inside
+		}
+		if opts.WritesPlan() {
+			opts.Plan = "./" + opts.Plan // it is a file of that name
 		}
 	}
 	if request.Options.Has("copy") {

@@ -49,7 +49,7 @@ func (s *Server) start(ctx context.Context, cfg config.Config, request Request) 
 	switch {
 	case cfg.Mode == config.Lite && opts.RoundLimit() != 1 && (!attached || goal != ""):
 		return nil, errLite
-	case goal == "" && opts.Plan != "":
+	case goal == "" && opts.Plan != "" && !opts.WritesPlan():
 		goal = "Work through " + opts.Plan + "."
 	case goal == "" && !attached:
 		return nil, fault.Usage(`the goal is empty; say what the agent should do, as in: autosure run "fix the failing tests"`)

@@ -64,15 +64,20 @@ func (s *Server) release(tx *state.Tx, record state.Run) (done result, err error
 }
 
 func (s *Server) takeUpAgain(tx *state.Tx, cfg config.Config, record state.Run, request Request) (result, error) {
-	givenUp, err := loop.GivenUp(tx.View, record)
+	local, _, err := OptionsOf(s.Project, tx.View, record, cfg)
 	if err != nil {
 		return result{}, err
 	}
+	resume, err := loop.Resumption(s.Project, tx.View, record, local)
+	if err != nil {
+		return result{}, err
+	}
+	resume.Rounds = request.Options.Values.Rounds
 	var events []run.Event
 	if request.Text != "" {
 		events = append(events, run.Message{Command: request.ID})
 	}
-	events = append(events, run.Resume{Rounds: request.Options.Values.Rounds, GivenUp: givenUp})
+	events = append(events, resume)
 	done, err := s.goOn(tx, cfg, record, request, events...)
 	if err == nil && cfg.Mode == config.Lite && done.run.Phase == state.Looping && done.run.Loop.Target != 1 {
 		err = errLite

@@ -83,6 +83,8 @@ type Local struct {
 	Options config.Options `toml:"options"`
 	// Notice is said at the start. It names untracked files, which the journal must not.
 	Notice string `toml:"notice,omitempty"`
+	// PlanBranch is the branch on which a change to the checkout's copy of the plan is meant for this run.
+	PlanBranch string `toml:"plan_branch,omitempty"`
 }
 
 const settingsDir = "settings"

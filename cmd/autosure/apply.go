@@ -48,7 +48,17 @@ func (e *env) apply(ctx context.Context, run state.Run, squash bool) error {
 		return err
 	}
 	event := state.Event{Subject: run.Title, Body: state.Count(run.Kept, "round") + " kept by autosure.", Run: run.ID}
-	options := checkout.ApplyOptions{Base: run.Base, Head: run.Head, Squash: squash, Message: event.Message()}
+	view, err := e.project.Journal.View()
+	if err != nil {
+		return err
+	}
+	stored, err := view.Options(run.ID)
+	if err != nil {
+		return err
+	}
+	options := checkout.ApplyOptions{
+		Base: run.Base, Head: run.Head, Squash: squash, Message: event.Message(), Plan: stored.Plan,
+	}
 	plan, err := checkout.PlanApply(ctx, e.project.Repo, options)
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -85,7 +86,10 @@ func runStatus(e *env, project *state.Project, typed string, asJSON bool) error 
 		}
 	}
 	if run.Batch.Total > 0 {
-		e.say(fmt.Sprintf("Items:  %d of %d done", run.Batch.Done, run.Batch.Total))
+		e.say(fmt.Sprintf("Items:  %d of %d done", run.Batch.Done, run.Batch.Size()))
+	}
+	if _, err := os.Stat(project.Home.PlanFile(run)); err == nil {
+		e.say("Plan:   " + project.Home.PlanFile(run))
 	}
 	if spent := run.Usage.String(); spent != "" {
 		e.say("Spent:  " + spent)

@@ -86,6 +86,8 @@ type Candidate struct {
 	// Run is the run as it stands. Its Head is the kept work, and KeptTree the tree of that.
 	Run      state.Run
 	KeptTree git.Hash
+	// Carried is set in a round of a plan. It is the kept tree with the work that waits for later tasks.
+	Carried git.Hash
 	// Round is zero outside a round, and Item empty outside a batch.
 	Round int
 	Item  string

@@ -18,6 +18,8 @@ type Result struct {
 	Advice string
 	// Failing names the tests that failed, if the runner does.
 	Failing []string
+	// Ahead says that verify fails for no other reason than that later tasks of a plan are still to be done.
+	Ahead bool
 	// Notices tell the person what a rehearsal means for the run.
 	Notices []string
 
@@ -52,7 +54,7 @@ func (r Result) plus(later Result) Result {
 	case !r.Passed():
 	case !later.Passed():
 		r.Reason, r.Detail, r.Advice = later.Reason, later.Detail, later.Advice
-		r.Output, r.Failing = later.Output, later.Failing
+		r.Output, r.Failing, r.Ahead = later.Output, later.Failing, later.Ahead
 	default:
 		r.Detail = strings.TrimSpace(r.Detail + " " + later.Detail)
 		r.Output = cmp.Or(later.Output, r.Output)

@@ -42,6 +42,9 @@ func (t testEdits) judge(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	result, err := t.verdict(edits, before, newChecks)
+	if err == nil {
+		result, err = t.withCarriedTests(ctx, result)
+	}
 	result.Flaky = t.flakes
 	if err != nil || !result.Passed() || !t.c.Changes() {
 		return result, err

@@ -31,7 +31,7 @@ func (v verify) Judge(ctx context.Context, c Candidate) (Result, error) {
 	case c.Occasion == Rehearsal:
 		return v.rehearsed(own), nil
 	case !own.OK():
-		return v.runner.rejection(reasonOf(own), own), nil
+		return v.rejected(ctx, c, own)
 	// A task that is claimed with no change may pass only because an earlier round loosened its tests.
 	case c.Changes(), c.Occasion == Round && c.Item != "":
 		return testEdits{newCrossRuns(v, c, own)}.judge(ctx)

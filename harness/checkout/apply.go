@@ -16,6 +16,7 @@ type ApplyOptions struct {
 	Base, Head git.Hash
 	Squash     bool
 	Message    string // for a squash or merge commit
+	Plan       string // the path of the run's --plan, if it has one
 }
 
 // How says in which way the work comes in.

@@ -274,6 +274,11 @@ func (p *planner) leftOut(ctx context.Context) (int, error) {
 
 func (p *planner) merge(ctx context.Context, base, ours, theirs git.Hash, advice string) (git.Hash, error) {
 	tree, conflicts, err := p.repo.MergeTrees(ctx, base, ours, theirs)
+	if slices.Contains(conflicts, p.options.Plan) {
+		if ours, theirs, ok := p.mergeTicks(ours, theirs); ok {
+			tree, conflicts, err = p.repo.MergeTrees(ctx, base, ours, theirs)
+		}
+	}
 	if len(conflicts) > 0 {
 		return "", &ConflictError{conflicts, advice}
 	}

@@ -25,7 +25,9 @@ type briefing struct {
 	Round int
 	// Goal, Message and Asked are the person's words: the run's goal, the message to answer now, and the last one answered.
 	Goal, Message, Asked string
-	Item                 string
+	// Item is the round's task, and Task its place in a plan. Draft is the file for a plan that is to be written.
+	Item, Draft string
+	Task        *taskBriefing
 	// Phrase continues a conversation, and Advice resumes a turn that failed.
 	Phrase, Advice string
 	Steer          []string
@@ -92,6 +94,10 @@ func (w *worker) prompt(a *attempt, fresh bool) (string, error) {
 		return "", err
 	}
 	w.addHistory(&b, s, a, whole)
+	if a.job.Plans {
+		b.Draft, b.Goal = draftName, strings.TrimSpace(r.goal)
+		return r.prompts.render("plan.md", b)
+	}
 	return r.prompts.render("round.md", b)
 }
 
@@ -107,7 +113,7 @@ func (r *runner) addTask(b *briefing, s run.State, a *attempt, fresh bool) (err 
 		b.Moved = stats.DescribeChanges(stats.MovedSinceBase(*s.Metric))
 	}
 	if item := a.job.Item; item != nil {
-		b.Item = cmp.Or(item.Task, item.Name)
+		b.Item, b.Task = r.tasks.brief(*item, a.start)
 	}
 	if message != nil {
 		b.Message, err = r.wordsOf(message.Command)

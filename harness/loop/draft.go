@@ -30,6 +30,8 @@ type Draft struct {
 	goal    string
 	run     state.Run
 	items   []state.Item
+	// planBranch is as in state.Local.
+	planBranch string
 }
 
 // Prepare checks the options and finds the base. It starts no agent and moves no ref.
@@ -63,24 +65,16 @@ func Prepare(ctx context.Context, project *state.Project, goal string, opts conf
 	if err != nil {
 		return nil, err
 	}
-	items, err := listItems(repo, base.Commit, opts)
-	if err != nil {
-		return nil, err
-	}
 	record := state.Run{
-		Title: state.Brief(goal, 120), Started: time.Now().UTC(), Batch: state.Batch{Total: len(items)},
+		Title: state.Brief(goal, 120), Started: time.Now().UTC(),
 		Base: base.Commit, Head: base.Commit, Attempts: base.Commit, Work: base.Commit,
 		Uncommitted: len(base.Uncommitted), Private: base.Private,
-	}
-	for _, item := range items {
-		if item.Status != state.ItemPending {
-			record.Batch.Left++
-		}
 	}
 	if opts.Session != "" {
 		record.Conversation = state.Conversation{Agent: agentName, ID: opts.Session}
 	}
-	return &Draft{Options: opts, Notice: base.Notice(), project: project, goal: goal, run: record, items: items}, nil
+	draft := &Draft{Options: opts, Notice: base.Notice(), project: project, goal: goal, run: record}
+	return draft, draft.listTasks(ctx)
 }
 
 // Open names the run, and writes all of it but its record, which the caller gives a run.Start.
@@ -106,7 +100,7 @@ func (d *Draft) Open(tx *state.Tx) (state.Run, error) {
 		}
 		tx.Move(update)
 	}
-	local := state.Local{Checkout: d.project.Repo.Root, Options: d.Options, Notice: d.Notice}
+	local := state.Local{Checkout: d.project.Repo.Root, Options: d.Options, Notice: d.Notice, PlanBranch: d.planBranch}
 	if folder, below := strings.CutPrefix(d.Dir, local.Checkout+"/"); below {
 		local.Folder = folder
 	}

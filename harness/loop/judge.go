@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,6 +32,8 @@ func (w *worker) decide(ctx context.Context, a *attempt) error {
 		a.result.Detail, a.result.Output = state.Brief(a.finding.Error, 300), state.Digest(a.finding.Error, 3000)
 	case a.job.Demo() > 0: // it was told to change nothing, so what it changed is saved but not judged
 		a.end(state.RoundInterrupted, state.Demonstration)
+	case a.job.Plans:
+		return w.takePlan(a)
 	case !a.edited && a.outcome.Question:
 		a.end(state.Unchanged, state.Question)
 	case !a.edited && a.round.Claim != state.ClaimDone:
@@ -83,6 +86,7 @@ func (w *worker) judge(ctx context.Context, a *attempt) error {
 
 func (w *worker) judgeOnce(ctx context.Context, a *attempt, turn time.Duration) error {
 	r := w.runner
+	a.closed = r.tasks.closedSoFar()
 	s := r.recorder.state()
 	conflicts, err := w.merge(ctx, a, s.Work)
 	if err != nil {
@@ -108,19 +112,46 @@ func (w *worker) judgeOnce(ctx context.Context, a *attempt, turn time.Duration) 
 		ClaimsDone: s.ClaimsDone(a.job, a.round.Claim, tree != head), Since: s.Base,
 		Exclusive: func(ctx context.Context) error { return r.exclusive(ctx, a, s.Work) },
 	}
-	if item := a.job.Item; item != nil {
-		a.candidate.Task, a.candidate.Since = cmp.Or(item.Task, item.Name), cmp.Or(item.Since, s.Head)
+	if err := r.addTasks(a, s); err != nil {
+		return err
 	}
+	adds := tree != a.candidate.Carried
 	if err := w.runChecks(ctx, a); err != nil {
 		return err
 	}
-	judged := run.Judged{Claim: a.round.Claim, Result: a.result, Edited: a.edited, Differs: a.candidate.Tree != head}
+	judged := run.Judged{Claim: a.round.Claim, Result: a.result, Edited: a.edited, Differs: a.candidate.Tree != head, Adds: adds}
 	a.round.Verdict = s.Verdict(a.job, judged)
+	a.edited = a.edited || a.round.Verdict == state.Carried // an earlier round's steps may be all that it adds
 	if a.round.Verdict == state.Reverted {
 		return nil
 	}
 	return a.candidate.Exclusive(ctx)
 }
+
+// addTasks tells the candidate which tasks it is to close, and what work is carried between them.
+func (r *runner) addTasks(a *attempt, s run.State) (err error) {
+	c := &a.candidate
+	if a.job.Item != nil {
+		a.carried = nil
+		if c.ClaimsDone && s.Batch.Carried > 0 {
+			a.carried = r.tasks.with(state.ItemCarried)
+		}
+		c.Task, c.Since = claimed(a.closing(), s.Head)
+	}
+	switch {
+	case s.Options.Plan == "":
+	case s.Options.InPlace && s.Batch.Carried == 0: // there, whatever fails stays in the files
+		c.Carried = c.KeptTree
+	default:
+		if c.Carried, err = r.repo.TreeOf(s.Work); err == nil {
+			c.Carried, err = r.tasks.file.copyOver(c.Carried, c.KeptTree)
+		}
+	}
+	return err
+}
+
+// closing lists the tasks that are done if the attempt's claim holds.
+func (a *attempt) closing() []state.Item { return append(slices.Clone(a.carried), *a.job.Item) }
 
 // exclusive waits for the right to keep, which the attempt then holds until it is recorded.
 func (r *runner) exclusive(ctx context.Context, a *attempt, work git.Hash) error {
@@ -130,7 +161,7 @@ func (r *runner) exclusive(ctx context.Context, a *attempt, work git.Hash) error
 		}
 		a.exclusive = true
 	}
-	if r.recorder.state().Work != work {
+	if r.recorder.state().Work != work || r.tasks.closedSoFar() != a.closed {
 		return errOutdated
 	}
 	return nil
@@ -147,7 +178,7 @@ func (w *worker) merge(ctx context.Context, a *attempt, work git.Hash) (conflict
 	if err != nil || onto == from {
 		return nil, err
 	}
-	tree, err := r.tasks.withPlanOf(a.tree, from)
+	tree, err := r.tasks.file.copyOver(a.tree, from)
 	if err != nil {
 		return nil, err
 	}
@@ -162,7 +193,7 @@ func (w *worker) merge(ctx context.Context, a *attempt, work git.Hash) (conflict
 // trim gives the attempt's tree without what is never the agent's to keep: its edits to the plan, and
 // new files outside the scope, which do not cost the round.
 func (r *runner) trim(a *attempt, head git.Hash) (git.Hash, error) {
-	tree, err := r.tasks.withPlanOf(a.tree, head)
+	tree, err := r.tasks.file.copyOver(a.tree, head)
 	if err != nil {
 		return "", err
 	}
@@ -183,10 +214,8 @@ func (r *runner) trim(a *attempt, head git.Hash) (git.Hash, error) {
 func (w *worker) runChecks(ctx context.Context, a *attempt) (err error) {
 	plain := a.candidate
 	if plain.ClaimsDone && a.job.Item != nil {
-		if a.candidate.Tree, err = w.runner.tasks.tick(plain.Tree, a.job.Item); err != nil {
-			return err
-		}
-		if a.candidate.KeptTree, err = w.runner.tasks.tick(plain.KeptTree, a.job.Item); err != nil {
+		c := &a.candidate
+		if err := w.runner.tasks.tick(a.closing(), &c.Tree, &c.KeptTree, &c.Carried); err != nil {
 			return err
 		}
 	}

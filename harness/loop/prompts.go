@@ -34,11 +34,15 @@ type rules struct {
 // loadPrompts takes each template from the checkout, the user's configuration folder or the binary.
 func loadPrompts(checkout string, suite *check.Suite, reviewed bool) (*prompts, error) {
 	opts := suite.Options
+	planName := opts.Plan
+	if opts.WritesPlan() {
+		planName = ""
+	}
 	p := &prompts{
-		templates: template.New("").Funcs(template.FuncMap{"line": text.Line, "quote": quote, "list": text.List}),
+		templates: template.New("").Funcs(template.FuncMap{"line": text.Line, "quote": quote, "list": text.List, "join": join}),
 		rules: rules{
 			Verify: redact.Text(opts.Verify), Until: redact.Text(opts.Until), Metric: redact.Text(opts.Metric),
-			Plan: opts.Plan, Protection: suite.Files.Describe(),
+			Plan: planName, Protection: suite.Files.Describe(),
 			Minimize: opts.Minimize, Holdout: opts.Holdout != "", InPlace: opts.InPlace,
 			Checked: len(opts.Checks()) > 0, Reviewed: reviewed,
 		},
@@ -88,6 +92,8 @@ func (p *prompts) render(name string, b briefing) (string, error) {
 	}
 	return agent.PromptMark + strings.TrimSpace(prompt.String()) + "\n", nil
 }
+
+func join(names []string) string { return strings.Join(names, ", ") }
 
 // quote indents foreign text, so that nothing in it reads as a heading or as a last line.
 func quote(foreign string) string {

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -19,7 +20,8 @@ type Judge struct {
 	workspace *sandbox.Checks
 	checks    check.List
 	record    state.Run
-	tasks     *tasks
+	// names is as realNames gives it.
+	names map[int]string
 }
 
 // OpenJudge gives the judge of a run with these options. Close it after use.
@@ -36,7 +38,7 @@ func OpenJudge(project *state.Project, record state.Run, opts config.Options) (*
 	if err != nil {
 		return nil, err
 	}
-	tasks, err := loadTasks(project.Repo, view, record, opts)
+	names, err := realNames(project, view, record, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +49,7 @@ func OpenJudge(project *state.Project, record state.Run, opts config.Options) (*
 		Project: project, Config: cfg, Options: opts, Run: owner, Machine: sandbox.NewMachine(),
 		Say: func(string) {}, Show: func(int, string) {},
 	}
-	j := &Judge{suite: suite, sandboxes: sandboxes, workspace: sandboxes.ForChecks(), record: record, tasks: tasks}
+	j := &Judge{suite: suite, sandboxes: sandboxes, workspace: sandboxes.ForChecks(), record: record, names: names}
 	j.checks = suite.For(check.Tools{Workspace: j.workspace, Incumbent: sandboxes.ForChecks()})
 	return j, nil
 }
@@ -63,7 +65,7 @@ func (j *Judge) Recheck(ctx context.Context, commit git.Hash, round state.Round)
 	if err != nil {
 		return check.Result{}, err
 	}
-	c.Round, c.Item = round.N, j.tasks.realName(&state.Item{N: round.ItemN, Name: round.Item})
+	c.Round, c.Item = round.N, cmp.Or(j.names[round.ItemN], round.Item)
 	j.workspace.Reset()
 	return j.checks.Judge(ctx, c)
 }

@@ -32,6 +32,7 @@ func (r *runner) record(a *attempt) ([]run.Action, error) {
 	event := run.RoundEnded{
 		Job: a.job, After: a.next, Result: a.result, Against: a.candidate.Run.Head,
 		ClaimsDone: a.candidate.ClaimsDone, Closer: r.memory.closer(a), Notes: a.notes,
+		Carried: a.carried, Plan: a.planned,
 	}
 	actions, err := r.recorder.commit(func(s run.State) (_ run.Event, err error) {
 		event.Tip, err = r.extendAttempts(s, a)
@@ -45,9 +46,7 @@ func (r *runner) record(a *attempt) ([]run.Action, error) {
 		return nil, err
 	}
 	r.memory.remember(a)
-	if saved, ok := run.Find[run.SaveItem](actions); ok {
-		r.tasks.update(saved.Item)
-	}
+	r.tasks.update(actions)
 	return actions, nil
 }
 

@@ -130,9 +130,7 @@ func (r *runner) load() (err error) {
 		return err
 	}
 	r.language = recovery.Language(r.cfg.Notify.Language, r.goal)
-	if r.tasks, err = loadTasks(r.repo, view, record, r.opts); err != nil {
-		return err
-	}
+	r.tasks = &tasks{recorder: r.recorder, say: r.say, file: &planFile{}}
 	r.scheduler = &scheduler{recorder: r.recorder, tasks: r.tasks, board: r.board, numbered: record.Last}
 	r.memory, err = recall(r.repo, view, record)
 	return err
@@ -216,6 +214,10 @@ func (r *runner) work(ctx context.Context) error {
 	err := workers.Wait()
 	r.endWork(nil)
 	following.Wait()
+	if err == nil {
+		// A person may have added a task during the last round. The next pass then runs it.
+		err = r.tasks.tidy(context.WithoutCancel(ctx))
+	}
 	if err == nil {
 		_, err = r.recorder.apply(run.Idle{})
 	}

@@ -27,13 +27,16 @@ type scheduler struct {
 }
 
 // take waits for a worker's next job. It is not ok when this pass will have no more.
-func (s *scheduler) take(ctx context.Context, worker int) (job run.Job, ok bool) {
+func (s *scheduler) take(ctx context.Context, worker int) (job run.Job, ok bool, err error) {
 	for ctx.Err() == nil {
 		changed := s.recorder.nextChange()
-		offer, others := s.offer(worker)
+		offer, others, err := s.offer(ctx, worker)
+		if err != nil {
+			return job, false, err
+		}
 		if offer.Job != nil {
 			s.board.clear(0)
-			return *offer.Job, true
+			return *offer.Job, true, nil
 		}
 		if offer.Wait == 0 && !others {
 			break
@@ -52,22 +55,37 @@ func (s *scheduler) take(ctx context.Context, worker int) (job run.Job, ok bool)
 		case <-timer:
 		}
 	}
-	return job, false
+	return job, false, nil
 }
 
 // offer asks the run, and also reports whether any job is running.
-func (s *scheduler) offer(worker int) (offer run.Offer, others bool) {
+func (s *scheduler) offer(ctx context.Context, worker int) (offer run.Offer, others bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	now := s.recorder.state()
-	offer = now.Offer(worker, s.running, s.tasks.next(s.running), time.Now())
+	item, err := s.nextTask(ctx)
+	if err != nil {
+		return offer, false, err
+	}
+	offer = s.recorder.state().Offer(worker, s.running, item, time.Now())
 	if offer.Job != nil && s.follower.busy() {
 		offer = run.Offer{Wait: followEvery}
 	}
 	if offer.Job != nil {
 		s.running = append(s.running, *offer.Job)
 	}
-	return offer, len(s.running) > 0
+	return offer, len(s.running) > 0, nil
+}
+
+// nextTask gives a task that may start. Once a person has changed the plan, none does until the running ones end.
+func (s *scheduler) nextTask(ctx context.Context) (*state.Item, error) {
+	if len(s.running) == 0 {
+		err := s.tasks.tidy(ctx)
+		return s.tasks.next(nil), err
+	}
+	if news, err := s.tasks.news(ctx); err != nil || news != nil {
+		return nil, err
+	}
+	return s.tasks.next(s.running), nil
 }
 
 // finish hands a worker's job back.

@@ -15,8 +15,8 @@ func TestTheGraceDelaysARoundAndAMessageTakesItsPlace(t *testing.T) {
 		r := &recorder{changed: make(chan struct{}), since: began, record: state.Run{
 			Phase: state.Looping, Loop: state.Loop{Target: 3, Next: began.Add(15 * time.Second)},
 		}}
-		s := &scheduler{recorder: r, tasks: &tasks{}, board: newBoard()}
-		first, _ := s.take(t.Context(), 0)
+		s := &scheduler{recorder: r, tasks: &tasks{file: &planFile{}}, board: newBoard()}
+		first, _, _ := s.take(t.Context(), 0)
 		if first.Message != nil || time.Since(began) != 15*time.Second {
 			t.Fatalf("got %+v after %s", first, time.Since(began))
 		}
@@ -30,7 +30,7 @@ func TestTheGraceDelaysARoundAndAMessageTakesItsPlace(t *testing.T) {
 			r.mu.Unlock()
 			r.wake()
 		})
-		second, _ := s.take(t.Context(), 0)
+		second, _, _ := s.take(t.Context(), 0)
 		if second.Message == nil || time.Since(began) != 17*time.Second || s.mayTurn(first, false) {
 			t.Fatalf("got %+v after %s", second, time.Since(began))
 		}

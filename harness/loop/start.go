@@ -52,6 +52,9 @@ func (r *runner) start(ctx context.Context) (_ run.Event, err error) {
 	if err := r.agents.ready(ctx, r.say); err != nil {
 		return nil, err
 	}
+	if err := r.loadTasks(ctx); err != nil {
+		return nil, err
+	}
 	if record.Rehearsed { // for a new run, Prepare has just tried the signer
 		if err := r.repo.CheckSigner(ctx); err != nil {
 			return nil, err

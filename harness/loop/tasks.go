@@ -1,100 +1,237 @@
 package loop
 
 import (
-	"errors"
+	"cmp"
+	"context"
 	"fmt"
-	"io/fs"
-	"path/filepath"
 	"slices"
 	"sync"
 
-	"github.com/autosure/autosure/harness/batch"
+	"github.com/autosure/autosure/harness/plan"
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
-	"github.com/autosure/autosure/state/config"
-	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
+	"github.com/autosure/autosure/state/text"
 )
 
-// tasks are the items of a batch. Any other run has none.
+// tasks is a host's copy of its run's items, each with the words that the plan or the repository has for it.
+// A run that is no batch has none.
 type tasks struct {
-	repo *git.Repo
-	plan string
-	// real maps an item's number to its name as the repository has it. The journal's is redacted.
-	real map[int]string
+	recorder *recorder
+	say      func(...string)
 
-	mu    sync.Mutex
-	items []state.Item
-	// settled counts the leading items that are no longer pending.
-	settled int
+	// These change only while no job is running. file has no path, and plan is nil, in a run without a plan.
+	file *planFile
+	plan *plan.Plan
+	// inPlan maps an item's number to the index of its task in plan, and paths to its file with --each.
+	inPlan map[int]int
+	paths  map[int]string
+
+	mu     sync.Mutex
+	agenda run.Agenda
+	// place maps an item's number to its index in agenda.
+	place map[int]int
+	// closed counts the tasks of a plan that have become done or carried. What is ticked depends on those.
+	closed int
 }
 
-// listItems gives the tasks of a batch as of its base, and none for any other run.
-func listItems(repo *git.Repo, base git.Hash, opts config.Options) ([]state.Item, error) {
-	if !opts.Batch() {
+// loadTasks reads the items, and then their source, which the journal's redacted words cannot stand in for.
+func (r *runner) loadTasks(ctx context.Context) error {
+	t, record := r.tasks, r.recorder.state().Run
+	view, err := r.host.Journal.View()
+	if err != nil {
+		return err
+	}
+	items, err := view.Items(record)
+	if err != nil {
+		return err
+	}
+	t.arrange(items, nil)
+	if r.opts.Plan == "" {
+		t.paths, err = realNames(r.host.Project, view, record, r.opts)
+		return err
+	}
+	t.file, err = openPlanFile(r.host.Project, view, record, r.local)
+	if err != nil || r.recorder.state().Unplanned() {
+		return err
+	}
+	if err := t.follow(ctx); err != nil {
+		return err
+	}
+	if t.plan == nil && len(t.file.text) > 0 {
+		err = t.use(t.file.text, false)
+	}
+	t.say(t.describe()...)
+	return err
+}
+
+// follow takes up a person's changes to the plan. No job may be running.
+func (t *tasks) follow(ctx context.Context) error {
+	data, err := t.news(ctx)
+	if err != nil || data == nil {
+		return err
+	}
+	earlier := t.plan
+	if err := t.use(data, true); err != nil {
+		return err
+	}
+	if earlier != nil && len(t.plan.Left) > len(earlier.Left) {
+		t.say(t.plan.DescribeLeft()...)
+	}
+	return t.file.takeUp(data)
+}
+
+// news gives the person's plan if they have changed it.
+func (t *tasks) news(ctx context.Context) ([]byte, error) {
+	if t.file.path == "" || t.recorder.state().Unplanned() {
 		return nil, nil
 	}
-	found, err := findItems(repo, base, opts)
-	if err != nil {
-		return nil, fault.AsUsage(err)
-	}
-	items := make([]state.Item, len(found))
-	for i, item := range found {
-		items[i] = state.Item{N: i + 1, Name: item.Name, Task: item.Task, Status: state.ItemPending}
-		if item.Skip != "" {
-			items[i].Status, items[i].Reason = state.ItemSkipped, state.Reason(item.Skip)
-		}
-	}
-	return items, nil
+	data, err := t.file.news(ctx)
+	return data, cutOff(ctx, err)
 }
 
-func findItems(repo *git.Repo, base git.Hash, opts config.Options) ([]batch.Item, error) {
-	tree, err := repo.TreeOf(base)
+// use makes data the run's plan.
+func (t *tasks) use(data []byte, changed bool) error {
+	s, items := t.recorder.state(), t.items()
+	found, event, err := readPlan(data, s.Batch, items)
 	if err != nil {
-		return nil, err
+		return unreadable(t.file, s.ID, err)
 	}
-	if opts.Plan == "" {
-		files, err := repo.Files(tree)
-		if err != nil {
-			return nil, err
-		}
-		return batch.Each(repo.Root, files, opts.Each)
+	if changed && s.Options.WritesPlan() {
+		event.Written = text.Decode(data)
 	}
-	plan, err := repo.ReadFile(tree, opts.Plan)
-	if errors.Is(err, fs.ErrNotExist) {
-		// A plan that git does not hold is read from the disk, and only the journal ticks it off.
-		path := opts.Plan
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(repo.Root, path)
-		}
-		plan, err = config.ReadFile(path)
-	}
+	actions, err := t.recorder.apply(event)
 	if err != nil {
-		return nil, fmt.Errorf("reading --plan: %w", err)
+		return err
 	}
-	return batch.Plan(plan)
+	// New items are numbered in the plan's order.
+	added := len(items)
+	t.plan, t.inPlan = found, map[int]int{}
+	var order []int
+	for i, task := range event.Tasks {
+		if task.N == 0 && !task.Ticked {
+			added++
+			task.N = added
+		}
+		if task.N > 0 {
+			t.inPlan[task.N], order = i, append(order, task.N)
+		}
+	}
+	t.arrange(withSaved(items, actions), order)
+	return nil
 }
 
-// GivenUp lists a run's tasks that failed or were skipped, and that are worth another try.
-func GivenUp(view state.View, record state.Run) ([]state.Item, error) {
-	items, err := view.Items(record)
-	return slices.DeleteFunc(items, func(item state.Item) bool {
-		unsafe := item.Reason == batch.SystemFolder || item.Reason == batch.OtherHome
-		return item.Status == state.ItemPending || item.Status == state.ItemDone || unsafe
-	}), err
+// arrange makes the agenda: the items that the plan does not have, and then its own in that order.
+func (t *tasks) arrange(items []state.Item, order []int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.agenda, t.place = nil, map[int]int{}
+	inOrder := t.recorder.settings.Options.Plan != ""
+	for i, item := range items {
+		if _, listed := t.inPlan[item.N]; listed {
+			continue
+		}
+		task := run.Task{Item: item}
+		if inOrder {
+			task.Wave = i - len(items)
+		}
+		t.place[item.N], t.agenda = len(t.agenda), append(t.agenda, task)
+	}
+	placeOfTask := map[int]int{}
+	for _, n := range order {
+		source := t.plan.Tasks[t.inPlan[n]]
+		task := run.Task{Item: items[n-1], Wave: source.Wave}
+		for _, need := range source.Needs {
+			if place, ok := placeOfTask[need]; ok && !t.plan.Tasks[need].Done {
+				task.Needs = append(task.Needs, place)
+			}
+		}
+		placeOfTask[t.inPlan[n]], t.place[n] = len(t.agenda), len(t.agenda)
+		t.agenda = append(t.agenda, task)
+	}
 }
 
-func loadTasks(repo *git.Repo, view state.View, record state.Run, opts config.Options) (*tasks, error) {
-	items, err := view.Items(record)
-	t := &tasks{repo: repo, plan: opts.Plan, items: items, real: map[int]string{}}
-	// A plan outside git may be gone or changed by now. Its tasks then keep the names that the journal has.
-	source, _ := listItems(repo, record.Base, opts)
-	for i, item := range source[:min(len(source), len(items))] {
-		if item.Name != items[i].Name && (len(opts.Each) > 0 || state.Stored(item.Name) == items[i].Name) {
-			t.real[item.N] = item.Name
+// items gives them in the order of their numbers.
+func (t *tasks) items() []state.Item {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	items := make([]state.Item, len(t.agenda))
+	for _, task := range t.agenda {
+		items[task.N-1] = task.Item
+	}
+	return items
+}
+
+// describe says what the plan holds, and what of it is not run.
+func (t *tasks) describe() []string {
+	s := t.recorder.state()
+	if t.plan == nil {
+		return []string{t.file.path + " is gone, so its tasks are run as the journal has them."}
+	}
+	name := cmp.Or(t.file.inTree, t.file.path)
+	lines := []string{fmt.Sprintf("Plan: %s has %s, one for each %s; %d to do.",
+		name, state.Count(len(t.plan.Tasks), "task"), t.plan.Unit, s.Batch.Pending()+s.Batch.Carried)}
+	if last := len(t.plan.Tasks) - 1; s.Options.Parallel > 1 && last > 0 && t.plan.Tasks[last].Wave == last {
+		lines = append(lines, "They run one at a time. Only neighbours that start with [P] run side by side.")
+	}
+	return append(lines, t.plan.DescribeLeft()...)
+}
+
+// tidy does what has to wait until no job is running: it follows the plan, and skips what cannot be done.
+func (t *tasks) tidy(ctx context.Context) error {
+	if t.file.path == "" || t.recorder.state().Phase != state.Looping {
+		return nil
+	}
+	if err := t.follow(ctx); err != nil {
+		return err
+	}
+	actions, err := t.recorder.apply(run.BetweenTasks{Agenda: t.snapshot()})
+	t.update(actions)
+	return err
+}
+
+func (t *tasks) snapshot() run.Agenda {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.agenda)
+}
+
+// next gives a task that may start, or nil.
+func (t *tasks) next(running []run.Job) *state.Item {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.agenda.Next(running)
+}
+
+// update takes in the items that an event has saved.
+func (t *tasks) update(actions []run.Action) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, action := range actions {
+		saved, ok := action.(run.SaveItem)
+		if !ok {
+			continue
+		}
+		if _, known := t.place[saved.N]; !known {
+			t.place[saved.N], t.agenda = len(t.agenda), append(t.agenda, run.Task{})
+		}
+		t.agenda[t.place[saved.N]].Item = saved.Item
+		if t.file.path != "" && (saved.Status == state.ItemDone || saved.Status == state.ItemCarried) {
+			t.closed++
 		}
 	}
-	return t, err
+}
+
+func (t *tasks) closedSoFar() int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.closed
+}
+
+func (t *tasks) with(status state.ItemStatus) []state.Item {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.agenda.With(status)
 }
 
 // realName gives the name that the agent and the checks are given, and none for no item.
@@ -102,74 +239,44 @@ func (t *tasks) realName(item *state.Item) string {
 	if item == nil {
 		return ""
 	}
-	if name, ok := t.real[item.N]; ok {
-		return name
+	if i, listed := t.inPlan[item.N]; listed {
+		return t.plan.Tasks[i].Name
 	}
-	return item.Name
-}
-
-// next gives the first pending task that no job has, or nil.
-func (t *tasks) next(running []run.Job) *state.Item {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for t.settled < len(t.items) && t.items[t.settled].Status != state.ItemPending {
-		t.settled++
-	}
-	for _, item := range t.items[t.settled:] {
-		taken := slices.ContainsFunc(running, func(job run.Job) bool { return job.Item != nil && job.Item.N == item.N })
-		if item.Status == state.ItemPending && !taken {
-			return &item
-		}
-	}
-	return nil
-}
-
-func (t *tasks) update(item state.Item) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.items[item.N-1] = item
+	return cmp.Or(t.paths[item.N], item.Name)
 }
 
 // done gives the real names of the finished tasks.
 func (t *tasks) done() (names []string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, item := range t.items {
-		if item.Status == state.ItemDone {
-			names = append(names, t.realName(&item))
-		}
+	for _, item := range t.with(state.ItemDone) {
+		names = append(names, t.realName(&item))
 	}
 	return names
 }
 
-// withPlanOf gives tree with the plan file as it is in other. The plan is autosure's to edit, so an
-// agent's own ticks never count.
-func (t *tasks) withPlanOf(tree, other git.Hash) (git.Hash, error) {
-	return t.editPlan(tree, other, func(plan []byte) []byte { return plan })
+// indexes gives the places in the plan of those items that it has.
+func (t *tasks) indexes(items []state.Item) (indexes []int) {
+	for _, item := range items {
+		if i, listed := t.inPlan[item.N]; listed {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
 }
 
-// tick gives tree with the box of item ticked.
-func (t *tasks) tick(tree git.Hash, item *state.Item) (git.Hash, error) {
-	return t.editPlan(tree, tree, func(plan []byte) []byte {
-		ticked, _ := batch.Tick(plan, t.realName(item)) // a plan without that box stays as it is
-		return ticked
-	})
-}
-
-func (t *tasks) editPlan(tree, source git.Hash, edit func([]byte) []byte) (git.Hash, error) {
-	if t.plan == "" {
-		return tree, nil
+// tick puts the plan into each tree, with the tasks ticked that are done, and those of closing.
+func (t *tasks) tick(closing []state.Item, trees ...*git.Hash) (err error) {
+	if t.file.inTree == "" {
+		return nil
 	}
-	entry, err := t.repo.Lookup(source, t.plan)
-	if errors.Is(err, fs.ErrNotExist) {
-		return tree, nil
+	ticked := t.plan.Tick(t.indexes(append(t.with(state.ItemDone), closing...))...)
+	for _, tree := range trees {
+		if *tree == "" {
+			continue
+		}
+		*tree, err = t.file.put(*tree, ticked)
+		if err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return "", err
-	}
-	plan, err := t.repo.ReadBlob(entry.Hash)
-	if err != nil {
-		return "", err
-	}
-	return t.repo.EditTree(tree, []git.Edit{{Path: t.plan, Data: edit(plan), Mode: entry.Mode}})
+	return nil
 }

@@ -57,6 +57,11 @@ type attempt struct {
 	held, heldParent git.Hash
 	// exclusive says that it holds the runner's right to keep.
 	exclusive bool
+	// closed is as tasks.closedSoFar was when it was judged. carried lists the tasks that are done if its own is.
+	closed  int
+	carried []state.Item
+	// planned is set if it has written the run's plan.
+	planned *run.Planned
 	// candidate is what the checks were given, and result what they found.
 	candidate check.Candidate
 	result    check.Result
@@ -68,12 +73,12 @@ func (a *attempt) begun() bool { return !a.round.Started.IsZero() }
 func (w *worker) serve(ctx context.Context) error {
 	r := w.runner
 	for {
-		job, ok := r.scheduler.take(ctx, w.n)
+		job, ok, err := r.scheduler.take(ctx, w.n)
 		if !ok {
-			return nil
+			return err
 		}
 		a := &attempt{job: job}
-		err := r.exposed(func() error { return w.play(ctx, a) })
+		err = r.exposed(func() error { return w.play(ctx, a) })
 		if a.exclusive {
 			r.keeping.Release(1)
 		}
@@ -129,6 +134,11 @@ func (w *worker) play(ctx context.Context, a *attempt) error {
 	if err != nil {
 		return errors.Join(err, w.hold(a))
 	}
+	if a.planned != nil {
+		if err := r.tasks.showPlan(); err != nil {
+			return err
+		}
+	}
 	if cutOff, ok := run.Find[run.CutOff](actions); ok {
 		r.endWork(cut(cutOff.Reason))
 	}
@@ -148,6 +158,12 @@ func (w *worker) lay(ctx context.Context, a *attempt) (err error) {
 	}
 	if a.start, err = w.runner.repo.TreeOf(work); err != nil {
 		return err
+	}
+	if !s.Options.InPlace {
+		// The agent reads the plan as the person last saved it.
+		if err := w.runner.tasks.tick(nil, &a.start); err != nil {
+			return err
+		}
 	}
 	a.tree = a.start
 	return w.sandbox.Lay(ctx, a.start, head, 0)

@@ -67,7 +67,7 @@ func (t *tally) addTroubles(view state.View, run state.Run) error {
 	}
 	items, err := view.Items(run)
 	for _, item := range items {
-		if item.Status == state.ItemSkipped || item.Status == state.ItemFailed {
+		if item.Status.GivenUp() {
 			t.blockers[blockerKey(string(item.Status), item.Name+": "+templates.English.Word(string(item.Reason)))]++
 		}
 	}

@@ -25,6 +25,8 @@ type (
 	}
 	// SaveAgentNotes replaces what the agents have written down.
 	SaveAgentNotes struct{ Text string }
+	// SavePlan replaces the plan that the agent wrote.
+	SavePlan struct{ Text string }
 	// SaveWatcher writes the watcher's record.
 	SaveWatcher struct{ state.Watcher }
 )
@@ -51,6 +53,7 @@ func (SaveItem) action()       {}
 func (SaveNote) action()       {}
 func (SaveAttention) action()  {}
 func (SaveAgentNotes) action() {}
+func (SavePlan) action()       {}
 func (SaveWatcher) action()    {}
 func (Refuse) action()         {}
 func (Reply) action()          {}

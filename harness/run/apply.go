@@ -51,6 +51,8 @@ func save(tx *state.Tx, home state.Home, id state.ID, action Action) {
 		tx.PutAttention(id, action.N, action.Entry)
 	case SaveAgentNotes:
 		tx.PutAgentNotes(id, action.Text)
+	case SavePlan:
+		tx.PutWrittenPlan(id, action.Text)
 	case SaveWatcher:
 		tx.PutWatcher(home, action.Watcher)
 	}

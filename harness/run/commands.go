@@ -176,6 +176,8 @@ type Resume struct {
 	Rounds config.Rounds
 	// GivenUp lists the failed and skipped tasks that could be tried again.
 	GivenUp []state.Item
+	// NewTasks says that a person has put tasks into the plan, which the host will take up.
+	NewTasks bool
 }
 
 func (e Resume) apply(t *transition) {
@@ -188,14 +190,17 @@ func (e Resume) apply(t *transition) {
 	}
 	if t.Phase == state.Ended && t.Status != state.Stopped {
 		for _, item := range e.GivenUp {
-			t.do(SaveItem{state.Item{N: item.N, Name: item.Name, Task: item.Task, Status: state.ItemPending}})
-			t.Batch.Left--
+			t.saveItem(item.Status, retried(item))
 		}
+		t.Batch.Setback = false
 	}
 	t.freshStart()
 	hasLoop := t.Loop.Target != 0
 	t.Attached = t.Attached || t.Options.Session != "" && !hasLoop
 	ending, over := t.ending()
+	if e.NewTasks && (ending.Reason == state.BatchDone || ending.Reason == state.ItemsLeft) {
+		over = false
+	}
 	if over && len(t.Messages) == 0 && t.Unanswered != "" {
 		t.Messages = []state.Message{{Command: t.Unanswered}}
 	}

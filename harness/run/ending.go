@@ -1,8 +1,6 @@
 package run
 
 import (
-	"fmt"
-
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 )
@@ -30,7 +28,7 @@ func (s State) goalMet() state.Reason {
 	claimHolds := s.Loop.Claimed && !s.endPending() && s.Kept > 0
 	switch {
 	case s.Options.Batch():
-		if s.Batch.Done == s.Batch.Total {
+		if !s.endPending() {
 			return state.BatchDone
 		}
 	case s.Loop.Exact(), s.Repair:
@@ -56,8 +54,8 @@ func (s State) limitMet() state.Reason {
 		return s.SpentBudget()
 	case loop.Target == config.Unlimited && loop.FailedStreak >= maxFailedRounds:
 		return state.RoundsFailed
-	case s.Options.Batch():
-		if s.Batch.Done+s.Batch.Left == s.Batch.Total {
+	case s.Options.Batch() && !s.Unplanned():
+		if s.itemsOver() {
 			return state.ItemsLeft
 		}
 	case loop.Claimed && loop.IdleStreak > 0 && !loop.Exact():
@@ -81,6 +79,8 @@ func (s State) endingAt(limit state.Reason) state.Ending {
 		ending.Message += " Every round failed."
 	case s.Repair && !s.Options.Batch():
 		ending.Message += " Verify still fails."
+	case s.Batch.Total > 0 && limit != state.ItemsLeft:
+		ending.Message += " " + s.describeItems()
 	case s.endPending():
 		ending.Message += " The goal was not reached."
 	case s.Kept == 0 && (s.Checked || limit != state.RoundLimit):
@@ -110,7 +110,7 @@ func (s State) gained() bool {
 // endPending reports whether the run has an end to reach that it has not reached.
 func (s State) endPending() bool {
 	if s.Options.Batch() {
-		return s.Batch.Done < s.Batch.Total
+		return s.Unplanned() || s.Batch.Done < s.Batch.Size()
 	}
 	return s.Repair || s.Reached == "" && (s.Options.Until != "" || s.Options.Target != nil)
 }
@@ -150,7 +150,7 @@ func (s State) describe(reason state.Reason) string {
 	case state.AgentDone:
 		return "The agent says that it is done."
 	case state.BatchDone, state.ItemsLeft:
-		return fmt.Sprintf("%d of %s done.", s.Batch.Done, state.Count(s.Batch.Total, "item"))
+		return s.describeItems()
 	case state.RoundLimit:
 		if !s.Loop.Counted {
 			return "Ran " + state.Count(s.Loop.Completed, "round") + ", the default limit."

@@ -2,6 +2,7 @@ package run
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/autosure/autosure/state"
 )
@@ -9,13 +10,43 @@ import (
 // maxItemRounds bounds a task that is never done although its rounds are kept. It is a loop's default limit.
 const maxItemRounds = 50
 
+// saveItem writes a task that had the status was, and keeps the run's counts in step.
+func (t *transition) saveItem(was state.ItemStatus, item state.Item) {
+	t.Batch.Count(was, -1)
+	t.Batch.Count(item.Status, 1)
+	t.do(SaveItem{item})
+}
+
+// retried gives a task as it is before its first round. It keeps the word on how an earlier try went.
+func retried(item state.Item) state.Item {
+	return state.Item{
+		N: item.N, Name: item.Name, Task: item.Task, Under: item.Under, Detail: item.Detail, Status: state.ItemPending,
+	}
+}
+
+// Unplanned reports whether the run has yet to write its plan.
+func (s State) Unplanned() bool { return s.Options.WritesPlan() && s.Batch.Total == 0 }
+
+// itemsOver reports whether no task is left to give a round to.
+func (s State) itemsOver() bool {
+	return !s.Unplanned() && s.Batch.Pending() == 0 && (s.Batch.Carried == 0 || s.Batch.Setback)
+}
+
+// sharesWork reports whether an attempt that fails verify is carried into all later rounds, and not only
+// into those of its own task. While repairing, a task's work is that once the agent calls it finished.
+func (s State) sharesWork(ahead, claimsDone bool) bool { return ahead && (claimsDone || !s.Repair) }
+
+// handsOn reports whether the round leaves it to later tasks to make its work pass.
+func (e RoundEnded) handsOn() bool { return e.Result.Ahead && e.ClaimsDone && !e.Job.LastTask }
+
 // advanceItem records how the job's task stands after one of its rounds.
 func (e RoundEnded) advanceItem(t *transition, chain state.Chain) {
-	item, round, patience := *e.Job.Item, e.Round, t.Options.PatienceLimit()
+	item, round := *e.Job.Item, e.Round
 	item.Chain, item.Since = chain, cmp.Or(item.Since, e.Against)
 	item.Rounds++
+	shared := t.sharesWork(e.Result.Ahead, e.ClaimsDone)
 	switch {
-	case round.Verdict == state.Kept:
+	case round.Verdict == state.Kept, round.Verdict == state.Carried && shared && !e.ClaimsDone:
 		item.Tries = 0
 	case round.Verdict != state.Carried || chain.Steps == 0:
 		item.Tries++
@@ -23,25 +54,70 @@ func (e RoundEnded) advanceItem(t *transition, chain state.Chain) {
 	if e.claimVetoed() {
 		item.Vetoes++
 	}
+	item.Status, item.Reason = e.statusOf(item, t.State)
+	switch {
+	case item.Status == state.ItemDone:
+		item.Detail = e.whatItDid()
+		for _, carried := range e.Carried {
+			carried.Status = state.ItemDone
+			t.saveItem(state.ItemCarried, carried)
+		}
+		if len(e.Carried) > 0 {
+			t.do(Say{fmt.Sprintf("  That also ticks %s whose work was carried.", state.Count(len(e.Carried), "task"))})
+		}
+	case item.Status == state.ItemCarried:
+		item.Detail = e.whatItDid()
+		t.do(Say{"  Its work is carried into the next task, and is ticked when verify passes."})
+	case item.Status.GivenUp():
+		item.Detail = e.whyItFailed()
+		t.Batch.Setback = t.Work != t.Head && t.Options.Plan != ""
+	}
+	t.saveItem(state.ItemPending, item)
+}
+
+func (e RoundEnded) statusOf(item state.Item, s State) (state.ItemStatus, state.Reason) {
+	round, patience := e.Round, s.Options.PatienceLimit()
 	blocked := round.Claim == state.ClaimBlocked
 	switch {
 	case e.confirmed():
-		item.Status = state.ItemDone
-		t.Batch.Done++
+		return state.ItemDone, ""
+	case e.handsOn():
+		return state.ItemCarried, ""
 	case round.Reason == state.Reason(state.CausePermission), round.Reason == state.Question:
-		item.Status, item.Reason = state.ItemSkipped, round.Reason
-	case blocked && len(t.Options.Each) > 0:
-		item.Status, item.Reason = state.ItemSkipped, state.AgentBlocked
+		return state.ItemSkipped, round.Reason
+	case blocked && len(s.Options.Each) > 0:
+		return state.ItemSkipped, state.AgentBlocked
 	case blocked: // the whole plan waits for the person
 	case item.Vetoes >= maxVetoes:
-		item.Status, item.Reason = state.ItemFailed, state.Vetoed
+		return state.ItemFailed, state.Vetoed
 	case round.Verdict == state.RoundFailed, patience > 0 && item.Tries >= patience:
-		item.Status, item.Reason = state.ItemFailed, cmp.Or(round.Reason, state.NoProgress)
+		return state.ItemFailed, cmp.Or(round.Reason, state.NoProgress)
 	case item.Rounds >= maxItemRounds:
-		item.Status, item.Reason = state.ItemFailed, state.RoundLimit
+		return state.ItemFailed, state.RoundLimit
 	}
-	if item.Status == state.ItemSkipped || item.Status == state.ItemFailed {
-		t.Batch.Left++
+	return state.ItemPending, ""
+}
+
+func (e RoundEnded) whatItDid() string { return state.Brief(e.Round.Summary, 300) }
+
+func (e RoundEnded) whyItFailed() string {
+	why := fmt.Sprintf("Round %d was %s", e.Round.N, e.Round.Verdict)
+	if e.Round.Detail != "" {
+		why += " (" + state.Brief(e.Round.Detail, 200) + ")"
 	}
-	t.do(SaveItem{item})
+	if e.Round.Summary != "" {
+		why += ": " + state.Brief(e.Round.Summary, 200)
+	}
+	return why
+}
+
+func (s State) describeItems() string {
+	words := fmt.Sprintf("%d of %s done.", s.Batch.Done, state.Count(s.Batch.Size(), "item"))
+	if s.Batch.Carried > 0 {
+		words += fmt.Sprintf(" The work of %d more is carried, and does not pass yet.", s.Batch.Carried)
+	}
+	if s.Batch.NotRun > 0 {
+		words += fmt.Sprintf(" Not run: %s of the plan, as said at the start.", state.Count(s.Batch.NotRun, "line"))
+	}
+	return words
 }

@@ -17,6 +17,8 @@ type Job struct {
 	Epoch   int
 	// Item is nil outside a batch.
 	Item *state.Item
+	// LastTask says that no other task is pending. Plans says that the round is to write the plan.
+	LastTask, Plans bool
 	// Chain is the work of its own that it builds on, if there is any.
 	Chain state.Chain
 }
@@ -63,12 +65,17 @@ func (s State) Offer(worker int, running []Job, item *state.Item, now time.Time)
 		}
 	}
 	left := s.Loop.Remaining()
-	if left != config.Unlimited && int(left) <= counted || s.Options.Batch() && item == nil {
+	switch {
+	case left != config.Unlimited && int(left) <= counted:
+		return Offer{}
+	case s.Unplanned() && len(running) == 0:
+		return Offer{Job: &Job{Worker: worker, Epoch: s.Loop.Epoch, Plans: true}}
+	case s.Options.Batch() && (item == nil || s.mustDropWork()):
 		return Offer{}
 	}
 	job := &Job{Worker: worker, Epoch: s.Loop.Epoch, Item: item, Chain: s.chainOf(worker)}
 	if item != nil {
-		job.Chain = item.Chain
+		job.Chain, job.LastTask = item.Chain, s.Batch.Pending() == 1
 	}
 	return Offer{Job: job}
 }

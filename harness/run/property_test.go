@@ -44,20 +44,22 @@ func newWorld(t *rapid.T) *world {
 	opts.Rounds = config.Rounds(rapid.IntRange(0, 6).Draw(t, "rounds"))
 	opts.MaxTokens = rapid.SampledFrom([]int64{0, 0, 50}).Draw(t, "tokens")
 	w := &world{T: t, now: time.Unix(1e9, 0), passed: map[git.Hash]bool{"base": true}}
-	switch rapid.SampledFrom([]string{"goal", "until", "converge", "plan", "each", "no revert"}).Draw(t, "kind") {
+	switch rapid.SampledFrom([]string{"goal", "until", "converge", "plan", "plan", "auto", "each", "no revert"}).Draw(t, "kind") {
 	case "until":
 		opts.Until = "until"
 	case "converge":
 		opts.Converge = 2
 	case "plan":
 		opts.Plan = "plan.md"
+	case "auto":
+		opts.Plan = "auto"
 	case "each":
 		opts.Each = []string{"*"}
 	case "no revert":
 		opts.NoRevert = true
 	}
 	record := state.Run{ID: "r", Base: "base", Head: "base", Work: "base", Attempts: "base"}
-	if opts.Batch() {
+	if opts.Batch() && !opts.WritesPlan() {
 		record.Batch.Total = 3
 		for n := range record.Batch.Total {
 			w.items = append(w.items, state.Item{N: n + 1, Name: fmt.Sprint("task ", n+1), Status: state.ItemPending})
@@ -94,6 +96,9 @@ func (w *world) give(event run.Event) []run.Action {
 	}
 	for _, action := range actions {
 		if saved, ok := action.(run.SaveItem); ok {
+			if saved.N > len(w.items) {
+				w.items = append(w.items, saved.Item)
+			}
 			w.items[saved.N-1] = saved.Item
 		}
 	}
@@ -136,7 +141,7 @@ func (w *world) Continue(t *rapid.T) {
 
 func (w *world) Resume(t *rapid.T) {
 	givenUp := slices.DeleteFunc(slices.Clone(w.items), func(item state.Item) bool {
-		return item.Status == state.ItemPending || item.Status == state.ItemDone
+		return !item.Status.GivenUp()
 	})
 	if w.command(run.Resume{Rounds: config.Rounds(rapid.IntRange(0, 9).Draw(t, "total")), GivenUp: givenUp}) {
 		w.silenced, w.overruled = false, false
@@ -170,11 +175,12 @@ func (w *world) Begin(*rapid.T) { w.begin() }
 
 // begin starts a job on the first free worker, and reports whether there was one, or will be.
 func (w *world) begin() (started, later bool) {
+	w.tidy()
 	for worker := range w.s.Options.Parallel {
 		if slices.ContainsFunc(w.running, func(job run.Job) bool { return job.Worker == worker }) {
 			continue
 		}
-		offer := w.s.Offer(worker, w.running, w.nextItem(), w.now)
+		offer := w.s.Offer(worker, w.running, w.agenda().Next(w.running), w.now)
 		if offer.Job == nil {
 			later = later || offer.Wait > 0
 			continue
@@ -189,20 +195,11 @@ func (w *world) begin() (started, later bool) {
 		case !w.s.MayTurn(job, false):
 			w.Fatalf("a job is offered that may not start")
 		}
+		w.checkOrder(*offer.Job)
 		w.running = append(w.running, *offer.Job)
 		return true, later
 	}
 	return false, later
-}
-
-func (w *world) nextItem() *state.Item {
-	for _, item := range w.items {
-		taken := slices.ContainsFunc(w.running, func(job run.Job) bool { return job.Item != nil && job.Item.N == item.N })
-		if item.Status == state.ItemPending && !taken {
-			return &item
-		}
-	}
-	return nil
 }
 
 // End ends a running job: its turn fails, or its work is judged.
@@ -219,7 +216,11 @@ func (w *world) End(t *rapid.T) {
 	event.After = w.turns(job, rapid.SampledFrom(causes).Draw(t, "cause"))
 	switch event.After.Kind {
 	case recovery.Proceed:
-		w.judge(t, &event)
+		if job.Plans {
+			w.writePlan(t, &event)
+		} else {
+			w.judge(t, &event)
+		}
 	case recovery.Halt:
 		event.Round.Verdict = state.RoundInterrupted
 	default:
@@ -278,8 +279,13 @@ func (w *world) judge(t *rapid.T, e *run.RoundEnded) {
 	if w.s.Options.Until != "" && rapid.Bool().Draw(t, "until") {
 		e.Result.Reached = state.UntilPassed
 	}
+	if w.s.Options.Plan != "" {
+		w.judgeTask(t, e)
+	}
 	round.Reason = e.Result.Reason
-	round.Verdict = w.s.Verdict(e.Job, run.Judged{Claim: round.Claim, Result: e.Result, Edited: edited, Differs: edited})
+	round.Verdict = w.s.Verdict(e.Job, run.Judged{
+		Claim: round.Claim, Result: e.Result, Edited: edited, Differs: edited || w.s.Work != w.s.Head, Adds: edited,
+	})
 	if round.Verdict == state.Kept {
 		round.Commit = git.Hash(fmt.Sprint("kept ", round.N))
 		w.passed[round.Commit] = e.Result.Passed()
@@ -291,6 +297,7 @@ func (w *world) Leave(t *rapid.T) {
 	if len(w.running) > 0 || !w.s.Active() {
 		return
 	}
+	w.tidy()
 	w.fromHost(run.Idle{})
 	if w.s.ClosingCheckDue(false) {
 		reason := rapid.SampledFrom([]state.Reason{"", "", "", state.VerifyFailed}).Draw(t, "closing")
@@ -318,13 +325,7 @@ func (w *world) Check(*rapid.T) {
 			w.Fatalf("message %s is lost", id)
 		}
 	}
-	counts := map[state.ItemStatus]int{}
-	for _, item := range w.items {
-		counts[item.Status]++
-	}
-	if s.Batch.Done != counts[state.ItemDone] || s.Batch.Left != counts[state.ItemFailed]+counts[state.ItemSkipped] {
-		w.Fatalf("%+v counts %+v", s.Batch, w.items)
-	}
+	w.checkTasks()
 	if s.Status == state.Succeeded {
 		w.checkSuccess()
 	}
@@ -334,7 +335,7 @@ func (w *world) checkSuccess() {
 	s, opts := w.s, w.s.Options
 	switch {
 	case opts.Batch():
-		if s.Batch.Done != s.Batch.Total {
+		if s.Batch.Done != s.Batch.Size() || s.Unplanned() {
 			w.Fatalf("success with tasks left: %+v", s.Batch)
 		}
 	case s.Kept == 0, s.Repair:
@@ -356,6 +357,7 @@ func TestEveryHistoryKeepsThePromises(t *testing.T) {
 		t.Repeat(map[string]func(*rapid.T){
 			"": w.Check, "stop": w.Stop, "message": w.Message, "continue": w.Continue, "resume": w.Resume,
 			"spend": w.Spend, "crash": w.Crash, "leave": w.Leave, "begin": w.Begin, "end": w.End,
+			"edit":  w.EditPlan,
 			"round": func(t *rapid.T) { w.Begin(t); w.End(t) },
 			"rounds": func(t *rapid.T) {
 				for range 3 {

@@ -26,6 +26,9 @@ type RoundEnded struct {
 	ClaimsDone, Closer bool
 	// Notes, if set, replaces what the agents have written down.
 	Notes *string
+	// Carried lists the tasks that are done if the job's is. Plan is set if the round has written the plan.
+	Carried []state.Item
+	Plan    *Planned
 }
 
 func (e RoundEnded) apply(t *transition) {
@@ -43,6 +46,9 @@ func (e RoundEnded) apply(t *transition) {
 		t.do(SaveAgentNotes{*e.Notes})
 	}
 	e.announce(t)
+	if e.Plan != nil {
+		e.Plan.apply(t)
+	}
 
 	progress := round.Verdict == state.Kept || t.Repair && round.Verdict == state.Carried && e.Closer
 	chain := e.moveWork(t)
@@ -83,6 +89,7 @@ func (e RoundEnded) moveWork(t *transition) state.Chain {
 	case round.Verdict == state.Kept:
 		t.Kept++
 		t.Head, t.Work, chain = round.Commit, round.Commit, state.Chain{}
+		t.Batch.Setback = false
 	case round.Verdict == state.Reverted:
 		t.Reverted++
 		if chain.Steps > 0 {
@@ -91,9 +98,12 @@ func (e RoundEnded) moveWork(t *transition) state.Chain {
 	case round.Attempt == "":
 	case t.Options.InPlace:
 		t.Work = round.Attempt
+	case round.Verdict == state.Unchanged && t.Batch.Carried > 0: // no round undoes the work of another task
 	case round.Verdict == state.Unchanged: // it undid what was carried, or did what another round has done
 		t.Work, chain = t.Head, state.Chain{}
 	case round.Verdict != state.Carried:
+	case t.sharesWork(e.Result.Ahead, e.ClaimsDone):
+		t.Work, chain = round.Attempt, state.Chain{}
 	case !t.carriesAll():
 		chain = state.Chain{From: round.From, Work: round.Attempt, Steps: chain.Steps + 1}
 	case e.Job.Item != nil:

@@ -18,6 +18,8 @@ type Judged struct {
 	Result check.Result
 	// Edited says that the turn changed a file, and Differs that the candidate is not the kept work.
 	Edited, Differs bool
+	// Adds says that it is not the carried work either.
+	Adds bool
 }
 
 // Verdict says what becomes of an attempt.
@@ -26,6 +28,8 @@ func (s State) Verdict(job Job, j Judged) state.Verdict {
 	switch {
 	case j.Result.Passed() && j.Differs:
 		return state.Kept
+	case j.Result.Ahead && j.Adds:
+		return state.Carried
 	case j.Result.Passed(), !j.Edited:
 		return state.Unchanged
 	case reason == state.Conflict:

@@ -59,7 +59,7 @@ type Options struct {
 	Copy    []string `toml:"copy,omitempty" part:"terms" help:"copy ignored files that match a <GLOB> into the workspace (repeats)"`
 	InPlace bool     `toml:"in_place,omitempty" trust:"true" help:"let the agent edit the checkout itself; nothing is reverted"`
 	Session string   `toml:"session,omitempty" part:"job" help:"with --in-place, continue the agent's conversation of this <ID>"`
-	Plan    string   `toml:"plan,omitempty" part:"job" help:"one task per unticked checkbox of this Markdown <FILE>"`
+	Plan    string   `toml:"plan,omitempty" part:"job" help:"work through the tasks of this <FILE>; with auto, the first turn writes the plan"`
 	Each    []string `toml:"each,omitempty" part:"job" help:"one task per file that matches a <GLOB> (repeats)"`
 
 	Parallel   int      `toml:"parallel,omitempty" help:"<N> agents at once"`
@@ -88,6 +88,9 @@ func (o Options) Checks() []string {
 
 // Batch reports whether the run works through a list of items.
 func (o Options) Batch() bool { return o.Plan != "" || len(o.Each) > 0 }
+
+// WritesPlan reports whether the run's first turn writes its plan.
+func (o Options) WritesPlan() bool { return o.Plan == "auto" }
 
 // RoundLimit is the limit that was given, or else the default.
 func (o Options) RoundLimit() Rounds {

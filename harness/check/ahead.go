@@ -1,0 +1,76 @@
+package check
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/autosure/autosure/harness/check/protect"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/text"
+)
+
+// In a plan, one task may write the tests that a later one makes pass. Such work is ahead: it fails verify,
+// and nothing else is wrong with it.
+
+// rejected gives the result of a candidate that fails verify, and says whether it is only ahead.
+func (v verify) rejected(ctx context.Context, c Candidate, own outcome) (result Result, err error) {
+	result = v.runner.rejection(reasonOf(own), own)
+	// A verify that looks at one task passes for the next whatever became of this one.
+	perTask := strings.Contains(v.Options.Verify, "AUTOSURE_ITEM")
+	if c.Carried != "" && result.Reason == state.VerifyFailed && !own.racy && !perTask {
+		result.Ahead, err = v.ahead(ctx, c, own)
+	}
+	if result.Ahead && !c.Run.Repair {
+		result.Detail += ", only for tests that were written first"
+	}
+	return result, err
+}
+
+func (v verify) ahead(ctx context.Context, c Candidate, own outcome) (bool, error) {
+	edits, err := v.Files.Edits(c.Carried, c.Tree)
+	undoes := func(e protect.Edit) bool { return e.RemovesTests() || e.Role.Steers() && !e.Added() }
+	if err != nil || slices.ContainsFunc(edits, undoes) {
+		return false, err
+	}
+	if c.Run.Repair {
+		return true, nil
+	}
+	if c.Carried == c.KeptTree {
+		rest, err := v.Files.Graft(c.Tree, c.KeptTree, keepNone)
+		return len(edits) > 0 && rest == c.KeptTree, err
+	}
+	if c.Tree == c.Carried {
+		return true, nil
+	}
+	// Tests are waiting already, so this may be code on the way to them. It must break none of the kept work's.
+	kept, err := newCrossRuns(v, c, own).grafted(ctx, c.Tree, c.KeptTree, usualTries)
+	return kept.OK(), err
+}
+
+// withCarriedTests holds a candidate that has passed to the tests as they were first written. It may correct
+// them, and that counts as a change of expectations, but then its tests must still fail without its code.
+func (t testEdits) withCarriedTests(ctx context.Context, result Result) (Result, error) {
+	c := t.c
+	if c.Carried == "" || c.Carried == c.KeptTree || c.Run.Repair || !result.Passed() {
+		return result, nil
+	}
+	edits, err := t.Files.Edits(c.Carried, c.Tree)
+	files := paths(edits, changesEarlier)
+	if err != nil || len(files) == 0 {
+		return result, err
+	}
+	if result.Evidence == "" || slices.ContainsFunc(edits, protect.Edit.RemovesTests) {
+		detail := "It deletes or weakens the tests that were written first, in " + text.List(files) +
+			". Make them pass."
+		return Result{Reason: state.Protected, Detail: detail}, nil
+	}
+	first, err := t.grafted(ctx, c.Tree, c.Carried, usualTries)
+	if err != nil || first.OK() {
+		return result, err
+	}
+	detail := "It passes the tests that were written first only with its edits to " + text.List(files) + "."
+	result.Evidence, result.Detail = state.ChangedExpectations, strings.TrimSpace(detail+" "+result.Detail)
+	result.Attention = append(result.Attention, state.Attention{Kind: state.AttentionExpectations, Detail: detail})
+	return result, nil
+}
