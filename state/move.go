@@ -97,6 +97,9 @@ func (l *Local) move(from, to string) {
 		return filepath.Join(to, rest)
 	}
 	l.Checkout = rename(l.Checkout)
+	for i, path := range l.Options.Hide {
+		l.Options.Hide[i] = rename(path)
+	}
 }
 
 // unlinkedHome looks for a private folder that the first release made for this repository elsewhere. It wrote no
