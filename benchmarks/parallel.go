@@ -33,7 +33,7 @@ func noise(f *fixture) {
 		run, took := f.result(f.repo(100), fmt.Sprintf(
 			`autosure run goal --rounds 200 --patience 0 --parallel %d `+
 				`--agent-cmd '%s; echo x > new-$AUTOSURE_ROUND' --verify '%s' `+
-				`--metric '%s' --minimize`,
+				`--metric '%s' --minimize --max-samples 12`,
 			workers, spin(40_000), spin(40_000), metric))
 		row(fmt.Sprintf("`--parallel %d`", workers), fmt.Sprint(run.Loop.Completed), fmt.Sprint(run.Kept), ms(took))
 	}
