@@ -57,7 +57,7 @@ func (s *Suite) referenceTrees(run state.Run) (reference, whole git.Hash, err er
 }
 
 // withNewCheckFiles adds each check file that a commit up to head has added, as it first was. One that
-// steers the checks stays out, since it could switch the others off.
+// could switch the others off stays out.
 func (s *Suite) withNewCheckFiles(memo *references, whole, head git.Hash) (git.Hash, error) {
 	var trees []git.Hash
 	at := head
@@ -84,7 +84,7 @@ func (s *Suite) withNewCheckFiles(memo *references, whole, head git.Hash) (git.H
 		}
 		var added []git.Edit
 		for _, edit := range edits {
-			if changesEarlier(edit) {
+			if !s.Files.Supplies(edit) {
 				continue
 			}
 			if _, missing := s.Repo.Lookup(reference, edit.Path); missing != nil {

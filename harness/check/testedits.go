@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -66,8 +67,10 @@ func (t testEdits) verdict(edits []protect.Edit, before earlier, newChecks outco
 		return Result{Detail: edited(edits)}, nil
 	case before.OK():
 		return Result{Evidence: state.Proved, Detail: strings.TrimSpace(proof(newChecks) + " " + edited(edits))}, nil
-	case t.checksAreTheGoal(t.c), before.unmet:
-		return t.protected(edits, before.outcome, "While the checks are the goal, it must pass them as they were")
+	case before.unmet:
+		return t.unmet(edits, before.outcome)
+	case t.checksAreTheGoal(t.c):
+		return t.protected(edits, before.outcome, asTheyWere)
 	case !newChecks.OK():
 		return changedExpectations(edits, before.outcome), nil
 	}
@@ -81,30 +84,55 @@ func (t testEdits) verdict(edits []protect.Edit, before earlier, newChecks outco
 	return forReview, nil
 }
 
-// onlyAddsToReference reports whether the candidate has every file of the reference as it is there.
-func (t testEdits) onlyAddsToReference() (bool, error) {
+const asTheyWere = "While the checks are the goal, it must pass them as they were"
+
+// unmet judges a candidate that fails checks which the kept work fails too. They may fail only for want of
+// a test, as when the goal is to write one. Then no test fails, and there is none or the output names the new file.
+func (t testEdits) unmet(edits []protect.Edit, before outcome) (Result, error) {
+	all, err := t.sinceReference()
+	if err != nil {
+		return Result{}, err
+	}
+	supplied := paths(edits, t.Files.Supplies)
+	alters := func(edit protect.Edit) bool { return !t.Files.Supplies(edit) }
+	wanted := func(file string) bool { return !t.Files.HasTests() || strings.Contains(before.Both, path.Base(file)) }
+	wasMissing := len(before.tests.Failed) == 0 && slices.ContainsFunc(supplied, wanted)
+	if !wasMissing || slices.ContainsFunc(slices.Concat(edits, all), alters) {
+		return t.protected(edits, before, asTheyWere)
+	}
+	return newExpectations("Verify passes only with the check files that it adds: " + text.List(supplied) + "."), nil
+}
+
+// sinceReference lists how the candidate's check files differ from the reference.
+func (t testEdits) sinceReference() ([]protect.Edit, error) {
 	reference, _, err := t.referenceTrees(t.c.Run)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	edits, err := t.Files.Edits(reference, t.c.Tree)
+	return t.Files.Edits(reference, t.c.Tree)
+}
+
+// onlyAddsToReference reports whether the candidate has every file of the reference as it is there.
+func (t testEdits) onlyAddsToReference() (bool, error) {
+	edits, err := t.sinceReference()
 	return !slices.ContainsFunc(edits, changesEarlier), err
 }
 
 // protected rejects a candidate that fails the earlier checks. An earlier round may have made the edit.
 func (t testEdits) protected(edits []protect.Edit, before outcome, why string) (Result, error) {
-	if !slices.ContainsFunc(edits, changesEarlier) {
-		reference, _, err := t.referenceTrees(t.c.Run)
-		if err == nil {
-			edits, err = t.Files.Edits(reference, t.c.Tree)
-		}
-		if err != nil {
-			return Result{}, err
-		}
+	all, err := t.sinceReference()
+	if err != nil {
+		return Result{}, err
+	}
+	how, files := "with the earlier version of", paths(edits, changesEarlier)
+	if len(files) == 0 {
+		files = paths(all, changesEarlier)
+	}
+	if len(files) == 0 {
+		how, files = "without the new", paths(edits, protect.Edit.Added)
 	}
 	result := t.runner.rejection(state.Protected, before)
-	files := paths(edits, changesEarlier)
-	result.Detail = fmt.Sprintf("Verify fails with the earlier version of %s. %s.", text.List(files), why)
+	result.Detail = fmt.Sprintf("Verify fails %s %s. %s.", how, text.List(files), why)
 	if len(files) > 0 {
 		result.Advice = protect.HowToUnprotect(files[0])
 	}
@@ -143,7 +171,10 @@ func changedExpectations(edits []protect.Edit, before outcome) Result {
 	if failed := before.tests.Failed; len(failed) > 0 {
 		detail += ": " + text.List(failed)
 	}
-	detail = strings.TrimSpace(detail + ". " + edited(edits))
+	return newExpectations(strings.TrimSpace(detail + ". " + edited(edits)))
+}
+
+func newExpectations(detail string) Result {
 	return Result{
 		Evidence: state.ChangedExpectations, NewReference: true, Detail: detail,
 		Attention: []state.Attention{{Kind: state.AttentionExpectations, Detail: detail}},

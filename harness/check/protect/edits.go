@@ -30,6 +30,14 @@ func (e Edit) RemovesTests() bool {
 	return e.New == "" && (e.Role == Test || e.Role == Benchmark || e.Role == InlineTests)
 }
 
+// HasTests reports whether the base has any test, benchmark or fixture.
+func (r *Rules) HasTests() bool { return len(r.testsIn) > 0 }
+
+// Supplies reports whether an edit only gives the checks a file that they lacked, and cannot switch off the others.
+func (r *Rules) Supplies(edit Edit) bool {
+	return edit.Added() && (!edit.Role.Steers() || edit.Role == Script || !r.hasCheckFiles)
+}
+
 // Edits lists the differences between two trees that bear on the checks.
 func (r *Rules) Edits(from, to git.Hash) (edits []Edit, err error) {
 	if !r.checked {

@@ -30,6 +30,7 @@ type Rules struct {
 	scope, protect, unprotect globs
 	checked                   bool // without checks there is nothing to fool
 	usesNPM                   bool
+	hasCheckFiles             bool            // in the base
 	tested                    map[string]bool // files that a check runs as the code under test
 }
 
@@ -71,6 +72,12 @@ func NewRules(repo *git.Repo, base git.Hash, options RuleOptions) (*Rules, error
 	for i, command := range commands {
 		t.hidden, t.measuring = i >= len(options.Checks), command == options.Metric
 		t.shell(command, place{dir: "."})
+	}
+	_, hasScripts := r.files["package.json"]
+	r.hasCheckFiles = hasScripts && r.usesNPM
+	for file := range r.roles {
+		_, exists := r.files[file]
+		r.hasCheckFiles = r.hasCheckFiles || exists
 	}
 	return r, nil
 }
