@@ -43,7 +43,7 @@ func (r claudeRequest) refusal(o Options, workspace, tempDir string) string {
 		return "Only a person may change the agent's rules and hooks, or git's own files."
 	case inWorkspace:
 		return ""
-	case writes && (r.Reason == "safetyCheck" || holds(o.Checkout)),
+	case writes && r.Reason == "safetyCheck", writes && !o.Fenced && holds(o.Checkout),
 		writes && !o.Fenced && !slices.ContainsFunc(append(o.extraDirs(), tempDir, "/tmp"), holds):
 		return "This path is outside the folders that the agent may write."
 	}
