@@ -129,6 +129,9 @@ func (s *Server) commit(tx *state.Tx, request Request, record state.Command, don
 func (r Request) line() string {
 	command := r.Command
 	command.Goal, command.Text = state.Brief(command.Goal, 200), state.Brief(command.Text, 200)
+	if r.File == "" && (r.Round > 0 || r.Onto != "") {
+		return strings.TrimPrefix(command.String(), "/")
+	}
 	if r.File == "" {
 		return strings.TrimSpace("autosure " + string(r.Verb) + " " + cmp.Or(command.Goal, r.Run))
 	}

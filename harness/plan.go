@@ -33,6 +33,8 @@ func (s *Server) plan(ctx context.Context, request Request) (effect, error) {
 	switch request.Verb {
 	case inbox.Run:
 		return s.start(ctx, cfg, request)
+	case inbox.Accept, inbox.Drop, inbox.Rebase:
+		return s.amend(cfg, request)
 	case inbox.Resume:
 		return s.resume(ctx, cfg, request)
 	default:

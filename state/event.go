@@ -21,6 +21,7 @@ const (
 	EventRevert    EventKind = "revert"
 	EventRecovery  EventKind = "recovery"
 	EventFinish    EventKind = "finish"
+	EventApply     EventKind = "apply"
 	EventProposal  EventKind = "proposal"
 	EventApproval  EventKind = "approval"
 	EventRejection EventKind = "rejection"

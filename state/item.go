@@ -65,6 +65,7 @@ func (s ItemStatus) GivenUp() bool { return s == ItemFailed || s == ItemSkipped 
 // Why a task is skipped without a fault of its own, and why a round that was to write a plan has not.
 const (
 	NeedsFailedTask Reason = "needs_failed_task"
+	Dropped         Reason = "dropped"
 	NeverPassed     Reason = "never_passed"
 	NoPlan          Reason = "no_plan"
 )

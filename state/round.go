@@ -113,6 +113,9 @@ type Round struct {
 	// ItemN is the task's number, since two names may look alike once they are redacted.
 	ItemN int `toml:"item_n,omitempty"`
 
+	// Amendment is set in a round that carries out accept, drop or rebase.
+	Amendment Amendment `toml:"amendment,inline,omitempty"`
+
 	Summary string   `toml:"summary,multiline,omitempty"`
 	Tools   []string `toml:"tools,omitempty"`
 	// Claim is the agent's last line, and Needs what it asked of a person there.

@@ -78,6 +78,14 @@ type Run struct {
 	// Rechecked is the last commit that passed its checks again from a clean set-up.
 	Rechecked git.Hash `toml:"rechecked,omitempty"`
 
+	// Dropped lists the kept rounds that a person has taken out again.
+	Dropped []int `toml:"dropped,omitempty"`
+	// Rebased is the round that last moved the work to another base, and Origin the base on which the run began.
+	Rebased int      `toml:"rebased,omitempty"`
+	Origin  git.Hash `toml:"origin,omitempty"`
+	Rebase  *Rebase  `toml:"rebase,omitempty"`
+	Applied *Applied `toml:"applied,omitempty"`
+
 	// Measured is the commit of the metric's baseline: Base, or in a repair the first that passed.
 	Measured git.Hash `toml:"measured,omitempty"`
 
@@ -186,6 +194,8 @@ type Message struct {
 	Demo int `toml:"demo,omitempty"`
 	// Resume is why a turn that the person started in their own conversation failed.
 	Resume Cause `toml:"resume,omitempty"`
+	// Amendment, if set, is asked for in place of a turn.
+	Amendment Amendment `toml:"amendment,inline,omitempty"`
 }
 
 // Key tells this run from any other that ever had its id.

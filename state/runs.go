@@ -149,7 +149,11 @@ func (v View) Notes(run Run, limit int) ([]Note, error) {
 
 // Attention gives what a person should look at before merging the run, in the order in which it arose.
 func (v View) Attention(run Run) ([]Attention, error) {
-	return loadRange[Attention](v, run.ID.Dir()+"/attention", 1, run.Attentions)
+	entries, err := loadRange[Attention](v, run.ID.Dir()+"/attention", 1, run.Attentions)
+	// A flaky test stays flaky without the round that showed it.
+	return slices.DeleteFunc(entries, func(entry Attention) bool {
+		return entry.Kind != AttentionFlaky && slices.Contains(run.Dropped, entry.Round)
+	}), err
 }
 
 // AgentNotes gives what the run's agents have written down for later rounds.

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -37,6 +38,7 @@ type RunStatus struct {
 	Started   time.Time     `json:"started"`
 	Updated   time.Time     `json:"updated"`
 	Attention []Attention   `json:"attention"`
+	Applied   *Applied      `json:"applied,omitempty"`
 	Items     []Item        `json:"items"`
 	Rounds    []RoundStatus `json:"rounds,omitzero"`
 }
@@ -61,20 +63,21 @@ type MetricStatus struct {
 
 // RoundStatus is a round as scripts read it.
 type RoundStatus struct {
-	N        int                `json:"n"`
-	Verdict  Verdict            `json:"verdict"`
-	Reason   Reason             `json:"reason"`
-	Detail   string             `json:"detail,omitempty"`
-	Evidence Evidence           `json:"evidence,omitempty"`
-	Attempt  git.Hash           `json:"attempt"`
-	Metric   *float64           `json:"metric"`
-	Change   *Change            `json:"change,omitempty"`
-	Metrics  map[string]float64 `json:"metrics,omitempty"`
-	Moved    []Change           `json:"moved,omitempty"`
-	Summary  string             `json:"summary"`
-	Item     string             `json:"item,omitempty"`
-	Failing  []string           `json:"failing_tests,omitempty"`
-	Review   *Review            `json:"review,omitempty"`
+	N         int                `json:"n"`
+	Verdict   Verdict            `json:"verdict"`
+	Reason    Reason             `json:"reason"`
+	Detail    string             `json:"detail,omitempty"`
+	Evidence  Evidence           `json:"evidence,omitempty"`
+	Attempt   git.Hash           `json:"attempt"`
+	Metric    *float64           `json:"metric"`
+	Change    *Change            `json:"change,omitempty"`
+	Metrics   map[string]float64 `json:"metrics,omitempty"`
+	Moved     []Change           `json:"moved,omitempty"`
+	Summary   string             `json:"summary"`
+	Item      string             `json:"item,omitempty"`
+	Failing   []string           `json:"failing_tests,omitempty"`
+	Review    *Review            `json:"review,omitempty"`
+	Amendment Amendment          `json:"amendment,omitzero"`
 }
 
 // Status gives the round as scripts read it.
@@ -82,7 +85,7 @@ func (r Round) Status() RoundStatus {
 	return RoundStatus{
 		N: r.N, Verdict: r.Verdict, Reason: r.Reason, Detail: r.Explanation(), Evidence: r.Evidence, Attempt: r.Attempt,
 		Metric: r.Metric, Summary: r.Summary, Item: r.Item, Failing: r.Failing, Review: r.Review,
-		Change: r.Change, Metrics: r.Metrics, Moved: r.Moved,
+		Change: r.Change, Metrics: r.Metrics, Moved: r.Moved, Amendment: r.Amendment,
 	}
 }
 
@@ -133,6 +136,9 @@ func (p *Project) status(view View, run Run, withRounds bool) (RunStatus, error)
 	}
 	if over := ending.Status == Succeeded || ending.Status == Exhausted || run.Outcome.Reason == PersonsMessage || ending.Reason == PersonsMessage; over {
 		status.Loop.Remaining = count(0)
+	}
+	if run.Applied != nil && run.Applied.Head == run.Head {
+		status.Applied = run.Applied
 	}
 	if m := run.Metric; m != nil {
 		status.Metric = &MetricStatus{Name: m.Name, Baseline: m.Baseline, Best: m.Best, Gain: run.Gain}
@@ -191,6 +197,9 @@ func (s RunStatus) Line() string {
 	line := fmt.Sprintf("%s: %s; %s, %d kept, %d reverted", s.Run, s.Status, rounds, s.Kept, s.Reverted)
 	if s.Circuit != CircuitClosed {
 		line += "; circuit " + string(s.Circuit)
+	}
+	if s.Applied != nil {
+		line += "; applied to " + cmp.Or(s.Applied.Branch, s.Applied.Commit.Short())
 	}
 	if s.Message != "" {
 		line += ". " + Brief(s.Message, 400)

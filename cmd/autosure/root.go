@@ -29,7 +29,8 @@ func rootCommand(e *env) *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Run", []*cobra.Command{demoCommand(e), demoAgentCommand(e), runCommand(e), resumeCommand(e), stopCommand(e),
-			applyCommand(e), watchCommand(e), sendCommand(e)}},
+			watchCommand(e), sendCommand(e)}},
+		{"Merge", []*cobra.Command{applyCommand(e), rebaseCommand(e), acceptCommand(e), dropCommand(e)}},
 		{"Look", []*cobra.Command{statusCommand(e), logCommand(e), showCommand(e), uiCommand(e), auditCommand(e),
 			pruneCommand(e)}},
 		{"Share", []*cobra.Command{reportCommand(e), prCommand(e), syncCommand(e), ciCommand(e)}},

@@ -2,6 +2,7 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -100,9 +101,9 @@ func (a *auditor) branch(ref string, want git.Hash, local bool) error {
 	return nil
 }
 
-// walk visits the commits between the base and tip, newest first.
-func (a *auditor) walk(tip git.Hash, visit func(git.Hash, git.Commit)) error {
-	for tip != a.run.Base {
+// walk visits the commits between base and tip, newest first.
+func (a *auditor) walk(base, tip git.Hash, visit func(git.Hash, git.Commit)) error {
+	for tip != base {
 		commit, err := a.repo.ReadCommit(tip)
 		if err != nil {
 			return err
@@ -116,9 +117,9 @@ func (a *auditor) walk(tip git.Hash, visit func(git.Hash, git.Commit)) error {
 	return nil
 }
 
-// kept checks that the run's branch holds the kept rounds and nothing else.
+// kept checks that the run's branch holds the kept rounds and nothing else. A rebase stands for those before it.
 func (a *auditor) kept() error {
-	err := a.walk(a.run.Head, func(hash git.Hash, commit git.Commit) {
+	err := a.walk(a.run.Base, a.run.Head, func(hash git.Hash, commit git.Commit) {
 		round := a.rounds[state.ParseEvent(commit.Message).Round]
 		if round.Verdict != state.Kept || round.Commit != hash {
 			a.problem("commit %s on its branch is no kept round", hash.Short())
@@ -126,8 +127,15 @@ func (a *auditor) kept() error {
 		}
 		a.Kept = append(a.Kept, round)
 	})
-	if slices.Reverse(a.Kept); err == nil && len(a.Kept) != a.run.Kept {
-		a.problem("its branch holds %d of its %d kept rounds", len(a.Kept), a.run.Kept)
+	slices.Reverse(a.Kept)
+	want := 0
+	for _, round := range a.rounds {
+		if round.Verdict == state.Kept && round.N >= a.run.Rebased {
+			want++
+		}
+	}
+	if err == nil && len(a.Kept) != want {
+		a.problem("its branch holds %d of its %d kept rounds", len(a.Kept), want)
 	}
 	return err
 }
@@ -136,7 +144,7 @@ func (a *auditor) kept() error {
 func (a *auditor) attempts() error {
 	present, reverted := map[git.Hash]bool{}, map[git.Hash]bool{}
 	absent := 0 // a push may have left the attempts up to this round behind
-	err := a.walk(a.run.Attempts, func(hash git.Hash, commit git.Commit) {
+	err := a.walk(cmp.Or(a.run.Origin, a.run.Base), a.run.Attempts, func(hash git.Hash, commit git.Commit) {
 		event := state.ParseEvent(commit.Message)
 		present[hash] = true
 		reverted[commit.Parents[0]] = event.Attempt == commit.Parents[0]

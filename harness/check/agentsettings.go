@@ -13,7 +13,7 @@ import (
 type agentSettings struct{ *Suite }
 
 func (a agentSettings) Judge(_ context.Context, c Candidate) (Result, error) {
-	if !c.Changes() {
+	if !c.Changes() && c.Occasion != Accepted {
 		return Result{}, nil
 	}
 	changes, err := a.Repo.DiffTrees(c.KeptTree, c.Tree)

@@ -22,6 +22,7 @@ func (s *Suite) For(tools Tools) List {
 	commands := &runner{suite: s, workspace: tools.Workspace}
 	return List{
 		scope{s},
+		resolution{s},
 		verify{s, commands, tools.Reviewer != nil},
 		metric{s, commands, tools.Incumbent},
 		guards{s, tools},
@@ -77,6 +78,10 @@ const (
 	Closing
 	// Recheck asks only whether a commit passes, with no comparison.
 	Recheck
+	// Rearranged judges the kept work with a round dropped, or on another base. The metric is taken, not compared.
+	Rearranged
+	// Accepted is Rearranged for an attempt that a person vouches for, which only verify may reject.
+	Accepted
 )
 
 // Candidate is a commit to judge.
@@ -98,6 +103,9 @@ type Candidate struct {
 	// ClaimsDone says that the agent takes the goal or its task, which began on the commit Since, to be reached.
 	ClaimsDone bool
 	Since      git.Hash
+	// Merged is the tree that git made in a rebase, and Conflicts the files that it could not merge.
+	Merged    git.Hash
+	Conflicts []string
 	// Exclusive, if set, waits until no other candidate can be kept. A check calls it before work that would
 	// be wasted if the kept work moved on, and passes on its error.
 	Exclusive func(context.Context) error
@@ -107,6 +115,9 @@ type Candidate struct {
 
 // Changes reports whether the candidate is a round's change to the kept work.
 func (c Candidate) Changes() bool { return c.Occasion == Round && c.Tree != c.KeptTree }
+
+// amends reports whether a person has asked for the candidate, whose own check files are therefore trusted.
+func (c Candidate) amends() bool { return c.Occasion == Rearranged || c.Occasion == Accepted }
 
 // proven reports whether the candidate is the kept work, which has passed every command as it would now run.
 func (c Candidate) proven() bool {

@@ -13,7 +13,7 @@ type holdout struct {
 }
 
 func (h holdout) Judge(ctx context.Context, c Candidate) (Result, error) {
-	if h.Options.Holdout == "" || c.proven() {
+	if h.Options.Holdout == "" || c.proven() || c.Occasion == Accepted {
 		return Result{}, nil
 	}
 	cmd := h.command(c, "holdout", h.Options.Holdout)

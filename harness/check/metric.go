@@ -36,6 +36,8 @@ func (m metric) Judge(ctx context.Context, c Candidate) (Result, error) {
 		return m.rehearse(ctx, c, p)
 	case c.Occasion == Closing && c.Run.Metric != nil && c.Run.Head != c.Run.Measured:
 		return m.confirm(ctx, c, p)
+	case c.amends():
+		return m.remeasure(ctx, c, p)
 	case !c.Changes():
 		return Result{}, nil
 	}
@@ -102,6 +104,26 @@ func (m metric) calibrate(ctx context.Context, c Candidate, p *probe, tree git.H
 	known.MetricForm = p.form
 	result.Numbers, known.Others = beside.summarize(known.Best)
 	return m.aim(ctx, p, tree, result)
+}
+
+// remeasure takes the number that later rounds have to beat, after a person has changed the kept work.
+// The guards wait for the closing check.
+func (m metric) remeasure(ctx context.Context, c Candidate, p *probe) (Result, error) {
+	result, err := m.calibrate(ctx, c, p, c.Tree)
+	if bad, isUnreadable := errors.AsType[unreadable](err); isUnreadable {
+		return Result{Reason: state.NoMetric, Detail: bad.why, Output: bad.output()}, nil
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	result.Numbers.outputs = nil
+	if before := c.Run.Metric; before != nil {
+		result.Metric.Baseline = before.Baseline
+		if c.Merged == "" { // on another base, each guarded number is measured anew
+			result.Metric.Guarded = before.Guarded
+		}
+	}
+	return result, nil
 }
 
 func (m metric) compare(ctx context.Context, c Candidate, p *probe) (Result, error) {

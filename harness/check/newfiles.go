@@ -19,7 +19,7 @@ const (
 type newFiles struct{ *Suite }
 
 func (n newFiles) Judge(_ context.Context, c Candidate) (Result, error) {
-	if !c.Changes() {
+	if !c.Changes() && c.Occasion != Accepted {
 		return Result{}, nil
 	}
 	changes, err := n.Repo.DiffTrees(c.KeptTree, c.Tree)

@@ -109,7 +109,7 @@ func (s *Suite) distrust(reference git.Hash) {
 // trusted gives the tree on which a run's end or its metric is judged: tree with the reference's check
 // files, and with tests in new files.
 func (s *Suite) trusted(c Candidate, tree git.Hash) (git.Hash, error) {
-	if c.Found.Evidence == state.ChangedExpectations {
+	if c.Found.Evidence == state.ChangedExpectations || c.amends() {
 		return tree, nil
 	}
 	reference, _, err := s.referenceTrees(c.Run)

@@ -69,7 +69,7 @@ func (r Result) plus(later Result) Result {
 	r.Review = cmp.Or(later.Review, r.Review)
 	r.Value = cmp.Or(later.Value, r.Value)
 	r.Metric = cmp.Or(later.Metric, r.Metric)
-	if later.Numbers.outputs != nil {
+	if later.Value != nil || later.Numbers.outputs != nil {
 		r.Numbers = later.Numbers
 	}
 	r.Lost = r.Lost || later.Lost

@@ -24,7 +24,7 @@ func (u until) Judge(ctx context.Context, c Candidate) (Result, error) {
 			return Result{Flaky: result.flakes}, err
 		}
 		return u.runner.rejection(state.RecheckFailed, result), nil
-	case c.Occasion != Rehearsal && !c.Changes():
+	case c.Occasion != Rehearsal && !c.Changes() && !c.amends():
 		return Result{}, nil
 	}
 	// Failing is what it usually does, so it is tried again only when the agent expects it to pass.

@@ -17,6 +17,7 @@ type ApplyOptions struct {
 	Squash     bool
 	Message    string // for a squash or merge commit
 	Plan       string // the path of the run's --plan, if it has one
+	WayOut     string // what to try first after a conflict
 }
 
 // How says in which way the work comes in.
@@ -41,6 +42,9 @@ type Plan struct {
 	// version of each file that the run started with or changed. It may be empty when the work is
 	// applied already. No ref reaches either yet.
 	Tree, WorkingTree git.Hash
+
+	// OnUncommitted says that the work was made on changes that were not committed.
+	OnUncommitted bool
 
 	Commits   int      // the kept commits that come in
 	Inherited int      // those of Commits that are an earlier run's, from whose result this one started
@@ -81,7 +85,7 @@ func PlanApply(ctx context.Context, repo *git.Repo, o ApplyOptions) (*Plan, erro
 	}
 	plan := &Plan{
 		How: AlreadyApplied, Branch: state.ShortRef(branch), Commit: next.head,
-		Tree: next.committed, WorkingTree: next.files,
+		Tree: next.committed, WorkingTree: next.files, OnUncommitted: p.work.base.uncommitted(),
 	}
 	if next.position == p.now {
 		return plan, nil

@@ -219,6 +219,9 @@ func (p *planner) addWork(ctx context.Context, tree git.Hash) (result git.Hash, 
 		advice = fmt.Sprintf("with your changes committed, resolve it by hand after `git cherry-pick %s..%s`",
 			base.hash.Short(), tip.hash.Short())
 	}
+	if p.options.WayOut != "" {
+		advice = p.options.WayOut + ", or " + advice
+	}
 	applied = p.replayed
 	if p.work.inherited > applied && p.holds(ctx, tree, p.work.inherited) {
 		applied = p.work.inherited
@@ -275,7 +278,7 @@ func (p *planner) leftOut(ctx context.Context) (int, error) {
 func (p *planner) merge(ctx context.Context, base, ours, theirs git.Hash, advice string) (git.Hash, error) {
 	tree, conflicts, err := p.repo.MergeTrees(ctx, base, ours, theirs)
 	if slices.Contains(conflicts, p.options.Plan) {
-		if ours, theirs, ok := p.mergeTicks(ours, theirs); ok {
+		if ours, theirs, ok := MergeTicks(p.repo, p.options.Plan, ours, theirs); ok {
 			tree, conflicts, err = p.repo.MergeTrees(ctx, base, ours, theirs)
 		}
 	}

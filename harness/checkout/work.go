@@ -69,6 +69,16 @@ func readWork(ctx context.Context, repo *git.Repo, base, head git.Hash) (work, e
 	return work{base: at, kept: newestFirst, inherited: len(newestFirst) - own}, err
 }
 
+// WorkBase gives the commit whose difference to head is the kept work that onto lacks.
+func WorkBase(ctx context.Context, repo *git.Repo, base, head, onto git.Hash) (git.Hash, error) {
+	w, err := readWork(ctx, repo, base, head)
+	if err != nil {
+		return "", err
+	}
+	common, err := repo.MergeBase(ctx, onto, head)
+	return w.above(common).base.hash, err
+}
+
 func madeByRound(c commit) bool { return len(c.Parents) == 1 && state.ParseEvent(c.Message).Round > 0 }
 
 func readCommit(repo *git.Repo, hash git.Hash) (commit, error) {

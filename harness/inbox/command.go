@@ -29,6 +29,9 @@ const (
 	Approve  Verb = "approve"
 	Reject   Verb = "reject"
 	Demo     Verb = "demo"
+	Accept   Verb = "accept"
+	Drop     Verb = "drop"
+	Rebase   Verb = "rebase"
 )
 
 // Unlimited is the number of rounds of a loop with no round limit.
@@ -44,6 +47,9 @@ type Command struct {
 	Text string
 	// Rounds is 0 when the command names no number.
 	Rounds int
+	// Round is the one to accept or drop. Onto is where a rebase goes, as typed.
+	Round int
+	Onto  string
 	// Options are the run options that came with the command.
 	Options config.Given
 }
@@ -58,6 +64,10 @@ func (c Command) String() string {
 		words = []string{"/autosure-demo"}
 	case Steer:
 		words[2] = c.Text
+	case Accept, Drop:
+		words = append(words, strconv.Itoa(c.Round))
+	case Rebase:
+		words = append(words, c.Onto)
 	case Run, Continue:
 		words[1], words[2] = "", c.Goal
 		if c.Rounds > 0 {

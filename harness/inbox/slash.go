@@ -18,6 +18,7 @@ const maxRounds = 1_000_000
 func keywords() []string {
 	return []string{
 		"status", "stop", "pause", "resume", "steer", "propose", "approve", "reject", "continue", "demo", "unlimited",
+		"accept", "drop", "rebase",
 	}
 }
 
@@ -92,8 +93,10 @@ func parseArguments(s string) (Command, error) {
 		return Command{Verb: Steer, Text: argument(rest)}, nil
 	case "pause":
 		return withID(Stop, rest)
-	case Status, Stop, Resume, Propose, Approve, Reject, Demo:
+	case Status, Stop, Resume, Propose, Approve, Reject, Demo, Rebase:
 		return withID(verb, rest)
+	case Accept, Drop:
+		return withRound(verb, rest)
 	}
 	return Command{}, unknownWord(s)
 }
@@ -132,6 +135,18 @@ func withGoal(rounds int, rest string) Command {
 		return Command{Verb: Run, Rounds: rounds, Goal: goal}
 	}
 	return Command{Verb: Continue, Rounds: rounds}
+}
+
+// withRound reads the round that follows verb, after a run's id or alone.
+func withRound(verb Verb, rest string) (Command, error) {
+	words := strings.FieldsFunc(width.Fold.String(strings.TrimFunc(rest, filler)), blank)
+	if len(words) == 1 || len(words) == 2 {
+		round, err := strconv.Atoi(words[len(words)-1])
+		if err == nil && round > 0 {
+			return Command{Verb: verb, Run: strings.Join(words[:len(words)-1], ""), Round: round}, nil
+		}
+	}
+	return Command{}, fmt.Errorf(`%s takes a run and one round's number, as in "/autosure %[1]s my-run 3"`, verb)
 }
 
 // withID reads the id that may follow verb on its line. Any further lines are a message.

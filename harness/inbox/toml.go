@@ -20,13 +20,15 @@ type commandFile struct {
 	Run      string `toml:"run"`
 	Text     string `toml:"text"`
 	Proposal string `toml:"proposal"`
+	Round    int    `toml:"round"`
+	Onto     string `toml:"onto"`
 	// ID stands for whichever of Run and Proposal the verb takes.
 	ID string `toml:"id"`
 	config.Options
 }
 
 // argumentKeys are the keys of commandFile that are no run options.
-var argumentKeys = []string{"goal", "run", "text", "proposal", "id"}
+var argumentKeys = []string{"goal", "run", "text", "proposal", "id", "round", "onto"}
 
 // option stands for any run option in the lists of arguments.
 const option = "run options"
@@ -50,6 +52,10 @@ func arguments(verb Verb) (keys []string, needed bool) {
 		return []string{"proposal", "id"}, true
 	case Reject:
 		return []string{"proposal", "id", "text"}, true
+	case Accept, Drop:
+		return []string{"round", "run", "id"}, false
+	case Rebase:
+		return []string{"run", "id", "onto"}, false
 	case Demo:
 		return []string{option}, false
 	}
@@ -91,6 +97,8 @@ func parseTOML(name, content string) (Command, error) {
 	switch {
 	case needed && command.Text+command.Proposal == "":
 		return Command{}, fmt.Errorf(`%s: %s needs a line %s = "..."`, name, verb, keys[0])
+	case (verb == Accept || verb == Drop) && command.Round < 1:
+		return Command{}, fmt.Errorf(`%s: %s needs a round's number, in a line like round = 3`, name, verb)
 	case verb == Run && command.Goal == "" && file.Plan == "":
 		return Command{}, fmt.Errorf(`%s: a run needs a line goal = "..."`, name)
 	}
@@ -111,7 +119,7 @@ func (f commandFile) verb() (Verb, error) {
 	word := cmp.Or(text.Fold(strings.TrimFunc(f.Command, filler)), string(Run))
 	words := []string{
 		"run", "continue", "message", "steer", "status", "stop", "pause", "resume", "propose", "approve", "reject",
-		"demo",
+		"demo", "accept", "drop", "rebase",
 	}
 	if nearest, edits := text.Nearest(word, words); edits > 0 {
 		return "", fmt.Errorf("there is no command %q; did you mean %q?", text.Line(word, 40), nearest)
@@ -124,6 +132,7 @@ func (f commandFile) verb() (Verb, error) {
 
 func (f commandFile) command(verb Verb) Command {
 	command := Command{Verb: verb, Goal: trim(f.Goal), Text: trim(f.Text), Rounds: int(f.Rounds)}
+	command.Round, command.Onto = f.Round, trim(f.Onto)
 	if verb == Approve || verb == Reject {
 		command.Proposal = trim(cmp.Or(f.Proposal, f.ID))
 	} else {

@@ -60,6 +60,10 @@ type briefing struct {
 	Slot   int
 	Others []string
 
+	// Conflicts names the files that a rebase could not merge, and Problem says why its last round was not kept.
+	Conflicts []string
+	Problem   string
+
 	// Review is set for the reviewer's prompt.
 	Review *reviewBriefing
 }
@@ -84,6 +88,8 @@ func (w *worker) prompt(a *attempt, fresh bool) (string, error) {
 	case a.job.Demo() > 0:
 		b.Round = a.job.Demo()
 		return r.prompts.render("demo.md", b)
+	case a.job.Amendment().Set() && s.Rebase != nil:
+		return r.rebasePrompt(b, *s.Rebase)
 	case cause != "" && !fresh && (a.heard || theirsFailed):
 		return r.prompts.render("resume.md", b)
 	}

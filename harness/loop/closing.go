@@ -6,6 +6,7 @@ import (
 
 	"github.com/autosure/autosure/harness/check"
 	"github.com/autosure/autosure/harness/run"
+	"github.com/autosure/autosure/state/config"
 )
 
 // close judges the final commit once more from a clean set-up, which no earlier check's leftovers
@@ -23,27 +24,33 @@ func (r *runner) close(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var result check.Result
-	for _, final.Item = range r.closingItems() {
-		if result, err = w.checks.Judge(ctx, final); err != nil {
-			return cutOff(ctx, err)
-		}
-		if !result.Passed() {
-			break
-		}
+	result, err := judgeResult(ctx, w.checks, final, closingItems(r.tasks.done(), r.opts))
+	if err != nil {
+		return cutOff(ctx, err)
 	}
 	r.say(result.Notices...)
 	_, err = r.recorder.apply(run.Rechecked{Commit: s.Head, Result: result})
 	return err
 }
 
+// judgeResult judges a run's result once for each of items, until it fails.
+func judgeResult(ctx context.Context, checks check.List, c check.Candidate, items []string) (check.Result, error) {
+	for i, item := range items {
+		c.Item = item
+		result, err := checks.Judge(ctx, c)
+		if err != nil || !result.Passed() || i == len(items)-1 {
+			return result, err
+		}
+	}
+	return check.Result{}, nil
+}
+
 // closingItems gives each finished task if a check names $AUTOSURE_ITEM, and otherwise only the last, or none.
-func (r *runner) closingItems() []string {
-	done := r.tasks.done()
+func closingItems(done []string, opts config.Options) []string {
 	switch {
 	case len(done) == 0:
 		return []string{""}
-	case strings.Contains(r.opts.Verify+r.opts.Holdout, "AUTOSURE_ITEM"):
+	case strings.Contains(opts.Verify+opts.Holdout, "AUTOSURE_ITEM"):
 		return done
 	default:
 		return done[len(done)-1:]

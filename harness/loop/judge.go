@@ -34,6 +34,8 @@ func (w *worker) decide(ctx context.Context, a *attempt) error {
 		a.end(state.RoundInterrupted, state.Demonstration)
 	case a.job.Plans:
 		return w.takePlan(a)
+	case a.job.Amendment().Set():
+		return w.judgeAmendment(ctx, a, time.Since(a.round.Started))
 	case !a.edited && a.outcome.Question:
 		a.end(state.Unchanged, state.Question)
 	case !a.edited && a.round.Claim != state.ClaimDone:
@@ -72,6 +74,11 @@ func (w *worker) judge(ctx context.Context, a *attempt) error {
 	for errors.Is(err, errOutdated) {
 		err = w.judgeOnce(ctx, a, turn)
 	}
+	return a.unjudged(ctx, err)
+}
+
+// unjudged turns an error of the checks into a verdict, if it says nothing of the attempt or of autosure.
+func (a *attempt) unjudged(ctx context.Context, err error) error {
 	switch {
 	case err != nil && ctx.Err() != nil:
 		a.end(state.RoundInterrupted, interruption(ctx))

@@ -87,7 +87,7 @@ func (m *memory) remember(a *attempt) {
 	if a.notes != nil {
 		m.written = *a.notes
 	}
-	if a.round.Reason == state.Conflict && a.job.Item == nil && len(m.leads) < recentRounds {
+	if a.round.Reason == state.Conflict && a.job.Item == nil && !a.round.Amendment.Set() && len(m.leads) < recentRounds {
 		m.leads = append(m.leads, a.round)
 	}
 }

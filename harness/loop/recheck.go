@@ -22,6 +22,8 @@ type Judge struct {
 	record    state.Run
 	// names is as realNames gives it.
 	names map[int]string
+	// done names the finished tasks.
+	done []string
 }
 
 // OpenJudge gives the judge of a run with these options. Close it after use.
@@ -51,7 +53,13 @@ func OpenJudge(project *state.Project, record state.Run, opts config.Options) (*
 	}
 	j := &Judge{suite: suite, sandboxes: sandboxes, workspace: sandboxes.ForChecks(), record: record, names: names}
 	j.checks = suite.For(check.Tools{Workspace: j.workspace, Incumbent: sandboxes.ForChecks()})
-	return j, nil
+	items, err := view.Items(record)
+	for _, item := range items {
+		if item.Status == state.ItemDone {
+			j.done = append(j.done, cmp.Or(names[item.N], item.Name))
+		}
+	}
+	return j, err
 }
 
 // Close gives the workspaces back.
@@ -68,6 +76,18 @@ func (j *Judge) Recheck(ctx context.Context, commit git.Hash, round state.Round)
 	c.Round, c.Item = round.N, cmp.Or(j.names[round.ItemN], round.Item)
 	j.workspace.Reset()
 	return j.checks.Judge(ctx, c)
+}
+
+// RecheckResult says whether a commit that holds all the kept work passes from a clean set-up.
+func (j *Judge) RecheckResult(ctx context.Context, commit git.Hash) (check.Result, error) {
+	record := j.record
+	record.Head = commit
+	c, err := candidateAt(j.suite.Repo, check.Recheck, record)
+	if err != nil {
+		return check.Result{}, err
+	}
+	j.workspace.Reset()
+	return judgeResult(ctx, j.checks, c, closingItems(j.done, j.suite.Options))
 }
 
 // Replay has the run's agent make a first round on the run's base, and reports whether that would be kept.

@@ -32,7 +32,7 @@ func (r *runner) record(a *attempt) ([]run.Action, error) {
 	event := run.RoundEnded{
 		Job: a.job, After: a.next, Result: a.result, Against: a.candidate.Run.Head,
 		ClaimsDone: a.candidate.ClaimsDone, Closer: r.memory.closer(a), Notes: a.notes,
-		Carried: a.carried, Plan: a.planned,
+		Carried: a.carried, Plan: a.planned, Conflicts: a.conflicts, Task: a.task,
 	}
 	actions, err := r.recorder.commit(func(s run.State) (_ run.Event, err error) {
 		event.Tip, err = r.extendAttempts(s, a)
@@ -53,6 +53,7 @@ func (r *runner) record(a *attempt) ([]run.Action, error) {
 // complete fills in the round's record, and makes the commit for the run's branch if it is kept.
 func (r *runner) complete(a *attempt) error {
 	round, found := &a.round, a.result
+	round.Amendment = a.job.Amendment()
 	round.Reason, round.Advice, round.Output, round.Metric = found.Reason, found.Advice, found.Output, found.Value
 	round.Change, round.Metrics, round.Moved = found.Numbers.Change, found.Numbers.All, found.Numbers.Moved
 	round.Failing, round.Review = firstNames(found.Failing), found.Review
@@ -96,6 +97,13 @@ func (r *runner) keep(a *attempt) (err error) {
 	paragraphs := []string{state.Opening(body, 2500), a.result.Detail}
 	if carried := r.memory.carriedInto(a); len(carried) > 0 {
 		paragraphs = append(paragraphs, "It builds on:\n- "+strings.Join(carried, "\n- "))
+	}
+	if round.Amendment.Onto != "" {
+		subject, body, err = r.describeKeptWork()
+		if err != nil {
+			return err
+		}
+		paragraphs = []string{body}
 	}
 	event := state.Event{Subject: subject, Run: kept.ID, Round: round.N, Evidence: round.Evidence}
 	for _, paragraph := range paragraphs {

@@ -187,8 +187,8 @@ func (r *runner) listen(ctx context.Context, stops int, cancel context.CancelCau
 func (r *runner) work(ctx context.Context) error {
 	ctx, r.endWork = context.WithCancelCause(ctx)
 	defer r.endWork(nil)
-	if r.opts.MaxTime > 0 {
-		left := r.opts.MaxTime - r.recorder.state().Elapsed
+	// Once the time is spent no turn starts, and what needs none may still be done.
+	if left := r.opts.MaxTime - r.recorder.state().Elapsed; left > 0 {
 		defer time.AfterFunc(left.D(), func() { r.endWork(cut(state.MaxTime)) }).Stop()
 	}
 	if !r.host.Deadline.IsZero() {

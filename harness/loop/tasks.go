@@ -280,3 +280,26 @@ func (t *tasks) tick(closing []state.Item, trees ...*git.Hash) (err error) {
 	}
 	return nil
 }
+
+// untick gives tree with the plan as it is in earlier, where a task was still open, and the other ticks made again.
+func (t *tasks) untick(task state.Item, tree, earlier git.Hash) (git.Hash, error) {
+	if t.file.inTree == "" {
+		return tree, nil
+	}
+	data, err := t.file.readAt(earlier, t.file.inTree)
+	if err != nil {
+		return tree, unlessMissing(err)
+	}
+	items := t.items()
+	found, event, err := readPlan(data, t.recorder.state().Batch, items)
+	if err != nil {
+		return "", err
+	}
+	var done []int
+	for i, listed := range event.Tasks {
+		if listed.N > 0 && listed.N != task.N && items[listed.N-1].Status == state.ItemDone {
+			done = append(done, i)
+		}
+	}
+	return t.file.put(tree, found.Tick(done...))
+}

@@ -53,6 +53,10 @@ type attempt struct {
 	// patches names its edits inside submodules, which were put back.
 	patches []string
 
+	// conflicts names the files that an amendment could not merge. task is one that it finishes or undoes.
+	conflicts []string
+	task      *state.Item
+
 	// held is its commit, on top of heldParent, while it is judged.
 	held, heldParent git.Hash
 	// exclusive says that it holds the runner's right to keep.
@@ -111,6 +115,9 @@ func (w *worker) openSandbox(ctx context.Context) error {
 // out either records the round or leaves the workspace marked for the next pass.
 func (w *worker) play(ctx context.Context, a *attempt) error {
 	r := w.runner
+	if a.job.Amendment().Set() && a.job.Chain.Work == "" {
+		return w.playAmendment(ctx, a)
+	}
 	if err := w.openSandbox(ctx); err != nil {
 		return cutOff(ctx, err)
 	}

@@ -25,6 +25,9 @@ func Apply(tx *state.Tx, home state.Home, s State, now time.Time, events ...Even
 	tx.PutRun(s.Run)
 	tx.Move(git.RefUpdate{Name: s.AttemptsRef(), Old: before.Attempts, New: s.Attempts})
 	tx.Move(git.RefUpdate{Name: s.Ref(), Old: before.Head, New: s.Head})
+	if s.Rebased != before.Rebased {
+		tx.Move(git.RefUpdate{Name: s.ID.RebasedRef(s.Rebased), New: before.Head})
+	}
 	for _, action := range all {
 		save(tx, home, s.ID, action)
 	}

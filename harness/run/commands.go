@@ -46,17 +46,19 @@ type Stop struct{}
 
 func (Stop) apply(t *transition) {
 	if t.Phase == state.Ended {
-		t.Recovery, t.Messages = state.Recovery{}, nil
+		t.Recovery, t.Messages, t.Rebase = state.Recovery{}, nil, nil
 		t.do(Reply{fmt.Sprintf("%s is not running: it has %s.", t.ID, t.Status)})
 		return
 	}
 	t.do(Reply{fmt.Sprintf("Stopping %s.", t.ID)})
 	if len(t.Messages) > 0 {
 		t.do(Reply{fmt.Sprintf("That withdraws %s.", state.Count(len(t.Messages), "unanswered message"))})
-		t.Unanswered = t.Messages[0].Command
+		if !t.Messages[0].Amendment.Set() {
+			t.Unanswered = t.Messages[0].Command
+		}
 	}
 	t.Stops++
-	t.Messages, t.Attached, t.Wait = nil, false, state.Wait{}
+	t.Messages, t.Rebase, t.Attached, t.Wait = nil, nil, false, state.Wait{}
 	t.tellRecovery(recovery.Stop)
 	t.endLoop(state.Ending{Status: state.Stopped, Reason: state.StopRequested, Message: "Stopped."})
 }

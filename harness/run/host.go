@@ -107,6 +107,8 @@ func (Idle) apply(t *transition) {
 	budget := t.SpentBudget()
 	ending, over := t.ending()
 	switch {
+	case t.amendsForFree():
+		return
 	case over && t.Phase == state.Looping:
 	case budget != "" && t.Busy():
 		ending = state.Ending{Status: state.Exhausted, Reason: budget, Message: t.describe(budget)}

@@ -44,7 +44,7 @@ type Offer struct {
 func (s State) Offer(worker int, running []Job, item *state.Item, now time.Time) Offer {
 	grace := s.Loop.Next.Sub(now)
 	switch {
-	case !s.Busy(), s.SpentBudget() != "":
+	case !s.Busy(), s.SpentBudget() != "" && !s.amendsForFree():
 		return Offer{}
 	case len(s.Messages) > 0:
 		return s.offerMessage(worker, running, grace)
@@ -88,6 +88,8 @@ func (s State) offerMessage(worker int, running []Job, grace time.Duration) Offe
 		return Offer{Wait: time.Second}
 	case len(running) > 0:
 		return Offer{}
+	case message.Amendment.Set():
+		return s.offerAmendment(message)
 	case message.Demo > 1 && grace > 0:
 		return Offer{Wait: grace}
 	}
@@ -109,7 +111,7 @@ func (s State) over() bool {
 // MayTurn reports whether nothing has overruled a job, so that a turn may start for it. A round that
 // has begun may finish its resumes although its loop has been replaced or has hit a limit.
 func (s State) MayTurn(job Job, begun bool) bool {
-	comesFirst := func(m state.Message) bool { return m.Demo == 0 || !begun }
+	comesFirst := func(m state.Message) bool { return m.Demo == 0 && !m.Amendment.Set() || !begun }
 	switch {
 	case !s.Busy(), s.SpentBudget() != "":
 		return false

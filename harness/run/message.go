@@ -26,7 +26,9 @@ func (t *transition) dequeue(message state.Message) {
 	if i := slices.Index(t.Messages, message); i >= 0 {
 		t.Messages = slices.Delete(t.Messages, i, i+1)
 	}
-	t.Asked = cmp.Or(message.Command, t.Asked)
+	if !message.Amendment.Set() {
+		t.Asked = cmp.Or(message.Command, t.Asked)
+	}
 	if t.Phase == state.Answering {
 		t.windDown()
 	}

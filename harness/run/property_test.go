@@ -134,6 +134,19 @@ func (w *world) Message(*rapid.T) {
 	w.silenced, w.overruled, w.sent = false, looping, append(w.sent, id)
 }
 
+func (w *world) Amend(t *rapid.T) {
+	event := run.Amend{Command: state.CommandID(fmt.Sprint("a", w.now.Unix()))}
+	w.now = w.now.Add(time.Second)
+	event.Amendment = rapid.SampledFrom([]state.Amendment{{Accept: 1}, {Drop: 1}, {Onto: "onto"}}).Draw(t, "amendment")
+	event.Round = state.Round{N: 1, Attempt: "attempt", Verdict: state.Reverted}
+	if event.Amendment.Drop > 0 && w.s.Kept > 0 {
+		event.Round.Verdict = state.Kept
+	}
+	if w.command(event) {
+		w.silenced = false
+	}
+}
+
 func (w *world) Continue(t *rapid.T) {
 	w.command(run.Continue{Rounds: rapid.SampledFrom([]config.Rounds{1, 3, config.Unlimited}).Draw(t, "more")})
 	w.silenced, w.overruled = false, false
@@ -190,6 +203,7 @@ func (w *world) begin() (started, later bool) {
 			w.Fatalf("a job starts after a stop: %+v", job)
 		case job.Message == nil && (w.overruled || len(w.sent) > 0):
 			w.Fatalf("a round starts after a message")
+		case job.Amendment().Set() && w.s.Rebase == nil: // it takes no turn
 		case w.s.Options.MaxTokens > 0 && w.s.Usage.Tokens >= w.s.Options.MaxTokens:
 			w.Fatalf("a job starts with the budget spent")
 		case !w.s.MayTurn(job, false):
@@ -213,7 +227,10 @@ func (w *world) End(t *rapid.T) {
 	w.rounds++
 	causes := []state.Cause{"", "", "", "", "", state.CauseAgent, state.CauseRateLimit, state.CauseAuth, state.CausePermission}
 	event := run.RoundEnded{Job: job, Round: state.Round{N: w.rounds, From: w.s.Work}, Against: w.s.Head}
-	event.After = w.turns(job, rapid.SampledFrom(causes).Draw(t, "cause"))
+	event.After.Kind = recovery.Proceed
+	if !job.Amendment().Set() || job.Chain.Work != "" {
+		event.After = w.turns(job, rapid.SampledFrom(causes).Draw(t, "cause"))
+	}
 	switch event.After.Kind {
 	case recovery.Proceed:
 		if job.Plans {
@@ -286,6 +303,9 @@ func (w *world) judge(t *rapid.T, e *run.RoundEnded) {
 	round.Verdict = w.s.Verdict(e.Job, run.Judged{
 		Claim: round.Claim, Result: e.Result, Edited: edited, Differs: edited || w.s.Work != w.s.Head, Adds: edited,
 	})
+	if e.Job.Amendment().Set() {
+		round.Verdict = w.s.AmendmentVerdict(e.Job, round.Reason, edited)
+	}
 	if round.Verdict == state.Kept {
 		round.Commit = git.Hash(fmt.Sprint("kept ", round.N))
 		w.passed[round.Commit] = e.Result.Passed()
@@ -315,6 +335,8 @@ func (w *world) Check(*rapid.T) {
 		w.Fatalf("phase %q with status %q", s.Phase, s.Status)
 	case s.Phase == state.Answering && len(s.Messages) == 0, s.Busy() && s.Recovery.Halted:
 		w.Fatalf("phase %q with nothing that may run", s.Phase)
+	case s.Rebase != nil && (len(s.Messages) == 0 || s.Messages[0].Amendment.Onto == ""):
+		w.Fatalf("a rebase waits that nobody has asked for")
 	case !w.passed[s.Head]:
 		w.Fatalf("%s is kept, and did not pass", s.Head)
 	case slices.ContainsFunc(s.Chains, func(chain state.Chain) bool { return chain.Steps > 3 }):
@@ -357,7 +379,7 @@ func TestEveryHistoryKeepsThePromises(t *testing.T) {
 		t.Repeat(map[string]func(*rapid.T){
 			"": w.Check, "stop": w.Stop, "message": w.Message, "continue": w.Continue, "resume": w.Resume,
 			"spend": w.Spend, "crash": w.Crash, "leave": w.Leave, "begin": w.Begin, "end": w.End,
-			"edit":  w.EditPlan,
+			"edit": w.EditPlan, "amend": w.Amend,
 			"round": func(t *rapid.T) { w.Begin(t); w.End(t) },
 			"rounds": func(t *rapid.T) {
 				for range 3 {

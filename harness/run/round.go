@@ -29,6 +29,10 @@ type RoundEnded struct {
 	// Carried lists the tasks that are done if the job's is. Plan is set if the round has written the plan.
 	Carried []state.Item
 	Plan    *Planned
+	// Conflicts names the files that a rebase could not merge.
+	Conflicts []string
+	// Task is the one that an accepted round finishes, or that a dropped one had helped to finish.
+	Task *state.Item
 }
 
 func (e RoundEnded) apply(t *transition) {
@@ -46,6 +50,11 @@ func (e RoundEnded) apply(t *transition) {
 		t.do(SaveAgentNotes{*e.Notes})
 	}
 	e.announce(t)
+	if e.Job.Amendment().Set() {
+		e.amend(t)
+		e.afterDenial(t)
+		return
+	}
 	if e.Plan != nil {
 		e.Plan.apply(t)
 	}

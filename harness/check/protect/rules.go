@@ -134,13 +134,14 @@ func (r *Rules) Strays(from, to git.Hash) (files []string, err error) {
 	return files, err
 }
 
-// Forbidden gives the first change between two trees that no check may allow, or nil.
-func (r *Rules) Forbidden(from, to git.Hash) (*Violation, error) {
+// Forbidden gives the first change between two trees that no check may allow, or nil. It passes over except.
+func (r *Rules) Forbidden(from, to git.Hash, except ...string) (*Violation, error) {
 	changes, err := r.repo.DiffTrees(from, to)
 	for _, change := range changes {
 		file := change.Path
 		top, _, _ := strings.Cut(file, "/")
 		switch {
+		case slices.Contains(except, file):
 		case !r.inScope(file):
 			message := fmt.Sprintf("%s is outside the scope (%s).", shown(file), text.List(r.scope))
 			return &Violation{state.OutOfScope, message, "To allow it, add --scope " + text.ShellWord(file)}, nil

@@ -44,7 +44,7 @@ func Confirm(ctx context.Context, goal Goal, m state.Metric, result, base Sample
 // closingPairs gives enough pairs to confirm the gain that the kept rounds showed, if it is real.
 func closingPairs(goal Goal, m state.Metric) int {
 	least := min(goal.limit(nil), usualPairs)
-	if m.Gained <= 0 { // the rounds were kept by a version that did not add up their gains
+	if m.Gained <= 0 { // a person has changed the kept work, or an earlier version kept it
 		return goal.limit(nil)
 	}
 	// The noise is only estimated too, so one standard error of that estimate is added.

@@ -129,11 +129,12 @@ func (s *sandbox) needsSetup(tree git.Hash) (bool, error) {
 		return s.setup != "", nil
 	}
 	changes, err := s.provider.Project.Repo.DiffTrees(s.installed, tree)
-	return slices.ContainsFunc(changes, declaresDependencies), err
+	return slices.ContainsFunc(changes, func(c git.Change) bool { return DeclaresDependencies(c.Path) }), err
 }
 
-func declaresDependencies(change git.Change) bool {
-	name := strings.ToLower(path.Base(change.Path))
+// DeclaresDependencies reports whether a change to a file means that a project's packages must be installed again.
+func DeclaresDependencies(file string) bool {
+	name := strings.ToLower(path.Base(file))
 	patterns := []string{"*.lock", "*.lockb", "*-lock.*", "npm-shrinkwrap.json", "requirements*.txt"}
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		matched, _ := path.Match(pattern, name)

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/autosure/autosure/harness/inbox"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/text"
+)
+
+func acceptCommand(e *env) *cobra.Command {
+	return overruleCommand(e, inbox.Accept, "Keep a rejected round on your word, if verify passes with it")
+}
+
+func dropCommand(e *env) *cobra.Command {
+	return overruleCommand(e, inbox.Drop, "Take a kept round out, if the checks pass without it")
+}
+
+func overruleCommand(e *env, verb inbox.Verb, short string) *cobra.Command {
+	return &cobra.Command{
+		Use:   string(verb) + " [RUN] ROUND",
+		Short: short,
+		Long:  short + ". It costs no agent turn, and becomes a round of its own, so nothing is lost.",
+		Args:  cobra.RangeArgs(1, 2),
+		RunE: func(command *cobra.Command, args []string) error {
+			typed := args[len(args)-1]
+			round, err := strconv.Atoi(text.Fold(typed))
+			if err != nil {
+				return fault.Usage(fmt.Sprintf("%q is not a round's number; write it like: autosure %s RUN 3",
+					typed, verb))
+			}
+			return amend(command.Context(), e, inbox.Command{Verb: verb, Run: first(args[:len(args)-1]), Round: round})
+		},
+	}
+}
+
+func rebaseCommand(e *env) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "rebase [RUN]",
+		Short: "Move a run's kept work onto your branch as it is now",
+		Long: `The work becomes one commit there, once the run's checks pass on it. Conflicts and new failures are the agent's next round.
+If it cannot mend them, the run stays as it was. Your checkout is not touched.`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	onto := command.Flags().String("onto", "", "move it onto this `REF` instead of HEAD")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		return amend(command.Context(), e, inbox.Command{Verb: inbox.Rebase, Run: first(args), Onto: *onto})
+	}
+	return command
+}
+
+// amend carries out a command that changes a run's kept work. It succeeds if that change was made, however the
+// run stands.
+func amend(ctx context.Context, e *env, command inbox.Command) error {
+	_, before, err := e.find([]string{command.Run})
+	if err != nil {
+		return err
+	}
+	outliveReader()
+	screen := newScreen(e.out, false)
+	id, err := host(ctx, e, command, 0, screen)
+	screen.close()
+	if err != nil || id == "" {
+		return err
+	}
+	if err := screen.failure(id); err != nil {
+		return err
+	}
+	view, run, err := awaitAmendments(ctx, e.project, id)
+	if err != nil {
+		return err
+	}
+	rounds, err := view.Rounds(id, before.Last+1, run.Last)
+	if err != nil {
+		return err
+	}
+	for _, round := range slices.Backward(rounds) {
+		switch {
+		case !round.Amendment.Set():
+		case round.Verdict == state.Kept && run.Reason != state.RecheckFailed, round.Verdict == state.Unchanged:
+			return nil
+		default:
+			return notAmended(run, round)
+		}
+	}
+	return fmt.Errorf("nothing was changed: %s", run.Message)
+}
+
+func notAmended(run state.Run, last state.Round) error {
+	if last.Verdict == state.Kept {
+		return fmt.Errorf("%s", run.Message)
+	}
+	return fmt.Errorf("the kept work is as it was; see why with: autosure show %s %d", run.ID, last.N)
+}
+
+// awaitAmendments waits while another process, which hosts the run, has any left to make.
+func awaitAmendments(ctx context.Context, project *state.Project, id state.ID) (state.View, state.Run, error) {
+	for {
+		hosted := project.Home.RunLock(id).Held()
+		view, run, err := project.Find(string(id))
+		waiting := slices.ContainsFunc(run.Messages, func(m state.Message) bool { return m.Amendment.Set() })
+		if err != nil || !hosted || !waiting {
+			return view, run, err
+		}
+		select {
+		case <-ctx.Done():
+			return view, run, ctx.Err()
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+}

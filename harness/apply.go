@@ -1,0 +1,172 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/autosure/autosure/harness/checkout"
+	"github.com/autosure/autosure/harness/loop"
+	"github.com/autosure/autosure/harness/report"
+	"github.com/autosure/autosure/harness/run"
+	"github.com/autosure/autosure/harness/workspace/sandbox"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/git"
+	"github.com/autosure/autosure/state/text"
+	"github.com/autosure/autosure/templates"
+)
+
+// ApplyOptions say how a run's work is brought into the checkout.
+type ApplyOptions struct {
+	Squash, NoVerify bool
+	// Recheck lets the checks of a run that began elsewhere run here.
+	Recheck bool
+	Say     func(line string)
+}
+
+// Apply brings a run's kept work into the checkout. A tree that no check has seen is checked before anything changes.
+func Apply(ctx context.Context, project *state.Project, view state.View, record state.Run, o ApplyOptions) error {
+	if err := applicable(project.Repo, record); err != nil {
+		return err
+	}
+	if err := warn(view, record, o.Say); err != nil {
+		return err
+	}
+	subject, body, err := view.Changes(record)
+	if err != nil {
+		return err
+	}
+	stored, err := view.Options(record.ID)
+	if err != nil {
+		return err
+	}
+	message := state.Event{Subject: subject, Body: body, Run: record.ID}.Message()
+	plan, err := checkout.PlanApply(ctx, project.Repo, checkout.ApplyOptions{
+		Base: record.Base, Head: record.Head, Squash: o.Squash, Message: message, Plan: stored.Plan,
+		WayOut: "have the agent resolve it with `autosure rebase " + string(record.ID) + "`",
+	})
+	if err != nil {
+		return err
+	}
+	if err := checkResult(ctx, project, view, record, plan, o); err != nil {
+		return err
+	}
+	if err := plan.Apply(ctx); err != nil {
+		return err
+	}
+	o.Say(plan.Summary())
+	locks := slices.DeleteFunc(slices.Clone(plan.Files), func(file string) bool {
+		return !sandbox.DeclaresDependencies(file)
+	})
+	if len(locks) > 0 {
+		o.Say("The dependencies changed, in " + text.List(locks) + ". Install them again.")
+	}
+	return recordApplied(project, record, state.Applied{Head: record.Head, Branch: plan.Branch, Commit: plan.Commit})
+}
+
+func applicable(repo *git.Repo, record state.Run) error {
+	switch {
+	case record.Head == record.Base && record.Work != record.Base:
+		return fmt.Errorf("%s has kept nothing, since its work fails the checks; go on with: autosure resume %[1]s, "+
+			"or see that work with: git diff %s %s", record.ID, record.Base.Short(), record.Work.Short())
+	case record.Head == record.Base:
+		return fmt.Errorf("%s has kept nothing, so there is nothing to apply; see why with: autosure log %[1]s",
+			record.ID)
+	case !repo.HasCommit(record.Head):
+		return usage("this clone lacks the commits of %s; fetch them with: autosure sync", record.ID)
+	}
+	return nil
+}
+
+// warn says all that a person should know before merging.
+func warn(view state.View, record state.Run, say func(string)) error {
+	entries, err := view.Attention(record)
+	if len(entries) > 0 {
+		say("Look at before merging:")
+	}
+	for _, entry := range entries {
+		say("  " + report.Summary{Language: templates.English}.Mind(entry))
+	}
+	if record.Reason == state.RecheckFailed {
+		say("Mind: " + state.Brief(record.Message, 300))
+	}
+	return err
+}
+
+// checkResult runs the run's checks on what the checkout is about to hold, unless they have passed on just that.
+func checkResult(
+	ctx context.Context, project *state.Project, view state.View, record state.Run, plan *checkout.Plan, o ApplyOptions,
+) error {
+	if o.NoVerify || plan.How == checkout.AlreadyApplied {
+		return nil
+	}
+	// Work that was made on uncommitted changes may need them. Other work must not answer for them.
+	tree := plan.Tree
+	if plan.OnUncommitted {
+		tree = plan.WorkingTree
+	}
+	checked, err := project.Repo.TreeOf(record.Head)
+	if err != nil || tree == checked {
+		return err
+	}
+	cfg, err := project.Config()
+	if err != nil {
+		return err
+	}
+	local, known, err := OptionsOf(project, view, record, cfg)
+	opts := local.Options
+	switch {
+	case err != nil, opts.Verify == "" && opts.Holdout == "":
+		return err
+	case !known && !o.Recheck:
+		return fault.Usage(fmt.Sprintf("nothing was changed: no check has seen the merged result, "+
+			"and %s began in another clone, "+
+			"so its commands do not run unasked. Run `%s` on it with --recheck, or go without by --no-verify",
+			record.ID, state.Brief(strings.TrimPrefix(*cmp.Or(opts.Setup, new(""))+"; ", "; ")+opts.Verify, 300)))
+	}
+	o.Say("No check has seen the merged result, so the run's checks judge it first.")
+	commit, err := project.Repo.WriteCommit(git.Commit{
+		Tree: tree, Parents: []git.Hash{plan.Commit}, Message: "Check before apply\n",
+	})
+	if tree == plan.Tree {
+		commit = plan.Commit
+	}
+	if err != nil {
+		return err
+	}
+	judge, err := loop.OpenJudge(project, record, opts)
+	if err != nil {
+		return err
+	}
+	defer judge.Close()
+	result, err := judge.RecheckResult(ctx, commit)
+	if err != nil || result.Passed() {
+		return err
+	}
+	return errors.New(strings.TrimSpace(fmt.Sprintf("nothing was changed: on the merged result, %s. "+
+		"Have the agent mend it with `autosure rebase %s`, or apply it anyway with --no-verify\n%s", result.Detail,
+		record.ID, result.Output)))
+}
+
+// recordApplied leaves alone the record of a run that began elsewhere, which its own clone may still be writing.
+func recordApplied(project *state.Project, record state.Run, applied state.Applied) error {
+	if _, known, err := project.Home.Local(record); err != nil || !known {
+		return err
+	}
+	err := project.Journal.Append(func(tx *state.Tx) error {
+		now, err := tx.Run(record.ID)
+		if err == nil {
+			_, _, err = run.Apply(tx, project.Home, run.State{Run: now}, time.Now(), run.Applied{Applied: applied})
+		}
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("the work is applied, but the journal could not record that: %w", err)
+	}
+	return nil
+}

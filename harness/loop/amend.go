@@ -1,0 +1,184 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/autosure/autosure/harness/check"
+	"github.com/autosure/autosure/harness/checkout"
+	"github.com/autosure/autosure/harness/run"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/git"
+	"github.com/autosure/autosure/state/text"
+)
+
+// playAmendment makes a round, with no agent, of what a person has asked for. No other job runs meanwhile.
+func (w *worker) playAmendment(ctx context.Context, a *attempt) error {
+	if err := w.amend(ctx, a); err != nil {
+		return err
+	}
+	if _, err := w.runner.record(a); err != nil || a.task == nil {
+		return err
+	}
+	return w.runner.loadTasks(ctx)
+}
+
+// amend makes the amendment's attempt, and judges it.
+func (w *worker) amend(ctx context.Context, a *attempt) (err error) {
+	r := w.runner
+	record, asked := r.recorder.state().Run, a.job.Amendment()
+	a.round = state.Round{N: r.scheduler.number(), Started: time.Now().UTC(), From: cmp.Or(asked.Onto, record.Head)}
+	before, after, err := r.changeFor(ctx, a)
+	if err != nil {
+		return cutOff(ctx, err)
+	}
+	var trees [3]git.Hash
+	for i, commit := range []git.Hash{before, a.round.From, after} {
+		trees[i], err = r.repo.TreeOf(commit)
+		if err != nil {
+			return err
+		}
+	}
+	a.start = trees[1]
+	a.tree, a.conflicts, err = r.mergeAmendment(ctx, asked, trees[0], trees[1], trees[2])
+	if err != nil {
+		return cutOff(ctx, err)
+	}
+	if len(a.conflicts) > 0 && asked.Onto == "" {
+		a.tree = a.start
+		a.end(state.Reverted, state.Conflict)
+		a.result.Detail = "It conflicts with other kept work, in " + text.List(a.conflicts) + "."
+		a.result.Advice = fmt.Sprintf("Ask the agent for it with: autosure resume %s --message TEXT", record.ID)
+		return nil
+	}
+	if asked.Accept > 0 {
+		a.tree, err = r.trim(a, a.start)
+	}
+	switch {
+	case err != nil, a.task == nil:
+	case asked.Accept > 0:
+		err = r.tasks.tick([]state.Item{*a.task}, &a.tree)
+	default:
+		a.tree, err = r.tasks.untick(*a.task, a.tree, after)
+	}
+	if err != nil {
+		return err
+	}
+	a.edited = a.tree != a.start || len(a.conflicts) > 0
+	return w.judgeAmendment(ctx, a, 0)
+}
+
+// mergeAmendment merges three trees. Ticks in the plan never conflict: they follow from which tasks are done.
+func (r *runner) mergeAmendment(
+	ctx context.Context, asked state.Amendment, base, ours, theirs git.Hash,
+) (tree git.Hash, conflicts []string, err error) {
+	if asked.Onto == "" {
+		theirs, err = r.tasks.file.copyOver(theirs, base)
+	} else if plain, ticked, ok := checkout.MergeTicks(r.repo, r.tasks.file.inTree, ours, theirs); ok {
+		ours, theirs = plain, ticked
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	return r.repo.MergeWithMarkers(ctx, base, ours, theirs)
+}
+
+// changeFor gives the two commits whose difference an amendment makes, and words its round.
+func (r *runner) changeFor(ctx context.Context, a *attempt) (before, after git.Hash, err error) {
+	record, asked, round := r.recorder.state(), a.job.Amendment(), &a.round
+	if asked.Onto != "" {
+		round.Summary = "Rebase onto " + asked.Onto.Short()
+		before, err = checkout.WorkBase(ctx, r.repo, record.Base, record.Head, asked.Onto)
+		return before, record.Head, err
+	}
+	view, err := r.host.Journal.View()
+	if err != nil {
+		return "", "", err
+	}
+	named, err := view.Round(record.ID, asked.Accept+asked.Drop)
+	if err != nil {
+		return "", "", err
+	}
+	round.Item, round.ItemN = named.Item, named.ItemN
+	if items := r.tasks.items(); named.ItemN > 0 && named.ItemN <= len(items) {
+		item := items[named.ItemN-1]
+		whole := record.ClaimsDone(run.Job{Item: &item}, named.Claim, true) || named.Amendment.Accept > 0
+		if done := item.Status == state.ItemDone; asked.Drop > 0 && done || asked.Accept > 0 && !done && whole {
+			a.task = &item
+		}
+	}
+	subject, body := named.Describe()
+	if asked.Accept > 0 {
+		round.Summary = fmt.Sprintf("%s\n\n%s", subject, body)
+		return named.From, named.Attempt, nil
+	}
+	round.Summary = fmt.Sprintf("Drop round %d: %s", named.N, subject)
+	kept, err := r.repo.ReadCommit(named.Commit)
+	if err != nil {
+		return "", "", err
+	}
+	return named.Commit, kept.Parents[0], nil
+}
+
+// judgeAmendment takes an amendment's attempt through the checks. turn is how long an agent has worked on it.
+func (w *worker) judgeAmendment(ctx context.Context, a *attempt, turn time.Duration) error {
+	r := w.runner
+	s, asked := r.recorder.state(), a.job.Amendment()
+	if err := w.hold(a); err != nil {
+		return err
+	}
+	record := s.Run
+	record.Head = a.round.From
+	c, err := candidateAt(r.repo, check.Rearranged, record)
+	if err != nil {
+		return err
+	}
+	c.Tree, c.Round, c.Turn = a.tree, a.round.N, turn
+	c.Item = r.tasks.realName(&state.Item{N: a.round.ItemN, Name: a.round.Item})
+	switch {
+	case asked.Accept > 0:
+		c.Occasion = check.Accepted
+	case s.Rebase != nil:
+		c.Conflicts = s.Rebase.Conflicts
+		c.Merged, err = r.repo.TreeOf(s.Rebase.Merged)
+	case asked.Onto != "":
+		c.Merged, c.Conflicts = a.tree, a.conflicts
+	}
+	if err != nil {
+		return err
+	}
+	a.candidate = c
+	differs := c.Tree != c.KeptTree
+	if differs || len(c.Conflicts) > 0 {
+		c.Commit, err = r.attemptCommit(a.round, c.Tree, record.Head)
+		if err == nil {
+			a.result, err = w.checks.Judge(ctx, c)
+		}
+	}
+	a.round.Verdict = s.AmendmentVerdict(a.job, a.result.Reason, differs)
+	if asked.Accept > 0 && a.result.Passed() {
+		a.result.Evidence, a.result.Detail = state.Accepted, fmt.Sprintf("A person accepted round %d.", asked.Accept)
+	}
+	return a.unjudged(ctx, err)
+}
+
+// describeKeptWork words the one commit that a rebase makes of it.
+func (r *runner) describeKeptWork() (subject, body string, err error) {
+	view, err := r.host.Journal.View()
+	if err != nil {
+		return "", "", err
+	}
+	return view.Changes(r.recorder.state().Run)
+}
+
+// rebasePrompt asks the agent to mend rebased work.
+func (r *runner) rebasePrompt(b briefing, rebase state.Rebase) (string, error) {
+	b.Goal, b.Conflicts = r.goal, rebase.Conflicts
+	if earlier, _ := r.memory.rounds(""); len(earlier) > 0 {
+		last := earlier[len(earlier)-1]
+		b.Problem, b.Failing = last.Detail, last.Output
+	}
+	return r.prompts.render("rebase.md", b)
+}

@@ -1,0 +1,68 @@
+package state
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/autosure/autosure/state/git"
+)
+
+// Amendment is a change to a run's kept work that a person asks for. At most one field is set.
+type Amendment struct {
+	// Accept names a round whose attempt is to be kept, and Drop a kept one that is to be taken out.
+	Accept int `toml:"accept,omitempty" json:"accept,omitempty"`
+	Drop   int `toml:"drop,omitempty" json:"drop,omitempty"`
+	// Onto is the commit to which the work is to move.
+	Onto git.Hash `toml:"onto,omitempty" json:"onto,omitempty"`
+}
+
+// Set reports whether anything is asked for.
+func (a Amendment) Set() bool { return a != Amendment{} }
+
+// Rebase is a move of the kept work that waits for the agent. The run's base and branch stay until it passes.
+type Rebase struct {
+	// Merged is the attempt that git made, conflict markers included, and Work the latest on top of it.
+	Merged    git.Hash `toml:"merged"`
+	Work      git.Hash `toml:"work"`
+	Conflicts []string `toml:"conflicts,omitempty" redact:"no"`
+	// Tries counts the agent's rounds.
+	Tries int `toml:"tries,omitempty"`
+}
+
+// Applied says that the kept work up to Head was brought into a checkout.
+type Applied struct {
+	Head git.Hash `toml:"head" json:"-"`
+	// Branch is empty for a detached HEAD, and Commit is where that stood afterwards.
+	Branch string   `toml:"branch" json:"branch"`
+	Commit git.Hash `toml:"commit" json:"commit"`
+}
+
+// RebasedRef keeps the branch as it was before the rebase that a round made.
+func (id ID) RebasedRef(round int) string {
+	return fmt.Sprintf("refs/autosure/rebased/%s/%d", id, round)
+}
+
+// Changes describes a run's kept work as one commit, in the words of its rounds.
+func (v View) Changes(run Run) (subject, body string, err error) {
+	const mostListed = 40
+	rounds, err := v.Rounds(run.ID, 1, run.Last)
+	rounds = slices.DeleteFunc(rounds, func(round Round) bool {
+		undone := round.Amendment.Drop > 0 || slices.Contains(run.Dropped, round.N)
+		return round.Verdict != Kept || undone || round.Amendment.Onto != ""
+	})
+	if len(rounds) == 1 {
+		subject, body = rounds[0].Describe()
+		return subject, Opening(body, 3000), err
+	}
+	var lines []string
+	for _, round := range rounds[:min(len(rounds), mostListed)] {
+		subject, _ := round.Describe()
+		lines = append(lines, "- "+subject)
+	}
+	if len(rounds) > mostListed {
+		lines = append(lines,
+			fmt.Sprintf("- and %d more; list them with: autosure log %s", len(rounds)-mostListed, run.ID))
+	}
+	return run.Title, strings.Join(lines, "\n"), err
+}
