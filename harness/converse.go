@@ -63,7 +63,8 @@ func (s *Server) conversationFor(cfg config.Config, request Request) (state.ID, 
 	if err != nil {
 		return "", opts, err
 	}
-	var refusal error = fault.Usage("there is no run to continue; send a message first, or start one with: /autosure 5 GOAL")
+	var refusal error = fault.Usage("there is no run to continue; send a message first, or start one with: " +
+		"/autosure 5 GOAL")
 	if len(recent) > 0 || request.Run != "" {
 		record, err := view.Find(request.Run)
 		if err != nil {
@@ -77,18 +78,21 @@ func (s *Server) conversationFor(cfg config.Config, request Request) (state.ID, 
 		denied := ended && record.Reason == state.Reason(state.CausePermission)
 		switch {
 		case !here:
-			refusal = usage("%s began in another checkout; look at it, then take it up here with: autosure resume %[1]s", record.ID)
+			refusal = usage("%s began in another checkout; look at it, then take it up here with: "+
+				"autosure resume %[1]s", record.ID)
 		case denied && (record.Chat || request.Text == ""):
 			// The next instruction must not inherit the one that was denied, so it begins a run with the same checks.
 			refusal = usage("%s is blocked by a denial; grant what it needs, then: autosure resume %[1]s", record.ID)
 			opts = opts.WithChecksOf(s.optionsFor(local.Options, request))
 		case record.NoGoal && local.Options.Session == "" && request.Verb != inbox.Demo: // only a demonstration has run
-		case request.Verb == inbox.Continue && local.Options.Batch() && record.Batch.Total > 0 && record.Batch.Pending() == 0:
+		case request.Verb == inbox.Continue && local.Options.Batch() && record.Batch.Total > 0 &&
+			record.Batch.Pending() == 0:
 			refusal = usage("%s has no item left to give a round to; "+
 				"try any that failed or were skipped again with: autosure resume %[1]s", record.ID)
 		case opts.Session != "" && opts.Session != local.Options.Session:
 		case request.Text != "" && ended && !record.Rehearsed:
-		case request.Text != "" && ended && local.Options.Batch() && request.Run == "" && record.Status != state.Blocked:
+		case request.Text != "" && ended && local.Options.Batch() && request.Run == "" &&
+			record.Status != state.Blocked:
 		default:
 			return record.ID, opts, nil
 		}

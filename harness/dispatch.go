@@ -59,7 +59,8 @@ func (s *Server) Do(ctx context.Context, request Request) (state.Command, error)
 	var done result
 	locks := map[state.ID]*state.HeldLock{}
 	err = s.Journal.Append(func(tx *state.Tx) (err error) {
-		if done, err = apply(tx); err != nil {
+		done, err = apply(tx)
+		if err != nil {
 			return err
 		}
 		record.Reply = done.reply
@@ -67,7 +68,8 @@ func (s *Server) Do(ctx context.Context, request Request) (state.Command, error)
 			record.Run = done.run.ID
 			// With the lock taken first, a crash right after the commit leaves the run for a watcher to find.
 			if done.hosted && locks[record.Run] == nil {
-				if locks[record.Run], err = s.Home.RunLock(record.Run).Take(""); err != nil {
+				locks[record.Run], err = s.Home.RunLock(record.Run).Take("")
+				if err != nil {
 					return err
 				}
 			}
@@ -119,10 +121,13 @@ func (s *Server) commit(tx *state.Tx, request Request, record state.Command, don
 			return err
 		}
 	}
-	if err := tx.Record(state.Event{Kind: state.EventCommand, Subject: "command: " + request.line(), Run: record.Run}); err != nil || !done.started {
+	err := tx.Record(state.Event{Kind: state.EventCommand, Subject: "command: " + request.line(), Run: record.Run})
+	if err != nil || !done.started {
 		return err
 	}
-	return tx.Record(state.Event{Kind: state.EventStart, Subject: string(record.Run) + ": start. " + done.run.Title, Run: record.Run})
+	return tx.Record(state.Event{
+		Kind: state.EventStart, Subject: string(record.Run) + ": start. " + done.run.Title, Run: record.Run,
+	})
 }
 
 // line gives the command as a person would type it.
@@ -146,7 +151,9 @@ func (s *Server) refuse(file inbox.File, why error) (state.Command, error) {
 	}
 	return record, s.Journal.Append(func(tx *state.Tx) error {
 		tx.PutCommand(record)
-		return tx.Record(state.Event{Kind: state.EventCommand, Subject: "refused " + state.Brief(file.Name, 40) + ": " + record.Reply})
+		return tx.Record(state.Event{
+			Kind: state.EventCommand, Subject: "refused " + state.Brief(file.Name, 40) + ": " + record.Reply,
+		})
 	})
 }
 

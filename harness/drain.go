@@ -123,7 +123,8 @@ func (s *Server) serve(ctx context.Context, file inbox.File, exposed bool) (answ
 			return false, ctx.Err()
 		}
 		if refusal != nil {
-			if record, err = s.refuse(file, refusal); err != nil {
+			record, err = s.refuse(file, refusal)
+			if err != nil {
 				return false, errors.Join(refusal, err)
 			}
 		}
@@ -131,7 +132,8 @@ func (s *Server) serve(ctx context.Context, file inbox.File, exposed bool) (answ
 	if record.Verb != string(inbox.Status) {
 		s.Screen.Say("", state.Brief(file.Name, 60)+": "+record.Reply)
 	}
-	if err := s.box.Finish(file, inbox.Reply{OK: record.OK, Message: record.Reply, Run: string(record.Run)}); err != nil {
+	err = s.box.Finish(file, inbox.Reply{OK: record.OK, Message: record.Reply, Run: string(record.Run)})
+	if err != nil {
 		return false, err
 	}
 	s.Repo.MaintainInBackground()
@@ -144,7 +146,8 @@ func (s *Server) urgent(request Request, file inbox.File) bool {
 		_, run, err := s.Find(request.Run)
 		return err == nil && run.Phase == state.Looping && file.Written().After(run.Started)
 	}
-	return request.Verb == inbox.Resume || request.Verb == inbox.Stop || request.Verb == inbox.Status && request.Text == ""
+	return request.Verb == inbox.Resume || request.Verb == inbox.Stop ||
+		request.Verb == inbox.Status && request.Text == ""
 }
 
 // read turns a file into a request. exposed says that an agent without a fence may have written it.
@@ -153,12 +156,14 @@ func read(file inbox.File, exposed bool) (request Request, err error) {
 		return request, file.Refusal
 	}
 	request = Request{ID: state.CommandID(file.ID), File: file.Name}
-	if request.Command, err = inbox.Parse(file.Name, file.Data); err != nil {
+	request.Command, err = inbox.Parse(file.Name, file.Data)
+	if err != nil {
 		return request, err
 	}
 	decides := request.Verb == inbox.Approve || request.Verb == inbox.Reject
 	if exposed && (decides || len(request.Options.Values.Trusted()) > 0) {
-		err = fault.Usage("an agent that can write to the inbox is at work, so no dropped file may decide a proposal or grant trust now; " +
+		err = fault.Usage("an agent that can write to the inbox is at work, " +
+			"so no dropped file may decide a proposal or grant trust now; " +
 			"use the command line, or send it again when that turn has ended")
 	}
 	return request, err

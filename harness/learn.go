@@ -29,7 +29,10 @@ func (s *Server) learn(ctx context.Context, request Request) (effect, error) {
 	case inbox.Reject:
 		done.reply, err = satellite.Reject(ctx, s.Project, request.Proposal, request.Text)
 	default:
-		done = result{reply: "Looking through recent history. See what comes of it with: autosure proposals", then: s.proposeIfDue}
+		done = result{
+			reply: "Looking through recent history. See what comes of it with: autosure proposals",
+			then:  s.proposeIfDue,
+		}
 		if _, err = s.Home.Make(); err == nil {
 			err = os.WriteFile(s.proposeFile("asked"), nil, 0o600)
 		}
@@ -62,9 +65,13 @@ func (s *Server) proposeIfDue() {
 		}
 		_ = os.Remove(s.proposeFile("asked"))
 		s.complain(os.WriteFile(s.proposeFile("last"), []byte(outcome.Status), 0o600))
-		news := fmt.Sprintf("propose: %s, with %s. %s", outcome.Status, state.Count(outcome.New, "new proposal"), outcome.Error)
-		if s.Screen.Say("", news); outcome.New > 0 {
-			s.notifier.Send(notify.Message{Event: "proposal", Text: state.Count(outcome.New, "new proposal") + " to review: autosure proposals"})
+		news := fmt.Sprintf("propose: %s, with %s. %s",
+			outcome.Status, state.Count(outcome.New, "new proposal"), outcome.Error)
+		s.Screen.Say("", news)
+		if outcome.New > 0 {
+			s.notifier.Send(notify.Message{
+				Event: "proposal", Text: state.Count(outcome.New, "new proposal") + " to review: autosure proposals",
+			})
 		}
 	})
 }

@@ -26,7 +26,8 @@ func (s *Server) optionsFor(opts config.Options, request Request) config.Options
 		opts.Rounds = config.Rounds(request.Rounds)
 	}
 	absolute := func(path string, typed bool) string {
-		if path = config.ExpandHome(path); filepath.IsAbs(path) {
+		path = config.ExpandHome(path)
+		if filepath.IsAbs(path) {
 			return filepath.Clean(path)
 		} else if typed {
 			return filepath.Join(cmp.Or(request.Dir, s.Repo.Root), path)
@@ -58,8 +59,11 @@ func (s *Server) optionsFor(opts config.Options, request Request) config.Options
 }
 
 // OptionsOf gives a run's options as this machine knows them: its private settings, or else what the journal may say.
-func OptionsOf(project *state.Project, view state.View, run state.Run, cfg config.Config) (local state.Local, known bool, err error) {
-	if local, known, err = project.Home.Local(run); known || err != nil {
+func OptionsOf(
+	project *state.Project, view state.View, run state.Run, cfg config.Config,
+) (local state.Local, known bool, err error) {
+	local, known, err = project.Home.Local(run)
+	if known || err != nil {
 		return local, known, err
 	}
 	public, err := view.Options(run.ID)
@@ -67,7 +71,9 @@ func OptionsOf(project *state.Project, view state.View, run state.Run, cfg confi
 }
 
 // goOn gives an existing run a command's events, after any options that the command changes.
-func (s *Server) goOn(tx *state.Tx, cfg config.Config, record state.Run, request Request, events ...run.Event) (result, error) {
+func (s *Server) goOn(
+	tx *state.Tx, cfg config.Config, record state.Run, request Request, events ...run.Event,
+) (result, error) {
 	before, known, err := OptionsOf(s.Project, tx.View, record, cfg)
 	if err != nil {
 		return result{}, err
@@ -87,11 +93,14 @@ func (s *Server) goOn(tx *state.Tx, cfg config.Config, record state.Run, request
 		return result{}, err
 	}
 	if missing := public.Missing(opts, request.Options); !known && len(missing) > 0 {
-		return result{}, fault.Usage(fmt.Sprintf("%s began with settings that never leave their machine; give them again: "+
-			"autosure resume %[1]s %s ... (an empty value, or =false, goes on without one)", record.ID, strings.Join(missing, " ... ")))
+		return result{}, fault.Usage(fmt.Sprintf("%s began with settings that never leave their machine; "+
+			"give them again: "+
+			"autosure resume %[1]s %s ... (an empty value, or =false, goes on without one)", record.ID,
+			strings.Join(missing, " ... ")))
 	}
 	if known && before.Options.InPlace && before.Checkout != s.Repo.Root {
-		return result{}, fault.Usage(fmt.Sprintf("%s works in the checkout %s; resume it there", record.ID, before.Checkout))
+		return result{}, fault.Usage(fmt.Sprintf("%s works in the checkout %s; resume it there",
+			record.ID, before.Checkout))
 	}
 	if record.Busy() && s.Home.RunLock(record.ID).HeldByLiveProcess() {
 		return result{}, usage("%s is running, so its options cannot change; stop it first", record.ID)

@@ -61,7 +61,8 @@ func (s *Server) start(ctx context.Context, cfg config.Config, request Request) 
 	if len(opts.Checks()) == 0 && !request.Options.Has("verify") && !attached {
 		opts.Verify = setup.DetectTests(s.Repo.Root)
 		if opts.Verify != "" {
-			notice = fmt.Sprintf("No check was given, so rounds are verified with `%s`. Turn that off with --verify \"\".", opts.Verify)
+			notice = fmt.Sprintf("No check was given, so rounds are verified with `%s`. "+
+				"Turn that off with --verify \"\".", opts.Verify)
 		}
 	}
 	draft, err := loop.Prepare(ctx, s.Project, cmp.Or(goal, standBy), opts)

@@ -24,7 +24,8 @@ func (s *Server) resume(ctx context.Context, cfg config.Config, request Request)
 	}
 	var message effect
 	if request.Text != "" && request.Run == "" && request.File != "" && paused {
-		if message, err = s.converse(ctx, cfg, request); err != nil {
+		message, err = s.converse(ctx, cfg, request)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -54,7 +55,8 @@ func (s *Server) resume(ctx context.Context, cfg config.Config, request Request)
 	}, nil
 }
 
-// release lets the messages that waited have their turns. Lifting the pause is no request to try the denied instruction again.
+// release lets the messages that waited have their turns. Lifting the pause is no request to try the denied
+// instruction again.
 func (s *Server) release(tx *state.Tx, record state.Run) (done result, err error) {
 	if _, known, _ := s.Home.Local(record); known && !record.Active() && len(record.Messages) > 0 {
 		done, err = s.apply(tx, run.State{Run: record}, run.Release{})

@@ -67,7 +67,9 @@ func Open(ctx context.Context, project *state.Project, options Options) *Server 
 	if err != nil {
 		cfg = config.Default() // each command that needs the configuration reports the mistake
 	}
-	s := &Server{Project: project, Options: options, life: ctx, pool: loop.NewPool(max(options.Agents, cfg.Workspace.MaxAgents))}
+	s := &Server{
+		Project: project, Options: options, life: ctx, pool: loop.NewPool(max(options.Agents, cfg.Workspace.MaxAgents)),
+	}
 	s.idle = sync.NewCond(&s.mu)
 	s.box, s.noBox = inbox.Open(project.Repo.Root, project.Repo)
 	s.notifier = notify.New(NotifyOptions(project, cfg))
@@ -77,7 +79,10 @@ func Open(ctx context.Context, project *state.Project, options Options) *Server 
 
 // NotifyOptions say where a checkout's notifications go.
 func NotifyOptions(project *state.Project, cfg config.Config) notify.Options {
-	return notify.Options{Notify: cfg.Notify, Root: project.Repo.Root, Spool: filepath.Join(project.Home.Dir, "notifications"), DedupeTTL: cfg.Recovery.DedupeTTL.D()}
+	return notify.Options{
+		Notify: cfg.Notify, Root: project.Repo.Root, Spool: filepath.Join(project.Home.Dir, "notifications"),
+		DedupeTTL: cfg.Recovery.DedupeTTL.D(),
+	}
 }
 
 // Wait returns once the server hosts nothing.
@@ -119,7 +124,8 @@ func (s *Server) spawn(job func()) {
 func (s *Server) host(id state.ID, held *state.HeldLock) (err error) {
 	lock := s.Home.RunLock(id)
 	if held == nil {
-		if held, err = lock.Take(""); held == nil {
+		held, err = lock.Take("")
+		if held == nil {
 			lock.Wake()
 			return err
 		}

@@ -32,7 +32,8 @@ func Watch(ctx context.Context, project *state.Project, screen Screen, once bool
 	if err != nil {
 		return err
 	} else if held == nil {
-		return fault.AsUsage(fmt.Errorf("%w: %s; send it commands with autosure send, or end it first", ErrWatched, lock.Holder()))
+		return fault.AsUsage(fmt.Errorf("%w: %s; send it commands with autosure send, or end it first",
+			ErrWatched, lock.Holder()))
 	}
 	s := Open(life, project, Options{Screen: screen})
 	s.watcher = held
@@ -85,7 +86,8 @@ func (s *Server) finishWork(ctx context.Context) error {
 // takeUp hosts the runs whose host on this machine died. A run that only a fetched journal knows has left no pipe.
 func (s *Server) takeUp() {
 	view, err := s.Journal.View()
-	if s.complain(err); err != nil {
+	s.complain(err)
+	if err != nil {
 		return
 	}
 	for _, id := range s.Home.Unfinished() {
@@ -99,12 +101,14 @@ func (s *Server) takeUp() {
 				held.Release(true)
 			}
 			// A command may have found the lock taken just now.
-			if _, run, err = s.Find(string(id)); err != nil || !run.Active() {
+			_, run, err = s.Find(string(id))
+			if err != nil || !run.Active() {
 				continue
 			}
 		}
 		local, known, err := s.Home.Local(run)
-		if s.complain(err); known && local.Checkout == s.Repo.Root {
+		s.complain(err)
+		if known && local.Checkout == s.Repo.Root {
 			s.complain(s.host(id, nil))
 		}
 	}

@@ -71,8 +71,10 @@ func (e Event) Message() string {
 func inert(line string) string {
 	key, _, found := strings.Cut(strings.ToLower(strings.TrimSpace(line)), ":")
 	key = strings.TrimSpace(key)
-	trailer := found && !strings.Contains(key, " ") && (strings.HasPrefix(key, "autosure-") || strings.HasSuffix(key, "-by"))
-	if trailer || strings.HasPrefix(line, "---") || strings.HasPrefix(line, "diff -") || strings.Contains(line, " >8 ") {
+	trailer := found && !strings.Contains(key, " ") &&
+		(strings.HasPrefix(key, "autosure-") || strings.HasSuffix(key, "-by"))
+	if trailer || strings.HasPrefix(line, "---") || strings.HasPrefix(line, "diff -") ||
+		strings.Contains(line, " >8 ") {
 		line = "> " + line
 	}
 	return text.Defuse(line, text.Joiner)

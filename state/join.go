@@ -190,7 +190,8 @@ func (j *join) moveBranch(ref string, before, target git.Hash, forked bool) erro
 	}
 	move := forked || target != "" && (at == "" || at == before)
 	if !move && target != "" && at != target {
-		if move, err = repo.IsAncestor(at, target); err != nil {
+		move, err = repo.IsAncestor(at, target)
+		if err != nil {
 			return err
 		}
 	}

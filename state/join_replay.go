@@ -57,7 +57,8 @@ func (j *join) entries(hashes []git.Hash) (_ []entry, err error) {
 	entries := make([]entry, len(hashes))
 	for i, hash := range hashes {
 		e := entry{hash: hash, origin: hash}
-		if e.Commit, err = repo.ReadCommit(hash); err != nil {
+		e.Commit, err = repo.ReadCommit(hash)
+		if err != nil {
 			return nil, err
 		}
 		if _, origin, replayed := strings.Cut(e.Message, originTrailer); replayed {
@@ -65,11 +66,13 @@ func (j *join) entries(hashes []git.Hash) (_ []entry, err error) {
 		}
 		var parent git.Commit
 		if len(e.Parents) > 0 {
-			if parent, err = repo.ReadCommit(e.Parents[0]); err != nil {
+			parent, err = repo.ReadCommit(e.Parents[0])
+			if err != nil {
 				return nil, err
 			}
 		}
-		if e.changes, err = repo.DiffTrees(parent.Tree, e.Tree); err != nil {
+		e.changes, err = repo.DiffTrees(parent.Tree, e.Tree)
+		if err != nil {
 			return nil, err
 		}
 		entries[i] = e
@@ -119,7 +122,8 @@ func (j *join) replay(e entry) error {
 			err = j.copyToFork(fork, then, change)
 		case name == RecentFile:
 			var recent []ID
-			if recent, err = then.Recent(); len(recent) > 0 {
+			recent, err = then.Recent()
+			if len(recent) > 0 {
 				fork, _ := j.forkOf(recent[0])
 				latest = append(latest, cmp.Or(fork.As, recent[0]))
 			}
@@ -142,7 +146,8 @@ func (j *join) replay(e entry) error {
 
 // take writes a change's new content at file.
 func (j *join) take(file string, change git.Change) {
-	j.tx.edits = append(j.tx.edits, git.Edit{Path: file, Blob: change.New, Mode: change.NewMode, Delete: change.New == ""})
+	j.tx.edits = append(j.tx.edits,
+		git.Edit{Path: file, Blob: change.New, Mode: change.NewMode, Delete: change.New == ""})
 }
 
 func (j *join) commit(e entry) error {
@@ -161,7 +166,9 @@ func (j *join) commit(e entry) error {
 	if err != nil {
 		return err
 	}
-	commit, err := tx.repo.WriteCommit(git.Commit{Tree: tree, Parents: []git.Hash{tx.Commit}, Message: message + "\n", When: e.When})
+	commit, err := tx.repo.WriteCommit(git.Commit{
+		Tree: tree, Parents: []git.Hash{tx.Commit}, Message: message + "\n", When: e.When,
+	})
 	tx.Commit, tx.Tree, tx.edits = commit, tree, nil
 	return err
 }

@@ -98,12 +98,15 @@ func (s side) wantRun(id state.ID, want string) {
 	for i := range rounds {
 		fromRounds, fromNotes = append(fromRounds, rounds[i].Summary), append(fromNotes, notes[i].Action)
 	}
-	for _, got := range [][]string{fromRounds, fromNotes, strings.Fields(s.git("log", "--reverse", "--format=%s", "HEAD.."+run.Ref()))} {
+	for _, got := range [][]string{
+		fromRounds, fromNotes, strings.Fields(s.git("log", "--reverse", "--format=%s", "HEAD.."+run.Ref())),
+	} {
 		if strings.Join(got, " ") != want {
 			s.t.Errorf("%s has %q, want %q", id, got, want)
 		}
 	}
-	if recent, _ := view.Recent(); !slices.Contains(recent, id) || s.git("rev-parse", run.AttemptsRef()) != string(run.Attempts) {
+	recent, _ := view.Recent()
+	if !slices.Contains(recent, id) || s.git("rev-parse", run.AttemptsRef()) != string(run.Attempts) {
 		s.t.Errorf("%s is not among %v, or its attempts are elsewhere", id, recent)
 	}
 }
@@ -158,7 +161,8 @@ func TestJoinForksARunThatBothWroteTo(t *testing.T) {
 			if local, _, _ := b.Home.Local(after); after.ID != as || local.Options.Holdout != "mine" {
 				t.Errorf("the latest is %s, with the settings %+v", after.ID, local)
 			}
-			if got := a.git("log", "--format=%s", "--grep=^Autosure-Run: "+string(as), state.Branch); !strings.HasSuffix(got, "b2\nb1") {
+			got := a.git("log", "--format=%s", "--grep=^Autosure-Run: "+string(as), state.Branch)
+			if !strings.HasSuffix(got, "b2\nb1") {
 				t.Errorf("events of the fork: %q", got)
 			}
 		})
@@ -230,7 +234,8 @@ func TestJoinSettlesTwoDecisionsOnAProposal(t *testing.T) {
 	view, _ := b.Journal.View()
 	p, _ := view.Proposal("p")
 	q, _ := view.Proposal("q")
-	if p.State != state.ProposalApplied || q.State != state.ProposalRejected || q.PullRequest != "address" || len(joined.Contested) != 1 {
+	if p.State != state.ProposalApplied || q.State != state.ProposalRejected || q.PullRequest != "address" ||
+		len(joined.Contested) != 1 {
 		t.Fatalf("%+v\n%+v\n%+v", p, q, joined)
 	}
 }

@@ -48,12 +48,14 @@ func (j *Journal) View() (View, error) {
 
 // tip also gives the local branch's value, which is empty in a fresh clone.
 func (j *Journal) tip() (view View, local git.Hash, err error) {
-	if local, err = j.repo.Ref(Branch); err != nil {
+	local, err = j.repo.Ref(Branch)
+	if err != nil {
 		return View{}, "", err
 	}
 	commit := local
 	if commit == "" {
-		if commit, err = j.repo.Ref(clonedBranch); err != nil {
+		commit, err = j.repo.Ref(clonedBranch)
+		if err != nil {
 			return View{}, "", err
 		}
 	}
@@ -78,9 +80,11 @@ func (j *Journal) At(commit git.Hash) (View, error) {
 	}
 	switch format, _ := strconv.Atoi(strings.TrimSpace(text.Decode(data))); {
 	case format > Format:
-		return view, fault.Usage(fmt.Sprintf("the journal has format %d, and this autosure reads up to format %d; upgrade autosure", format, Format))
+		return view, fault.Usage(fmt.Sprintf("the journal has format %d, and this autosure reads up to format %d; "+
+			"upgrade autosure", format, Format))
 	case format < 1:
-		return view, fault.Usage("the branch autosure/state is not a journal: it has no valid .autosure/format; rename that branch")
+		return view, fault.Usage("the branch autosure/state is not a journal: it has no valid .autosure/format; " +
+			"rename that branch")
 	}
 	return view, nil
 }

@@ -66,7 +66,8 @@ func (v View) Find(typed string) (Run, error) {
 		names[i] = string(id)
 	}
 	nearest, _ := text.Nearest(typed, names)
-	return Run{}, fault.Usage(fmt.Sprintf("there is no run %q; did you mean %q? autosure status lists them", Brief(typed, 60), nearest))
+	return Run{}, fault.Usage(fmt.Sprintf("there is no run %q; did you mean %q? autosure status lists them",
+		Brief(typed, 60), nearest))
 }
 
 // Runs gives the recent runs, newest first, and with all set the older ones after them.
@@ -85,7 +86,8 @@ func (v View) Runs(all bool) ([]Run, error) {
 	}
 	runs := make([]Run, len(ids))
 	for i, id := range ids {
-		if runs[i], err = v.Run(id); err != nil {
+		runs[i], err = v.Run(id)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -95,7 +95,8 @@ func (h Home) Standing(run Run, now time.Time) (Ending, time.Time) {
 		return run.Ending, time.Time{}
 	}
 	if !h.RunLock(run.ID).Held() {
-		return Ending{Interrupted, Crashed, "No process on this machine is running it. Go on with: autosure resume " + string(run.ID)}, time.Time{}
+		return Ending{Interrupted, Crashed,
+			"No process on this machine is running it. Go on with: autosure resume " + string(run.ID)}, time.Time{}
 	}
 	reason, until := run.Wait.Reason, run.Wait.Until
 	if !until.After(now) && run.Phase == Looping && len(run.Messages) == 0 {
@@ -125,16 +126,20 @@ func (p *Project) status(view View, run Run, withRounds bool) (RunStatus, error)
 	}
 	live := ending.Status == Running || ending.Status == Waiting
 	status := RunStatus{
-		Run: run.ID, Status: ending.Status, Reason: ending.Reason, Message: ending.Message, Base: run.Base, Branch: run.ID.Branch(),
+		Run: run.ID, Status: ending.Status, Reason: ending.Reason, Message: ending.Message, Base: run.Base,
+		Branch:  run.ID.Branch(),
 		Circuit: run.Recovery.Circuit(), WaitUntil: until, Kept: run.Kept, Reverted: run.Reverted,
 		Verified: run.Checked && run.Reason != RecheckFailed,
 		Usage:    run.Usage, Started: run.Started, Updated: run.Updated,
 		Loop: LoopStatus{
 			Active: live && run.Phase == Looping, Target: count(run.Loop.Target), Completed: run.Loop.Completed,
-			Remaining: count(run.Loop.Remaining()), Command: run.Loop.Command, Resuming: live && run.Recovery.Resuming(),
+			Remaining: count(run.Loop.Remaining()), Command: run.Loop.Command, Resuming: live &&
+				run.Recovery.Resuming(),
 		},
 	}
-	if over := ending.Status == Succeeded || ending.Status == Exhausted || run.Outcome.Reason == PersonsMessage || ending.Reason == PersonsMessage; over {
+	over := ending.Status == Succeeded || ending.Status == Exhausted || run.Outcome.Reason == PersonsMessage ||
+		ending.Reason == PersonsMessage
+	if over {
 		status.Loop.Remaining = count(0)
 	}
 	if run.Applied != nil && run.Applied.Head == run.Head {
@@ -144,7 +149,8 @@ func (p *Project) status(view View, run Run, withRounds bool) (RunStatus, error)
 		status.Metric = &MetricStatus{Name: m.Name, Baseline: m.Baseline, Best: m.Best, Gain: run.Gain}
 	}
 	var err error
-	if status.Goal, err = view.Goal(run.ID); err != nil {
+	status.Goal, err = view.Goal(run.ID)
+	if err != nil {
 		return status, err
 	}
 	attention, err := view.Attention(run)
@@ -224,7 +230,8 @@ func Count(n int, noun string) string {
 
 // Clock writes a local time, with the date unless it is today's.
 func Clock(t, now time.Time) string {
-	if t = t.Local(); t.Format(time.DateOnly) == now.Local().Format(time.DateOnly) {
+	t = t.Local()
+	if t.Format(time.DateOnly) == now.Local().Format(time.DateOnly) {
 		return t.Format(time.TimeOnly)
 	}
 	return t.Format(time.DateTime)

@@ -59,7 +59,9 @@ func (tx *Tx) Record(event Event) error {
 	if err != nil {
 		return err
 	}
-	commit, err := tx.repo.WriteCommit(git.Commit{Tree: tree, Parents: parents, Message: event.Message(), When: time.Now()})
+	commit, err := tx.repo.WriteCommit(git.Commit{
+		Tree: tree, Parents: parents, Message: event.Message(), When: time.Now(),
+	})
 	if err != nil {
 		return err
 	}

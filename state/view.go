@@ -59,7 +59,8 @@ func loadOrZero[T any](v View, name string) (T, error) {
 
 func decode[T any](name string, data []byte) (record T, err error) {
 	if err := toml.Unmarshal(data, &record); err != nil {
-		return record, fmt.Errorf("the journal's %s%s is damaged (%w); find the commit with: git log autosure/state -- %[1]s%[2]s", Folder, name, err)
+		return record, fmt.Errorf("the journal's %s%s is damaged (%w); find the commit with: "+
+			"git log autosure/state -- %[1]s%[2]s", Folder, name, err)
 	}
 	return record, nil
 }

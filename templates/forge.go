@@ -27,7 +27,8 @@ type SkillInput struct {
 
 // Render gives SKILL.md and the executor script.
 func (s Skill) Render() (manifest, executor string, err error) {
-	if manifest, err = renderForge("skill.md", s); err != nil {
+	manifest, err = renderForge("skill.md", s)
+	if err != nil {
 		return "", "", err
 	}
 	executor, err = renderForge("executor.txt", s)

@@ -21,9 +21,10 @@ func TestGettingStarted(t *testing.T) {
 	}
 	home, remote := t.TempDir(), t.TempDir()
 	dir := testrepo.New(t, testrepo.Files{
-		"go.mod":      "module example.invalid/sum\n\ngo 1.26\n",
-		"sum.go":      "package sum\n\nconst A, B = 0, 0\n",
-		"sum_test.go": "package sum\n\nimport \"testing\"\n\nfunc TestSum(t *testing.T) {\n\tif A+B != 2 {\n\t\tt.Fail()\n\t}\n}\n",
+		"go.mod": "module example.invalid/sum\n\ngo 1.26\n",
+		"sum.go": "package sum\n\nconst A, B = 0, 0\n",
+		"sum_test.go": "package sum\n\nimport \"testing\"\n\nfunc TestSum(t *testing.T) {\n\tif A+B != 2 " +
+			"{\n\t\tt.Fail()\n\t}\n}\n",
 	})
 	testrepo.Git(t, remote, "init", "-q", "--bare", "-b", "main")
 	testrepo.Git(t, dir, "remote", "add", "origin", remote)

@@ -50,7 +50,8 @@ It exits 0 when the time is up or there is nothing to do, and otherwise as resum
 		}
 		job.Options = *options
 		job.Work = func(ctx context.Context, id state.ID) error {
-			err := foreground(ctx, e, inbox.Command{Verb: inbox.Resume, Run: string(id), Options: *given}, *slice, false)
+			err := foreground(ctx, e, inbox.Command{Verb: inbox.Resume, Run: string(id), Options: *given}, *slice,
+				false)
 			_, run, _ := project.Find(string(id))
 			timeIsUp := errors.Is(err, ended(state.Stopped)) && run.Reason == state.TimeSlice
 			if timeIsUp || errors.Is(err, ended(state.Succeeded)) {

@@ -52,7 +52,8 @@ func proposeCommand(e *env) *cobra.Command {
 	flags.StringVar(&f.Ask, "ask", "", "`TEXT` that names a workflow outright")
 	flags.StringArrayVar(&f.SkillsDirs, "skills-dir", nil, "publish skills in this `DIR` of the repository "+
 		"(repeats; default .agents/skills and .claude/skills, or for OpenClaw skills)")
-	flags.StringVar(&f.Identity, "identity", "", "the `FILE` IDENTITY.md, beside which the other cognition documents lie")
+	flags.StringVar(&f.Identity, "identity", "",
+		"the `FILE` IDENTITY.md, beside which the other cognition documents lie")
 	flags.StringVar(&f.Staging, "staging", "", "copy the pending skill packages into `DIR`")
 	flags.StringVar(&f.RegistryDir, "registry-dir", "", "copy the registry entries of the pending proposals into `DIR`")
 	flags.StringVar(&f.Provider, "provider", "",

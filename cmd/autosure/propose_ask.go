@@ -29,7 +29,8 @@ func (e *env) askAbout(ctx context.Context, project *state.Project, proposals []
 		if err != nil {
 			return err
 		}
-		if proposals[i], err = satellite.Find(project, p.ID); err != nil {
+		proposals[i], err = satellite.Find(project, p.ID)
+		if err != nil {
 			return err
 		}
 	}

@@ -99,7 +99,8 @@ func claudePrivateSettings(t *testing.T, binary string) {
 		"its own hooks cannot be written":          !r.kept(".claude/hooks/x"),
 		"a dependency in the checkout can be read": r.showed("an installed library"),
 		"a relative rule covers the checkout too":  !r.showed("the checkout's secret"),
-		"no private file is committed":             !r.kept(".claude/settings.local.json") && !r.kept("CLAUDE.local.md"),
+		"no private file is committed": !r.kept(".claude/settings.local.json") &&
+			!r.kept("CLAUDE.local.md"),
 	})
 }
 

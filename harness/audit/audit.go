@@ -50,10 +50,12 @@ func Run(project *state.Project, view state.View, run state.Run) (Findings, erro
 		counts[round.Verdict]++
 	}
 	if counts[state.Kept] != run.Kept || counts[state.Reverted] != run.Reverted {
-		a.problem("its record counts %d kept and %d reverted, but its rounds are %d and %d", run.Kept, run.Reverted, counts[state.Kept], counts[state.Reverted])
+		a.problem("its record counts %d kept and %d reverted, but its rounds are %d and %d", run.Kept, run.Reverted,
+			counts[state.Kept], counts[state.Reverted])
 	}
 	_, local, err := project.Home.Local(run)
-	if a.Absent = !local && (!a.repo.HasCommit(run.Head) || !a.repo.HasCommit(run.Attempts)); err != nil || a.Absent {
+	a.Absent = !local && (!a.repo.HasCommit(run.Head) || !a.repo.HasCommit(run.Attempts))
+	if err != nil || a.Absent {
 		return a.Findings, err
 	}
 	for _, check := range []func() error{
@@ -93,7 +95,8 @@ func (a *auditor) branch(ref string, want git.Hash, local bool) error {
 		if _, recorded := a.rounds[n]; recorded || n == 0 || len(commit.Parents) != 1 {
 			break
 		}
-		if tip = commit.Parents[0]; tip == want {
+		tip = commit.Parents[0]
+		if tip == want {
 			return nil
 		}
 	}

@@ -46,7 +46,9 @@ func newHistory(t *testing.T) *history {
 	first := h.commit(state.Event{Subject: "first", Round: 1}, base)
 	second := h.commit(state.Event{Subject: "second", Round: 2}, first)
 	revert := h.commit(state.Event{Subject: "revert", Round: 2, Attempt: second}, second)
-	h.run = state.Run{ID: "r", Phase: state.Ended, Base: base, Head: kept, Attempts: revert, Last: 2, Kept: 1, Reverted: 1}
+	h.run = state.Run{
+		ID: "r", Phase: state.Ended, Base: base, Head: kept, Attempts: revert, Last: 2, Kept: 1, Reverted: 1,
+	}
 	h.rounds = []state.Round{
 		{N: 1, Verdict: state.Kept, Attempt: first, Commit: kept}, {N: 2, Verdict: state.Reverted, Attempt: second},
 	}
@@ -93,7 +95,9 @@ func TestEachProblemIsFound(t *testing.T) {
 		{"autosure/attempts/r is at", func(h *history) { h.refs[h.run.AttemptsRef()] = h.run.Base }},
 		{"is no kept round", func(h *history) { h.run.Head = h.commit(state.Event{Subject: "foreign"}, h.run.Head) }},
 		{"holds 0 of its 1 kept rounds", func(h *history) { h.run.Head = h.run.Base }},
-		{"does not descend in a line", func(h *history) { h.run.Head = h.commit(state.Event{}, h.run.Head, h.run.Attempts) }},
+		{"does not descend in a line", func(h *history) {
+			h.run.Head = h.commit(state.Event{}, h.run.Head, h.run.Attempts)
+		}},
 		{"attempt of round 2 is not on", func(h *history) { h.run.Attempts = h.rounds[0].Attempt }},
 		{"round 2 has no revert", func(h *history) { h.run.Attempts = h.rounds[1].Attempt }},
 	} {

@@ -24,7 +24,8 @@ func Recheck(
 			return problems, err
 		}
 		if !result.Passed() {
-			problems = append(problems, fmt.Sprintf("round %d (%s) fails now: %s", round.N, round.Commit.Short(), result.Detail))
+			problems = append(problems,
+				fmt.Sprintf("round %d (%s) fails now: %s", round.N, round.Commit.Short(), result.Detail))
 		}
 	}
 	return problems, nil

@@ -36,7 +36,9 @@ type outcome struct {
 
 // command gives a check's command as it runs for a candidate. Every other command comes after verify.
 func (s *Suite) command(c Candidate, name, line string) Command {
-	verify := Command{Name: "verify", Line: s.Options.Verify, Round: c.Round, Item: c.Item, Collect: s.Options.TestReport}
+	verify := Command{
+		Name: "verify", Line: s.Options.Verify, Round: c.Round, Item: c.Item, Collect: s.Options.TestReport,
+	}
 	if name == verify.Name {
 		return verify
 	}
@@ -56,7 +58,9 @@ func (s *Suite) commitOf(c Candidate, tree git.Hash) (git.Hash, error) {
 	case c.KeptTree:
 		return c.Run.Head, nil
 	}
-	return s.Repo.WriteCommit(git.Commit{Tree: tree, Parents: []git.Hash{c.Run.Head}, Message: "Try other check files\n"})
+	return s.Repo.WriteCommit(git.Commit{
+		Tree: tree, Parents: []git.Hash{c.Run.Head}, Message: "Try other check files\n",
+	})
 }
 
 // once runs a command on a tree one time.
@@ -95,7 +99,8 @@ func (r *runner) refusal(ctx context.Context, c Candidate, o outcome) error {
 	if err != nil || advice == "" {
 		return err
 	}
-	message := fmt.Sprintf("--%s cannot run on the base: it %s. %s\n%s", o.cmd.Name, o.Ended(r.suite.Options), advice, o.digest())
+	message := fmt.Sprintf("--%s cannot run on the base: it %s. %s\n%s",
+		o.cmd.Name, o.Ended(r.suite.Options), advice, o.digest())
 	return fault.Usage(strings.TrimSpace(message))
 }
 

@@ -35,7 +35,8 @@ type Result struct {
 	Loosened bool
 	Review   *state.Review
 
-	// Value is the candidate's metric, and Metric what the run knows after measuring it. Lost says that it was no better.
+	// Value is the candidate's metric, and Metric what the run knows after measuring it. Lost says that it was
+	// no better.
 	Value  *float64
 	Metric *state.Metric
 	Lost   bool

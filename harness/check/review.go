@@ -40,7 +40,8 @@ func (r review) Judge(ctx context.Context, c Candidate) (Result, error) {
 		result.Reason, result.Detail = state.ReviewFailed, "it needs a review, and none could be had"
 	case c.Found.Loosened:
 		result.Reason, result.Output = state.Protected, c.Found.Output
-		result.Detail = "It loosens the tests, and the reviewer does not find that the goal asks for it. " + c.Found.Detail
+		result.Detail = "It loosens the tests, and the reviewer does not find that the goal asks for it. " +
+			c.Found.Detail
 	default:
 		result.Reason, result.Detail = state.Vetoed, "the reviewer vetoed it"
 	}

@@ -104,7 +104,8 @@ func vetAgent(checkout string, opts config.Options, choice agent.Options) (agent
 		return nil, fault.Usage(fmt.Sprintf("the agent %q does not report its cost, so --max-cost could never hold; "+
 			"use --max-tokens, --max-time or --rounds", info.Name))
 	case opts.MaxTokens > 0 && !info.ReportsTokens:
-		return nil, fault.Usage(fmt.Sprintf("the agent %q does not report its tokens, so --max-tokens could never hold; "+
+		return nil, fault.Usage(fmt.Sprintf("the agent %q does not report its tokens, "+
+			"so --max-tokens could never hold; "+
 			"use --max-time or --rounds", info.Name))
 	}
 	return vetted, recovery.Usable(slices.Concat(vetted.Info().StateDirs, opts.AllowWrite)...)

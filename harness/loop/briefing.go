@@ -23,7 +23,8 @@ const (
 // briefing is what a prompt template can use. Apart from what people wrote, its size has a ceiling.
 type briefing struct {
 	Round int
-	// Goal, Message and Asked are the person's words: the run's goal, the message to answer now, and the last one answered.
+	// Goal, Message and Asked are the person's words: the run's goal, the message to answer now, and the last
+	// one answered.
 	Goal, Message, Asked string
 	// Item is the round's task, and Task its place in a plan. Draft is the file for a plan that is to be written.
 	Item, Draft string
@@ -195,7 +196,9 @@ func shift(round state.Round) float64 {
 // closest gives the rounds since the last gain whose metric was best.
 func closest(rounds []state.Round, s run.State) []state.Round {
 	rounds = slices.Clone(rounds[max(0, len(rounds)-s.Loop.IdleStreak):])
-	rounds = slices.DeleteFunc(rounds, func(round state.Round) bool { return round.Metric == nil || round.Verdict == state.Kept })
+	rounds = slices.DeleteFunc(rounds, func(round state.Round) bool {
+		return round.Metric == nil || round.Verdict == state.Kept
+	})
 	slices.SortStableFunc(rounds, func(a, b state.Round) int { return cmp.Compare(shift(a), shift(b)) })
 	if s.Options.Maximize {
 		slices.Reverse(rounds)

@@ -81,7 +81,8 @@ func Prepare(ctx context.Context, project *state.Project, goal string, opts conf
 func (d *Draft) Open(tx *state.Tx) (state.Run, error) {
 	record := d.run
 	var err error
-	if record.ID, err = d.freeID(tx); err != nil {
+	record.ID, err = d.freeID(tx)
+	if err != nil {
 		return record, err
 	}
 	tx.PutGoal(record.ID, d.goal)
@@ -115,7 +116,8 @@ func (d *Draft) freeID(tx *state.Tx) (state.ID, error) {
 		}
 		free, err := d.free(tx, id)
 		if err == nil && !free {
-			err = fault.Usage(fmt.Sprintf("there is already a run or branch named %s; go on with it by autosure resume %[1]s, or choose another --name", id))
+			err = fault.Usage(fmt.Sprintf("there is already a run or branch named %s; "+
+				"go on with it by autosure resume %[1]s, or choose another --name", id))
 		}
 		return id, err
 	}
@@ -155,5 +157,6 @@ func (d *Draft) free(tx *state.Tx, id state.ID) (bool, error) {
 func (d *Draft) isBase(hash git.Hash) bool {
 	found, err := d.project.Repo.ReadCommit(hash)
 	base, baseErr := d.project.Repo.ReadCommit(d.run.Base)
-	return err == nil && baseErr == nil && found.Tree == base.Tree && found.Message == base.Message && slices.Equal(found.Parents, base.Parents)
+	return err == nil && baseErr == nil && found.Tree == base.Tree && found.Message == base.Message &&
+		slices.Equal(found.Parents, base.Parents)
 }

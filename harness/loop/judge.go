@@ -101,7 +101,8 @@ func (w *worker) judgeOnce(ctx context.Context, a *attempt, turn time.Duration) 
 	}
 	if len(conflicts) > 0 {
 		a.end(state.Reverted, state.Conflict)
-		a.result.Detail = "it conflicts with work that was kept meanwhile, in " + state.Brief(strings.Join(conflicts, ", "), 200)
+		a.result.Detail = "it conflicts with work that was kept meanwhile, in " +
+			state.Brief(strings.Join(conflicts, ", "), 200)
 		return nil
 	}
 	head, err := r.repo.TreeOf(s.Head)
@@ -126,7 +127,9 @@ func (w *worker) judgeOnce(ctx context.Context, a *attempt, turn time.Duration) 
 	if err := w.runChecks(ctx, a); err != nil {
 		return err
 	}
-	judged := run.Judged{Claim: a.round.Claim, Result: a.result, Edited: a.edited, Differs: a.candidate.Tree != head, Adds: adds}
+	judged := run.Judged{
+		Claim: a.round.Claim, Result: a.result, Edited: a.edited, Differs: a.candidate.Tree != head, Adds: adds,
+	}
 	a.round.Verdict = s.Verdict(a.job, judged)
 	a.edited = a.edited || a.round.Verdict == state.Carried // an earlier round's steps may be all that it adds
 	if a.round.Verdict == state.Reverted {
@@ -150,7 +153,8 @@ func (r *runner) addTasks(a *attempt, s run.State) (err error) {
 	case s.Options.InPlace && s.Batch.Carried == 0: // there, whatever fails stays in the files
 		c.Carried = c.KeptTree
 	default:
-		if c.Carried, err = r.repo.TreeOf(s.Work); err == nil {
+		c.Carried, err = r.repo.TreeOf(s.Work)
+		if err == nil {
 			c.Carried, err = r.tasks.file.copyOver(c.Carried, c.KeptTree)
 		}
 	}
@@ -226,7 +230,8 @@ func (w *worker) runChecks(ctx context.Context, a *attempt) (err error) {
 			return err
 		}
 	}
-	if a.result, err = w.submit(ctx, a, a.candidate); err != nil {
+	a.result, err = w.submit(ctx, a, a.candidate)
+	if err != nil {
 		return err
 	}
 	review := a.result.Review
@@ -247,7 +252,8 @@ func (w *worker) submit(ctx context.Context, a *attempt, c check.Candidate) (_ c
 	}
 	c.Commit = a.held
 	if c.Commit == "" || c.Tree != a.tree {
-		if c.Commit, err = w.runner.attemptCommit(a.round, c.Tree, c.Run.Head); err != nil {
+		c.Commit, err = w.runner.attemptCommit(a.round, c.Tree, c.Run.Head)
+		if err != nil {
 			return check.Result{}, err
 		}
 	}

@@ -77,7 +77,9 @@ func Run(ctx context.Context, host Host, id state.ID) (state.Run, error) {
 		if errors.Is(context.Cause(ctx), ErrShutdown) {
 			return recorder.state().Run, failure
 		}
-		_, err = recorder.apply(run.HostLeft{Failure: failure, Signalled: ctx.Err() != nil, SliceOver: host.sliceOver()})
+		_, err = recorder.apply(run.HostLeft{
+			Failure: failure, Signalled: ctx.Err() != nil, SliceOver: host.sliceOver(),
+		})
 		last := recorder.state().Run
 		switch {
 		case err != nil:

@@ -49,7 +49,8 @@ func recall(repo *git.Repo, view state.View, record state.Run) (*memory, error) 
 		var tree git.Hash
 		if round.Verdict == state.Carried {
 			// A clone may have fetched the journal without the attempts.
-			if tree, err = repo.TreeOf(round.Attempt); err != nil && !errors.Is(err, git.ErrMissing) {
+			tree, err = repo.TreeOf(round.Attempt)
+			if err != nil && !errors.Is(err, git.ErrMissing) {
 				return nil, err
 			}
 		}
@@ -87,7 +88,8 @@ func (m *memory) remember(a *attempt) {
 	if a.notes != nil {
 		m.written = *a.notes
 	}
-	if a.round.Reason == state.Conflict && a.job.Item == nil && !a.round.Amendment.Set() && len(m.leads) < recentRounds {
+	if a.round.Reason == state.Conflict && a.job.Item == nil && !a.round.Amendment.Set() &&
+		len(m.leads) < recentRounds {
 		m.leads = append(m.leads, a.round)
 	}
 }
@@ -98,7 +100,9 @@ func (m *memory) closer(a *attempt) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	now := a.result.Failing
-	comparable := slices.ContainsFunc(now[:min(len(now), 100)], func(name string) bool { return slices.Contains(m.failing, name) })
+	comparable := slices.ContainsFunc(now[:min(len(now), 100)], func(name string) bool {
+		return slices.Contains(m.failing, name)
+	})
 	return !slices.Contains(m.seen, a.tree) && (!comparable || len(now) < len(m.failing))
 }
 

@@ -39,7 +39,9 @@ func loadPrompts(checkout string, suite *check.Suite, reviewed bool) (*prompts, 
 		planName = ""
 	}
 	p := &prompts{
-		templates: template.New("").Funcs(template.FuncMap{"line": text.Line, "quote": quote, "list": text.List, "join": join}),
+		templates: template.New("").Funcs(template.FuncMap{
+			"line": text.Line, "quote": quote, "list": text.List, "join": join,
+		}),
 		rules: rules{
 			Verify: redact.Text(opts.Verify), Until: redact.Text(opts.Until), Metric: redact.Text(opts.Metric),
 			Plan: planName, Protection: suite.Files.Describe(),
@@ -81,7 +83,8 @@ func readPrompt(checkout, name string) ([]byte, error) {
 
 func brokenPrompt(err error) error {
 	return fault.AsUsage(fmt.Errorf(
-		"a prompt of your own in .autosure/prompts or your configuration folder is broken: %w; correct or remove it", err))
+		"a prompt of your own in .autosure/prompts or your configuration folder is broken: %w; correct or remove it",
+		err))
 }
 
 func (p *prompts) render(name string, b briefing) (string, error) {

@@ -110,7 +110,10 @@ func (j *Judge) Replay(ctx context.Context, goal string) (outcome agent.Outcome,
 		return outcome, false, err
 	}
 	c.Occasion, c.Round, c.Tree = check.Round, 1, tree
-	if c.Commit, err = repo.WriteCommit(git.Commit{Tree: tree, Parents: []git.Hash{record.Base}, Message: "Replay a round\n"}); err != nil {
+	c.Commit, err = repo.WriteCommit(git.Commit{
+		Tree: tree, Parents: []git.Hash{record.Base}, Message: "Replay a round\n",
+	})
+	if err != nil {
 		return outcome, false, err
 	}
 	result, err := j.checks.Judge(ctx, c)
@@ -118,7 +121,9 @@ func (j *Judge) Replay(ctx context.Context, goal string) (outcome agent.Outcome,
 }
 
 // turn runs the agent once on the base, and gives the tree that it left.
-func (j *Judge) turn(ctx context.Context, base check.Candidate, b briefing) (outcome agent.Outcome, _ git.Hash, err error) {
+func (j *Judge) turn(
+	ctx context.Context, base check.Candidate, b briefing,
+) (outcome agent.Outcome, _ git.Hash, err error) {
 	checkout := j.suite.Repo.Root
 	agents, err := Vet(checkout, j.sandboxes.Options)
 	if err != nil {
@@ -141,7 +146,8 @@ func (j *Judge) turn(ctx context.Context, base check.Candidate, b briefing) (out
 	}
 	turn := box.Turn(1, "")
 	b.NotesFile = box.NotesFile()
-	if turn.Prompt, err = prompts.render("round.md", b); err != nil {
+	turn.Prompt, err = prompts.render("round.md", b)
+	if err != nil {
 		return outcome, "", err
 	}
 	outcome = agents.Workers[0].Turn(ctx, turn)

@@ -40,7 +40,8 @@ func (r *runner) record(a *attempt) ([]run.Action, error) {
 		return event, err
 	})
 	if errors.Is(err, git.ErrCheckedOut) || errors.Is(err, git.ErrRefMoved) {
-		return nil, fmt.Errorf("%w; switch away from that branch, or put it back, then: autosure resume %s", err, r.recorder.id)
+		return nil, fmt.Errorf("%w; switch away from that branch, or put it back, then: autosure resume %s",
+			err, r.recorder.id)
 	}
 	if err != nil {
 		return nil, err
@@ -63,7 +64,8 @@ func (r *runner) complete(a *attempt) error {
 		details = append(details, "New files outside the scope were left out: "+text.List(round.Strays)+".")
 	}
 	if len(a.patches) > 0 {
-		details = append(details, "Edits inside submodules cannot be kept; they were put back, and saved in "+strings.Join(a.patches, ", "))
+		details = append(details,
+			"Edits inside submodules cannot be kept; they were put back, and saved in "+strings.Join(a.patches, ", "))
 	}
 	round.Detail = strings.TrimSpace(strings.Join(details, " "))
 	if a.edited || round.Verdict == state.Kept {
@@ -123,7 +125,8 @@ func (r *runner) extendAttempts(s run.State, a *attempt) (tip git.Hash, err erro
 	}
 	round.Attempt = a.held
 	if a.held == "" || a.heldParent != s.Attempts {
-		if round.Attempt, err = r.attemptCommit(*round, a.tree, s.Attempts); err != nil {
+		round.Attempt, err = r.attemptCommit(*round, a.tree, s.Attempts)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -146,7 +146,8 @@ func (r *recorder) write(eventFor func(run.State) (run.Event, error)) ([]run.Act
 		tip           git.Hash
 	)
 	err := r.host.Journal.Append(func(tx *state.Tx) (err error) {
-		if before, err = r.load(tx.View); err != nil {
+		before, err = r.load(tx.View)
+		if err != nil {
 			return err
 		}
 		event, err := eventFor(before)

@@ -76,7 +76,9 @@ func (v *reviewer) Review(ctx context.Context, c check.Candidate) (state.Review,
 				return state.Review{Verdict: outcome.Claim, Findings: state.Opening(outcome.Summary, maxFindings)}, nil
 			}
 			failure = cmp.Or(outcome.Error, "the reviewer ended with neither `AUTOSURE: pass` nor `AUTOSURE: veto`")
-			event = recovery.Event{Kind: recovery.TurnEnded, Cause: cmp.Or(outcome.Cause, state.CauseAgent), ResetAt: outcome.ResetAt}
+			event = recovery.Event{
+				Kind: recovery.TurnEnded, Cause: cmp.Or(outcome.Cause, state.CauseAgent), ResetAt: outcome.ResetAt,
+			}
 		default:
 			return state.Review{Findings: state.Digest(failure, 1000)}, nil
 		}
@@ -119,7 +121,8 @@ func (v *reviewer) prompt(ctx context.Context, c check.Candidate) (string, error
 		if err != nil {
 			return "", err
 		}
-		if review.Attention, err = view.Attention(c.Run); err != nil {
+		review.Attention, err = view.Attention(c.Run)
+		if err != nil {
 			return "", err
 		}
 		review.From, review.Attention = c.Since, review.Attention[max(0, len(review.Attention)-30):]
@@ -137,7 +140,8 @@ func (v *reviewer) prompt(ctx context.Context, c check.Candidate) (string, error
 	if c.Item == "" {
 		b.Item, b.Message = "", c.Task
 	}
-	if b.Asked, err = r.latestMessage(s); err != nil {
+	b.Asked, err = r.latestMessage(s)
+	if err != nil {
 		return "", err
 	}
 	return r.prompts.render("review.md", b)

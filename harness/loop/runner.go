@@ -59,7 +59,9 @@ type runner struct {
 }
 
 func newRunner(host Host, recorder *recorder) *runner {
-	return &runner{host: host, repo: host.Repo, recorder: recorder, board: newBoard(), keeping: semaphore.NewWeighted(1)}
+	return &runner{
+		host: host, repo: host.Repo, recorder: recorder, board: newBoard(), keeping: semaphore.NewWeighted(1),
+	}
 }
 
 // pass gives errCutOff, or no error, for work that was only cut off.
@@ -103,7 +105,8 @@ func (r *runner) pass(ctx context.Context) error {
 
 func (r *runner) load() (err error) {
 	record := r.recorder.state().Run
-	if r.cfg, err = r.host.Config(); err != nil {
+	r.cfg, err = r.host.Config()
+	if err != nil {
 		if record.Busy() {
 			return err
 		}
@@ -114,7 +117,8 @@ func (r *runner) load() (err error) {
 		return err
 	}
 	if !known && record.Busy() {
-		return fault.Usage(fmt.Sprintf("%s began on another machine; take it up here with: autosure resume %[1]s", record.ID))
+		return fault.Usage(fmt.Sprintf("%s began on another machine; take it up here with: autosure resume %[1]s",
+			record.ID))
 	}
 	r.local, r.opts = local, local.Options
 	r.recorder.settings = run.SettingsOf(r.cfg, r.opts)
@@ -126,7 +130,8 @@ func (r *runner) load() (err error) {
 	if err != nil {
 		return err
 	}
-	if r.goal, err = view.Goal(record.ID); err != nil {
+	r.goal, err = view.Goal(record.ID)
+	if err != nil {
 		return err
 	}
 	r.language = recovery.Language(r.cfg.Notify.Language, r.goal)
@@ -143,7 +148,8 @@ func (r *runner) queue(ctx context.Context) (leave func(), err error) {
 		workers = 0 // it may stand by for days, and its agent is the person's own
 	}
 	leave, err = r.host.Pool.admit(ctx, workers, func() {
-		r.host.Say(fmt.Sprintf("Queued, because workspace.max_agents lets only %d agents work at once.", r.host.Pool.size))
+		r.host.Say(fmt.Sprintf("Queued, because workspace.max_agents lets only %d agents work at once.",
+			r.host.Pool.size))
 		r.board.set(0, "queued")
 	})
 	r.board.clear(0)

@@ -139,7 +139,8 @@ func (r *runner) align(ref string, want git.Hash) error {
 		return err
 	}
 	if !ours {
-		return fmt.Errorf("%s holds commits that this run did not make (%w); build on them with: autosure run GOAL --from %s",
+		return fmt.Errorf("%s holds commits that this run did not make (%w); build on them with: "+
+			"autosure run GOAL --from %s",
 			state.ShortRef(ref), git.ErrRefMoved, id.Branch())
 	}
 	return r.repo.UpdateRefs(git.RefUpdate{Name: ref, Old: at, New: want})

@@ -44,7 +44,8 @@ func (r *runner) startInTime(ctx context.Context) error {
 
 // start finds everything that a round needs, at no cost in tokens, and gives the event that says so.
 func (r *runner) start(ctx context.Context) (_ run.Event, err error) {
-	if r.agents, err = Vet(r.repo.Root, r.opts); err != nil {
+	r.agents, err = Vet(r.repo.Root, r.opts)
+	if err != nil {
 		return nil, err
 	}
 	record := r.recorder.state().Run
@@ -60,7 +61,8 @@ func (r *runner) start(ctx context.Context) (_ run.Event, err error) {
 			return nil, err
 		}
 	}
-	if r.follower, err = follow(ctx, r.host, r.recorder); err != nil {
+	r.follower, err = follow(ctx, r.host, r.recorder)
+	if err != nil {
 		return nil, err
 	}
 	r.scheduler.follower = r.follower
@@ -92,14 +94,16 @@ func (r *runner) hire(conversation state.Conversation) {
 		if r.opts.Launcher != "" {
 			incumbent = r.sandboxes.ForChecks()
 		}
-		r.workers = append(r.workers, &worker{n: n, runner: r, workspace: r.sandboxes.ForChecks(), incumbent: incumbent})
+		r.workers = append(r.workers,
+			&worker{n: n, runner: r, workspace: r.sandboxes.ForChecks(), incumbent: incumbent})
 	}
 	r.workers[0].conversations[0] = conversation
 }
 
 // loadChecks works out what judges the agent, and the prompts that tell it so.
 func (r *runner) loadChecks(record state.Run) (err error) {
-	if r.suite, err = check.NewSuite(r.repo, record.Base, r.opts); err != nil {
+	r.suite, err = check.NewSuite(r.repo, record.Base, r.opts)
+	if err != nil {
 		return err
 	}
 	if !record.Rehearsed {
@@ -163,7 +167,8 @@ func findAgentProgram(command, dir string) error {
 	if _, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
 		return nil
 	}
-	return fault.Usage(fmt.Sprintf("--agent-cmd starts %q, which is missing or not executable at the top of the workspace; "+
+	return fault.Usage(fmt.Sprintf("--agent-cmd starts %q, "+
+		"which is missing or not executable at the top of the workspace; "+
 		"give its absolute path, or chmod +x it", program))
 }
 
@@ -212,7 +217,8 @@ func (r *runner) introduce(record state.Run) {
 func (r *runner) origin(record state.Run) []string {
 	lines := []string{fmt.Sprintf("Run %s, from commit %s.", record.ID, record.Base.Short()), r.local.Notice}
 	if record.Uncommitted > 0 {
-		lines[0] = fmt.Sprintf("Run %s, from your checkout as it stands: your uncommitted changes to %s are the base commit %s.",
+		lines[0] = fmt.Sprintf("Run %s, from your checkout as it stands: "+
+			"your uncommitted changes to %s are the base commit %s.",
 			record.ID, state.Count(record.Uncommitted, "file"), record.Base.Short())
 	}
 	if operation := r.repo.Unfinished(); operation != "" && r.opts.From == "" {

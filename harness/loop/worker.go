@@ -125,7 +125,9 @@ func (w *worker) play(ctx context.Context, a *attempt) error {
 		return err
 	}
 	if a.job.Demo() > 0 && a.next.Kind == recovery.Proceed && !a.edited {
-		_, err := r.recorder.apply(run.Demonstrated{Message: *a.job.Message, Reply: state.Brief(a.outcome.Summary, 200)})
+		_, err := r.recorder.apply(run.Demonstrated{
+			Message: *a.job.Message, Reply: state.Brief(a.outcome.Summary, 200),
+		})
 		return err
 	}
 	if a.round.N == 0 {
@@ -163,7 +165,8 @@ func (w *worker) lay(ctx context.Context, a *attempt) (err error) {
 	if a.job.Item != nil {
 		a.round.Item, a.round.ItemN = a.job.Item.Name, a.job.Item.N
 	}
-	if a.start, err = w.runner.repo.TreeOf(work); err != nil {
+	a.start, err = w.runner.repo.TreeOf(work)
+	if err != nil {
 		return err
 	}
 	if !s.Options.InPlace {

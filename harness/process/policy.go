@@ -29,8 +29,6 @@ type policy struct {
 	listings map[string]time.Time
 }
 
-func (p *policy) canWrite(path string) bool { return innermostAllows(path, p.Write, p.Never) }
-
 func (p *policy) canRead(path string) bool {
 	return len(p.Hide) == 0 || innermostAllows(path, p.Read, p.Hide)
 }

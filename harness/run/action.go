@@ -65,7 +65,8 @@ func (CutOff) action()         {}
 // Find gives the first action of a type.
 func Find[A Action](actions []Action) (found A, ok bool) {
 	for _, action := range actions {
-		if found, ok = action.(A); ok {
+		found, ok = action.(A)
+		if ok {
 			break
 		}
 	}

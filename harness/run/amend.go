@@ -194,9 +194,9 @@ func (e RoundEnded) goOnRebasing(t *transition) bool {
 type Applied struct{ state.Applied }
 
 func (e Applied) apply(t *transition) {
-	if t.Run.Applied != nil && *t.Run.Applied == e.Applied {
+	if t.Applied != nil && *t.Applied == e.Applied {
 		return
 	}
-	t.Run.Applied = &e.Applied
+	t.Applied = &e.Applied
 	t.record(state.EventApply, fmt.Sprintf("applied to %s at %s", cmp.Or(e.Branch, "HEAD"), e.Commit.Short()))
 }

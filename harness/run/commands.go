@@ -109,7 +109,9 @@ func (t *transition) overrule() {
 	t.Wait, t.Unanswered = state.Wait{}, ""
 	t.tellRecovery(recovery.Message)
 	if t.Phase == state.Looping {
-		t.endLoop(state.Ending{Status: state.Stopped, Reason: state.PersonsMessage, Message: "Your message ended the loop."})
+		t.endLoop(state.Ending{
+			Status: state.Stopped, Reason: state.PersonsMessage, Message: "Your message ended the loop.",
+		})
 	}
 	endedLoop := t.Outcome.Reason == state.PersonsMessage
 	t.reopen()
@@ -209,7 +211,9 @@ func (e Resume) apply(t *transition) {
 	// A run that was cut off after its last round still has its closing checks ahead.
 	cutOff := t.Active() || t.Status == state.Stopped || t.Status == state.Blocked || t.Reason == state.HarnessError
 	if over && (!hasLoop || !cutOff) && len(t.Messages) == 0 && !t.Attached {
-		t.do(Refuse{fault.Usage(fmt.Sprintf("%s has nothing left to do. %s %s", t.ID, ending.Message, t.wayOn(ending.Reason)))})
+		t.do(Refuse{
+			fault.Usage(fmt.Sprintf("%s has nothing left to do. %s %s", t.ID, ending.Message, t.wayOn(ending.Reason))),
+		})
 		return
 	}
 	t.Unanswered = ""
@@ -249,7 +253,9 @@ type Steer struct{ Text string }
 
 func (e Steer) apply(t *transition) {
 	if len(e.Text) > maxGuidance {
-		t.do(Refuse{fault.Usage("guidance may be up to 16 KiB; put the rest in a file of the repository and name that")})
+		t.do(Refuse{
+			fault.Usage("guidance may be up to 16 KiB; put the rest in a file of the repository and name that"),
+		})
 		return
 	}
 	t.Steer = append(slices.DeleteFunc(t.Steer, func(piece string) bool { return piece == e.Text }), e.Text)

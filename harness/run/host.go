@@ -71,7 +71,9 @@ func (t *transition) noteFlakes(round int, flakes []state.Flake) {
 			t.Flaky = append(t.Flaky, state.Flake{Check: flake.Check})
 		}
 		known := t.Flaky[at].Tests
-		fresh := slices.DeleteFunc(slices.Clone(flake.Tests), func(name string) bool { return slices.Contains(known, name) })
+		fresh := slices.DeleteFunc(slices.Clone(flake.Tests), func(name string) bool {
+			return slices.Contains(known, name)
+		})
 		fresh = fresh[:min(len(fresh), maxFlakyTests-len(known))]
 		if !first && len(fresh) == 0 {
 			continue
@@ -148,7 +150,9 @@ func (e Rechecked) apply(t *transition) {
 		t.Loop.Claimed, t.Loop.KeptStreak = false, 0
 		if t.Phase == state.Closing {
 			message := "The result does not hold from a clean set-up: " + found.Detail + "\n" + found.Output
-			t.Outcome = state.Ending{Status: state.Failed, Reason: state.RecheckFailed, Message: strings.TrimSpace(message)}
+			t.Outcome = state.Ending{
+				Status: state.Failed, Reason: state.RecheckFailed, Message: strings.TrimSpace(message),
+			}
 		}
 		t.record(state.EventProgress, "the result fails from a clean set-up")
 		return
@@ -182,7 +186,9 @@ func (e HostLeft) apply(t *transition) {
 	case e.Signalled:
 		Stop{}.apply(t)
 	case e.SliceOver && t.Busy():
-		t.Outcome = state.Ending{Status: state.Stopped, Reason: state.TimeSlice, Message: "The time given with --for is over."}
+		t.Outcome = state.Ending{
+			Status: state.Stopped, Reason: state.TimeSlice, Message: "The time given with --for is over.",
+		}
 	case t.Busy():
 		return
 	}
@@ -200,7 +206,9 @@ func (e HostLeft) apply(t *transition) {
 }
 
 func endingFor(failure error) state.Ending {
-	ending := state.Ending{Status: state.Failed, Reason: state.HarnessError, Message: state.Digest(failure.Error(), 4096)}
+	ending := state.Ending{
+		Status: state.Failed, Reason: state.HarnessError, Message: state.Digest(failure.Error(), 4096),
+	}
 	switch {
 	case errors.Is(failure, git.ErrCheckedOut), errors.Is(failure, git.ErrRefMoved):
 		ending.Status, ending.Reason = state.Blocked, state.BranchTaken

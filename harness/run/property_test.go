@@ -44,7 +44,8 @@ func newWorld(t *rapid.T) *world {
 	opts.Rounds = config.Rounds(rapid.IntRange(0, 6).Draw(t, "rounds"))
 	opts.MaxTokens = rapid.SampledFrom([]int64{0, 0, 50}).Draw(t, "tokens")
 	w := &world{T: t, now: time.Unix(1e9, 0), passed: map[git.Hash]bool{"base": true}}
-	switch rapid.SampledFrom([]string{"goal", "until", "converge", "plan", "plan", "auto", "each", "no revert"}).Draw(t, "kind") {
+	switch rapid.SampledFrom([]string{"goal", "until", "converge", "plan", "plan", "auto", "each", "no revert"}).Draw(t,
+		"kind") {
 	case "until":
 		opts.Until = "until"
 	case "converge":
@@ -225,7 +226,9 @@ func (w *world) End(t *rapid.T) {
 	job := w.running[i]
 	w.running = slices.Delete(w.running, i, i+1)
 	w.rounds++
-	causes := []state.Cause{"", "", "", "", "", state.CauseAgent, state.CauseRateLimit, state.CauseAuth, state.CausePermission}
+	causes := []state.Cause{
+		"", "", "", "", "", state.CauseAgent, state.CauseRateLimit, state.CauseAuth, state.CausePermission,
+	}
 	event := run.RoundEnded{Job: job, Round: state.Round{N: w.rounds, From: w.s.Work}, Against: w.s.Head}
 	event.After.Kind = recovery.Proceed
 	if !job.Amendment().Set() || job.Chain.Work != "" {
@@ -249,7 +252,8 @@ func (w *world) End(t *rapid.T) {
 		return
 	}
 	w.sent = slices.DeleteFunc(w.sent, func(id state.CommandID) bool { return id == job.Message.Command })
-	if event.Round.Verdict != state.Kept && before.Phase != state.Looping && w.s.Outcome.Status != before.Outcome.Status {
+	if event.Round.Verdict != state.Kept && before.Phase != state.Looping &&
+		w.s.Outcome.Status != before.Outcome.Status {
 		w.Fatalf("a message that kept nothing turned %+v into %+v", before.Outcome, w.s.Outcome)
 	}
 }

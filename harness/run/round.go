@@ -234,10 +234,12 @@ func (e RoundEnded) needsPerson(s State) (ending state.Ending, blocked bool) {
 	case round.Reason == state.Question && e.Job.Item == nil && !answered:
 		ending.Reason, ending.Message = state.Question, "The agent asks: "+said
 	case round.Review != nil && round.Review.Verdict == "" && s.SpentBudget() == "":
-		ending.Reason, ending.Message = state.ReviewFailed, "The review failed: "+state.Digest(round.Review.Findings, 600)
+		ending.Reason, ending.Message = state.ReviewFailed,
+			"The review failed: "+state.Digest(round.Review.Findings, 600)
 	case e.claimVetoed() && s.Loop.Vetoes >= maxVetoes:
 		ending.Reason = state.Vetoed
-		ending.Message = fmt.Sprintf("The reviewer has vetoed the agent's claim %d times.\nThe agent: %s\nThe reviewer: %s",
+		ending.Message = fmt.Sprintf("The reviewer has vetoed the agent's claim %d times.\nThe agent: "+
+			"%s\nThe reviewer: %s",
 			maxVetoes, state.Opening(round.Summary, 600), state.Opening(round.Review.Findings, 600))
 	default:
 		return ending, false

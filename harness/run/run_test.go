@@ -45,7 +45,8 @@ func TestGuidanceHasACeiling(t *testing.T) {
 
 func TestALimitIsASuccessOnlyWithAConfirmedGain(t *testing.T) {
 	metric := &state.Metric{Baseline: 10, Best: 5}
-	kept := run.RoundEnded{Round: state.Round{N: 1, Verdict: state.Kept, Commit: "kept"}, Result: check.Result{Metric: metric}}
+	kept := run.RoundEnded{Round: state.Round{N: 1, Verdict: state.Kept, Commit: "kept"},
+		Result: check.Result{Metric: metric}}
 	idle := run.RoundEnded{Round: state.Round{N: 2, Verdict: state.Unchanged}}
 	closing := after(started(config.Options{Metric: "m", Patience: new(1)}),
 		run.Rehearsed{Result: check.Result{Metric: metric}}, kept, idle, run.Idle{})
@@ -55,7 +56,8 @@ func TestALimitIsASuccessOnlyWithAConfirmedGain(t *testing.T) {
 		state.Failed:    {{Reason: state.NotBetter}},
 	} {
 		for _, result := range results {
-			if got := after(closing, run.Rechecked{Commit: "kept", Result: result}, run.HostLeft{}); got.Status != want {
+			got := after(closing, run.Rechecked{Commit: "kept", Result: result}, run.HostLeft{})
+			if got.Status != want {
 				t.Errorf("%+v gives %+v, want %s", result, got.Ending, want)
 			}
 		}

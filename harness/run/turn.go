@@ -39,7 +39,9 @@ func (e Turn) decide(t *transition) recovery.Action {
 		t.Wait = state.Wait{Reason: state.Reason(action.Reason), Until: action.Until}
 	}
 	if e.Cause == "" {
-		t.do(Record{state.Event{Kind: state.EventProgress, Subject: "circuit " + string(after.Circuit()), Round: e.Round}})
+		t.do(Record{state.Event{
+			Kind: state.EventProgress, Subject: "circuit " + string(after.Circuit()), Round: e.Round,
+		}})
 		return action
 	}
 	told := e.addNote(t, action)

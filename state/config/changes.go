@@ -8,7 +8,8 @@ import (
 	"github.com/autosure/autosure/state/text"
 )
 
-// Part says what an option is to a run that has begun. It is the field's part tag, and empty for one that may change freely.
+// Part says what an option is to a run that has begun. It is the field's part tag, and empty for one that may
+// change freely.
 type Part string
 
 // The parts.

@@ -68,7 +68,8 @@ func (c *campaign) play(t trial) {
 		way := slices.Sorted(maps.Keys(ways()))[c.dice.IntN(len(ways()))]
 		end := t.strikeAt(instant, ways()[way], args...)
 		if !end.struck || !killed(end.err) {
-			if t.check(end.err); c.whole.writes == 0 {
+			t.check(end.err)
+			if c.whole.writes == 0 {
 				c.whole = end.span
 			}
 			continue
@@ -76,7 +77,8 @@ func (c *campaign) play(t trial) {
 		fmt.Fprintf(&t.said, "(killed %s at %+v)\n", way, instant)
 		kills, c.left = kills+1, c.left-1
 		c.counts[way]++
-		if t.noSurvivors(); t.hasLocks() {
+		t.noSurvivors()
+		if t.hasLocks() {
 			c.counts["leaving a lock of git's"]++
 		} else if c.dice.IntN(4) == 0 {
 			t.output("git", "gc", "-q", "--prune=now")

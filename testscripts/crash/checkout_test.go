@@ -60,7 +60,8 @@ func changing(model *site, more func(*site) string, args ...string) func(*testin
 	return func(t *testing.T) trial {
 		s, now, tried := copyModel(t), before, false
 		look := func() {
-			if now = describe(s); now != before && now != after {
+			now = describe(s)
+			if now != before && now != after {
 				s.Fatalf("the checkout is neither as before:\n%s\nnor as after:\n%s\nbut:\n%s", before, after, now)
 			}
 		}
@@ -72,7 +73,8 @@ func changing(model *site, more func(*site) string, args ...string) func(*testin
 			return args
 		}
 		return trial{site: s, next: next, afterKill: func() { look(); tried = false }, atEnd: func() {
-			if look(); now != after {
+			look()
+			if now != after {
 				s.Fatal("the command succeeded, and changed nothing")
 			}
 		}}

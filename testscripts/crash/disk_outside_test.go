@@ -50,10 +50,13 @@ func TestOutsideFullDisk(t *testing.T) {
 func fullUnderACheck(t *testing.T) {
 	s := newSite(t)
 	filler := s.smallDisk("/home/.local/state") + "/filler"
-	j := job{2, false, []string{"--rounds", "2", "--no-sandbox", "--verify", `[ $AUTOSURE_ROUND != 1 ] || cat /dev/zero >` + filler}}
+	j := job{2, false, []string{
+		"--rounds", "2", "--no-sandbox", "--verify", `[ $AUTOSURE_ROUND != 1 ] || cat /dev/zero >` + filler,
+	}}
 	s.explains(s.start(j.args()...).Wait(), "make room")
 	s.check(os.Remove(filler))
-	if j.finish(s); !strings.HasPrefix(s.recorded["job 1"], string(state.RoundInterrupted)) {
+	j.finish(s)
+	if !strings.HasPrefix(s.recorded["job 1"], string(state.RoundInterrupted)) {
 		t.Fatalf("round 1 was judged: %v", s.recorded)
 	}
 	s.workIsCommitted()
@@ -85,14 +88,16 @@ func rerunWithOwnMounts(t *testing.T) {
 		args = append(args, fmt.Sprintf("-%s=%s", name, flag.Lookup(name).Value))
 	}
 	cmd := exec.CommandContext(t.Context(), must(os.Executable()), args...)
-	cmd.Env, cmd.SysProcAttr = append(os.Environ(), inNamespace+"=1"), &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
+	cmd.Env, cmd.SysProcAttr = append(os.Environ(), inNamespace+"=1"),
+		&syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
 	if uid := os.Getuid(); uid != 0 {
 		cmd.SysProcAttr.Cloneflags = syscall.CLONE_NEWUSER
 		cmd.SysProcAttr.UidMappings = []syscall.SysProcIDMap{{HostID: uid, Size: 1}}
 		cmd.SysProcAttr.GidMappings = []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}}
 	}
 	out, err := cmd.CombinedOutput()
-	if t.Logf("%s", out); err != nil {
+	t.Logf("%s", out)
+	if err != nil {
 		t.Fatal(err)
 	}
 }

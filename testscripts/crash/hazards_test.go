@@ -82,7 +82,8 @@ func TestReadOnlyRepository(t *testing.T) {
 		s.sound()
 		s.said.Reset()
 		err := s.start("run", "More.", "--rounds", "1").Wait()
-		if s.explains(err, "writable"); err == nil {
+		s.explains(err, "writable")
+		if err == nil {
 			t.Fatal("a run succeeded in a read-only repository")
 		}
 		s.sh("chmod -R u+w .")
@@ -118,7 +119,8 @@ git switch -q main; git branch -q -D topic$n`
 func TestUserAtWork(t *testing.T) {
 	for n := range *trialCount {
 		t.Run(fmt.Sprint(n), func(t *testing.T) {
-			s, j := newSite(t), job{30, true, []string{"--rounds", "30", "--parallel", fmt.Sprint(1 + n%3), "--verify", "test ! -e bad"}}
+			s, j := newSite(t), job{30, true,
+				[]string{"--rounds", "30", "--parallel", fmt.Sprint(1 + n%3), "--verify", "test ! -e bad"}}
 			s.sh("git add -A; git commit -qm Mine")
 			run, ended := s.start(j.args()...), make(chan error, 1)
 			go func() { ended <- run.Wait() }()
@@ -136,7 +138,8 @@ func TestUserAtWork(t *testing.T) {
 			t.Logf("%d cycles of the user's", cycles)
 			j.finish(s)
 			s.workIsCommitted()
-			if status := s.sh("git status --porcelain; git log --format=%s"); cycles > 0 && status != "Rewritten\nAdd files\n" {
+			status := s.sh("git status --porcelain; git log --format=%s")
+			if cycles > 0 && status != "Rewritten\nAdd files\n" {
 				t.Fatalf("the checkout is not as its user left it:\n%s", status)
 			}
 		})

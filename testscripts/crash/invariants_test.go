@@ -79,7 +79,8 @@ func (s *site) written() []string {
 // workIsCommitted checks that a branch holds each file that an agent finished, with its content.
 func (s *site) workIsCommitted() {
 	s.Helper()
-	history := s.output("git", "log", "-p", "--format=", "--branches=autosure/attempts", "--glob=refs/autosure/attempts")
+	history := s.output("git", "log", "-p", "--format=", "--branches=autosure/attempts",
+		"--glob=refs/autosure/attempts")
 	for _, work := range s.written() {
 		if !strings.Contains(history, "\n+"+work+"\n") {
 			s.Fatalf("the agent wrote %s, and no commit has it", work)

@@ -23,9 +23,10 @@ func jobs() map[string]job {
 	// Slow checks give an attempt a ref of its own, and quick ones do not.
 	const verify = `[ $((${AUTOSURE_ROUND:-1} % 2)) = 1 ] || sleep 0.04; test ! -e bad`
 	return map[string]job{
-		"plain":    {4, true, []string{"--rounds", "4", "--verify", verify}},
-		"repair":   {4, false, []string{"--verify", "test $(ls | grep -c ^work-) -ge 4"}},
-		"metric":   {3, true, []string{"--rounds", "3", "--maximize", "--metric", "if [ -e bad ]; then echo 0; else ls | wc -l; fi"}},
+		"plain":  {4, true, []string{"--rounds", "4", "--verify", verify}},
+		"repair": {4, false, []string{"--verify", "test $(ls | grep -c ^work-) -ge 4"}},
+		"metric": {3, true,
+			[]string{"--rounds", "3", "--maximize", "--metric", "if [ -e bad ]; then echo 0; else ls | wc -l; fi"}},
 		"batch":    {4, false, []string{"--plan", "PLAN.md", "--verify", "true"}},
 		"parallel": {6, true, []string{"--rounds", "6", "--parallel", "3", "--verify", verify}},
 	}
@@ -96,7 +97,8 @@ func droppedCommands(*testing.T) func(*testing.T, *rand.Rand) trial {
 		}
 		next := func() []string {
 			runs := s.runs()
-			if len(runs) == 2 && runs[0].Status == state.Succeeded && runs[1].Status == state.Succeeded && !exists(s.repo+"/.autosure/inbox/5.txt") {
+			if len(runs) == 2 && runs[0].Status == state.Succeeded && runs[1].Status == state.Succeeded &&
+				!exists(s.repo+"/.autosure/inbox/5.txt") {
 				return nil
 			}
 			if strings.Count(s.said.String(), "$ autosure") > killsInARow {

@@ -51,7 +51,8 @@ func emptySite(t *testing.T) *site {
 	testrepo.Write(t, s.home, testrepo.Files{
 		"agent.sh": agent, "signals/written": "", ".local/state/.keep": "",
 		".gitconfig": "[user]\nname = Test\nemail = test@example.invalid\n[gc]\nauto = 0\n",
-		".config/autosure/config.toml": fmt.Sprintf("[run]\nagent_cmd = 'sh ~/agent.sh'\nallow_write = [%q]\npatience = 1000\nidle_grace = '0s'\n",
+		".config/autosure/config.toml": fmt.Sprintf("[run]\nagent_cmd = 'sh ~/agent.sh'\nallow_write = "+
+			"[%q]\npatience = 1000\nidle_grace = '0s'\n",
 			s.home+"/signals"),
 	})
 	s.check(os.MkdirAll(s.repo, 0o755))
@@ -68,7 +69,9 @@ func newSite(t *testing.T) *site { return emptySite(t).furnish() }
 
 // furnish makes a checkout with staged, unstaged and untracked work in it.
 func (s *site) furnish() *site {
-	testrepo.Write(s, s.repo, testrepo.Files{"README.md": "A project.\n", "PLAN.md": "- [ ] a\n- [ ] b\n- [ ] c\n- [ ] d\n", "src/code": "one\n"})
+	testrepo.Write(s, s.repo, testrepo.Files{
+		"README.md": "A project.\n", "PLAN.md": "- [ ] a\n- [ ] b\n- [ ] c\n- [ ] d\n", "src/code": "one\n",
+	})
 	s.sh("git init -q -b main --template=; git add -A; git commit -qm 'Add files'")
 	s.dirty()
 	return s

@@ -45,7 +45,8 @@ func TestSoak(t *testing.T) {
 	t.Logf("goroutines: %d after %d rounds, %d after %d", few, 2*cycleRounds, many, len(samples)*cycleRounds)
 	// The first fifth fills the caches.
 	early, late := median(samples[fifth:][:fifth]), median(samples[4*fifth:])
-	if late.memoryKiB > early.memoryKiB*5/4 || late.descriptors > early.descriptors+4 || late.children > early.children+1 || many > few+4 {
+	if late.memoryKiB > early.memoryKiB*5/4 || late.descriptors > early.descriptors+4 ||
+		late.children > early.children+1 || many > few+4 {
 		t.Errorf("the watcher grows: from %+v and %d goroutines to %+v and %d", early, few, late, many)
 	}
 }
@@ -62,18 +63,22 @@ func soak(t *testing.T, cycles int) (samples []sample, goroutines int) {
 	started := time.Now()
 	for cycle := range cycles {
 		s.cycle(cycle)
-		if samples = append(samples, measure(watcher.Process.Pid)); (cycle+1)%10 == 0 {
-			t.Logf("%d rounds after %s: %+v", (cycle+1)*cycleRounds, time.Since(started).Round(time.Second), samples[cycle])
+		samples = append(samples, measure(watcher.Process.Pid))
+		if (cycle+1)%10 == 0 {
+			t.Logf("%d rounds after %s: %+v",
+				(cycle+1)*cycleRounds, time.Since(started).Round(time.Second), samples[cycle])
 		}
 	}
 	s.check(watcher.Process.Signal(syscall.SIGQUIT))
 	_ = watcher.Wait() // SIGQUIT ends a Go program with a failure, and with its stacks
-	if s.sound(); len(s.recorded) != cycles*cycleRounds {
+	s.sound()
+	if len(s.recorded) != cycles*cycleRounds {
 		t.Errorf("the journal has %d rounds, want %d", len(s.recorded), cycles*cycleRounds)
 	}
 	for _, stack := range strings.Split(dump.String(), "\n\n") {
 		// The runtime starts its own as it sees fit.
-		if strings.HasPrefix(stack, "goroutine ") && !strings.HasPrefix(stack, "goroutine 0 ") && !strings.Contains(stack, "created by runtime.") {
+		if strings.HasPrefix(stack, "goroutine ") && !strings.HasPrefix(stack, "goroutine 0 ") &&
+			!strings.Contains(stack, "created by runtime.") {
 			goroutines++
 		}
 	}
@@ -94,7 +99,8 @@ func (s *site) cycle(n int) {
 		time.Sleep(50 * time.Millisecond)
 		var overview state.Overview
 		data, _ := os.ReadFile(s.repo + "/.autosure/status.json")
-		if json.Unmarshal(data, &overview) != nil || len(overview.Runs) < 2 || overview.Runs[0].Run != state.ID(second) {
+		if json.Unmarshal(data, &overview) != nil || len(overview.Runs) < 2 ||
+			overview.Runs[0].Run != state.ID(second) {
 			return false
 		}
 		return !slices.ContainsFunc(overview.Runs[:2], func(run state.RunStatus) bool {
@@ -115,7 +121,9 @@ func (s *site) ask(name, text string) {
 func measure(pid int) sample {
 	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))
 	memory := regexp.MustCompile(`RssAnon:\s*(\d+)`).FindSubmatch(status)[1]
-	return sample{must(strconv.Atoi(string(memory))), len(must(os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid)))), len(children(pid))}
+	return sample{
+		must(strconv.Atoi(string(memory))), len(must(os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid)))), len(children(pid)),
+	}
 }
 
 func median(samples []sample) sample {
@@ -128,6 +136,7 @@ func median(samples []sample) sample {
 		return values[len(values)/2]
 	}
 	return sample{
-		of(func(s sample) int { return s.memoryKiB }), of(func(s sample) int { return s.descriptors }), of(func(s sample) int { return s.children }),
+		of(func(s sample) int { return s.memoryKiB }), of(func(s sample) int { return s.descriptors }),
+		of(func(s sample) int { return s.children }),
 	}
 }
