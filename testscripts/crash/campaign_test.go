@@ -3,12 +3,15 @@
 package crash
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"github.com/autosure/autosure/state"
 )
 
 // killsInARow bounds the kills of one trial. All but the first fall in a recovery or after one.
@@ -19,6 +22,8 @@ type trial struct {
 	*site
 	// next gives the command that takes the job on, or nil when nothing is left to do.
 	next func() []string
+	// resumes says that `resume job` takes it on, so that a script might send that right after the kill.
+	resumes bool
 	// afterKill and atEnd check what is particular to the job.
 	afterKill, atEnd func()
 }
@@ -27,7 +32,7 @@ type trial struct {
 type scenario func(*testing.T) func(*testing.T, *rand.Rand) trial
 
 func TestKills(t *testing.T) {
-	scenarios := map[string]scenario{"watcher": droppedCommands, "apply": applying, "approve": approving}
+	scenarios := map[string]scenario{"watcher": droppedCommands, "apply": applying, "approve": approving, "amend": amending}
 	for name, job := range jobs() {
 		scenarios[name] = job.scenario
 	}
@@ -66,7 +71,13 @@ func (c *campaign) play(t trial) {
 			instant = c.whole.half().instant(c.dice)
 		}
 		way := slices.Sorted(maps.Keys(ways()))[c.dice.IntN(len(ways()))]
-		end := t.strikeAt(instant, ways()[way], args...)
+		strike, resumed := ways()[way], func() {}
+		if t.resumes && c.dice.IntN(4) == 0 {
+			way += ", and resumed at once"
+			strike, resumed = t.resumingAtOnce(strike)
+		}
+		end := t.strikeAt(instant, strike, args...)
+		resumed()
 		if !end.struck || !killed(end.err) {
 			t.check(end.err)
 			if c.whole.writes == 0 {
@@ -88,6 +99,30 @@ func (c *campaign) play(t trial) {
 	}
 	t.sound()
 	t.atEnd()
+}
+
+// resumingAtOnce gives a strike that starts resume while its victim may still be dying, and the wait for that.
+func (s *site) resumingAtOnce(strike func(pid int)) (both func(pid int), wait func()) {
+	var said bytes.Buffer
+	resume := s.command("autosure", "resume", "job")
+	resume.Stdout, resume.Stderr = &said, &said
+	both = func(pid int) {
+		if resume.Process == nil {
+			strike(pid)
+			s.check(resume.Start())
+		}
+	}
+	return both, func() {
+		if resume.Process == nil {
+			return
+		}
+		err := resume.Wait()
+		fmt.Fprintf(&s.said, "$ autosure resume job\n%s", &said)
+		// It may refuse only a run that never began, or had ended.
+		if runs := s.runs(); len(runs) > 0 && runs[0].Status != state.Succeeded {
+			s.Fatalf("resume gave %v, and left the run %s", err, runs[0].Status)
+		}
+	}
 }
 
 func (s *site) hasLocks() bool {

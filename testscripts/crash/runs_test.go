@@ -20,13 +20,16 @@ type job struct {
 }
 
 func jobs() map[string]job {
-	// Slow checks give an attempt a ref of its own, and quick ones do not.
+	// Checks of unequal length let parallel rounds overtake each other.
 	const verify = `[ $((${AUTOSURE_ROUND:-1} % 2)) = 1 ] || sleep 0.04; test ! -e bad`
 	return map[string]job{
 		"plain":  {4, true, []string{"--rounds", "4", "--verify", verify}},
 		"repair": {4, false, []string{"--verify", "test $(ls | grep -c ^work-) -ge 4"}},
 		"metric": {3, true,
 			[]string{"--rounds", "3", "--maximize", "--metric", "if [ -e bad ]; then echo 0; else ls | wc -l; fi"}},
+		"review": {3, true, []string{
+			"--rounds", "3", "--verify", verify, "--review", "all", "--reviewer-cmd", "touch bad; echo AUTOSURE: pass",
+		}},
 		"batch":    {4, false, []string{"--plan", "PLAN.md", "--verify", "true"}},
 		"parallel": {6, true, []string{"--rounds", "6", "--parallel", "3", "--verify", verify}},
 	}
@@ -68,11 +71,14 @@ func (j job) scenario(*testing.T) func(*testing.T, *rand.Rand) trial {
 	return func(t *testing.T, _ *rand.Rand) trial {
 		s := newSite(t)
 		untouched := s.untouched()
-		return trial{site: s, next: func() []string { return j.next(s) }, afterKill: untouched, atEnd: func() {
-			untouched()
-			j.complete(s)
-			s.workIsCommitted()
-		}}
+		return trial{
+			site: s, next: func() []string { return j.next(s) }, resumes: true, afterKill: untouched,
+			atEnd: func() {
+				untouched()
+				j.complete(s)
+				s.workIsCommitted()
+			},
+		}
 	}
 }
 
