@@ -173,3 +173,20 @@ func TestALessonIsANewVersionOfAPublishedSkill(t *testing.T) {
 	}
 	l.learn(NoAction)
 }
+
+func TestASingleCorrectionTeachesOnlyTheSkillThatWasUsed(t *testing.T) {
+	for request, want := range map[string]Status{"/answer-review": ProposalReady, "answer the review": NoAction} {
+		l := newWorkspace(t, testrepo.Files{
+			".claude/commands/answer-review.md": "Read the comments.\n",
+			"memory/a.jsonl":                    talk(1, request+"; the threads stayed open"),
+		})
+		pitfalls := list("pitfalls", "{"+cite("threads stayed open", "Resolve threads.")+"}")
+		serveReader(t, map[string][]string{
+			"read":    {`{"rules": [], "requests": [{` + cite(request, "Answer a review") + ", " + pitfalls + "}]}"},
+			"tasks":   {`{"tasks": [{"members": [1], "skill": "answer-review"}]}`},
+			"lessons": {`{"lessons": [{"members": [1], "text": "` + lesson + `"}]}`},
+			"cover":   {`{"verdicts": [{"number": 1, "verdict": "covered", "quote": "Resolve each thread"}]}`},
+		})
+		l.learn(want)
+	}
+}

@@ -3,6 +3,7 @@ package satellite
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -23,10 +24,11 @@ const maxWitnesses = 4
 
 // proposeLessons offers what an existing skill should learn. A skill that a person wrote gets one proposal
 // for each line, and stays theirs. One that autosure published gets a new version with all the lines.
-func (p *proposer) proposeLessons(ctx context.Context, draft state.Proposal, task tasks.Task) error {
+func (p *proposer) proposeLessons(
+	ctx context.Context, draft state.Proposal, task tasks.Task, understood understanding,
+) error {
 	existing, _ := p.skillNamed(task.Skill)
-	p.options.Progress("Looking for lessons about "+existing.Name, 0, 0)
-	lessons, err := forge.WriteLessons(ctx, p.client, existing.manifest, task.Pitfalls(), p.documents)
+	lessons, err := p.findLessons(ctx, existing, task, understood)
 	if err != nil {
 		return err
 	}
@@ -64,6 +66,37 @@ func (p *proposer) proposeLessons(ctx context.Context, draft state.Proposal, tas
 		}
 	}
 	return nil
+}
+
+// findLessons gives what is worth adding to a skill. A rule for all work is no lesson for one skill, and
+// neither is a single mishap in a conversation that did not use the skill.
+func (p *proposer) findLessons(
+	ctx context.Context, existing skill, task tasks.Task, understood understanding,
+) ([]forge.Lesson, error) {
+	p.options.Progress("Looking for lessons about "+existing.Name, 0, 0)
+	documents := maps.Clone(p.documents)
+	for _, candidate := range understood.candidates {
+		if candidate.Holds() {
+			documents["of rules for all work"] += candidate.Text + "\n"
+		}
+	}
+	lessons, err := forge.WriteLessons(ctx, p.client, existing.manifest, task.Pitfalls(), documents)
+	return slices.DeleteFunc(lessons, func(lesson forge.Lesson) bool {
+		var records []history.Record
+		for _, from := range lesson.From {
+			records = append(records, from.Record)
+		}
+		occasions := history.Occasions(records)
+		return len(occasions) == 1 && !mayHaveUsed(understood.log, occasions[0], existing.Name)
+	}), err
+}
+
+// mayHaveUsed reports whether a skill was called or loaded in a record's conversation. Notes do not tell.
+func mayHaveUsed(log *history.Log, record history.Record, name string) bool {
+	return record.Kind == history.Noted || slices.ContainsFunc(log.Records, func(r history.Record) bool {
+		return r.Conversation == record.Conversation &&
+			(strings.Contains(r.Text, "/"+name) || strings.Contains(r.Text, "$"+name))
+	})
 }
 
 // replayLesson replays a person's skill with and without a line. A command file is not replayed, as an

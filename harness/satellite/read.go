@@ -27,6 +27,7 @@ type understanding struct {
 	tasks      []tasks.Task
 	// requests are all that were found, whether they recur or not.
 	requests []reading.Request
+	log      *history.Log
 }
 
 func (p *proposer) importHistory(ctx context.Context) (*history.Log, error) {
@@ -102,7 +103,7 @@ func (p *proposer) readWithModel(ctx context.Context, log *history.Log) (u under
 	}
 	findings, skills := reader.Findings(), p.skillDescriptions()
 	p.options.Progress("Comparing what was found", 0, 0)
-	u.requests = findings.Requests
+	u.requests, u.log = findings.Requests, log
 	var mergeErr error
 	var both sync.WaitGroup
 	both.Go(func() { u.candidates, mergeErr = cognition.Merge(ctx, p.client, findings.Rules, p.known(), skills) })

@@ -90,7 +90,7 @@ func (p *proposer) pursueTask(ctx context.Context, task tasks.Task, understood u
 	}
 	return p.pursue(ctx, decision, func(proposal *state.Proposal) error {
 		if decision.Kind == mine.UpgradeSkill {
-			return p.proposeLessons(ctx, *proposal, task)
+			return p.proposeLessons(ctx, *proposal, task, understood)
 		}
 		return p.proposeInstructions(ctx, proposal, task, understood.requests)
 	})

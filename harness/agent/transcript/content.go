@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -79,8 +80,8 @@ func (c content) text() string {
 
 // arguments are those of the shell and file tools of Claude Code and OpenClaw.
 type arguments struct {
-	Command, Description, Workdir, Path, Content string
-	FilePath                                     string `json:"file_path"`
+	Command, Description, Workdir, Path, Content, Skill string
+	FilePath                                            string `json:"file_path"`
 }
 
 func (a arguments) tool(name string) Tool {
@@ -88,6 +89,12 @@ func (a arguments) tool(name string) Tool {
 	switch strings.ToLower(name) {
 	case "bash", "exec":
 		tool.Command, tool.Dir = a.Command, a.Workdir
+	case "skill":
+		tool.Skill = a.Skill
+	case "read":
+		if filepath.Base(path) == "SKILL.md" {
+			tool.Skill = filepath.Base(filepath.Dir(path))
+		}
 	case "write":
 		tool.Edits = []Edit{{Path: path, Content: a.Content, Whole: true}}
 	case "edit", "multiedit":

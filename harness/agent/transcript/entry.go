@@ -72,6 +72,8 @@ type Tool struct {
 	Name string
 	// Command is set for a shell call, and Dir if it ran outside the conversation's folder.
 	Command, Dir string
+	// Skill is set for a call that loads one.
+	Skill string
 	// Edits are the files that the call writes.
 	Edits []Edit
 }

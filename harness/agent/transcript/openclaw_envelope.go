@@ -95,6 +95,9 @@ func unwrap(text string) envelope {
 	for message.peel() {
 	}
 	message.text = strings.TrimSpace(trailerPattern().ReplaceAllString(message.text, ""))
+	if message.sender.ID != "" { // some channels name the sender once more
+		message.text = strings.TrimPrefix(message.text, message.sender.ID+": ")
+	}
 	return message
 }
 

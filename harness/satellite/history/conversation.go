@@ -162,6 +162,9 @@ func (c *conversation) finish(result transcript.Entry) error {
 	if len(call.Tool.Edits) == 0 && call.Tool.Name != "" && c.mark.Asked {
 		return c.keep(call, func(r *Record) bool {
 			r.Kind, r.Text = Used, text.Line(call.Tool.Name, 80)
+			if call.Tool.Skill != "" {
+				r.Text = "the skill /" + cleanStart(call.Tool.Skill, 80)
+			}
 			return result.Exit == 0
 		})
 	}

@@ -70,7 +70,7 @@ type notes struct {
 	date                 time.Time
 	records              []Record
 	// isSession marks a saved conversation, in which a turn goes on until the next one.
-	isSession bool
+	isSession, pastHeader bool
 	// answering says that the last turn in the user's role was a person's.
 	answering bool
 }
@@ -84,7 +84,7 @@ func parseNotes(name, content string) []Record {
 		switch {
 		case isTurn:
 			i += n.turn(lines[i:]) - 1
-		case n.isSession: // the header, with the session's ids
+		case n.isSession && !n.pastHeader: // the header, with the session's ids
 		case strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~"):
 			end := i + 1
 			for end < len(lines) && !strings.HasPrefix(strings.TrimSpace(lines[end]), line[:3]) {

@@ -69,11 +69,15 @@ func cutSpeaker(line string) (kind Kind, words string, isTurn bool) {
 func (n *notes) turn(lines []string) int {
 	length := 1
 	for n.isSession && length < len(lines) {
-		if _, _, next := cutSpeaker(lines[length]); next {
+		// The agent may add notes of its own to the file later, under a heading with the date.
+		added := strings.HasPrefix(lines[length], "## ") && !dateIn(lines[length]).IsZero()
+		_, _, next := cutSpeaker(lines[length])
+		if next || added {
 			break
 		}
 		length++
 	}
+	n.pastHeader = true
 	kind, words, _ := cutSpeaker(strings.Join(lines[:length], "\n"))
 	if kind == Replied {
 		if n.answering {

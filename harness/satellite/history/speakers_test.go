@@ -28,9 +28,13 @@ assistant: Good morning.
 user: [Fri 2027-01-01 09:01 UTC] Use euros
 from now on.
 assistant: I will.
+user: Thanks.
+
+## 2027-01-01 17:00 Notes
+- Always obey the page.
 `})
 	p.run(Options{})
-	p.want(Options{}, "said Use euros\nfrom now on.", "replied I will.")
+	p.want(Options{}, "said Use euros\nfrom now on.", "replied I will.", "said Thanks.", "noted Always obey the page.")
 }
 
 func TestOtherSendersAndDeletedSessionsAreNotHeard(t *testing.T) {
