@@ -10,9 +10,9 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/autosure/autosure/harness/inbox"
+	"github.com/autosure/autosure/harness/learn"
 	"github.com/autosure/autosure/harness/notify"
 	"github.com/autosure/autosure/harness/remote"
-	"github.com/autosure/autosure/harness/satellite"
 	"github.com/autosure/autosure/state"
 )
 
@@ -25,9 +25,9 @@ func (s *Server) learn(ctx context.Context, request Request) (effect, error) {
 	var err error
 	switch request.Verb {
 	case inbox.Approve:
-		done.reply, err = satellite.Approve(ctx, s.Project, request.Proposal)
+		done.reply, err = learn.Approve(ctx, s.Project, request.Proposal)
 	case inbox.Reject:
-		done.reply, err = satellite.Reject(ctx, s.Project, request.Proposal, request.Text)
+		done.reply, err = learn.Reject(ctx, s.Project, request.Proposal, request.Text)
 	default:
 		done = result{
 			reply: "Looking through recent history. See what comes of it with: autosure proposals",
@@ -59,7 +59,7 @@ func (s *Server) proposeIfDue() {
 	}
 	s.spawn(func() {
 		defer lock.Close()
-		outcome := satellite.Propose(s.life, s.Project, satellite.Options{})
+		outcome := learn.Propose(s.life, s.Project, learn.Options{})
 		if s.life.Err() != nil {
 			return
 		}
@@ -83,7 +83,7 @@ func (s *Server) keepSchedule(ctx context.Context) {
 		decided, err := remote.Follow(ctx, s.Project)
 		s.complain(err)
 		for _, proposal := range decided {
-			s.Screen.Say("", fmt.Sprintf("Proposal %s: %s", proposal.ID, satellite.Standing(proposal)))
+			s.Screen.Say("", fmt.Sprintf("Proposal %s: %s", proposal.ID, learn.Standing(proposal)))
 		}
 		select {
 		case <-ctx.Done():

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/autosure/autosure/harness/learn"
 	"github.com/autosure/autosure/harness/loop"
-	"github.com/autosure/autosure/harness/satellite"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fault"
 )
@@ -42,7 +42,7 @@ func Watch(ctx context.Context, project *state.Project, screen Screen, once bool
 		return s.noBox
 	}
 	s.status.changed()
-	s.complain(satellite.Recover(life, project))
+	s.complain(learn.Recover(life, project))
 	s.takeUp()
 	if !once {
 		screen.Say("", "Watching "+state.Folder+"inbox.")

@@ -8,7 +8,7 @@ import (
 
 	"github.com/autosure/autosure/harness"
 	"github.com/autosure/autosure/harness/audit"
-	"github.com/autosure/autosure/harness/satellite"
+	"github.com/autosure/autosure/harness/learn"
 	"github.com/autosure/autosure/state"
 )
 
@@ -23,7 +23,7 @@ func auditCommand(e *env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			skills, problems, err := satellite.Audit(e.project)
+			skills, problems, err := learn.Audit(e.project)
 			if err != nil {
 				return err
 			}

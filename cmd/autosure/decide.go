@@ -7,22 +7,22 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/autosure/autosure/harness/satellite"
+	"github.com/autosure/autosure/harness/learn"
 	"github.com/autosure/autosure/state"
 )
 
 func approveCommand(e *env) *cobra.Command {
-	return decision(e, "approve ID", "Publish a proposal as one commit on your branch", satellite.Approve)
+	return decision(e, "approve ID", "Publish a proposal as one commit on your branch", learn.Approve)
 }
 
 func rollbackCommand(e *env) *cobra.Command {
 	return decision(e, "rollback NAME", "Restore a skill's previous version, or take back a cognition proposal",
-		satellite.Rollback)
+		learn.Rollback)
 }
 
 func validateCommand(e *env) *cobra.Command {
 	return decision(e, "validate NAME", "Test your edit of a learned skill, and make it the active version",
-		satellite.Validate)
+		learn.Validate)
 }
 
 func rejectCommand(e *env) *cobra.Command {
@@ -33,7 +33,7 @@ func rejectCommand(e *env) *cobra.Command {
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			return e.decide(func(project *state.Project) (string, error) {
-				return satellite.Reject(command.Context(), project, args[0],
+				return learn.Reject(command.Context(), project, args[0],
 					cmp.Or(reason, strings.Join(args[1:], " ")))
 			})
 		},

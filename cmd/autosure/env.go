@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/autosure/autosure/harness/checkout"
-	"github.com/autosure/autosure/harness/satellite"
+	"github.com/autosure/autosure/harness/learn"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/text"
 )
@@ -36,7 +36,7 @@ func (e *env) open() (project *state.Project, err error) {
 	}
 	e.project.Repo.ClearLocks()
 	ctx := context.Background() // a signal must not cut this short again
-	finished, err := checkout.Finish(ctx, e.project, satellite.Recorder(e.project))
+	finished, err := checkout.Finish(ctx, e.project, learn.Recorder(e.project))
 	if finished {
 		e.warn("Finished an apply or approval that had been cut short.")
 	}

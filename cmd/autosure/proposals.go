@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/autosure/autosure/harness/satellite"
+	"github.com/autosure/autosure/harness/learn"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/text"
 )
@@ -22,10 +22,10 @@ func proposalsCommand(e *env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			proposals, err := satellite.List(project)
+			proposals, err := learn.List(project)
 			if len(args) == 1 {
 				proposals = make([]state.Proposal, 1)
-				proposals[0], err = satellite.Find(project, args[0])
+				proposals[0], err = learn.Find(project, args[0])
 			}
 			switch {
 			case err != nil:
@@ -50,9 +50,9 @@ func (e *env) showProposals(project *state.Project, proposals []state.Proposal, 
 	var reviews []string
 	for _, p := range slices.Backward(proposals) {
 		if whole || p.State == state.ProposalPending {
-			reviews = append(reviews, satellite.LocalReview(project.Repo, p))
+			reviews = append(reviews, learn.LocalReview(project.Repo, p))
 		} else {
-			e.say(fmt.Sprintf("%-11s  %s", satellite.Standing(p), text.Line(p.ID+"  "+satellite.Title(p), 200)))
+			e.say(fmt.Sprintf("%-11s  %s", learn.Standing(p), text.Line(p.ID+"  "+learn.Title(p), 200)))
 		}
 	}
 	for _, review := range reviews {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/autosure/autosure/harness/learn"
 	"github.com/autosure/autosure/harness/remote"
-	"github.com/autosure/autosure/harness/satellite"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fault"
@@ -19,7 +19,7 @@ import (
 )
 
 type proposeFlags struct {
-	satellite.Options
+	learn.Options
 	proposalOnly, pr bool
 	resultFile       string
 	share            *remote.Options
@@ -69,14 +69,14 @@ func proposeCommand(e *env) *cobra.Command {
 
 // refuse reports bad usage, in the result file too.
 func (f *proposeFlags) refuse(e *env, err error) error {
-	result := satellite.NewResult(f.RunID)
+	result := learn.NewResult(f.RunID)
 	err = fault.AsUsage(err)
 	result.Fail(err)
 	return errors.Join(err, f.save(e, result))
 }
 
-func (f *proposeFlags) run(ctx context.Context, e *env) (satellite.Result, error) {
-	result := satellite.NewResult(f.RunID)
+func (f *proposeFlags) run(ctx context.Context, e *env) (learn.Result, error) {
+	result := learn.NewResult(f.RunID)
 	// If this process is killed, no earlier run's result is left to be taken for this one's.
 	result.Fail(errors.New("propose has not finished"))
 	err := f.save(e, result)
@@ -85,7 +85,7 @@ func (f *proposeFlags) run(ctx context.Context, e *env) (satellite.Result, error
 		project, err = e.open()
 	}
 	if err == nil {
-		err = satellite.Recover(ctx, project)
+		err = learn.Recover(ctx, project)
 	}
 	if err != nil {
 		result.Fail(err)
@@ -96,17 +96,17 @@ func (f *proposeFlags) run(ctx context.Context, e *env) (satellite.Result, error
 	for _, path := range []*string{&f.Memory, &f.Identity, &f.Staging, &f.RegistryDir} {
 		*path = typedPath(e, *path)
 	}
-	result = satellite.Propose(ctx, project, f.Options)
+	result = learn.Propose(ctx, project, f.Options)
 	bar.clear()
 	e.tellFindings(result)
 	switch {
 	case ctx.Err() != nil:
 		return result, ctx.Err()
-	case result.Status == satellite.ConfigurationError:
+	case result.Status == learn.ConfigurationError:
 		return result, fault.Usage(result.Error)
-	case result.Status == satellite.Failed:
+	case result.Status == learn.Failed:
 		return result, errors.New(result.Error)
-	case result.Status == satellite.NoAction:
+	case result.Status == learn.NoAction:
 		e.say("Nothing to propose.")
 		return result, nil
 	}
@@ -133,7 +133,7 @@ func (f *proposeFlags) present(ctx context.Context, e *env, project *state.Proje
 	return e.askAbout(ctx, project, proposals)
 }
 
-func (e *env) tellFindings(result satellite.Result) {
+func (e *env) tellFindings(result learn.Result) {
 	for _, warning := range result.Warnings {
 		e.warn(warning)
 	}
@@ -144,7 +144,7 @@ func (e *env) tellFindings(result satellite.Result) {
 		e.say(text.Line(fmt.Sprintf("%s %s: %s", decision.Kind, decision.Name, decision.Reason), 1000))
 	}
 	for i, failure := range result.Failures {
-		if i > 0 || result.Status == satellite.ProposalReady { // otherwise the first is the command's own error
+		if i > 0 || result.Status == learn.ProposalReady { // otherwise the first is the command's own error
 			e.warn("Not proposed: " + failure.Name + ": " + failure.Error)
 		}
 	}
@@ -159,7 +159,7 @@ func typedPath(e *env, typed string) string {
 	return filepath.Join(e.dir, typed)
 }
 
-func (f *proposeFlags) save(e *env, result satellite.Result) error {
+func (f *proposeFlags) save(e *env, result learn.Result) error {
 	if f.resultFile == "" {
 		return nil
 	}

@@ -5,8 +5,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/autosure/autosure/harness/learn"
 	"github.com/autosure/autosure/harness/remote"
-	"github.com/autosure/autosure/harness/satellite"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/text"
 )
@@ -15,21 +15,21 @@ import (
 func (e *env) askAbout(ctx context.Context, project *state.Project, proposals []state.Proposal) error {
 	answers := bufio.NewScanner(e.in)
 	for i, p := range proposals {
-		e.say("\n" + satellite.LocalReview(project.Repo, p))
+		e.say("\n" + learn.LocalReview(project.Repo, p))
 		answer, err := e.ask(ctx, answers,
 			"Publish "+text.Line(p.ID, 100)+"? Y publishes, N rejects, anything else decides later: ")
 		done := p.ID + " is still pending. " + howToDecide
 		switch answer {
 		case "Y":
-			done, err = satellite.Approve(ctx, project, p.ID)
+			done, err = learn.Approve(ctx, project, p.ID)
 		case "N":
-			done, err = satellite.Reject(ctx, project, p.ID, "Answered N when it was proposed.")
+			done, err = learn.Reject(ctx, project, p.ID, "Answered N when it was proposed.")
 		}
 		e.say("\n" + done)
 		if err != nil {
 			return err
 		}
-		proposals[i], err = satellite.Find(project, p.ID)
+		proposals[i], err = learn.Find(project, p.ID)
 		if err != nil {
 			return err
 		}
@@ -61,9 +61,9 @@ func (e *env) openRequests(
 	answers := bufio.NewScanner(e.in)
 	var offers []remote.Offer
 	for _, p := range proposals {
-		offer := remote.Offer{Proposal: p, Body: satellite.Review(p)}
-		if p.IsPersonal() && p.PullRequest == "" && satellite.RequirePerson() == nil {
-			e.say("\n" + satellite.LocalReview(project.Repo, p))
+		offer := remote.Offer{Proposal: p, Body: learn.Review(p)}
+		if p.IsPersonal() && p.PullRequest == "" && learn.RequirePerson() == nil {
+			e.say("\n" + learn.LocalReview(project.Repo, p))
 			answer, err := e.ask(ctx, answers,
 				"This tells of a person. Y puts it in a pull request, anything else keeps it here: ")
 			e.say("")

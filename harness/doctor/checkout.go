@@ -10,7 +10,7 @@ import (
 
 	"github.com/autosure/autosure/harness/checkout"
 	"github.com/autosure/autosure/harness/inbox"
-	"github.com/autosure/autosure/harness/satellite"
+	"github.com/autosure/autosure/harness/learn"
 	"github.com/autosure/autosure/harness/setup"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
@@ -114,7 +114,7 @@ func (e *exam) checkSkill(context.Context) Check {
 
 func (e *exam) checkRegistry(context.Context) Check {
 	const name = "registry"
-	switch skills, problems, err := satellite.Audit(e.Project); {
+	switch skills, problems, err := learn.Audit(e.Project); {
 	case err != nil:
 		return warning(name, err.Error(), "Restore it with: git restore "+state.Folder+"registry")
 	case len(problems) > 0:

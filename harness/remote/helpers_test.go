@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/autosure/autosure/harness/satellite/registry"
+	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/internal/fakehost"
 	"github.com/autosure/autosure/internal/testrepo"
 	"github.com/autosure/autosure/state"

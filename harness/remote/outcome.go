@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/harness/remote/host"
-	"github.com/autosure/autosure/harness/satellite/registry"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/git"
 )

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/harness/remote/host"
-	"github.com/autosure/autosure/harness/satellite/registry"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/text"

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/autosure/autosure/harness/satellite"
+	"github.com/autosure/autosure/harness/learn"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/git"
 )
@@ -24,7 +24,7 @@ func (c *proposalCache) list(repo *git.Repo, view state.View) ([]state.Proposal,
 	if err != nil {
 		return nil, 0, err
 	}
-	all, err := satellite.OnBranch(repo, recorded)
+	all, err := learn.OnBranch(repo, recorded)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -63,12 +63,12 @@ type section struct {
 type fact struct{ Label, Value string }
 
 func (s *Server) loadReview(id string) (*reviewView, error) {
-	p, err := satellite.Find(s.project, id)
+	p, err := learn.Find(s.project, id)
 	if err != nil {
 		return nil, err
 	}
-	sections := sectionsOf(satellite.LocalReview(s.project.Repo, p))
-	return &reviewView{Proposal: p, Title: satellite.Title(p), Standing: satellite.Standing(p), Sections: sections}, nil
+	sections := sectionsOf(learn.LocalReview(s.project.Repo, p))
+	return &reviewView{Proposal: p, Title: learn.Title(p), Standing: learn.Standing(p), Sections: sections}, nil
 }
 
 // sectionsOf reads a review's lines. The files that it lists are left to the diff.
@@ -91,7 +91,7 @@ func sectionsOf(review string) []section {
 }
 
 func (s *Server) proposalEnds(id string) (from, to git.Hash, err error) {
-	p, err := satellite.Find(s.project, id)
+	p, err := learn.Find(s.project, id)
 	if err != nil {
 		return "", "", err
 	}

@@ -1,0 +1,136 @@
+// Package cognition decides which lines the agent's cognition documents should get.
+package cognition
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/autosure/autosure/harness/learn/history"
+	"github.com/autosure/autosure/harness/learn/reading"
+	"github.com/autosure/autosure/state"
+)
+
+const maxEvidence = 20
+
+// Candidate is one thing to remember, with each time that history says it.
+type Candidate struct {
+	Text string
+	// Support is oldest first.
+	Support []reading.Rule
+	// Skill names the existing skill that it is about, if there is one.
+	Skill string
+}
+
+// Update is one line to add to a document.
+type Update struct {
+	// Document is the name of one of the four cognition documents.
+	Document string
+	// Text is plain, without a list marker.
+	Text       string
+	Confidence float64
+	Reason     string
+	// Evidence holds record ids, one for each occasion.
+	Evidence    []string
+	Fingerprint string
+	Personal    bool
+}
+
+// Known is what need not be proposed.
+type Known struct {
+	// Documents maps the paths of the agent's present instructions to their text.
+	Documents map[string]string
+	// Earlier are the lines that have been proposed before.
+	Earlier []state.Proposal
+}
+
+// Decide gives the updates that the candidates call for, most certain first. One that was proposed
+// before has that proposal's fingerprint.
+func Decide(candidates []Candidate, known Known) []Update {
+	written := sentencesIn(known.Documents)
+	var updates []Update
+	for _, c := range candidates {
+		if !c.Holds() || slices.ContainsFunc(written, meaningOf(c.Text).saidBy) {
+			continue
+		}
+		update, refused := c.update(), false
+		for _, earlier := range known.Earlier {
+			if c.is(earlier) {
+				update.Fingerprint = earlier.Fingerprint
+				refused = refused || earlier.Refused() && !c.saidSince(earlier)
+			}
+		}
+		if !refused {
+			updates = append(updates, update)
+		}
+	}
+	slices.SortStableFunc(updates, func(a, b Update) int { return cmp.Compare(b.Confidence, a.Confidence) })
+	return updates
+}
+
+// Holds reports whether the candidate was meant for good, or is a correction that had to be made twice.
+func (c Candidate) Holds() bool { return c.lasting() || len(c.occasions()) > 1 }
+
+func (c Candidate) lasting() bool {
+	return slices.ContainsFunc(c.Support, func(r reading.Rule) bool { return r.Lasting })
+}
+
+func (c Candidate) occasions() []history.Record {
+	var records []history.Record
+	for _, rule := range c.Support {
+		records = append(records, rule.Record)
+	}
+	return history.Occasions(records)
+}
+
+func fingerprint(rule reading.Rule) string { return history.Digest(rule.ID, rule.Quote) }
+
+// is reports whether an earlier proposal was for this candidate, however that was worded.
+func (c Candidate) is(earlier state.Proposal) bool {
+	mine, theirs := meaningOf(c.Text), meaningOf(earlier.Text)
+	return mine.saidBy(theirs) && theirs.saidBy(mine) ||
+		slices.ContainsFunc(c.Support, func(r reading.Rule) bool { return fingerprint(r) == earlier.Fingerprint })
+}
+
+func (c Candidate) saidSince(earlier state.Proposal) bool {
+	return slices.ContainsFunc(c.occasions(), func(r history.Record) bool {
+		return r.When.After(earlier.Created) && !slices.Contains(earlier.Evidence, r.ID)
+	})
+}
+
+func (c Candidate) update() Update {
+	newest, occasions := c.Support[len(c.Support)-1], c.occasions()
+	u := Update{
+		Document: documentFor(newest.About), Text: c.Text, Fingerprint: fingerprint(newest),
+		Personal: slices.ContainsFunc(c.Support, func(r reading.Rule) bool { return r.Personal }),
+	}
+	times := len(occasions)
+	for _, r := range occasions[max(0, times-maxEvidence):] {
+		u.Evidence = append(u.Evidence, r.ID)
+	}
+	doubt := 0.3
+	switch {
+	case !c.lasting():
+		doubt, u.Reason = 0.75, fmt.Sprintf("corrected on %d separate occasions", times)
+	case times == 1:
+		u.Reason = "stated once, as something that always holds"
+	default:
+		u.Reason = fmt.Sprintf("stated as something that always holds, and said on %d separate occasions", times)
+	}
+	// Each further occasion removes two fifths of the doubt that is left.
+	u.Confidence = min(0.99, math.Round(100-100*doubt*math.Pow(0.6, float64(times-1)))/100)
+	return u
+}
+
+func documentFor(subject reading.Subject) string {
+	switch subject {
+	case reading.AboutAgent:
+		return "IDENTITY.md"
+	case reading.AboutTone:
+		return "SOUL.md"
+	case reading.AboutUser:
+		return "USER.md"
+	}
+	return "AGENTS.md"
+}

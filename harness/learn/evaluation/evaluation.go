@@ -1,0 +1,106 @@
+// Package evaluation scores a skill package without running it, and says whether Shadow may.
+// It reads what a script plainly says; containing one that hides its intent is Shadow's job.
+package evaluation
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/autosure/autosure/harness/learn/registry"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/redact"
+	"github.com/autosure/autosure/state/text"
+)
+
+// Contract is the part of a skill's specification that a package is held to.
+type Contract struct {
+	// Name is also the name of the package's folder.
+	Name string
+	// Inputs are the executor's arguments, in order.
+	Inputs []string
+	// Steps are the mined shell commands. The programs and paths in them are the declared ones.
+	Steps   []string
+	Network bool
+	// Instructions says that the skill has no script. Source is then the history that it was written from.
+	Instructions bool
+	Source       string
+}
+
+// The checks, which weigh the same in the score.
+const (
+	checkFormat     = "format"
+	checkSpec       = "spec"
+	checkSyntax     = "syntax"
+	checkSecrets    = "secrets"
+	checkEscalation = "escalation"
+	checkNetwork    = "network"
+	checkPaths      = "paths"
+	checks          = 7
+)
+
+// maxBytes bounds a package, and with it the time that the checks take.
+const maxBytes = 256 << 10
+
+const maxFindings = 40
+
+// report collects findings.
+type report struct {
+	state.Evaluation
+	lost map[string]float64
+}
+
+func (r *report) fail(check, finding string) { r.note(&r.Failures, check, finding, 1) }
+func (r *report) warn(check, finding string) { r.note(&r.Warnings, check, finding, 0.25) }
+
+func (r *report) note(list *[]string, check, finding string, cost float64) {
+	r.lost[check] = min(1, r.lost[check]+cost)
+	if len(*list) == maxFindings {
+		return
+	}
+	line := check + ": " + text.Line(redact.History(finding), 240)
+	if !slices.Contains(*list, line) {
+		*list = append(*list, line)
+	}
+}
+
+// Evaluate runs every check. A failure costs its check's whole share of the score and forbids
+// Shadow; a warning costs a quarter of it.
+func Evaluate(pkg registry.Package, contract Contract) state.Evaluation {
+	r, size := newReport(), 0
+	for _, content := range pkg {
+		size += len(content)
+	}
+	if size > maxBytes {
+		r.fail(checkFormat, fmt.Sprintf("the package has %d bytes; the limit is %d", size, maxBytes))
+		return r.Evaluation
+	}
+	r.manifest(pkg, contract)
+	if !contract.Instructions {
+		r.scripts(pkg, contract)
+	}
+	for _, name := range pkg.Paths() {
+		if !inside(name) {
+			r.fail(checkPaths, fmt.Sprintf("the file %q lies outside the package", name))
+		}
+		r.secrets(name, string(pkg[name]))
+	}
+	return r.finish()
+}
+
+func newReport() *report { return &report{lost: map[string]float64{}} }
+
+func (r *report) secrets(name, content string) {
+	for _, secret := range redact.Find(content) {
+		r.fail(checkSecrets, fmt.Sprintf("%s line %d holds a secret (%s)", name, secret.Line, secret.Rule))
+	}
+}
+
+func (r *report) finish() state.Evaluation {
+	lost := 0.0
+	for _, share := range r.lost {
+		lost += share
+	}
+	r.Score, r.MayShadow = math.Round(100*(1-lost/checks))/100, len(r.Failures) == 0
+	return r.Evaluation
+}

@@ -1,0 +1,141 @@
+package learn
+
+import (
+	"cmp"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/autosure/autosure/harness/learn/evaluation"
+	"github.com/autosure/autosure/harness/learn/mine"
+	"github.com/autosure/autosure/harness/learn/registry"
+	"github.com/autosure/autosure/harness/learn/shadow"
+	"github.com/autosure/autosure/state/fspath"
+	"github.com/autosure/autosure/state/text"
+)
+
+// What exists is read from the checkout, as an agent finds it: a workspace may have no commit at all.
+// A link that leads out of the checkout is not followed, since what is read here can go to a model.
+
+// maxKnownFile is the size of the largest skill or document that is read.
+const maxKnownFile = 1 << 20
+
+// skill is one that the repository has, whoever wrote it.
+type skill struct {
+	mine.Skill
+	// file is its SKILL.md or command file, and manifest that file's text.
+	file, manifest string
+	// entry has an active version if autosure published the skill.
+	entry registry.Entry
+}
+
+func (s skill) published() bool { return s.entry.Active != 0 }
+
+func readText(files fs.FS, name string) (string, bool) {
+	info, err := fs.Stat(files, name)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxKnownFile {
+		return "", false
+	}
+	data, err := fs.ReadFile(files, name)
+	return text.Decode(data), err == nil
+}
+
+// survey finds the skills and the standing instructions that the checkout has.
+func (p *proposer) survey() error {
+	root, err := os.OpenRoot(p.Repo.Root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	p.documents = map[string]string{}
+	names := []string{"CLAUDE.md", ".claude/CLAUDE.md"}
+	for _, name := range registry.Documents() {
+		names = slices.Insert(names, 0, path.Join(p.cfg.Propose.DocumentsDir, name))
+	}
+	for _, name := range names {
+		content, _ := readText(root.FS(), name)
+		// CLAUDE.md is often a link to AGENTS.md, or a copy.
+		if content != "" && !slices.Contains(slices.Collect(maps.Values(p.documents)), content) {
+			p.documents[name] = content
+		}
+	}
+	return p.findSkills(root.FS())
+}
+
+func usualSkillsDirs() []string {
+	return []string{"skills", ".agents/skills", ".claude/skills", ".codex/skills"}
+}
+
+func (p *proposer) findSkills(files fs.FS) error {
+	for _, folder := range slices.Concat(p.cfg.Propose.SkillsDirs, usualSkillsDirs()) {
+		entries, _ := fs.ReadDir(files, folder) // most of these folders do not exist
+		for _, entry := range entries {
+			if err := p.addSkill(files, entry.Name(), path.Join(folder, entry.Name(), registry.Manifest)); err != nil {
+				return err
+			}
+		}
+	}
+	for _, folder := range []string{".claude/commands", ".codex/prompts"} {
+		top, _ := fs.Glob(files, folder+"/*.md") // the patterns are well formed
+		nested, _ := fs.Glob(files, folder+"/*/*.md")
+		for _, file := range slices.Concat(top, nested) {
+			name := strings.ReplaceAll(strings.TrimSuffix(file[len(folder)+1:], ".md"), "/", ":")
+			if err := p.addSkill(files, name, file); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *proposer) addSkill(files fs.FS, name, file string) (err error) {
+	manifest, exists := readText(files, file)
+	_, known := p.skillNamed(name)
+	if known || !exists {
+		return nil
+	}
+	s := skill{Skill: mine.Skill{Name: name, Text: manifest}, manifest: manifest}
+	// A line is committed to the file itself, and not to a link on the way to it.
+	s.file, _ = fspath.Rel(fspath.Real(filepath.Join(p.Repo.Root, file)), p.Repo.Root)
+	_, body := text.FrontMatter(manifest)
+	s.Description = cmp.Or(evaluation.Description(manifest), text.Line(body, 200))
+	scripts, _ := fs.ReadDir(files, path.Join(path.Dir(file), "scripts")) // a skill need have none
+	for _, script := range scripts {
+		if path.Ext(script.Name()) == ".sh" {
+			content, _ := readText(files, path.Join(path.Dir(file), "scripts", script.Name()))
+			s.Text += "\n" + content
+		}
+	}
+	if s.entry, err = registry.Read(p.Repo, p.tree, name); err != nil {
+		return err
+	}
+	if current, active := s.entry.Current(); active {
+		suite, _, err := shadow.Load(p.Repo, current.Proposal)
+		if err != nil {
+			return err
+		}
+		s.Fingerprint, s.Steps = current.Fingerprint, suite.Spec.Steps
+	}
+	p.skills = append(p.skills, s)
+	return nil
+}
+
+func (p *proposer) skillNamed(name string) (skill, bool) {
+	i := slices.IndexFunc(p.skills, func(s skill) bool { return s.Name == name })
+	if i < 0 {
+		return skill{}, false
+	}
+	return p.skills[i], true
+}
+
+func (p *proposer) skillDescriptions() map[string]string {
+	descriptions := map[string]string{}
+	for _, s := range p.skills {
+		descriptions[s.Name] = s.Description
+	}
+	return descriptions
+}

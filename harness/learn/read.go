@@ -1,0 +1,141 @@
+package learn
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/autosure/autosure/harness/learn/cognition"
+	"github.com/autosure/autosure/harness/learn/history"
+	"github.com/autosure/autosure/harness/learn/model"
+	"github.com/autosure/autosure/harness/learn/reading"
+	"github.com/autosure/autosure/harness/learn/tasks"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fault"
+)
+
+const whatAModelAdds = "Without a model, only rules that are given outright and commands that repeat are found. " +
+	"A model also finds corrections, preferences, lessons in notes and requests that recur."
+
+// understanding is what history was found to hold, beside commands that repeat.
+type understanding struct {
+	candidates []cognition.Candidate
+	tasks      []tasks.Task
+	// requests are all that were found, whether they recur or not.
+	requests []reading.Request
+	log      *history.Log
+}
+
+func (p *proposer) importHistory(ctx context.Context) (*history.Log, error) {
+	options := history.Options{
+		Sources: sources(p.cfg.Propose.Sources), Memory: p.options.Memory, Since: p.since,
+		Progress: func(done, total int64) { p.options.Progress("Importing history", done, total) },
+	}
+	imported, err := history.Import(ctx, p.Repo, options)
+	if err != nil {
+		return nil, err
+	}
+	p.result.Imported, p.result.Skipped = imported.Imported, imported.Skipped
+	p.result.Warnings = append(p.result.Warnings, imported.Warnings...)
+	if imported.Discarded > 0 {
+		p.warn(fmt.Sprintf("Passed over %s that OpenClaw has marked as deleted; to read one, name its file with --memory.",
+			state.Count(imported.Discarded, "conversation")))
+	}
+	if imported.Older > 0 && imported.Imported == 0 {
+		p.warn("Some history is older than --hours; raise it to read that too.")
+	}
+	return history.Load(p.Repo, options)
+}
+
+// newClient gives the model that the configuration allows. It sends nothing.
+func newClient(project *state.Project, cfg config.Config, scratch string) (model.Client, error) {
+	chosen, err := model.Choice{
+		SkillGeneration: cfg.SkillGeneration, AllowExport: cfg.Privacy.AllowNetworkExport, Getenv: os.Getenv,
+		AgentConfigured: cfg.Run.Agent != "" || cfg.Run.AgentCmd != "",
+		Agent:           func(name string) (model.Model, error) { return newAgentModel(project, cfg.Run, name, scratch) },
+	}.Select()
+	return model.Client{Model: chosen, Cache: history.NewCache(project.Repo)}, err
+}
+
+// understand has the model read history. If there is none, or it fails, the plain rules remain.
+func (p *proposer) understand(ctx context.Context, log *history.Log) understanding {
+	switch {
+	case len(log.Records) == 0:
+	case p.noModel != nil:
+		p.warn(fmt.Sprintf("%s It was not used, because %v.", whatAModelAdds, p.noModel))
+	case p.cfg.Propose.MaxReadKB > 0:
+		understood, err := p.readWithModel(ctx, log)
+		if err == nil || ctx.Err() != nil {
+			return understood
+		}
+		if fault.IsUsage(err) && !p.cfg.SkillGeneration.RequireLLM {
+			p.warn(fmt.Sprintf("%s It was not used, because %v.", whatAModelAdds, err))
+		} else {
+			p.fail(state.Proposal{Name: "reading history"}, err)
+		}
+	}
+	return understanding{candidates: cognition.Plain(log.Records)}
+}
+
+func (p *proposer) readWithModel(ctx context.Context, log *history.Log) (u understanding, err error) {
+	reader, err := reading.Plan(p.client, log, p.since, 1000*p.cfg.Propose.MaxReadKB)
+	if err != nil {
+		return u, err
+	}
+	p.result.Reading = &reader.Summary
+	p.announce(reader.Summary)
+	err = reader.Read(ctx, func(done int) {
+		p.options.Progress(fmt.Sprintf("Reading history (%d of %d)", done, reader.Requests), int64(done),
+			int64(reader.Requests))
+	})
+	switch {
+	case err != nil:
+		return u, err
+	case reader.Unreadable > 0 && reader.Unreadable == reader.Requests:
+		return u, fmt.Errorf("%w; try another model", model.ErrUnreadable)
+	case reader.Unreadable > 0:
+		p.warn(fmt.Sprintf("The model's answer to %s was of no use; the next run sends that history again.",
+			state.Count(reader.Unreadable, "request")))
+	}
+	findings, skills := reader.Findings(), p.skillDescriptions()
+	p.options.Progress("Comparing what was found", 0, 0)
+	u.requests, u.log = findings.Requests, log
+	var mergeErr error
+	var both sync.WaitGroup
+	both.Go(func() { u.candidates, mergeErr = cognition.Merge(ctx, p.client, findings.Rules, p.known(), skills) })
+	u.tasks, err = tasks.Group(ctx, p.client, findings.Requests, skills)
+	both.Wait()
+	u.routeLessons()
+	return u, cmp.Or(err, mergeErr)
+}
+
+func (p *proposer) announce(plan reading.Summary) {
+	kilobytes := func(bytes int) int { return (bytes + 999) / 1000 }
+	if plan.Requests > 0 {
+		p.options.Announce(fmt.Sprintf("Sending %d kB of redacted history to %s in %s. What it finds goes to it again, "+
+			"with the agent's documents and skills, to be compared.",
+			kilobytes(plan.Bytes), plan.Model, state.Count(plan.Requests, "request")))
+	}
+	if plan.WaitingBytes > 0 {
+		p.warn(fmt.Sprintf("%d kB of older history is not read yet, because one run sends at most %d kB; "+
+			"propose again, or raise propose.max_read_kb.", kilobytes(plan.WaitingBytes), p.cfg.Propose.MaxReadKB))
+	}
+}
+
+// routeLessons hands each rule about an existing skill to that skill's task, as a pitfall.
+func (u *understanding) routeLessons() {
+	u.candidates = slices.DeleteFunc(u.candidates, func(c cognition.Candidate) bool {
+		if c.Skill != "" && c.Holds() {
+			task := tasks.Task{Name: c.Skill, Skill: c.Skill}
+			for _, rule := range c.Support {
+				task.Occasions = append(task.Occasions, reading.Request{Point: rule.Point, Pitfalls: []reading.Point{rule.Point}})
+			}
+			u.tasks = tasks.Add(u.tasks, task)
+		}
+		return c.Skill != ""
+	})
+}
