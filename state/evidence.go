@@ -33,6 +33,7 @@ const (
 	AttentionOptions       AttentionKind = "checks_changed"
 	AttentionAgentSettings AttentionKind = "agent_settings"
 	AttentionUnconfirmed   AttentionKind = "unconfirmed_gain"
+	AttentionVetoed        AttentionKind = "vetoed"
 )
 
 // Attention is something that a person should look at before merging. Round is zero outside a round.

@@ -86,6 +86,8 @@ type Item struct {
 	Tries  int `toml:"tries,omitempty" json:"-"`
 	// Vetoes counts how often the reviewer has denied that it is done.
 	Vetoes int `toml:"vetoes,omitempty" json:"-"`
+	// Veto is to the task what Run.Veto is to the goal.
+	Veto int `toml:"veto,omitempty" json:"-"`
 	// Since is the kept work on which its first round began.
 	Since git.Hash `toml:"since,omitempty" json:"-"`
 	Chain

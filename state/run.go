@@ -110,6 +110,8 @@ type Run struct {
 	Reverted   int `toml:"reverted"`
 	Notes      int `toml:"recovery_notes,omitempty"`
 	Attentions int `toml:"attentions,omitempty"`
+	// Veto numbers the entry of the attention list that holds a veto of the goal, until a later claim is confirmed.
+	Veto int `toml:"veto,omitempty"`
 
 	// Stops counts stop commands. A host that sees it rise ends its turns.
 	Stops int `toml:"stops,omitempty"`

@@ -152,9 +152,10 @@ func (v View) Notes(run Run, limit int) ([]Note, error) {
 // Attention gives what a person should look at before merging the run, in the order in which it arose.
 func (v View) Attention(run Run) ([]Attention, error) {
 	entries, err := loadRange[Attention](v, run.ID.Dir()+"/attention", 1, run.Attentions)
-	// A flaky test stays flaky without the round that showed it.
 	return slices.DeleteFunc(entries, func(entry Attention) bool {
-		return entry.Kind != AttentionFlaky && slices.Contains(run.Dropped, entry.Round)
+		// A flaky test stays flaky without the round that showed it, and a veto is of the whole work.
+		outlasts := entry.Kind == AttentionFlaky || entry.Kind == AttentionVetoed
+		return entry == Attention{} || !outlasts && slices.Contains(run.Dropped, entry.Round)
 	}), err
 }
 
@@ -190,7 +191,7 @@ func (tx *Tx) PutItem(id ID, item Item) { Store(tx, numbered(id.Dir()+"/items", 
 // PutNote writes a recovery note.
 func (tx *Tx) PutNote(id ID, note Note) { Store(tx, numbered(id.NotesDir(), note.N), note) }
 
-// PutAttention writes the nth entry of a run's attention list.
+// PutAttention writes the nth entry of a run's attention list. An empty one withdraws it.
 func (tx *Tx) PutAttention(id ID, n int, entry Attention) {
 	Store(tx, numbered(id.Dir()+"/attention", n), entry)
 }

@@ -13,10 +13,16 @@ import (
 var lastLine = text.LazyRegexp(`(?i)^[\s*_\x60]*autosure[*_\x60]*\s*[:：][\s*_\x60]*` +
 	`(?:(done|more|step|pass|veto)[\s*_\x60.。]*|(blocked)(?:[\s*_\x60.。]*|[\s*_\x60]*[:：—-][\s*_]*(.*?)[\s*_]*))$`)
 
+// fencedLine matches a message that ends with a code block of one line.
+var fencedLine = text.LazyRegexp(`(?s)^(|.*\n)[ \t]*\x60{3,}\w*\s*\n([^\n]+)\n[ \t]*\x60{3,}$`)
+
 // splitClaim takes the last line off a message, and gives what it claims, and for "blocked" why. A line that
 // follows the same line as it does in the prompt is an echo of the prompt, and claims nothing.
 func splitClaim(message, prompt string) (summary string, claim state.Claim, why string) {
 	message = strings.TrimSpace(message)
+	if fenced := fencedLine().FindStringSubmatch(message); fenced != nil && lastLine().MatchString(fenced[2]) {
+		message = fenced[1] + fenced[2]
+	}
 	start := strings.LastIndexByte(message, '\n') + 1
 	last := strings.TrimSpace(message[start:])
 	match := lastLine().FindStringSubmatch(last)

@@ -27,6 +27,8 @@ func TestCommandOutcomes(t *testing.T) {
 		{script: `echo 'AUTOSURE: done'; echo 'or not'`},
 		{script: `echo 'I will say AUTOSURE: done'`},
 		{script: `echo '**Autosure: Done.**'`, done: true},
+		{script: "printf 'Fixed.\\n```text\\nAUTOSURE: done\\n```\\n'", done: true},
+		{script: "printf '```\\nAUTOSURE: done\\nor not\\n```\\n'"},
 		{script: `cat`},
 		{script: `tail -n 3 "$AUTOSURE_PROMPT_FILE"`},
 		{script: `cat; echo 'AUTOSURE: done'`, done: true},

@@ -51,7 +51,7 @@ type briefing struct {
 	// Failing is the output that is to be fixed, and Ignored what the agent made that the failing check did not see.
 	Failing string
 	Ignored []string
-	// Findings is what the reviewer objected to in the last round.
+	// Findings is what the reviewer last objected to, until that is settled.
 	Findings string
 	// Idle counts the rounds without a gain, once they are many. NearMisses are those that came closest.
 	Idle       int
@@ -164,8 +164,11 @@ func (w *worker) addHistory(b *briefing, s run.State, a *attempt, whole bool) {
 	b.Earlier, b.Failing = r.memory.rounds(a.round.Item)
 	if last := len(b.Earlier) - 1; last >= 0 {
 		b.Ignored = b.Earlier[last].Ignored
-		if b.Earlier[last].Review.Objects() && b.Earlier[last].Review.Verdict != "" {
-			b.Findings = b.Earlier[last].Review.Findings
+	}
+	if open := openVetoes(b.Earlier); len(open) > 0 {
+		latest := open[len(open)-1]
+		if whole || latest == len(b.Earlier)-1 {
+			b.Findings = b.Earlier[latest].Review.Findings
 		}
 	}
 	if whole && a.job.Item == nil && s.Loop.IdleStreak >= stuckAfter {

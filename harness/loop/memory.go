@@ -31,7 +31,9 @@ type memory struct {
 	// output is that of the check which the next round has to fix, and failing the tests that it names.
 	output  string
 	failing []string
-	written string
+	// keptOutput is what output was when the kept work was last judged.
+	keptOutput string
+	written    string
 }
 
 // recall fills a memory from the journal.
@@ -66,16 +68,26 @@ func (m *memory) add(round state.Round, tree git.Hash) {
 		m.seen = append(m.seen[max(0, len(m.seen)-seenTrees+1):], tree)
 	}
 	judged := round.Verdict != state.RoundFailed && round.Verdict != state.RoundInterrupted
-	if judged && round.Output != "" || round.Verdict == state.Kept {
+	switch {
+	case round.Verdict == state.Kept:
+		m.output, m.keptOutput = round.Output, round.Output
+	case judged && round.Output != "":
 		m.output = round.Output
+	case slices.Contains(pastVerify, round.Reason): // what an earlier attempt broke is no longer to be fixed
+		m.output = m.keptOutput
 	}
+}
+
+// pastVerify lists the reasons of rounds that passed verify.
+var pastVerify = []state.Reason{
+	state.NotBetter, state.Inconclusive, state.GuardFailed, state.HoldoutFailed, state.Vetoed,
 }
 
 // startFrom takes in what fails on the base.
 func (m *memory) startFrom(base check.Result) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.output, m.failing = base.Output, base.Failing
+	m.output, m.keptOutput, m.failing = base.Output, base.Output, base.Failing
 }
 
 func (m *memory) remember(a *attempt) {

@@ -40,7 +40,7 @@ func loadPrompts(checkout string, suite *check.Suite, reviewed bool) (*prompts, 
 	}
 	p := &prompts{
 		templates: template.New("").Funcs(template.FuncMap{
-			"line": text.Line, "quote": quote, "list": text.List, "join": join,
+			"line": text.Line, "quote": quote, "list": text.List, "join": join, "bullets": bullets,
 		}),
 		rules: rules{
 			Verify: redact.Text(opts.Verify), Until: redact.Text(opts.Until), Metric: redact.Text(opts.Metric),
@@ -97,6 +97,9 @@ func (p *prompts) render(name string, b briefing) (string, error) {
 }
 
 func join(names []string) string { return strings.Join(names, ", ") }
+
+// bullets makes each line an item of a list.
+func bullets(lines string) string { return "- " + strings.ReplaceAll(lines, "\n", "\n- ") }
 
 // quote indents foreign text, so that nothing in it reads as a heading or as a last line.
 func quote(foreign string) string {

@@ -3,6 +3,7 @@ package loop
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -147,18 +148,31 @@ func (v *reviewer) prompt(ctx context.Context, c check.Candidate) (string, error
 	return r.prompts.render("review.md", b)
 }
 
-// exchanges gives the recent vetoes, each with what the agent said next.
+// exchanges gives the latest vetoes that are not settled, each with what the agent said next.
 func (v *reviewer) exchanges(c check.Candidate) (found []exchange) {
 	rounds, _ := v.runner.memory.rounds(state.Stored(c.Item))
-	for i, round := range rounds {
-		if round.Review == nil || round.Review.Verdict != state.ClaimVeto {
-			continue
+	for _, i := range openVetoes(rounds) {
+		answer, later := c.Summary, rounds[i+1:]
+		if next := slices.IndexFunc(later, func(round state.Round) bool { return round.Summary != "" }); next >= 0 {
+			answer = later[next].Summary
 		}
-		answer := c.Summary
-		if i+1 < len(rounds) {
-			answer = rounds[i+1].Summary
-		}
-		found = append(found, exchange{round.Review.Findings, state.Opening(answer, 3000)})
+		found = append(found, exchange{rounds[i].Review.Findings, state.Opening(answer, 3000)})
 	}
 	return found[max(0, len(found)-3):]
+}
+
+// openVetoes gives the indexes of the rounds whose veto is not settled. Only the pass of another claim
+// settles the veto of a claim. That of a single round is also settled by any work that is kept after it.
+func openVetoes(rounds []state.Round) (open []int) {
+	for i, round := range rounds {
+		switch {
+		case round.Review != nil && round.Review.Verdict == state.ClaimVeto:
+			open = append(open, i)
+		case round.Review != nil && round.Review.Verdict == state.ClaimPass && round.Claim == state.ClaimDone:
+			open = nil
+		case round.Verdict == state.Kept:
+			open = slices.DeleteFunc(open, func(j int) bool { return rounds[j].Claim != state.ClaimDone })
+		}
+	}
+	return open
 }

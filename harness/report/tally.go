@@ -113,9 +113,10 @@ func reasonOf(round state.Round) state.Reason {
 
 // ChangeOf gives a round as a summary lists it.
 func ChangeOf(round state.Round) Change {
+	subject, _, _ := strings.Cut(round.Summary, "\n")
 	change := Change{
 		Round: round.N, Commit: cmp.Or(round.Commit, round.Attempt),
-		Summary: line(cmp.Or(round.Summary, round.Item)), Files: []string{}, Changed: round.Changed,
+		Summary: line(cmp.Or(subject, round.Item)), Files: []string{}, Changed: round.Changed,
 		Metric: round.Metric, Reason: reasonOf(round), Detail: line(round.Explanation()),
 		Evidence: state.Evidence(text.Line(string(round.Evidence), 40)), Paired: shortened(round.Change),
 	}

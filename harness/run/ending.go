@@ -31,7 +31,7 @@ func (s State) goalMet() state.Reason {
 		if !s.endPending() {
 			return state.BatchDone
 		}
-	case s.Loop.Exact(), s.Repair:
+	case s.Loop.Exact(), s.Repair, s.Veto > 0:
 	case begun && (s.Reached == state.UntilPassed || s.Reached == state.TargetReached):
 		return s.Reached
 	case s.Options.Converge > 0 && s.Loop.KeptStreak >= s.Options.Converge:
@@ -79,6 +79,8 @@ func (s State) endingAt(limit state.Reason) state.Ending {
 		ending.Message += " Every round failed."
 	case s.Repair && !s.Options.Batch():
 		ending.Message += " Verify still fails."
+	case s.Veto > 0:
+		ending.Message += " The reviewer's veto stands."
 	case s.Batch.Total > 0 && limit != state.ItemsLeft:
 		ending.Message += " " + s.describeItems()
 	case s.endPending():

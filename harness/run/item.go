@@ -17,10 +17,11 @@ func (t *transition) saveItem(was state.ItemStatus, item state.Item) {
 	t.do(SaveItem{item})
 }
 
-// retried gives a task as it is before its first round. It keeps the word on how an earlier try went.
+// retried gives a task as it is before its first round. It keeps how an earlier try went, and its veto.
 func retried(item state.Item) state.Item {
 	return state.Item{
 		N: item.N, Name: item.Name, Task: item.Task, Under: item.Under, Detail: item.Detail, Status: state.ItemPending,
+		Veto: item.Veto,
 	}
 }
 
@@ -54,6 +55,7 @@ func (e RoundEnded) advanceItem(t *transition, chain state.Chain) {
 	if e.claimVetoed() {
 		item.Vetoes++
 	}
+	item.Veto = e.noteVeto(t, item.Veto)
 	item.Status, item.Reason = e.statusOf(item, t.State)
 	switch {
 	case item.Status == state.ItemDone:

@@ -62,6 +62,9 @@ func (e RoundEnded) apply(t *transition) {
 	progress := round.Verdict == state.Kept || t.Repair && round.Verdict == state.Carried && e.Closer
 	chain := e.moveWork(t)
 	e.learn(t)
+	if e.Job.Item == nil {
+		t.Veto = e.noteVeto(t, t.Veto)
+	}
 	switch {
 	case !e.counts():
 	case e.Job.Message != nil:
@@ -171,6 +174,24 @@ func (e RoundEnded) confirmed() bool {
 // claimVetoed reports whether the reviewer has rejected the round's claim to be done.
 func (e RoundEnded) claimVetoed() bool {
 	return e.ClaimsDone && e.Round.Review != nil && e.Round.Review.Verdict == state.ClaimVeto
+}
+
+// noteVeto keeps the latest veto of a claim on the attention list, until a claim is confirmed. It takes and
+// gives the number of that entry, which is zero while no veto stands.
+func (e RoundEnded) noteVeto(t *transition, entry int) int {
+	switch {
+	case e.claimVetoed():
+		if entry == 0 {
+			t.Attentions++
+			entry = t.Attentions
+		}
+		detail := cmp.Or(state.Brief(e.Round.Review.Findings, 600), "The reviewer gave no reason.")
+		t.do(SaveAttention{entry, state.Attention{Round: e.Round.N, Kind: state.AttentionVetoed, Detail: detail}})
+	case e.confirmed() && entry > 0:
+		t.do(SaveAttention{N: entry})
+		return 0
+	}
+	return entry
 }
 
 func (e RoundEnded) advanceLoop(t *transition, progress bool) {

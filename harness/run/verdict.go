@@ -59,6 +59,9 @@ func (s State) Reverts(round state.Round) bool {
 // ClaimsDone reports whether a last line says that the goal, or the job's task, is reached. A plain program
 // prints no such line, so its work is taken to be whole where something else says what whole is.
 func (s State) ClaimsDone(job Job, claim state.Claim, edited bool) bool {
+	if job.Message != nil && !edited && s.Phase != state.Looping {
+		return false // a mere answer changes no outcome, so checks and a review would be wasted on it
+	}
 	if claim != "" || !edited {
 		return claim == state.ClaimDone
 	}
@@ -66,7 +69,8 @@ func (s State) ClaimsDone(job Job, claim state.Claim, edited bool) bool {
 	if job.Item != nil {
 		return plain || len(s.Options.Each) > 0
 	}
-	return plain && s.onlyRepairs() && !s.Loop.Continued
+	vetoedRepair := s.Reached == state.Repaired && s.Veto > 0
+	return plain && (s.onlyRepairs() || vetoedRepair) && !s.Loop.Continued
 }
 
 // onlyRepairs reports whether verify fails, and making it pass is the run's only end.
