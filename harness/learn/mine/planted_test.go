@@ -229,61 +229,16 @@ func worlds() []world {
 		{name: "tiny", conversations: 4, planted: 1, maxRuns: 4, noise: 4, between: 1, habits: 8, commonStep: 0.2},
 		{name: "week", conversations: 30, planted: 5, maxRuns: 7, noise: 16, between: 2, habits: 20, commonStep: 0.3},
 		{name: "busy", conversations: 120, planted: 10, maxRuns: 12, noise: 40, between: 4, habits: 12, commonStep: 0.3},
-		{
-			name:          "three",
-			conversations: 3,
-			planted:       1,
-			maxRuns:       3,
-			noise:         6,
-			between:       2,
-			habits:        20,
-			commonStep:    0.1,
-			heldOut:       true,
-		},
-		{
-			name:          "few",
-			conversations: 12,
-			planted:       4,
-			maxRuns:       5,
-			noise:         10,
-			between:       3,
-			habits:        15,
-			commonStep:    0.25,
-			heldOut:       true,
-		},
-		{
-			name:          "fortnight",
-			conversations: 60,
-			planted:       6,
-			maxRuns:       9,
-			noise:         30,
-			between:       3,
-			habits:        20,
-			commonStep:    0.2,
-			heldOut:       true,
-		},
-		{
-			name:          "sparse",
-			conversations: 20,
-			planted:       3,
-			maxRuns:       4,
-			noise:         8,
-			between:       2,
-			habits:        10,
-			commonStep:    0.2,
-			heldOut:       true,
-		},
-		{
-			name:          "many",
-			conversations: 250,
-			planted:       20,
-			maxRuns:       20,
-			noise:         24,
-			between:       3,
-			habits:        18,
-			commonStep:    0.25,
-			heldOut:       true,
-		},
+		{name: "three", conversations: 3, planted: 1, maxRuns: 3, noise: 6, between: 2,
+			habits: 20, commonStep: 0.1, heldOut: true},
+		{name: "few", conversations: 12, planted: 4, maxRuns: 5, noise: 10, between: 3,
+			habits: 15, commonStep: 0.25, heldOut: true},
+		{name: "fortnight", conversations: 60, planted: 6, maxRuns: 9, noise: 30, between: 3,
+			habits: 20, commonStep: 0.2, heldOut: true},
+		{name: "sparse", conversations: 20, planted: 3, maxRuns: 4, noise: 8, between: 2,
+			habits: 10, commonStep: 0.2, heldOut: true},
+		{name: "many", conversations: 250, planted: 20, maxRuns: 20, noise: 24, between: 3,
+			habits: 18, commonStep: 0.25, heldOut: true},
 	}
 }
 
@@ -295,18 +250,5 @@ func TestPlantedWorkflowsAreFoundAmongNoise(t *testing.T) {
 	}
 	if right/proposed < 0.9 || right/wanted < 0.9 {
 		t.Errorf("precision %.3f, recall %.3f", right/proposed, right/wanted)
-	}
-}
-
-// BenchmarkPlanted reports precision and recall for each world. Run it with -benchtime 1x.
-func BenchmarkPlanted(b *testing.B) {
-	for _, w := range worlds() {
-		b.Run(w.name, func(b *testing.B) {
-			for b.Loop() {
-				right, proposed, wanted := measure(b, w, 600)
-				b.ReportMetric(right/proposed, "precision")
-				b.ReportMetric(right/wanted, "recall")
-			}
-		})
 	}
 }
