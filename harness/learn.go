@@ -1,7 +1,9 @@
 package harness
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +16,7 @@ import (
 	"github.com/autosure/autosure/harness/notify"
 	"github.com/autosure/autosure/harness/remote"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fault"
 )
 
 const week = 7 * 24 * time.Hour
@@ -25,6 +28,9 @@ func (s *Server) learn(ctx context.Context, request Request) (effect, error) {
 	var err error
 	switch request.Verb {
 	case inbox.Approve:
+		if err := s.requireBranch(ctx, request.Branch); err != nil {
+			return nil, err
+		}
 		done.reply, err = learn.Approve(ctx, s.Project, request.Proposal)
 	case inbox.Reject:
 		done.reply, err = learn.Reject(ctx, s.Project, request.Proposal, request.Text)
@@ -34,26 +40,58 @@ func (s *Server) learn(ctx context.Context, request Request) (effect, error) {
 			then:  s.proposeIfDue,
 		}
 		if _, err = s.Home.Make(); err == nil {
-			err = os.WriteFile(s.proposeFile("asked"), nil, 0o600)
+			err = os.WriteFile(proposeFile(s.Home, "asked"), nil, 0o600)
 		}
 	}
 	return func(*state.Tx) (result, error) { return done, nil }, err
 }
 
-// proposeFile names the private files that say that proposals were asked for, and when they were last made.
-func (s *Server) proposeFile(kind string) string {
-	return filepath.Join(s.Home.Dir, "propose-"+s.Home.Machine+"."+kind)
+// requireBranch refuses to go on unless the branch that a person meant, if they named one, is checked out.
+func (s *Server) requireBranch(ctx context.Context, meant string) error {
+	if meant == "" {
+		return nil
+	}
+	branch, err := s.Repo.Branch(ctx)
+	if err == nil && branch != "refs/heads/"+meant {
+		err = fault.Usage(fmt.Sprintf("nothing was committed: the approval was for the branch %s, "+
+			"which is not checked out now; switch to it, or approve again", state.Brief(meant, 100)))
+	}
+	return err
+}
+
+// proposeFile names the private files that say that proposals were asked for, and what came of the last search.
+func proposeFile(home state.Home, kind string) string {
+	return filepath.Join(home.Dir, "propose-"+home.Machine+"."+kind)
+}
+
+// Search is the watcher's latest look through history. It is zero if there never was one.
+type Search struct {
+	// Pending says that another has been asked for, and is not over.
+	Pending  bool      `json:"-"`
+	Ended    time.Time `json:"ended"`
+	New      int       `json:"new"`
+	Error    string    `json:"error"`
+	Warnings []string  `json:"warnings"`
+}
+
+// LatestSearch tells how the search for proposals stands.
+func LatestSearch(home state.Home) (search Search) {
+	_, notAsked := os.Stat(proposeFile(home, "asked"))
+	data, _ := os.ReadFile(proposeFile(home, "last"))
+	_ = json.Unmarshal(data, &search) // it is only ever shown
+	search.Pending = notAsked == nil
+	return search
 }
 
 // proposeIfDue makes proposals in the background, if a command or the weekly schedule asks for them.
 func (s *Server) proposeIfDue() {
-	_, notAsked := os.Stat(s.proposeFile("asked"))
-	last, never := os.Stat(s.proposeFile("last"))
+	_, notAsked := os.Stat(proposeFile(s.Home, "asked"))
+	last, never := os.Stat(proposeFile(s.Home, "last"))
 	cfg, _ := s.Config() // Propose reports a mistake in it
 	if notAsked != nil && (!cfg.Propose.Weekly || never == nil && time.Since(last.ModTime()) < week) {
 		return
 	}
-	lock := flock.New(s.proposeFile("lock"))
+	lock := flock.New(proposeFile(s.Home, "lock"))
 	if mine, _ := lock.TryLock(); !mine {
 		return
 	}
@@ -63,8 +101,10 @@ func (s *Server) proposeIfDue() {
 		if s.life.Err() != nil {
 			return
 		}
-		_ = os.Remove(s.proposeFile("asked"))
-		s.complain(os.WriteFile(s.proposeFile("last"), []byte(outcome.Status), 0o600))
+		search := Search{Ended: time.Now(), New: outcome.New, Error: outcome.Error, Warnings: outcome.Warnings}
+		data, err := json.Marshal(search)
+		s.complain(cmp.Or(err, state.WriteFile(proposeFile(s.Home, "last"), data, false)))
+		_ = os.Remove(proposeFile(s.Home, "asked"))
 		news := fmt.Sprintf("propose: %s, with %s. %s",
 			outcome.Status, state.Count(outcome.New, "new proposal"), outcome.Error)
 		s.Screen.Say("", news)

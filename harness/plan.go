@@ -21,7 +21,9 @@ func (s *Server) plan(ctx context.Context, request Request) (effect, error) {
 	case inbox.Stop:
 		return s.stop(request), nil
 	case inbox.Steer:
-		return s.steer(request), nil
+		return s.steer(request, run.Steer{Text: strings.TrimSpace(request.Text)}), nil
+	case inbox.Unsteer:
+		return s.steer(request, run.Unsteer{Text: request.Text}), nil
 	case inbox.Approve, inbox.Reject, inbox.Propose:
 		return s.learn(ctx, request)
 	default:
@@ -93,13 +95,13 @@ func (s *Server) open(draft *loop.Draft, cfg config.Config, events ...run.Event)
 	}
 }
 
-func (s *Server) steer(request Request) effect {
+func (s *Server) steer(request Request, event run.Event) effect {
 	return func(tx *state.Tx) (result, error) {
 		record, err := tx.Find(request.Run)
 		if err != nil {
 			return result{}, err
 		}
-		done, err := s.apply(tx, run.State{Run: record}, run.Steer{Text: strings.TrimSpace(request.Text)})
+		done, err := s.apply(tx, run.State{Run: record}, event)
 		done.hosted = false // guidance is no reason to take up a run that was interrupted
 		return done, err
 	}

@@ -12,6 +12,8 @@ type Live struct {
 	Slots []Activity `json:"slots"`
 	// Usage includes the turns in flight.
 	Usage Usage `json:"usage"`
+	// Since is when the run's clock would have started, had it never been stopped.
+	Since time.Time `json:"since,omitzero"`
 }
 
 // Activity is what one of a run's agents, or its checks, are doing. Round is zero outside a round.

@@ -41,6 +41,7 @@ const (
 	JobLost       Reason = "job_lost"
 	WorkspaceGone Reason = "workspace_deleted"
 	Crashed       Reason = "crashed"
+	Shutdown      Reason = "shutdown"
 	Vetoed        Reason = "vetoed"
 	ReviewFailed  Reason = "review_failed"
 )

@@ -22,6 +22,7 @@ const (
 	Continue Verb = "continue"
 	Message  Verb = "message"
 	Steer    Verb = "steer"
+	Unsteer  Verb = "unsteer"
 	Status   Verb = "status"
 	Stop     Verb = "stop"
 	Resume   Verb = "resume"
@@ -43,13 +44,15 @@ type Command struct {
 	// Run and Proposal are ids as typed. An empty Run means the latest.
 	Run, Proposal string
 	Goal          string
-	// Text is the guidance of Steer. With any other verb it is a person's message, which comes first.
+	// Text is the guidance of Steer and Unsteer. With any other verb it is a person's message, which comes first.
 	Text string
 	// Rounds is 0 when the command names no number.
 	Rounds int
 	// Round is the one to accept or drop. Onto is where a rebase goes, as typed.
 	Round int
 	Onto  string
+	// Branch, if set, is the only branch on which an approval may be committed.
+	Branch string
 	// Options are the run options that came with the command.
 	Options config.Given
 }
@@ -62,7 +65,7 @@ func (c Command) String() string {
 		words = []string{c.Text}
 	case Demo:
 		words = []string{"/autosure-demo"}
-	case Steer:
+	case Steer, Unsteer:
 		words[2] = c.Text
 	case Accept, Drop:
 		words = append(words, strconv.Itoa(c.Round))

@@ -22,13 +22,14 @@ type commandFile struct {
 	Proposal string `toml:"proposal"`
 	Round    int    `toml:"round"`
 	Onto     string `toml:"onto"`
+	Branch   string `toml:"branch"`
 	// ID stands for whichever of Run and Proposal the verb takes.
 	ID string `toml:"id"`
 	config.Options
 }
 
 // argumentKeys are the keys of commandFile that are no run options.
-var argumentKeys = []string{"goal", "run", "text", "proposal", "id", "round", "onto"}
+var argumentKeys = []string{"goal", "run", "text", "proposal", "id", "round", "onto", "branch"}
 
 // option stands for any run option in the lists of arguments.
 const option = "run options"
@@ -44,12 +45,12 @@ func arguments(verb Verb) (keys []string, needed bool) {
 		return []string{"run", "id", "text", option}, false
 	case Message:
 		return []string{"text", "run", "id", option}, true
-	case Steer:
+	case Steer, Unsteer:
 		return []string{"text", "run", "id"}, true
 	case Status, Stop:
 		return []string{"run", "id"}, false
 	case Approve:
-		return []string{"proposal", "id"}, true
+		return []string{"proposal", "id", "branch"}, true
 	case Reject:
 		return []string{"proposal", "id", "text"}, true
 	case Accept, Drop:
@@ -119,7 +120,7 @@ func (f commandFile) verb() (Verb, error) {
 	word := cmp.Or(text.Fold(strings.TrimFunc(f.Command, filler)), string(Run))
 	words := []string{
 		"run", "continue", "message", "steer", "status", "stop", "pause", "resume", "propose", "approve", "reject",
-		"demo", "accept", "drop", "rebase",
+		"demo", "accept", "drop", "rebase", "unsteer",
 	}
 	if nearest, edits := text.Nearest(word, words); edits > 0 {
 		return "", fmt.Errorf("there is no command %q; did you mean %q?", text.Line(word, 40), nearest)
@@ -132,7 +133,7 @@ func (f commandFile) verb() (Verb, error) {
 
 func (f commandFile) command(verb Verb) Command {
 	command := Command{Verb: verb, Goal: trim(f.Goal), Text: trim(f.Text), Rounds: int(f.Rounds)}
-	command.Round, command.Onto = f.Round, trim(f.Onto)
+	command.Round, command.Onto, command.Branch = f.Round, trim(f.Onto), trim(f.Branch)
 	if verb == Approve || verb == Reject {
 		command.Proposal = trim(cmp.Or(f.Proposal, f.ID))
 	} else {

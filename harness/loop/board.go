@@ -64,7 +64,8 @@ func (r *runner) show(ctx context.Context) {
 		for i := range activities {
 			activities[i].Doing = state.Brief(activities[i].Doing, 160)
 		}
-		r.host.Show(state.Live{Slots: activities, Usage: r.recorder.state().Usage})
+		now := r.recorder.state()
+		r.host.Show(state.Live{Slots: activities, Usage: now.Usage, Since: time.Now().Add(-now.Elapsed.D())})
 		select {
 		case <-ctx.Done():
 		case <-time.After(showEvery):

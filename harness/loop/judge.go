@@ -58,7 +58,7 @@ func interruption(ctx context.Context) state.Reason {
 		return state.Reason(why)
 	}
 	if errors.Is(cause, ErrShutdown) {
-		return state.Crashed
+		return state.Shutdown
 	}
 	return state.StopRequested
 }
