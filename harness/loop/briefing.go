@@ -171,7 +171,7 @@ func (w *worker) addHistory(b *briefing, s run.State, a *attempt, whole bool) {
 			b.Findings = b.Earlier[latest].Review.Findings
 		}
 	}
-	if whole && a.job.Item == nil && s.Loop.IdleStreak >= stuckAfter {
+	if whole && a.job.Item == nil && isStuck(s) {
 		b.Idle, b.NearMisses = s.Loop.IdleStreak, closest(b.Earlier, s)
 	}
 	if !whole {
@@ -186,6 +186,12 @@ func (w *worker) addHistory(b *briefing, s run.State, a *attempt, whole bool) {
 		a.lead = r.memory.takeLead()
 	}
 	b.Lead, b.Others = a.lead, r.scheduler.others(w.n)
+}
+
+// isStuck reports whether the prompt should ask for another approach. It does so before patience ends the run.
+func isStuck(s run.State) bool {
+	idle := s.Loop.IdleStreak
+	return idle >= stuckAfter || idle > 1 && idle == s.Options.PatienceLimit()-1
 }
 
 // shift is how far a round moved the metric. Its own value would also hold the machine's drift.

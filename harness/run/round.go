@@ -289,6 +289,8 @@ func (e RoundEnded) announce(t *transition) {
 	}
 	if round.Review.Objects() {
 		t.do(Say{"  The reviewer: " + state.Brief(round.Review.Findings, 300)})
+	} else if round.Review != nil {
+		t.do(Say{"  The reviewer passes it."})
 	}
 	for _, operation := range slices.Compact(slices.Clone(round.Denied)) {
 		t.do(Say{"  denied, and the turn went on: " + operation})
