@@ -16,6 +16,9 @@ import (
 // Role is the first argument of a copy of this binary that serves as the helper.
 const Role = "__process-observe"
 
+// filtered is the second argument of the helper's child, which becomes the command.
+const filtered = "--filtered"
+
 // ErrUnsupported means that commands cannot be observed here. That takes Linux 5.14, on amd64 or arm64.
 var ErrUnsupported = errors.New("commands cannot be observed on this machine")
 
@@ -88,6 +91,10 @@ func (s Setup) log() string { return filepath.Join(s.Scratch, "findings") }
 
 // Main is the helper. It gives the command's exit code.
 func Main(args []string) int {
+	if len(args) > 1 && args[0] == filtered {
+		_ = execFiltered(args[1:])
+		return 127 // as a shell says that it could not start a command
+	}
 	var setup Setup
 	if len(args) < 2 || json.Unmarshal([]byte(args[0]), &setup) != nil {
 		return 1
