@@ -28,7 +28,9 @@ type prompts struct {
 type rules struct {
 	Verify, Until, Metric, Target, Plan, Protection string
 	Minimize, Holdout, InPlace, Checked, Reviewed   bool
-	Guards                                          []string
+	// Planned says that the tasks come from a plan. Plan names it, unless the agent wrote it.
+	Planned bool
+	Guards  []string
 }
 
 // loadPrompts takes each template from the checkout, the user's configuration folder or the binary.
@@ -44,7 +46,7 @@ func loadPrompts(checkout string, suite *check.Suite, reviewed bool) (*prompts, 
 		}),
 		rules: rules{
 			Verify: redact.Text(opts.Verify), Until: redact.Text(opts.Until), Metric: redact.Text(opts.Metric),
-			Plan: planName, Protection: suite.Files.Describe(),
+			Plan: planName, Planned: opts.Plan != "", Protection: suite.Files.Describe(),
 			Minimize: opts.Minimize, Holdout: opts.Holdout != "", InPlace: opts.InPlace,
 			Checked: len(opts.Checks()) > 0, Reviewed: reviewed,
 		},

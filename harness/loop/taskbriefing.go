@@ -71,11 +71,11 @@ func (t *tasks) brief(item state.Item, tree git.Hash) (string, *taskBriefing) {
 	return cmp.Or(item.Task, item.Name), b
 }
 
-// beside lists the documents and folders next to a plan that has a folder of its own, as those of spec-kit,
-// Kiro and OpenSpec do. Among more than a few, it is only one plan of many.
+// beside lists the documents and folders next to a plan that has a folder of its own. The plans of spec-kit,
+// Kiro and OpenSpec do, and are all named tasks.md. Next to any other lie unrelated plans.
 func (f *planFile) beside(tree git.Hash) (names []string) {
 	dir := path.Dir(f.inTree)
-	if dir == "." {
+	if dir == "." || path.Base(f.inTree) != "tasks.md" {
 		return nil
 	}
 	entries, _ := f.repo.ReadDir(tree, dir) // the prompt can do without them
@@ -85,10 +85,7 @@ func (f *planFile) beside(tree git.Hash) (names []string) {
 			names = append(names, state.Brief(name, 200))
 		}
 	}
-	if len(names) > maxBesidePlan {
-		return nil
-	}
-	return names
+	return names[:min(len(names), maxBesidePlan)]
 }
 
 // claimed gives, for the reviewer, the text of the tasks that close together, and the kept work on which

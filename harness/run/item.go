@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/autosure/autosure/state"
 )
@@ -100,7 +101,13 @@ func (e RoundEnded) statusOf(item state.Item, s State) (state.ItemStatus, state.
 	return state.ItemPending, ""
 }
 
-func (e RoundEnded) whatItDid() string { return state.Brief(e.Round.Summary, 300) }
+func (e RoundEnded) whatItDid() string {
+	subject, rest, _ := strings.Cut(e.Round.Summary, "\n")
+	if strings.TrimSpace(rest) != "" {
+		subject = strings.TrimRight(subject, ".") + "."
+	}
+	return state.Brief(subject+" "+rest, 300)
+}
 
 func (e RoundEnded) whyItFailed() string {
 	why := fmt.Sprintf("Round %d was %s", e.Round.N, e.Round.Verdict)
