@@ -26,8 +26,8 @@ func (j *Journal) SkipAbsentAttempts(id ID) error {
 			return err
 		}
 		gap := git.Commit{Parents: []git.Hash{cmp.Or(last, cloned, run.Base)}}
-		if !j.repo.HasCommit(run.Work) {
-			run.Work = run.Head
+		if err := tx.dropAbsentWork(&run); err != nil {
+			return err
 		}
 		gap.Tree, err = j.repo.TreeOf(run.Work)
 		if err != nil {
@@ -42,19 +42,24 @@ func (j *Journal) SkipAbsentAttempts(id ID) error {
 		if err != nil {
 			return err
 		}
-		if err := tx.dropAbsentItemWork(run); err != nil {
-			return err
-		}
 		tx.Move(git.RefUpdate{Name: run.AttemptsRef(), Old: last, New: run.Attempts})
 		tx.PutRun(run)
 		return tx.Record(event)
 	})
 }
 
-// dropAbsentItemWork has the tasks whose unfinished work is not here start again.
-func (tx *Tx) dropAbsentItemWork(run Run) error {
-	items, err := tx.Items(run)
+// dropAbsentWork forgets carried work that is not here, and has the tasks whose work that was start again.
+func (tx *Tx) dropAbsentWork(run *Run) error {
+	lost := !tx.repo.HasCommit(run.Work)
+	if lost {
+		run.Work, run.Batch.Carried, run.Batch.Setback = run.Head, 0, false
+	}
+	items, err := tx.Items(*run)
 	for _, item := range items {
+		if lost && item.Status == ItemCarried {
+			item.Status, item.Detail = ItemPending, ""
+			tx.PutItem(run.ID, item)
+		}
 		if item.Work != "" && !tx.repo.HasCommit(item.Work) {
 			item.From, item.Work = "", ""
 			tx.PutItem(run.ID, item)

@@ -88,6 +88,8 @@ type Item struct {
 	Vetoes int `toml:"vetoes,omitempty" json:"-"`
 	// Veto is to the task what Run.Veto is to the goal.
 	Veto int `toml:"veto,omitempty" json:"-"`
+	// With is the number of the task in whose commit its carried work was kept.
+	With int `toml:"with,omitempty" json:"-"`
 	// Since is the kept work on which its first round began.
 	Since git.Hash `toml:"since,omitempty" json:"-"`
 	Chain

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/autosure/autosure/harness/check"
@@ -129,6 +130,10 @@ func (w *worker) judgeAmendment(ctx context.Context, a *attempt, turn time.Durat
 	if err := w.hold(a); err != nil {
 		return err
 	}
+	a.carried = slices.DeleteFunc(r.tasks.items(), func(item state.Item) bool {
+		dropped := asked.Drop > 0 && a.task != nil && item.Status == state.ItemDone && item.With == a.task.N
+		return item.Status != state.ItemCarried && !dropped
+	})
 	record := s.Run
 	record.Head = a.round.From
 	c, err := candidateAt(r.repo, check.Rearranged, record)

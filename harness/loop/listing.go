@@ -159,7 +159,8 @@ func Resumption(project *state.Project, view state.View, record state.Run, local
 	event.GivenUp = slices.DeleteFunc(slices.Clone(items), func(item state.Item) bool {
 		return !item.Status.GivenUp() || item.Reason == plan.SystemFolder || item.Reason == plan.OtherHome
 	})
-	if local.Options.Plan == "" || len(items) == 0 || !project.Repo.HasCommit(record.Head) {
+	unplanned := local.Options.WritesPlan() && len(items) == 0
+	if local.Options.Plan == "" || unplanned || !project.Repo.HasCommit(record.Head) {
 		return event, nil
 	}
 	file, err := openPlanFile(project, view, record, local)

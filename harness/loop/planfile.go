@@ -25,7 +25,7 @@ type planFile struct {
 	path, inTree string
 	// last keeps the version of the person's file that was taken up last.
 	last string
-	// branch, if set, is the only one on which the checkout's file is the plan. frozen says that it never is.
+	// branch, if set, is the only one on which the checkout's file is the plan. frozen says that no change to it is.
 	branch string
 	frozen bool
 
@@ -72,6 +72,7 @@ func (f *planFile) restoreWritten(view state.View, record state.Run) (err error)
 
 func (f *planFile) findInTree(record state.Run, local state.Local) (err error) {
 	name := f.path
+	f.frozen = local.Options.InPlace // there, an edit may as well be the agent's
 	if !filepath.IsAbs(name) {
 		f.path = filepath.Join(f.repo.Root, name)
 	}
@@ -79,9 +80,8 @@ func (f *planFile) findInTree(record state.Run, local state.Local) (err error) {
 	if err != nil {
 		return unlessMissing(err)
 	}
-	f.inTree, f.branch = name, local.PlanBranch
-	// In place, an edit may as well be the agent's.
-	f.frozen = local.Options.InPlace || f.branch == "" && local.Options.From != ""
+	f.inTree, f.branch = filepath.Clean(name), local.PlanBranch
+	f.frozen = f.frozen || f.branch == "" && local.Options.From != ""
 	starts := []git.Hash{record.Base}
 	if base, err := f.repo.ReadCommit(record.Base); err == nil && record.Uncommitted > 0 {
 		starts = append(starts, base.Parents...)
@@ -110,7 +110,7 @@ func (f *planFile) readAt(commit git.Hash, name string) ([]byte, error) {
 // news gives the person's file if they have changed it, and otherwise nothing. One that is missing or
 // empty is no news, since an editor may be saving it.
 func (f *planFile) news(ctx context.Context) ([]byte, error) {
-	if f.frozen {
+	if f.frozen && len(f.text) > 0 {
 		return nil, nil
 	}
 	data, err := config.ReadFile(f.path)

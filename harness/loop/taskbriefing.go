@@ -74,14 +74,14 @@ func (t *tasks) brief(item state.Item, tree git.Hash) (string, *taskBriefing) {
 // beside lists the documents and folders next to a plan that has a folder of its own. The plans of spec-kit,
 // Kiro and OpenSpec do, and are all named tasks.md. Next to any other lie unrelated plans.
 func (f *planFile) beside(tree git.Hash) (names []string) {
-	dir := path.Dir(f.inTree)
-	if dir == "." || path.Base(f.inTree) != "tasks.md" {
+	dir, file := path.Split(f.inTree)
+	if file != "tasks.md" {
 		return nil
 	}
 	entries, _ := f.repo.ReadDir(tree, dir) // the prompt can do without them
 	for _, entry := range entries {
 		name := path.Join(dir, entry.Name)
-		if name != f.inTree && (entry.Mode == git.ModeDir || strings.HasSuffix(name, ".md")) {
+		if name != f.inTree && (entry.Mode == git.ModeDir && dir != "" || strings.HasSuffix(name, ".md")) {
 			names = append(names, state.Brief(name, 200))
 		}
 	}

@@ -55,8 +55,11 @@ func (r *runner) loadTasks(ctx context.Context) error {
 	if err != nil || r.recorder.state().Unplanned() {
 		return err
 	}
-	if err := t.follow(ctx); err != nil {
-		return err
+	// A run that only answers a message or closes would not get to a new task.
+	if record.Phase == state.Looping || len(t.file.text) == 0 {
+		if err := t.follow(ctx); err != nil {
+			return err
+		}
 	}
 	if t.plan == nil && len(t.file.text) > 0 {
 		err = t.use(t.file.text, false)
@@ -297,7 +300,10 @@ func (t *tasks) untick(task state.Item, tree, earlier git.Hash) (git.Hash, error
 	}
 	var done []int
 	for i, listed := range event.Tasks {
-		if listed.N > 0 && listed.N != task.N && items[listed.N-1].Status == state.ItemDone {
+		if listed.N == 0 || listed.N == task.N {
+			continue
+		}
+		if item := items[listed.N-1]; item.Status == state.ItemDone && item.With != task.N {
 			done = append(done, i)
 		}
 	}

@@ -86,10 +86,8 @@ func parseOutline(source string) *outline {
 			closeWhile(i, func(m *node) bool { return m.level == 0 || m.level >= n.level })
 		case n != nil:
 			closeWhile(i, func(m *node) bool { return m.level == 0 && (m.indent+1 >= indent || m.depth() >= maxDepth) })
-		case !blank && afterBlank && (!l.quoted || !o.lines[i-1].quoted),
-			!l.quoted && rulePattern().MatchString(l.text):
-			closeWhile(i, func(m *node) bool { return m.level == 0 && m.indent >= indent })
-		case !blank && !l.quoted && isBullet(l.text):
+		case blank, l.quoted && i > 0 && o.lines[i-1].quoted:
+		case afterBlank, isBullet(l.text), rulePattern().MatchString(l.text):
 			closeWhile(i, func(m *node) bool { return m.level == 0 && m.indent >= indent })
 		}
 		afterBlank = blank

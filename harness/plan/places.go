@@ -15,6 +15,9 @@ const (
 	OtherHome    = "other_home"
 )
 
+const systemFolders = `/bin /boot /dev /etc /lib /lib32 /lib64 /nix /opt /proc /run /sbin /snap /sys /usr /var
+	/Applications /Library /System /private/etc /private/var /mnt/c/Windows`
+
 // places knows which folders are the user's own.
 type places struct{ root, home, temp string }
 
@@ -31,8 +34,7 @@ func (p places) offLimits(name string) string {
 		return ""
 	case slices.ContainsFunc([]string{"/home", "/Users", "/root", "/var/home", "/usr/home"}, inside):
 		return OtherHome
-	case slices.ContainsFunc(strings.Fields(`/bin /boot /dev /etc /lib /lib32 /lib64 /nix /opt /proc /run /sbin /snap /sys /usr /var
-		/Applications /Library /System /private/etc /private/var /mnt/c/Windows`), inside):
+	case slices.ContainsFunc(strings.Fields(systemFolders), inside):
 		return SystemFolder
 	}
 	return ""

@@ -101,7 +101,7 @@ func read(data []byte, findTasks func(*Plan) error) (*Plan, error) {
 	case len(p.Tasks) == 0 && len(p.Left) > 0:
 		return nil, fault.Usage("the plan has no task to run.\n" + strings.Join(p.DescribeLeft(), "\n"))
 	case len(p.Tasks) == 0:
-		return nil, fault.Usage(`the plan has no checkbox; write each task as a line "- [ ] the task", outside code fences`)
+		return nil, fault.Usage(`the plan has no checkbox; write each task as a line "- [ ] the task"`)
 	}
 	p.nameTasks()
 	p.orderTasks()

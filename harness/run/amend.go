@@ -108,6 +108,7 @@ func (e RoundEnded) amend(t *transition) {
 	switch round.Verdict {
 	case state.Kept:
 		t.Kept++
+		e.reopenCarried(t)
 		t.Head, t.Work = round.Commit, round.Commit
 		e.keepAmendment(t)
 	case state.Reverted:
@@ -123,6 +124,22 @@ func (e RoundEnded) amend(t *transition) {
 		t.Rebase = nil
 		t.dequeue(*e.Job.Message)
 	}
+}
+
+// reopenCarried settles the tasks whose work an amendment takes away: work that is still carried, which it
+// does not build on, and work that was kept in the commit that it drops.
+func (e RoundEnded) reopenCarried(t *transition) {
+	for _, item := range e.Carried {
+		switch {
+		case e.Task != nil && item.N == e.Task.N:
+		case item.Status == state.ItemDone:
+			t.saveItem(item.Status, amended(item, e.Job.Amendment()))
+		case t.Work != t.Head:
+			item.Detail = fmt.Sprintf("Its work was carried, and is in commit %s.", t.Work.Short())
+			t.saveItem(item.Status, retried(item))
+		}
+	}
+	t.Batch.Setback = false
 }
 
 func (e RoundEnded) keepAmendment(t *transition) {

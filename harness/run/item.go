@@ -50,6 +50,7 @@ func (e RoundEnded) advanceItem(t *transition, chain state.Chain) {
 	switch {
 	case round.Verdict == state.Kept, round.Verdict == state.Carried && shared && !e.ClaimsDone:
 		item.Tries = 0
+	case round.Reason == state.Conflict: // it lost a race to a neighbour, which is no fault of its own
 	case round.Verdict != state.Carried || chain.Steps == 0:
 		item.Tries++
 	}
@@ -62,7 +63,7 @@ func (e RoundEnded) advanceItem(t *transition, chain state.Chain) {
 	case item.Status == state.ItemDone:
 		item.Detail = e.whatItDid()
 		for _, carried := range e.Carried {
-			carried.Status = state.ItemDone
+			carried.Status, carried.With = state.ItemDone, item.N
 			t.saveItem(state.ItemCarried, carried)
 		}
 		if len(e.Carried) > 0 {

@@ -57,7 +57,7 @@ func (s State) Offer(worker int, running []Job, item *state.Item, now time.Time)
 	}
 	counted := 0
 	for _, other := range running {
-		if other.Message != nil {
+		if other.Message != nil || other.Plans {
 			return Offer{}
 		}
 		if other.Epoch == s.Loop.Epoch {
@@ -68,7 +68,7 @@ func (s State) Offer(worker int, running []Job, item *state.Item, now time.Time)
 	switch {
 	case left != config.Unlimited && int(left) <= counted:
 		return Offer{}
-	case s.Unplanned() && len(running) == 0:
+	case s.Unplanned():
 		return Offer{Job: &Job{Worker: worker, Epoch: s.Loop.Epoch, Plans: true}}
 	case s.Options.Batch() && (item == nil || s.mustDropWork()):
 		return Offer{}
