@@ -149,7 +149,7 @@ func (r *runner) addTasks(a *attempt, s run.State) (err error) {
 		c.Task, c.Since = claimed(a.closing(), s.Head)
 	}
 	switch {
-	case s.Options.Plan == "":
+	case s.Options.Plan == "", a.job.Item == nil && s.Work == s.Head:
 	case s.Options.InPlace && s.Batch.Carried == 0: // there, whatever fails stays in the files
 		c.Carried = c.KeptTree
 	default:

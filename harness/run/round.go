@@ -26,7 +26,8 @@ type RoundEnded struct {
 	ClaimsDone, Closer bool
 	// Notes, if set, replaces what the agents have written down.
 	Notes *string
-	// Carried lists the tasks that are done if the job's is. Plan is set if the round has written the plan.
+	// Carried lists the tasks that are done if the job's is, or that an amendment bears on.
+	// Plan is set if the round has written the plan.
 	Carried []state.Item
 	Plan    *Planned
 	// Conflicts names the files that a rebase could not merge.
