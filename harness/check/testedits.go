@@ -124,9 +124,9 @@ func (t testEdits) protected(edits []protect.Edit, before outcome, why string) (
 	if err != nil {
 		return Result{}, err
 	}
-	how, files := "with the earlier version of", paths(edits, changesEarlier)
+	how, files := "with the earlier version of", suspects(edits)
 	if len(files) == 0 {
-		files = paths(all, changesEarlier)
+		files = suspects(all)
 	}
 	if len(files) == 0 {
 		how, files = "without the new", paths(edits, protect.Edit.Added)
@@ -137,6 +137,15 @@ func (t testEdits) protected(edits []protect.Edit, before outcome, why string) (
 		result.Advice = protect.HowToUnprotect(files[0])
 	}
 	return result, nil
+}
+
+// suspects names the edits that may have let a change through: tests and their data first, and CI files last.
+func suspects(edits []protect.Edit) []string {
+	return slices.Concat(
+		paths(edits, func(e protect.Edit) bool { return !e.Added() && !e.Role.Steers() }),
+		paths(edits, func(e protect.Edit) bool { return e.Role.Steers() && e.Role != protect.CI }),
+		paths(edits, func(e protect.Edit) bool { return e.Role == protect.CI }),
+	)
 }
 
 // changesEarlier reports whether an edit can alter what the earlier tests find.

@@ -96,3 +96,12 @@ func TestATaskMustPassItsOwnTestsAsTheyWere(t *testing.T) {
 		}
 	}
 }
+
+func TestTheAdviceNamesTheLoosenedTest(t *testing.T) {
+	r := newRig(t, files{"lib": "a b", oldTests: "a b"})
+	r.start()
+	advice := r.round(files{"lib": "a", oldTests: "a", ".github/workflows/ci.yml": "x"}).Advice
+	if !strings.HasSuffix(advice, oldTests) {
+		t.Errorf("advice: %s", advice)
+	}
+}
