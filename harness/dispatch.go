@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/autosure/autosure/harness/inbox"
+	"github.com/autosure/autosure/harness/remote"
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
@@ -23,6 +24,12 @@ type Request struct {
 	File string
 	// Dir is what relative paths in the options start from. Empty means the top of the checkout.
 	Dir string
+
+	// No file can set the rest. Events are given to the run after any that the command itself makes.
+	Events []run.Event
+	// Share says where a pull request goes, and Unfollowed, if set, is told how following it has ended.
+	Share      remote.Options
+	Unfollowed func(error)
 }
 
 // effect is what a command does to the journal. It may run more than once.

@@ -161,9 +161,10 @@ func read(file inbox.File, exposed bool) (request Request, err error) {
 		return request, err
 	}
 	decides := request.Verb == inbox.Approve || request.Verb == inbox.Reject
-	if exposed && (decides || len(request.Options.Values.Trusted()) > 0) {
+	publishes := request.Verb == inbox.PR || request.Verb == inbox.Follow
+	if exposed && (decides || publishes || len(request.Options.Values.Trusted()) > 0) {
 		err = fault.Usage("an agent that can write to the inbox is at work, " +
-			"so no dropped file may decide a proposal or grant trust now; " +
+			"so no dropped file may publish, decide a proposal or grant trust now; " +
 			"use the command line, or send it again when that turn has ended")
 	}
 	return request, err

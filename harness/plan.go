@@ -8,6 +8,7 @@ import (
 
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/harness/loop"
+	"github.com/autosure/autosure/harness/remote"
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/harness/setup"
 	"github.com/autosure/autosure/state"
@@ -37,6 +38,10 @@ func (s *Server) plan(ctx context.Context, request Request) (effect, error) {
 		return s.start(ctx, cfg, request)
 	case inbox.Accept, inbox.Drop, inbox.Rebase:
 		return s.amend(cfg, request)
+	case inbox.PR, inbox.Follow:
+		return s.publish(ctx, cfg, request)
+	case inbox.Feedback:
+		return s.deliver(cfg, request), nil
 	case inbox.Resume:
 		return s.resume(ctx, cfg, request)
 	default:
@@ -49,6 +54,15 @@ var errLite = fault.Usage(`autosure is in lite mode, which only resumes failed t
 func (s *Server) start(ctx context.Context, cfg config.Config, request Request) (effect, error) {
 	opts := s.optionsFor(cfg.Run, request)
 	goal := strings.TrimSpace(strings.TrimSpace(request.Text) + "\n\n" + strings.TrimSpace(request.Goal))
+	var issue remote.Issue
+	if opts.Issue != "" {
+		var err error
+		issue, err = remote.ReadIssue(ctx, s.Project, string(opts.Issue))
+		if err != nil {
+			return nil, err
+		}
+		opts.Issue, goal = config.Issue(issue.URL), strings.TrimSpace(goal+"\n\n"+issue.Goal)
+	}
 	attached := opts.Session != "" && (goal == "" || cfg.Mode == config.Lite)
 	switch {
 	case cfg.Mode == config.Lite && opts.RoundLimit() != 1 && (!attached || goal != ""):
@@ -70,6 +84,9 @@ func (s *Server) start(ctx context.Context, cfg config.Config, request Request) 
 	draft, err := loop.Prepare(ctx, s.Project, cmp.Or(goal, standBy), opts)
 	if err != nil {
 		return nil, err
+	}
+	if issue.Title != "" {
+		draft.SetTitle(issue.Title)
 	}
 	draft.Dir, draft.Notice = request.Dir, strings.TrimSpace(draft.Notice+"\n"+notice)
 	typed := request.File != "" && request.Options.Empty()

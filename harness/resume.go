@@ -79,7 +79,7 @@ func (s *Server) takeUpAgain(tx *state.Tx, cfg config.Config, record state.Run, 
 	if request.Text != "" {
 		events = append(events, run.Message{Command: request.ID})
 	}
-	events = append(events, resume)
+	events = append(append(events, resume), request.Events...)
 	done, err := s.goOn(tx, cfg, record, request, events...)
 	if err == nil && cfg.Mode == config.Lite && done.run.Phase == state.Looping && done.run.Loop.Target != 1 {
 		err = errLite

@@ -54,6 +54,7 @@ func Watch(ctx context.Context, project *state.Project, screen Screen, once bool
 		s.proposeIfDue()
 		err = s.finishWork(life)
 	} else {
+		s.takeUpFollowing()
 		s.keepSchedule(life)
 	}
 	stop()

@@ -8,14 +8,21 @@ import (
 	"github.com/autosure/autosure/state/git"
 )
 
-// Amendment is a change to a run's kept work that a person asks for. At most one field is set.
+// Amendment is a change to a run's kept work that a person asks for. At most one field is set, but for Adopt.
 type Amendment struct {
 	// Accept names a round whose attempt is to be kept, and Drop a kept one that is to be taken out.
 	Accept int `toml:"accept,omitempty" json:"accept,omitempty"`
 	Drop   int `toml:"drop,omitempty" json:"drop,omitempty"`
 	// Onto is the commit to which the work is to move.
 	Onto git.Hash `toml:"onto,omitempty" json:"onto,omitempty"`
+	// Adopt is a commit that people have pushed to the run's branch on a remote. What they changed is its
+	// difference to Since. Onto is also set if they have brought a later base in.
+	Adopt git.Hash `toml:"adopt,omitempty" json:"adopt,omitempty"`
+	Since git.Hash `toml:"since,omitempty" json:"since,omitempty"`
 }
+
+// Merges reports whether the amendment joins the work with other people's, so that the agent may have to mend it.
+func (a Amendment) Merges() bool { return a.Onto != "" || a.Adopt != "" }
 
 // Set reports whether anything is asked for.
 func (a Amendment) Set() bool { return a != Amendment{} }

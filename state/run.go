@@ -85,6 +85,11 @@ type Run struct {
 	Origin  git.Hash `toml:"origin,omitempty"`
 	Rebase  *Rebase  `toml:"rebase,omitempty"`
 	Applied *Applied `toml:"applied,omitempty"`
+	// OriginUncommitted is what Uncommitted was for Origin.
+	OriginUncommitted int `toml:"origin_uncommitted,omitempty"`
+	// Adopted is the last commit that people pushed to the run's branch, and that the work has taken in.
+	Adopted   git.Hash  `toml:"adopted,omitempty"`
+	Following Following `toml:"following,omitempty"`
 
 	// Measured is the commit of the metric's baseline: Base, or in a repair the first that passed.
 	Measured git.Hash `toml:"measured,omitempty"`
@@ -196,6 +201,8 @@ type Message struct {
 	Demo int `toml:"demo,omitempty"`
 	// Resume is why a turn that the person started in their own conversation failed.
 	Resume Cause `toml:"resume,omitempty"`
+	// Feedback marks one that was put together from a pull request's comments and failed checks.
+	Feedback bool `toml:"feedback,omitempty"`
 	// Amendment, if set, is asked for in place of a turn.
 	Amendment Amendment `toml:"amendment,inline,omitempty"`
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/autosure/autosure/harness"
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fault"
@@ -36,7 +37,8 @@ func overruleCommand(e *env, verb inbox.Verb, short string) *cobra.Command {
 				return fault.Usage(fmt.Sprintf("%q is not a round's number; write it like: autosure %s RUN 3",
 					typed, verb))
 			}
-			return amend(command.Context(), e, inbox.Command{Verb: verb, Run: first(args[:len(args)-1]), Round: round})
+			asked := inbox.Command{Verb: verb, Run: first(args[:len(args)-1]), Round: round}
+			return amend(command.Context(), e, harness.Request{Command: asked})
 		},
 	}
 }
@@ -51,21 +53,22 @@ If it cannot mend them, the run stays as it was. Your checkout is not touched.`,
 	}
 	onto := command.Flags().String("onto", "", "move it onto this `REF` instead of HEAD")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		return amend(command.Context(), e, inbox.Command{Verb: inbox.Rebase, Run: first(args), Onto: *onto})
+		asked := inbox.Command{Verb: inbox.Rebase, Run: first(args), Onto: *onto}
+		return amend(command.Context(), e, harness.Request{Command: asked})
 	}
 	return command
 }
 
 // amend carries out a command that changes a run's kept work. It succeeds if that change was made, however the
 // run stands.
-func amend(ctx context.Context, e *env, command inbox.Command) error {
-	_, before, err := e.find([]string{command.Run})
+func amend(ctx context.Context, e *env, request harness.Request) error {
+	_, before, err := e.find([]string{request.Run})
 	if err != nil {
 		return err
 	}
 	outliveReader()
 	screen := newScreen(e.out, false)
-	id, err := host(ctx, e, command, 0, screen)
+	id, err := host(ctx, e, request, 0, screen)
 	screen.close()
 	if err != nil || id == "" {
 		return err

@@ -7,8 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/autosure/autosure/harness"
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/harness/remote"
+	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fault"
@@ -32,8 +34,7 @@ It exits 0 when the time is up or there is nothing to do, and otherwise as resum
 		"also go on with a run that a person stopped, or that is blocked or has ended")
 	set.DurationVar(&job.Lease, "lease", 10*time.Minute,
 		"the `DURATION` for which the claim outlives a job that dies")
-	options := bindShareFlags(command, e)
-	set.BoolVar(&options.Squash, "squash", false, "publish the run as one commit")
+	options := bindPullFlags(command, e)
 	given := config.BindFlags(set)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		switch {
@@ -49,11 +50,14 @@ It exits 0 when the time is up or there is nothing to do, and otherwise as resum
 			return err
 		}
 		job.Options = *options
-		job.Work = func(ctx context.Context, id state.ID) error {
-			err := foreground(ctx, e, inbox.Command{Verb: inbox.Resume, Run: string(id), Options: *given}, *slice,
-				false)
-			_, run, _ := project.Find(string(id))
-			timeIsUp := errors.Is(err, ended(state.Stopped)) && run.Reason == state.TimeSlice
+		job.Work = func(ctx context.Context, id state.ID, adoption state.Amendment) error {
+			resume := harness.Request{Command: inbox.Command{Verb: inbox.Resume, Run: string(id), Options: *given}}
+			if adoption.Set() {
+				resume.Events = []run.Event{run.Amend{Amendment: adoption}}
+			}
+			err := foreground(ctx, e, resume, *slice, false)
+			_, record, _ := project.Find(string(id))
+			timeIsUp := errors.Is(err, ended(state.Stopped)) && record.Reason == state.TimeSlice
 			if timeIsUp || errors.Is(err, ended(state.Succeeded)) {
 				return nil
 			}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/autosure/autosure/harness"
 	"github.com/autosure/autosure/harness/demo"
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/harness/process"
@@ -57,7 +58,8 @@ func runDemo(ctx context.Context, e *env, dir string) (err error) {
 	if err != nil {
 		return err
 	}
-	err = foreground(ctx, e, inbox.Command{Verb: inbox.Run, Goal: demo.Goal, Options: options}, 0, false)
+	asked := inbox.Command{Verb: inbox.Run, Goal: demo.Goal, Options: options}
+	err = foreground(ctx, e, harness.Request{Command: asked}, 0, false)
 	e.say("\nThe demo's repository is yours to explore or delete. Run the commands above after:\n  cd " +
 		text.ShellWord(e.dir))
 	if _, absent := exec.LookPath("autosure"); absent != nil {

@@ -15,7 +15,7 @@ import (
 )
 
 // foreground carries out a command that starts work, and stays until that work has ended.
-func foreground(ctx context.Context, e *env, command inbox.Command, slice time.Duration, asJSON bool) error {
+func foreground(ctx context.Context, e *env, request harness.Request, slice time.Duration, asJSON bool) error {
 	project, err := e.open()
 	if err != nil {
 		return err
@@ -26,7 +26,7 @@ func foreground(ctx context.Context, e *env, command inbox.Command, slice time.D
 		lines = e.err
 	}
 	screen := newScreen(lines, false)
-	id, err := host(ctx, e, command, slice, screen)
+	id, err := host(ctx, e, request, slice, screen)
 	screen.close()
 	if err != nil || id == "" {
 		return err
@@ -55,7 +55,7 @@ func foreground(ctx context.Context, e *env, command inbox.Command, slice time.D
 }
 
 // host gives the id of the run that the command was about, once this process hosts nothing any more.
-func host(ctx context.Context, e *env, command inbox.Command, slice time.Duration, screen *screen) (state.ID, error) {
+func host(ctx context.Context, e *env, request harness.Request, slice time.Duration, screen *screen) (state.ID, error) {
 	dir, err := filepath.Abs(e.dir)
 	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
@@ -65,7 +65,7 @@ func host(ctx context.Context, e *env, command inbox.Command, slice time.Duratio
 	}
 	options := harness.Options{Screen: screen}
 	if cfg, err := e.project.Config(); err == nil {
-		options.Agents = cfg.Run.With(command.Options).Parallel
+		options.Agents = cfg.Run.With(request.Options).Parallel
 	}
 	if slice > 0 {
 		options.Deadline = time.Now().Add(slice)
@@ -75,12 +75,13 @@ func host(ctx context.Context, e *env, command inbox.Command, slice time.Duratio
 	defer server.Wait()
 	// Commands that were dropped earlier come first, so that an old stop does not end this run.
 	server.Yield(ctx)
-	done, err := server.Do(ctx, harness.Request{Command: command, Dir: dir})
+	request.Dir = dir
+	done, err := server.Do(ctx, request)
 	if err != nil {
 		return "", err
 	}
 	screen.focus(done.Run)
-	if done.Run == "" {
+	if done.Run == "" || request.Verb == inbox.Follow || request.Verb == inbox.Feedback {
 		screen.Say("", done.Reply)
 	}
 	listening, stop := context.WithCancel(ctx)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/autosure/autosure/harness"
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/state/config"
 )
@@ -28,7 +29,7 @@ Run options given here replace the run's own, except its base, tasks and checks.
 			return err
 		}
 		resume := inbox.Command{Verb: inbox.Resume, Run: first(args), Text: strings.TrimSpace(text), Options: *given}
-		return foreground(command.Context(), e, resume, *slice, *asJSON)
+		return foreground(command.Context(), e, harness.Request{Command: resume}, *slice, *asJSON)
 	}
 	return command
 }

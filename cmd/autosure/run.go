@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/autosure/autosure/harness"
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fault"
@@ -38,7 +39,8 @@ Exit codes: 0 succeeded, 1 exhausted or failed, 2 bad usage, 3 needs a person, 1
 		if err != nil {
 			return err
 		}
-		return foreground(command.Context(), e, inbox.Command{Verb: inbox.Run, Goal: goal, Options: *given}, 0, *asJSON)
+		asked := inbox.Command{Verb: inbox.Run, Goal: goal, Options: *given}
+		return foreground(command.Context(), e, harness.Request{Command: asked}, 0, *asJSON)
 	}
 	return command
 }

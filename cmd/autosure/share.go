@@ -19,3 +19,12 @@ func bindShareFlags(command *cobra.Command, e *env) *remote.Options {
 		"a file `GLOB` or commit in which what looks like a secret is none (repeats)")
 	return options
 }
+
+// bindPullFlags is bindShareFlags for a command that opens a run's pull request.
+func bindPullFlags(command *cobra.Command, e *env) *remote.Options {
+	options, flags := bindShareFlags(command, e), command.Flags()
+	flags.BoolVar(&options.Squash, "squash", false, "publish the run as one commit")
+	flags.StringVar(&options.Upstream, "upstream", "",
+		"the `NAME` of the remote that the pull request goes to (default: the one that yours is a fork of)")
+	return options
+}

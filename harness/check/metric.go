@@ -138,6 +138,9 @@ func (m metric) compare(ctx context.Context, c Candidate, p *probe) (Result, err
 	if err != nil {
 		return Result{}, err
 	}
+	if tree == kept && c.Requested {
+		return Result{}, nil
+	}
 	if tree == kept {
 		detail := "It changes nothing but check files. " + untrustedAdvice
 		return Result{Reason: state.Protected, Detail: detail, Advice: howToMeasure}, nil
@@ -193,6 +196,11 @@ func (m metric) contest(ctx context.Context, p *probe, trees contestants, own, o
 	}
 	if decision.Keep() || known.Attempts.Failed > 0 {
 		result.Flaky = p.flakes()
+	}
+	harmless := decision.Finding != stats.Worse && decision.Finding != stats.Unreliable
+	if c.Requested && harmless && !decision.Keep() {
+		result.Evidence, result.Detail = "", "The metric is not shown to be worse."+alsoMoved(found.Moved)
+		return decision, result, nil
 	}
 	switch decision.Finding {
 	case stats.Better:

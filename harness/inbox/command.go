@@ -33,6 +33,10 @@ const (
 	Accept   Verb = "accept"
 	Drop     Verb = "drop"
 	Rebase   Verb = "rebase"
+	PR       Verb = "pr"
+	Follow   Verb = "follow"
+	// Feedback is what a pull request gives its run. No file can say it.
+	Feedback Verb = "feedback"
 )
 
 // Unlimited is the number of rounds of a loop with no round limit.

@@ -18,7 +18,7 @@ const maxRounds = 1_000_000
 func keywords() []string {
 	return []string{
 		"status", "stop", "pause", "resume", "steer", "propose", "approve", "reject", "continue", "demo", "unlimited",
-		"accept", "drop", "rebase",
+		"accept", "drop", "rebase", "pr", "follow",
 	}
 }
 
@@ -93,7 +93,7 @@ func parseArguments(s string) (Command, error) {
 		return Command{Verb: Steer, Text: argument(rest)}, nil
 	case "pause":
 		return withID(Stop, rest)
-	case Status, Stop, Resume, Propose, Approve, Reject, Demo, Rebase:
+	case Status, Stop, Resume, Propose, Approve, Reject, Demo, PR, Follow, Rebase:
 		return withID(verb, rest)
 	case Accept, Drop:
 		return withRound(verb, rest)

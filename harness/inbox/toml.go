@@ -23,13 +23,14 @@ type commandFile struct {
 	Round    int    `toml:"round"`
 	Onto     string `toml:"onto"`
 	Branch   string `toml:"branch"`
+	Follow   bool   `toml:"follow"`
 	// ID stands for whichever of Run and Proposal the verb takes.
 	ID string `toml:"id"`
 	config.Options
 }
 
 // argumentKeys are the keys of commandFile that are no run options.
-var argumentKeys = []string{"goal", "run", "text", "proposal", "id", "round", "onto", "branch"}
+var argumentKeys = []string{"goal", "run", "text", "proposal", "id", "round", "onto", "branch", "follow"}
 
 // option stands for any run option in the lists of arguments.
 const option = "run options"
@@ -55,6 +56,8 @@ func arguments(verb Verb) (keys []string, needed bool) {
 		return []string{"proposal", "id", "text"}, true
 	case Accept, Drop:
 		return []string{"round", "run", "id"}, false
+	case PR, Follow:
+		return []string{"run", "id", "follow"}, false
 	case Rebase:
 		return []string{"run", "id", "onto"}, false
 	case Demo:
@@ -100,7 +103,7 @@ func parseTOML(name, content string) (Command, error) {
 		return Command{}, fmt.Errorf(`%s: %s needs a line %s = "..."`, name, verb, keys[0])
 	case (verb == Accept || verb == Drop) && command.Round < 1:
 		return Command{}, fmt.Errorf(`%s: %s needs a round's number, in a line like round = 3`, name, verb)
-	case verb == Run && command.Goal == "" && file.Plan == "":
+	case verb == Run && command.Goal == "" && file.Plan == "" && file.Issue == "":
 		return Command{}, fmt.Errorf(`%s: a run needs a line goal = "..."`, name)
 	}
 	return command, nil
@@ -120,7 +123,7 @@ func (f commandFile) verb() (Verb, error) {
 	word := cmp.Or(text.Fold(strings.TrimFunc(f.Command, filler)), string(Run))
 	words := []string{
 		"run", "continue", "message", "steer", "status", "stop", "pause", "resume", "propose", "approve", "reject",
-		"demo", "accept", "drop", "rebase", "unsteer",
+		"demo", "accept", "drop", "rebase", "unsteer", "pr", "follow",
 	}
 	if nearest, edits := text.Nearest(word, words); edits > 0 {
 		return "", fmt.Errorf("there is no command %q; did you mean %q?", text.Line(word, 40), nearest)
@@ -138,6 +141,9 @@ func (f commandFile) command(verb Verb) Command {
 		command.Proposal = trim(cmp.Or(f.Proposal, f.ID))
 	} else {
 		command.Run = trim(cmp.Or(f.Run, f.ID))
+	}
+	if verb == PR && f.Follow {
+		command.Verb = Follow
 	}
 	if verb == Continue {
 		command.Rounds = cmp.Or(command.Rounds, Unlimited)

@@ -35,19 +35,23 @@ func (w *worker) amend(ctx context.Context, a *attempt) (err error) {
 	if err != nil {
 		return cutOff(ctx, err)
 	}
-	var trees [3]git.Hash
-	for i, commit := range []git.Hash{before, a.round.From, after} {
+	ours := a.round.From
+	if asked.Adopt != "" {
+		ours = record.Head
+	}
+	var trees [4]git.Hash
+	for i, commit := range []git.Hash{before, ours, after, a.round.From} {
 		trees[i], err = r.repo.TreeOf(commit)
 		if err != nil {
 			return err
 		}
 	}
-	a.start = trees[1]
+	a.start = trees[3]
 	a.tree, a.conflicts, err = r.mergeAmendment(ctx, asked, trees[0], trees[1], trees[2])
 	if err != nil {
 		return cutOff(ctx, err)
 	}
-	if len(a.conflicts) > 0 && asked.Onto == "" {
+	if len(a.conflicts) > 0 && !asked.Merges() {
 		a.tree = a.start
 		a.end(state.Reverted, state.Conflict)
 		a.result.Detail = "It conflicts with other kept work, in " + text.List(a.conflicts) + "."
@@ -75,7 +79,7 @@ func (w *worker) amend(ctx context.Context, a *attempt) (err error) {
 func (r *runner) mergeAmendment(
 	ctx context.Context, asked state.Amendment, base, ours, theirs git.Hash,
 ) (tree git.Hash, conflicts []string, err error) {
-	if asked.Onto == "" {
+	if !asked.Merges() {
 		theirs, err = r.tasks.file.copyOver(theirs, base)
 	} else if plain, ticked, ok := checkout.MergeTicks(r.repo, r.tasks.file.inTree, ours, theirs); ok {
 		ours, theirs = plain, ticked
@@ -89,6 +93,10 @@ func (r *runner) mergeAmendment(
 // changeFor gives the two commits whose difference an amendment makes, and words its round.
 func (r *runner) changeFor(ctx context.Context, a *attempt) (before, after git.Hash, err error) {
 	record, asked, round := r.recorder.state(), a.job.Amendment(), &a.round
+	if asked.Adopt != "" {
+		round.Summary = "Take in the commits that people pushed, up to " + asked.Adopt.Short()
+		return asked.Since, asked.Adopt, nil
+	}
 	if asked.Onto != "" {
 		round.Summary = "Rebase onto " + asked.Onto.Short()
 		before, err = checkout.WorkBase(ctx, r.repo, record.Base, record.Head, asked.Onto)
@@ -148,7 +156,7 @@ func (w *worker) judgeAmendment(ctx context.Context, a *attempt, turn time.Durat
 	case s.Rebase != nil:
 		c.Conflicts = s.Rebase.Conflicts
 		c.Merged, err = r.repo.TreeOf(s.Rebase.Merged)
-	case asked.Onto != "":
+	case asked.Merges():
 		c.Merged, c.Conflicts = a.tree, a.conflicts
 	}
 	if err != nil {

@@ -64,6 +64,8 @@ type briefing struct {
 	// Conflicts names the files that a rebase could not merge, and Problem says why its last round was not kept.
 	Conflicts []string
 	Problem   string
+	// Pushed says that the other side is commits that people pushed to the pull request.
+	Pushed bool
 
 	// Review is set for the reviewer's prompt.
 	Review *reviewBriefing
@@ -90,6 +92,7 @@ func (w *worker) prompt(a *attempt, fresh bool) (string, error) {
 		b.Round = a.job.Demo()
 		return r.prompts.render("demo.md", b)
 	case a.job.Amendment().Set() && s.Rebase != nil:
+		b.Pushed = a.job.Amendment().Adopt != ""
 		return r.rebasePrompt(b, *s.Rebase)
 	case cause != "" && !fresh && (a.heard || theirsFailed):
 		return r.prompts.render("resume.md", b)

@@ -77,6 +77,9 @@ func Prepare(ctx context.Context, project *state.Project, goal string, opts conf
 	return draft, draft.listTasks(ctx)
 }
 
+// SetTitle names the run after something other than the start of its goal.
+func (d *Draft) SetTitle(title string) { d.run.Title = state.Brief(title, 120) }
+
 // Open names the run, and writes all of it but its record, which the caller gives a run.Start.
 func (d *Draft) Open(tx *state.Tx) (state.Run, error) {
 	record := d.run
@@ -121,7 +124,7 @@ func (d *Draft) freeID(tx *state.Tx) (state.ID, error) {
 		}
 		return id, err
 	}
-	stem := state.IDFor(d.goal)
+	stem := state.IDFor(d.run.Title)
 	for n := 1; ; n++ {
 		id := stem
 		switch {

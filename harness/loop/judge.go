@@ -38,6 +38,8 @@ func (w *worker) decide(ctx context.Context, a *attempt) error {
 		return w.judgeAmendment(ctx, a, time.Since(a.round.Started))
 	case !a.edited && a.outcome.Question:
 		a.end(state.Unchanged, state.Question)
+	case !a.edited && a.job.Feedback() && a.job.Chain.Work == "": // an answer in words needs no check or review
+		a.end(state.Unchanged, "")
 	case !a.edited && a.round.Claim != state.ClaimDone:
 		a.end(state.Unchanged, "")
 	default:
@@ -116,7 +118,7 @@ func (w *worker) judgeOnce(ctx context.Context, a *attempt, turn time.Duration) 
 	a.candidate = check.Candidate{
 		Occasion: check.Round, Run: s.Run, Tree: tree, KeptTree: head,
 		Round: a.round.N, Item: r.tasks.realName(a.job.Item), Turn: turn,
-		Summary: a.round.Summary, Task: a.round.Asked,
+		Summary: a.round.Summary, Task: a.round.Asked, Requested: a.job.Feedback(),
 		ClaimsDone: s.ClaimsDone(a.job, a.round.Claim, tree != head), Since: s.Base,
 		Exclusive: func(ctx context.Context) error { return r.exclusive(ctx, a, s.Work) },
 	}

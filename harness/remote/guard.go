@@ -61,7 +61,21 @@ func (l *link) outgoing(ctx context.Context, updates ...git.RefUpdate) ([]git.Ha
 	if len(tips) == 0 {
 		return nil, nil
 	}
-	return l.remote.Outgoing(ctx, tips...)
+	return l.unpublished(ctx, tips...)
+}
+
+// unpublished lists the commits below tips that neither the remote nor its upstream has.
+func (l *link) unpublished(ctx context.Context, tips ...git.Hash) ([]git.Hash, error) {
+	commits, err := l.remote.Outgoing(ctx, tips...)
+	if err != nil || l.upstream == l {
+		return commits, err
+	}
+	others, err := l.upstream.remote.Outgoing(ctx, tips...)
+	lacked := map[git.Hash]bool{}
+	for _, commit := range others {
+		lacked[commit] = true
+	}
+	return slices.DeleteFunc(commits, func(commit git.Hash) bool { return !lacked[commit] }), err
 }
 
 // refuseUncommitted checks the bases of all runs, because one run can start from another's branch.
@@ -75,11 +89,13 @@ func (l *link) refuseUncommitted(outgoing []git.Hash) error {
 	}
 	runs, err := view.Runs(true)
 	for _, run := range runs {
-		if run.Uncommitted > 0 && slices.Contains(outgoing, run.Base) {
+		// After a rebase, the attempts still descend from where the run began.
+		start, files := cmp.Or(run.Origin, run.Base), run.Uncommitted+run.OriginUncommitted
+		if files > 0 && slices.Contains(outgoing, start) {
 			return fault.Usage(fmt.Sprintf(
 				"nothing was pushed: run %s began from your uncommitted changes to %s, and this would publish them.\n"+
 					"See them with `git show %s`. To publish them too, add --include-uncommitted",
-				run.ID, state.Count(run.Uncommitted, "file"), run.Base.Short()))
+				run.ID, state.Count(files, "file"), start.Short()))
 		}
 	}
 	return err

@@ -42,13 +42,7 @@ func newWorld(t testing.TB, kind string) *world {
 	dir, address := testrepo.New(t, testrepo.Files{"AGENTS.md": "# Notes\n"}), w.bare
 	testrepo.Git(t, dir, "init", "-q", "--bare", "-b", "main", w.bare)
 	if kind != "" {
-		program, err := exec.LookPath("git")
-		w.must(err)
-		w.server = fakehost.New(kind, &cgi.Handler{Path: program, Args: []string{"http-backend"},
-			Env: []string{
-				"GIT_PROJECT_ROOT=" + filepath.Join(w.bare, "../.."), "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=test",
-			}})
-		t.Cleanup(w.server.Close)
+		w.server = serveHost(t, kind, filepath.Join(w.bare, "../.."))
 		address = w.server.Remote()
 		t.Setenv(strings.Replace(strings.ToUpper(kind), "GITHUB", "GH_ENTERPRISE", 1)+"_TOKEN", fakehost.Token)
 		if kind == "GitLab" {
@@ -58,6 +52,18 @@ func newWorld(t testing.TB, kind string) *world {
 	testrepo.Git(t, dir, "remote", "add", "origin", address)
 	testrepo.Git(t, dir, "push", "-q", "origin", "main")
 	return w.openAt(dir)
+}
+
+// serveHost starts a code host whose repository lies below root.
+func serveHost(t testing.TB, kind, root string) *fakehost.Server {
+	program, err := exec.LookPath("git")
+	if err != nil {
+		t.Fatal(err)
+	}
+	server := fakehost.New(kind, &cgi.Handler{Path: program, Args: []string{"http-backend"},
+		Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=test"}})
+	t.Cleanup(server.Close)
+	return server
 }
 
 func (w *world) openAt(dir string) *world {

@@ -25,23 +25,24 @@ type Job struct {
 	PullRequest bool
 	// Revive also continues a run that a person stopped, or that has ended.
 	Revive bool
-	// Work continues the run for a bounded time. It must stop cleanly when its context ends.
-	Work func(context.Context, state.ID) error
+	// Work continues the run for a bounded time, after the amendment if that is set.
+	// It must stop cleanly when its context ends.
+	Work func(context.Context, state.ID, state.Amendment) error
 }
 
 // Run fetches, claims the run, works on it, pushes, and gives the claim up. It gives Work's error
 // when nothing else failed. Finding the run claimed or ended is no error.
 func (j Job) Run(ctx context.Context, project *state.Project, typed string) error {
-	l, err := connect(ctx, project, j.Options)
+	var l *link
+	var h *host.Host
+	var err error
+	if j.PullRequest { // A refused token should not show only after a night's work.
+		l, h, err = connectForPull(ctx, project, j.Options)
+	} else {
+		l, err = connect(ctx, project, j.Options)
+	}
 	if err != nil {
 		return err
-	}
-	var h *host.Host
-	if j.PullRequest { // A refused token should not show only after a night's work.
-		h, err = hostOf(ctx, l.remote)
-		if err != nil {
-			return err
-		}
 	}
 	id, err := j.due(ctx, l, typed)
 	if id == "" {
@@ -80,7 +81,7 @@ func (j Job) Run(ctx context.Context, project *state.Project, typed string) erro
 	l.say(fmt.Sprintf("Pushed the journal and run %s to %s.", pushed, l.remote.Name))
 	view, run, err := project.Find(string(id))
 	if err == nil && j.PullRequest && pushed == id && run.Head != run.Base {
-		err = l.publishRun(always, h, view, run)
+		_, err = l.publishRun(always, h, view, run)
 	}
 	return cmp.Or(err, outcome)
 }
@@ -108,6 +109,14 @@ func (j Job) due(ctx context.Context, l *link, typed string) (state.ID, error) {
 // work calls Work, and meanwhile pushes its rounds and renews the claim. It ends Work early when
 // the claim is about to lapse, or when the rounds cannot be saved.
 func (j Job) work(ctx context.Context, l *link, id state.ID, mine claim) error {
+	view, run, err := l.Find(string(id))
+	if err != nil {
+		return err
+	}
+	adoption, err := l.branchOf(view, run).adoption(ctx)
+	if err != nil {
+		return err
+	}
 	working, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	margin := j.Lease / 8 // for clocks that differ, and for Work to end
@@ -116,7 +125,7 @@ func (j Job) work(ctx context.Context, l *link, id state.ID, mine claim) error {
 	})
 	defer lapse.Stop()
 	done := make(chan error, 1)
-	go func() { done <- j.Work(working, id) }()
+	go func() { done <- j.Work(working, id, adoption) }()
 
 	for unsaved := 0; ; {
 		select {

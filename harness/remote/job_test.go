@@ -21,8 +21,9 @@ func handedOver(t *testing.T) *world {
 }
 
 func (w *world) runJob(lease time.Duration, work func(context.Context) error) error {
-	return Job{Options: w.options(), Lease: lease,
-		Work: func(ctx context.Context, _ state.ID) error { return work(ctx) }}.Run(w.t.Context(), w.Project, "x")
+	job := Job{Options: w.options(), Lease: lease}
+	job.Work = func(ctx context.Context, _ state.ID, _ state.Amendment) error { return work(ctx) }
+	return job.Run(w.t.Context(), w.Project, "x")
 }
 
 func TestOfRunnersThatStartTogetherOneWorks(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -25,15 +26,20 @@ import (
 // Options are a person's choices about what goes where. The zero value is the safe default.
 type Options struct {
 	// Remote defaults to origin, and Base, the branch that pull requests go to, to its default branch.
-	Remote, Base string
+	Remote string `toml:"remote"`
+	Base   string `toml:"base"`
+	// Upstream is the remote that a run's pull request goes to. It defaults to the one that Remote is a fork of.
+	Upstream string `toml:"upstream"`
 	// Squash publishes a run as one commit.
-	Squash bool
+	Squash bool `toml:"squash"`
 	// IncludeUncommitted allows publishing a base that was made of uncommitted changes.
-	IncludeUncommitted bool
+	IncludeUncommitted bool `toml:"include_uncommitted"`
 	// AllowSecrets lists globs of files, or commits, in which what looks like a secret is none.
-	AllowSecrets []string
+	AllowSecrets []string `toml:"allow_secrets"`
+	// Poll is the shortest time between two looks at a followed pull request. Zero is the default.
+	Poll time.Duration `toml:"poll"`
 	// Out is told what is being done. It may be nil.
-	Out io.Writer
+	Out io.Writer `toml:"-"`
 }
 
 const (
@@ -53,6 +59,8 @@ type link struct {
 	refs map[string]git.Hash
 	// near is the checkout's own branch, which may suit a run better than the default one.
 	near string
+	// upstream is the remote that a run's pull request goes to: this one, unless it is a fork.
+	upstream *link
 	// leftBehind is why the last push left attempts behind, so that a job says it once.
 	leftBehind string
 }
@@ -69,6 +77,7 @@ func connect(ctx context.Context, project *state.Project, options Options) (*lin
 		return nil, err
 	}
 	l := &link{Project: project, Options: options, remote: remote}
+	l.upstream = l
 	branches, head, err := remote.List(ctx)
 	if err != nil {
 		return nil, err
@@ -104,8 +113,14 @@ func (l *link) fetch(ctx context.Context) (err error) {
 	if err == nil {
 		l.refs = refs
 	}
+	if err == nil && l.upstream != l {
+		err = l.upstream.fetch(ctx)
+	}
 	return err
 }
+
+// baseTip gives the commit of the branch that pull requests go to.
+func (l *link) baseTip() git.Hash { return l.upstream.refs[branchPrefix+l.upstream.Base] }
 
 // update describes moving a remote ref from where it was last seen.
 func (l *link) update(ref string, to git.Hash) git.RefUpdate {
@@ -120,7 +135,7 @@ func hostOf(ctx context.Context, remote git.Remote) (*host.Host, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	_, err = h.DefaultBranch(ctx)
+	_, err = h.Repository(ctx)
 	return h, err
 }
 
@@ -133,22 +148,24 @@ func (l *link) needBase() error {
 	return nil
 }
 
-// open opens or updates the pull request of a pushed branch, and gives its address.
-func (l *link) open(ctx context.Context, h *host.Host, request host.Request) (string, error) {
+// open opens or updates the pull request of a pushed branch. Without an API it gives none.
+func (l *link) open(ctx context.Context, h *host.Host, request host.Request) (host.Pull, error) {
 	if h == nil {
 		l.say(fmt.Sprintf("Pushed %s to %s, which has no pull request API that autosure knows. "+
 			"Review it there and merge it into %s.", request.Head, l.remote.Name, request.Base))
-		return "", nil
+		return host.Pull{}, nil
 	}
 	request.Title = text.Defuse(state.Brief(request.Title, 100), text.Joiner)
-	request.Body = text.Head(redact.Text(request.Body), maxBody)
+	request.Body = postable(request.Body)
 	pull, created, err := h.Publish(ctx, request)
 	if err != nil {
-		return "", fmt.Errorf("pushed %s, but %w", request.Head, err)
+		return pull, fmt.Errorf("pushed %s, but %w", request.Head, err)
 	}
 	l.say(map[bool]string{true: "Opened ", false: "Updated "}[created] + pull.URL)
-	return pull.URL, nil
+	return pull, nil
 }
+
+func postable(body string) string { return text.Head(redact.Text(body), maxBody) }
 
 func (l *link) say(line string) {
 	if l.Out != nil {

@@ -3,6 +3,7 @@
 package remote
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net"
@@ -10,17 +11,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
-
-	"github.com/autosure/autosure/internal/testbin"
 )
-
-func TestMain(m *testing.M) { testbin.Main(m) }
 
 func TestOutsideWorkflows(t *testing.T) {
 	files, _ := filepath.Glob("../../examples/workflows/*.yml")
@@ -29,26 +27,26 @@ func TestOutsideWorkflows(t *testing.T) {
 	}
 }
 
-// TestOutsideGitea runs testdata/gitea.txtar, which has one command of its own:
-// api METHOD PATH [JSON [TEXT]] calls Gitea until it succeeds with TEXT in the answer, and prints the answer.
+// TestOutsideGitea runs testdata/gitea*.txtar against one server. The scripts have the tokens of its users in
+// $MAINTAINER, $CONTRIBUTOR and $STRANGER, and one command of their own: api METHOD PATH [JSON [TEXT]] calls Gitea
+// until it succeeds with TEXT in the answer, and prints the answer. It acts as $AS, or else as the maintainer.
 func TestOutsideGitea(t *testing.T) {
-	site, token := startGitea(t)
-	testscript.Run(t, testscript.Params{
-		Files: []string{"testdata/gitea.txtar"}, RequireExplicitExec: true,
-		Setup: func(env *testscript.Env) error {
-			source, err := filepath.Abs("../..")
-			env.Vars = append(append(env.Vars, testbin.Env(filepath.Join(env.WorkDir, "home"))...), "SOURCE="+source,
-				"SITE="+site, "GITEA_TOKEN="+token)
-			return err
-		},
-		Cmds: map[string]func(*testscript.TestScript, bool,
-			[]string){"api": func(ts *testscript.TestScript, _ bool, args []string) {
-			args = append(args, "", "")
-			answer, err := call(args[0], site+"/api/v1/"+args[1], token, args[2], args[3])
-			ts.Check(err)
-			fmt.Fprintln(ts.Stdout(), answer)
-		}},
+	site, tokens := startGitea(t)
+	api := func(ts *testscript.TestScript, _ bool, args []string) {
+		args = append(args, "", "")
+		token := tokens[cmp.Or(ts.Getenv("AS"), "maintainer")]
+		answer, err := call(args[0], site+"/api/v1/"+args[1], token, args[2], args[3])
+		ts.Check(err)
+		fmt.Fprintln(ts.Stdout(), answer)
+	}
+	params := scriptParams("testdata/gitea*.txtar", func(env *testscript.Env) {
+		env.Vars = append(env.Vars, "SITE="+site, "GITEA_TOKEN="+tokens["maintainer"])
+		for user, token := range tokens {
+			env.Setenv(strings.ToUpper(user), token)
+		}
 	})
+	params.Cmds["api"] = api
+	testscript.Run(t, params)
 }
 
 // call tries again for a while, because Gitea starts, and works out whether a branch merges, in the background.
@@ -95,8 +93,8 @@ ENABLED = false
 LEVEL = Error
 `
 
-// startGitea serves on loopback, one item a page, and gives its address and the token of the user maintainer.
-func startGitea(t *testing.T) (site, token string) {
+// startGitea serves on loopback, one item a page, and gives its address and the token of each user.
+func startGitea(t *testing.T) (site string, tokens map[string]string) {
 	must := func(err error) {
 		t.Helper()
 		if err != nil {
@@ -127,17 +125,19 @@ func startGitea(t *testing.T) (site, token string) {
 			[]string{"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=" + dir, "USER=gitea"}, attributes
 		return cmd
 	}
-	var out []byte
-	for _, step := range []string{
-		"migrate",
-		"admin user create --username maintainer --random-password --email m@example.invalid " +
-			"--must-change-password=false",
-		"admin user generate-access-token --username maintainer --scopes all --raw",
-	} {
-		out, err = gitea(strings.Fields(step)...).CombinedOutput()
+	admin := func(step string) []byte {
+		out, err := gitea(strings.Fields(step)...).CombinedOutput()
 		if err != nil {
 			t.Fatalf("gitea %s: %v\n%s", step, err, out)
 		}
+		return out
+	}
+	admin("migrate")
+	tokens = map[string]string{}
+	for _, user := range []string{"maintainer", "contributor", "stranger"} {
+		out := admin(fmt.Sprintf("admin user create --username %s --email %[1]s@example.invalid --random-password "+
+			"--must-change-password=false --access-token --access-token-scopes all", user))
+		tokens[user] = string(regexp.MustCompile(`[0-9a-f]{40}`).Find(out))
 	}
 	must(listener.Close())
 	server := gitea("web")
@@ -146,5 +146,5 @@ func startGitea(t *testing.T) (site, token string) {
 		_ = syscall.Kill(-server.Process.Pid, syscall.SIGKILL)
 		_ = server.Wait()
 	})
-	return fmt.Sprintf("http://127.0.0.1:%d", port), strings.TrimSpace(string(out))
+	return fmt.Sprintf("http://127.0.0.1:%d", port), tokens
 }

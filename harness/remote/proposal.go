@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/autosure/autosure/harness/learn"
 	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/harness/remote/host"
 	"github.com/autosure/autosure/state"
@@ -65,7 +67,14 @@ func (l *link) publishProposal(ctx context.Context, h *host.Host, offer Offer) (
 	p, err := view.Proposal(offer.Proposal.ID)
 	if err != nil {
 		return offer.Proposal, err
-	} else if p.State != state.ProposalPending {
+	}
+	// A person may have merged it by hand, or undone its approval with git.
+	standing, err := learn.OnBranch(l.Repo, []state.Proposal{p})
+	if err != nil {
+		return p, err
+	}
+	p = standing[0]
+	if p.State != state.ProposalPending {
 		return p, nil
 	}
 	if p.IsPersonal() && !offer.Confirmed && p.PullRequest == "" {
@@ -87,10 +96,11 @@ func (l *link) publishProposal(ctx context.Context, h *host.Host, offer Offer) (
 	if err != nil {
 		return p, err
 	}
-	address, err := l.open(ctx, h, host.Request{
+	pull, err := l.open(ctx, h, host.Request{
 		Head: branch, Base: l.Base, Title: state.ParseEvent(original.Message).Subject,
 		Body: text.Defuse(offer.Body, text.Joiner),
 	})
+	address := pull.URL
 	if err != nil || address == "" || address == p.PullRequest {
 		return p, err
 	}
@@ -101,6 +111,9 @@ func (l *link) publishProposal(ctx context.Context, h *host.Host, offer Offer) (
 			return err
 		}
 		latest.PullRequest = address
+		if latest.State == state.ProposalApplied { // Otherwise its closing would never be learned.
+			latest.State, latest.Decided = p.State, p.Decided
+		}
 		tx.PutProposal(latest)
 		return tx.Record(state.Event{
 			Kind: state.EventProposal, Subject: "Open a pull request for " + p.ID, Body: address,
@@ -144,4 +157,8 @@ func (l *link) stage(p state.Proposal, original git.Commit, parent git.Hash) (gi
 		tree, err = registry.Stage(l.Repo, tree, p)
 	}
 	return git.Commit{Tree: tree, Parents: []git.Hash{parent}, Message: original.Message, Sign: true}, err
+}
+
+func sameContent(a, b git.Commit) bool {
+	return a.Tree == b.Tree && a.Message == b.Message && len(a.Parents) == 1 && slices.Equal(a.Parents, b.Parents)
 }

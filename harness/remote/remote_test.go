@@ -126,3 +126,20 @@ func TestFollowAsksOnlyWhereAPersonOpenedAPullRequest(t *testing.T) {
 		}
 	}
 }
+
+func TestAProposalWhoseApprovalWasUndoneWithGitGetsItsPullRequest(t *testing.T) {
+	w := newWorld(t, "Gitea")
+	offer := w.propose("p")
+	w.must(w.Journal.Append(func(tx *state.Tx) error {
+		approved := offer.Proposal
+		approved.State, approved.Decided = state.ProposalApplied, &state.Decided{}
+		tx.PutProposal(approved)
+		return tx.Record(state.Event{Kind: state.EventApproval, Subject: "Apply p"})
+	}))
+	w.publish(offer)
+	w.server.Settle(1, "closed", "maintainer")
+	w.must(Sync(t.Context(), w.Project, w.options()))
+	if p := w.proposal("p"); p.State != state.ProposalRejected {
+		t.Fatalf("%+v", p)
+	}
+}

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/autosure/autosure/harness/remote/host"
@@ -11,71 +12,113 @@ import (
 	"github.com/autosure/autosure/state/git"
 )
 
+// PushedError says that nothing was pushed, because people have pushed commits that the run's work lacks.
+type PushedError struct {
+	Run state.ID
+	// Adoption takes them in.
+	Adoption state.Amendment
+}
+
+func (e *PushedError) Error() string {
+	return fmt.Sprintf("nothing was pushed: people have pushed to %s, and autosure never overwrites that. "+
+		"Take their commits in with: autosure pr %s", e.Run.Branch(), e.Run)
+}
+
 // PublishRun pushes a run's kept work, and opens or updates its pull request.
 func PublishRun(ctx context.Context, project *state.Project, typed string, options Options) error {
 	view, run, err := project.Find(typed)
+	if err == nil {
+		err = needSomethingKept(run)
+	}
 	if err != nil {
 		return err
 	}
+	l, h, err := connectForPull(ctx, project, options)
+	if err == nil {
+		_, err = l.publishRun(ctx, h, view, run)
+	}
+	return err
+}
+
+func needSomethingKept(run state.Run) error {
 	if run.Head == run.Base {
 		return fmt.Errorf("run %s has kept nothing, so there is nothing to review; see why with: autosure report %[1]s",
 			run.ID)
 	}
-	l, err := connect(ctx, project, options)
-	if err != nil {
-		return err
-	}
-	h, err := hostOf(ctx, l.remote)
-	if err != nil {
-		return err
-	}
-	return l.publishRun(ctx, h, view, run)
+	return nil
 }
 
-func (l *link) publishRun(ctx context.Context, h *host.Host, view state.View, run state.Run) error {
-	if err := l.needBase(); err != nil {
-		return err
+// publishRun gives no pull request if the work is merged already, or the remote has no API.
+func (l *link) publishRun(ctx context.Context, h *host.Host, view state.View, run state.Run) (host.Pull, error) {
+	if err := errors.Join(l.upstream.needBase(), l.needKeptWork(run)); err != nil {
+		return host.Pull{}, err
 	}
-	if err := l.needKeptWork(run); err != nil {
-		return err
+	into := l.upstream
+	if !l.within(run.Base, l.baseTip()) && l.within(run.Base, into.refs[branchPrefix+into.near]) {
+		into.Base = into.near
 	}
-	base := l.Base
-	if !l.within(run.Base, l.refs[branchPrefix+base]) && l.within(run.Base, l.refs[branchPrefix+l.near]) {
-		base = l.near
+	merged, err := l.holdsRun(ctx, l.baseTip(), run)
+	if merged {
+		l.say(fmt.Sprintf("%s on %s already holds all the kept work of %s.", into.Base, into.remote.Name, run.ID))
 	}
-	if merged, err := l.holdsRun(ctx, l.refs[branchPrefix+base], run); merged || err != nil {
-		if merged {
-			l.say(fmt.Sprintf("%s on %s already holds all the kept work of %s.", base, l.remote.Name, run.ID))
-		}
-		return err
+	if merged || err != nil {
+		return host.Pull{}, err
 	}
-	summary, err := report.Of(l.Project, view, run)
+	own, err := l.unpublished(ctx, run.Base)
+	if err == nil {
+		err = l.pushRun(ctx, view, run, l.Squash)
+	}
 	if err != nil {
-		return err
-	}
-	own, err := l.remote.Outgoing(ctx, run.Base)
-	if err != nil {
-		return err
-	}
-	err = l.push(ctx, func() ([]git.RefUpdate, error) {
-		tip, err := l.runTip(run, l.Squash)
-		if err == nil && tip == "" {
-			err = fault.Usage(fmt.Sprintf("nothing was pushed: %s on %s has commits that this run did not make, "+
-				"and autosure never overwrites those.\n"+
-				"If another clone continued the run, use `autosure sync`. "+
-				"Otherwise merge your %[1]s with it on a branch of your own", run.ID.Branch(), l.remote.Name))
-		}
-		return []git.RefUpdate{l.update(run.ID.RemoteRef(), tip)}, err
-	})
-	if err != nil {
-		return err
+		return host.Pull{}, err
 	}
 	if len(own) > 0 {
 		l.say(fmt.Sprintf("The run's base brings along %s that %s did not have.",
 			state.Count(len(own), "commit"), l.remote.Name))
 	}
-	_, err = l.open(ctx, h, host.Request{Head: run.ID.Branch(), Base: base, Title: run.Title, Body: summary.Markdown()})
-	return err
+	return l.openRun(ctx, h, view, run)
+}
+
+func (l *link) openRun(ctx context.Context, h *host.Host, view state.View, run state.Run) (host.Pull, error) {
+	body, err := l.describeRun(h, view, run)
+	if err != nil {
+		return host.Pull{}, err
+	}
+	return l.open(ctx, h, host.Request{Head: run.ID.Branch(), Base: l.upstream.Base, Title: run.Title, Body: body})
+}
+
+// describeRun gives the body of a run's pull request. Only the words that close its issue are live.
+func (l *link) describeRun(h *host.Host, view state.View, run state.Run) (string, error) {
+	summary, err := report.Of(l.Project, view, run)
+	if err != nil {
+		return "", err
+	}
+	options, err := view.Options(run.ID)
+	if h != nil && h.Reference(string(options.Issue)) != "" {
+		return "Closes " + h.Reference(string(options.Issue)) + "\n\n" + summary.Markdown(), err
+	}
+	return summary.Markdown(), err
+}
+
+// pushRun brings the remote's copy of a run's branch up to the kept work.
+func (l *link) pushRun(ctx context.Context, view state.View, run state.Run, squash bool) error {
+	return l.push(ctx, func() ([]git.RefUpdate, error) {
+		branch := l.branchOf(view, run)
+		tip, err := branch.next(squash)
+		if err != nil || tip != "" {
+			return []git.RefUpdate{l.update(run.ID.RemoteRef(), tip)}, err
+		}
+		adoption, err := branch.adoption(ctx)
+		switch {
+		case err != nil:
+			return nil, err
+		case adoption.Set():
+			return nil, fault.AsUsage(&PushedError{run.ID, adoption})
+		}
+		return nil, fault.Usage(fmt.Sprintf("nothing was pushed: %s on %s has rounds that this clone does not know, "+
+			"and autosure never overwrites those.\n"+
+			"If another clone continued the run, use `autosure sync`. "+
+			"Otherwise merge your %[1]s with it on a branch of your own", run.ID.Branch(), l.remote.Name))
+	})
 }
 
 func (l *link) needKeptWork(run state.Run) error {
@@ -107,57 +150,4 @@ func (l *link) merge(ctx context.Context, base, ours, theirs git.Hash) (merged, 
 	}
 	merged, _, err = l.Repo.MergeTrees(ctx, trees[0], trees[1], trees[2])
 	return merged, trees[1], err
-}
-
-// runTip gives the commit that the remote's copy of a run's branch should move to. It is empty
-// when moving it would drop a commit that this run did not make.
-func (l *link) runTip(run state.Run, squash bool) (git.Hash, error) {
-	there := l.refs[run.ID.RemoteRef()]
-	stands := there
-	if of := l.squashedFrom(run, there); of == run.Head && squash {
-		return there, nil
-	} else if of != "" {
-		stands = of
-	}
-	switch {
-	case there == "" || l.within(stands, run.Head):
-	case !squash && l.within(run.Head, there):
-		return there, nil // A reviewer has built on all that was kept.
-	default:
-		return "", nil
-	}
-	if !squash || run.Head == run.Base {
-		return run.Head, nil
-	}
-	commit, err := l.squashOf(run, run.Head)
-	if err != nil {
-		return "", err
-	}
-	return l.Repo.WriteCommit(commit)
-}
-
-// squashOf gives the one commit that stands for a run up to head.
-func (l *link) squashOf(run state.Run, head git.Hash) (git.Commit, error) {
-	tree, err := l.Repo.TreeOf(head)
-	message := state.Event{Subject: run.Title, Run: run.ID, Attempt: head}.Message()
-	return git.Commit{Tree: tree, Parents: []git.Hash{run.Base}, Message: message, Sign: true}, err
-}
-
-// squashedFrom gives the kept commit that a squash stands for. A commit that a person has amended
-// keeps its trailers, so only the same tree, parent and message count.
-func (l *link) squashedFrom(run state.Run, squash git.Hash) git.Hash {
-	found, err := l.Repo.ReadCommit(squash)
-	if err != nil {
-		return ""
-	}
-	head := state.ParseEvent(found.Message).Attempt
-	if made, err := l.squashOf(run, head); err != nil || !sameContent(found, made) {
-		return ""
-	}
-	return head
-}
-
-func sameContent(a, b git.Commit) bool {
-	return a.Tree == b.Tree && a.Message == b.Message && len(a.Parents) == 1 && len(b.Parents) == 1 &&
-		a.Parents[0] == b.Parents[0]
 }

@@ -154,11 +154,11 @@ func (l *link) planShare(ctx context.Context, id *state.ID) ([]git.RefUpdate, er
 	if err != nil {
 		return nil, err
 	}
-	branches, err := l.planRun(run)
+	branches, err := l.planRun(view, run)
 	return append(branches, updates...), err
 }
 
-func (l *link) planRun(run state.Run) ([]git.RefUpdate, error) {
+func (l *link) planRun(view state.View, run state.Run) ([]git.RefUpdate, error) {
 	if err := l.needKeptWork(run); err != nil {
 		return nil, err
 	}
@@ -173,7 +173,8 @@ func (l *link) planRun(run state.Run) ([]git.RefUpdate, error) {
 	}
 	updates := []git.RefUpdate{attempts}
 	// A branch that is squashed stays so, and one that a reviewer has changed stays as it is.
-	tip, err := l.runTip(run, l.Squash || l.squashedFrom(run, l.refs[run.ID.RemoteRef()]) != "")
+	branch := l.branchOf(view, run)
+	tip, err := branch.next(l.Squash || branch.squashed())
 	if tip != "" {
 		updates = append(updates, l.update(run.ID.RemoteRef(), tip))
 	} else {

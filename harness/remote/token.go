@@ -25,7 +25,7 @@ func CheckToken(ctx context.Context, project *state.Project) (detail string, err
 	} else if err != nil {
 		return "only needed for pull requests; " + err.Error(), nil
 	}
-	if _, err = h.DefaultBranch(ctx); fault.IsUsage(err) {
+	if _, err = h.Repository(ctx); fault.IsUsage(err) {
 		return "", err
 	} else if err != nil {
 		return "not checked: " + err.Error(), nil

@@ -22,7 +22,7 @@ func reproduce(run state.Run, goal string, options config.Options) string {
 	}
 	// A fetched journal may not suggest trust settings.
 	options = config.Public{Options: options}.Restore(config.Options{})
-	options.Name, options.From = "", run.Base.Short()
+	options.Name, options.Issue, options.From = "", "", run.Base.Short() // the goal holds the issue
 	for _, arg := range options.Args() {
 		command += " " + quote(arg)
 	}

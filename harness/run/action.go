@@ -27,6 +27,11 @@ type (
 	SaveAgentNotes struct{ Text string }
 	// SavePlan replaces the plan that the agent wrote.
 	SavePlan struct{ Text string }
+	// SaveHeard notes the command that took up news of the pull request.
+	SaveHeard struct {
+		Keys []string
+		By   state.CommandID
+	}
 	// SaveWatcher writes the watcher's record.
 	SaveWatcher struct{ state.Watcher }
 )
@@ -54,6 +59,7 @@ func (SaveNote) action()       {}
 func (SaveAttention) action()  {}
 func (SaveAgentNotes) action() {}
 func (SavePlan) action()       {}
+func (SaveHeard) action()      {}
 func (SaveWatcher) action()    {}
 func (Refuse) action()         {}
 func (Reply) action()          {}

@@ -30,6 +30,10 @@ func (e Amend) apply(t *transition) {
 	t.Messages = append(t.Messages, state.Message{Command: e.Command, Amendment: e.Amendment})
 	t.reopen()
 	switch {
+	case e.Amendment.Adopt != "":
+		t.do(Reply{
+			fmt.Sprintf("%s takes in the commits that people pushed, up to %s.", t.ID, e.Amendment.Adopt.Short()),
+		})
 	case e.Amendment.Accept > 0:
 		t.do(Reply{fmt.Sprintf("Round %d of %s is kept if verify passes with it.", e.Round.N, t.ID)})
 	case e.Amendment.Drop > 0:
@@ -49,6 +53,8 @@ func (e Amend) refusal(s State) string {
 		return fmt.Sprintf("%s works in your checkout, so its work is there already; change it with git", s.ID)
 	case len(s.Messages) >= maxMessages:
 		return fmt.Sprintf("%d commands already wait in %s; send this one later", maxMessages, s.ID)
+	case e.Amendment.Adopt != "":
+		return ""
 	case e.Amendment.Onto != "" && s.Head == s.Base:
 		return fmt.Sprintf("%s has kept nothing, so there is nothing to rebase; see why with: autosure log %[1]s", s.ID)
 	case e.Amendment.Onto != "":
@@ -77,7 +83,7 @@ func (j Job) Amendment() state.Amendment {
 func (s State) offerAmendment(message state.Message) Offer {
 	job := &Job{Message: &message}
 	if s.Rebase != nil {
-		job.Chain = state.Chain{From: message.Amendment.Onto, Work: s.Rebase.Work}
+		job.Chain = state.Chain{From: cmp.Or(message.Amendment.Onto, s.Head), Work: s.Rebase.Work}
 	}
 	return Offer{Job: job}
 }
@@ -94,7 +100,7 @@ func (s State) AmendmentVerdict(job Job, reason state.Reason, differs bool) stat
 		return state.Kept
 	case reason == "":
 		return state.Unchanged
-	case job.Amendment().Onto != "" && reason != state.Protected && reason != state.OutOfScope:
+	case job.Amendment().Merges() && reason != state.Protected && reason != state.OutOfScope:
 		return state.Carried
 	default:
 		return state.Reverted
@@ -116,10 +122,13 @@ func (e RoundEnded) amend(t *transition) {
 	default:
 	}
 	settled := round.Verdict == state.Kept || round.Verdict == state.Unchanged
+	if settled && asked.Adopt != "" {
+		t.Adopted = asked.Adopt
+	}
 	withdrawn := !slices.Contains(t.Messages, *e.Job.Message)
 	switch {
 	case !e.counts():
-	case asked.Onto != "" && !settled && !withdrawn && e.goOnRebasing(t):
+	case asked.Merges() && !settled && !withdrawn && e.goOnRebasing(t):
 	default:
 		t.Rebase = nil
 		t.dequeue(*e.Job.Message)
@@ -148,6 +157,7 @@ func (e RoundEnded) keepAmendment(t *transition) {
 	case asked.Drop > 0:
 		t.Dropped = append(slices.Clone(t.Dropped), asked.Drop)
 	case asked.Onto != "":
+		t.OriginUncommitted += t.Uncommitted
 		t.Origin, t.Base, t.Uncommitted, t.Rebased = cmp.Or(t.Origin, t.Base), asked.Onto, 0, e.Round.N
 		if t.Metric != nil {
 			t.Measured = asked.Onto

@@ -56,6 +56,10 @@ func save(tx *state.Tx, home state.Home, id state.ID, action Action) {
 		tx.PutAgentNotes(id, action.Text)
 	case SavePlan:
 		tx.PutWrittenPlan(id, action.Text)
+	case SaveHeard:
+		for _, key := range action.Keys {
+			tx.PutHeard(id, key, action.By)
+		}
 	case SaveWatcher:
 		tx.PutWatcher(home, action.Watcher)
 	}

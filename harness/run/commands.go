@@ -45,6 +45,7 @@ func (e Start) apply(t *transition) {
 type Stop struct{}
 
 func (Stop) apply(t *transition) {
+	t.stopFollowing()
 	if t.Phase == state.Ended {
 		t.Recovery, t.Messages, t.Rebase = state.Recovery{}, nil, nil
 		t.do(Reply{fmt.Sprintf("%s is not running: it has %s.", t.ID, t.Status)})

@@ -26,7 +26,8 @@ func (t *transition) dequeue(message state.Message) {
 	if i := slices.Index(t.Messages, message); i >= 0 {
 		t.Messages = slices.Delete(t.Messages, i, i+1)
 	}
-	if !message.Amendment.Set() {
+	t.noteAnswer(message)
+	if !message.Amendment.Set() && !message.Feedback {
 		t.Asked = cmp.Or(message.Command, t.Asked)
 	}
 	if t.Phase == state.Answering {
@@ -36,6 +37,9 @@ func (t *transition) dequeue(message state.Message) {
 
 // answer says how the run stands after a message's round.
 func (e RoundEnded) answer(t *transition) {
+	if e.retries(t) {
+		return
+	}
 	message := *e.Job.Message
 	t.dequeue(message)
 	if e.Round.Verdict == state.RoundFailed && len(t.Messages) == 0 {

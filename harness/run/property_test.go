@@ -339,7 +339,7 @@ func (w *world) Check(*rapid.T) {
 		w.Fatalf("phase %q with status %q", s.Phase, s.Status)
 	case s.Phase == state.Answering && len(s.Messages) == 0, s.Busy() && s.Recovery.Halted:
 		w.Fatalf("phase %q with nothing that may run", s.Phase)
-	case s.Rebase != nil && (len(s.Messages) == 0 || s.Messages[0].Amendment.Onto == ""):
+	case s.Rebase != nil && (len(s.Messages) == 0 || !s.Messages[0].Amendment.Merges()):
 		w.Fatalf("a rebase waits that nobody has asked for")
 	case !w.passed[s.Head]:
 		w.Fatalf("%s is kept, and did not pass", s.Head)
@@ -351,6 +351,7 @@ func (w *world) Check(*rapid.T) {
 			w.Fatalf("message %s is lost", id)
 		}
 	}
+	w.checkExchange()
 	w.checkTasks()
 	if s.Status == state.Succeeded {
 		w.checkSuccess()
@@ -383,7 +384,7 @@ func TestEveryHistoryKeepsThePromises(t *testing.T) {
 		t.Repeat(map[string]func(*rapid.T){
 			"": w.Check, "stop": w.Stop, "message": w.Message, "continue": w.Continue, "resume": w.Resume,
 			"spend": w.Spend, "crash": w.Crash, "leave": w.Leave, "begin": w.Begin, "end": w.End,
-			"edit": w.EditPlan, "amend": w.Amend,
+			"edit": w.EditPlan, "amend": w.Amend, "follow": w.Follow,
 			"round": func(t *rapid.T) { w.Begin(t); w.End(t) },
 			"rounds": func(t *rapid.T) {
 				for range 3 {

@@ -32,7 +32,8 @@ func dialectOf(kind string) dialect {
 			},
 			// A fork in the same organisation has the same owner, so this filter lets it through.
 			matches: func(q url.Values, p Pull) bool {
-				return q.Get("state") == "open" && q.Get("head") == "team:"+p.Head
+				return q.Get("state") == "open" &&
+					(q.Get("head") == "team:"+p.Head || p.Fork && q.Get("head") == "owner:"+p.Head)
 			},
 			render: renderPull,
 		}
@@ -83,8 +84,8 @@ func renderMergeRequest(site string, number int, p Pull) string {
 		state, role = p.State, map[string]string{"merged": "merge_user", "closed": "closed_by"}[p.State]
 	}
 	return fmt.Sprintf(`{"id":%d,"iid":%d,"web_url":"%s/%s/-/merge_requests/%[2]d","state":%[5]q,`+
-		`%q:{"username":%q},"source_branch":%q,"source_project_id":%d,"target_project_id":1}`,
-		1000+number, number, site, Path, state, role, p.By, p.Head, p.repoID())
+		`%q:{"username":%q},"source_branch":%q,"target_branch":%q,"source_project_id":%d,"target_project_id":1}`,
+		1000+number, number, site, Path, state, role, p.By, p.Head, p.Base, p.repoID())
 }
 
 func (p Pull) repoID() int {

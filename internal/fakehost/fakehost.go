@@ -8,15 +8,17 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strconv"
 	"strings"
 	"sync"
 )
 
-// Token is the one token that a server accepts, and Path its one repository.
+// Token is the one token that a server accepts, Path its repository, and ForkPath a fork of that.
 const (
-	Token = "fakehost-dummy"
-	Path  = "team/app"
+	Token    = "fakehost-dummy"
+	Path     = "team/app"
+	ForkPath = "owner/app"
 )
 
 // Pull is a pull request. State is open, merged or closed.
@@ -29,6 +31,7 @@ type Pull struct {
 type Server struct {
 	*httptest.Server
 	dialect
+	activity
 	mu        sync.Mutex
 	pulls     []Pull
 	intercept func(http.ResponseWriter, *http.Request) bool
@@ -48,6 +51,18 @@ func New(kind string, other http.Handler) *Server {
 	mux.HandleFunc("POST "+pulls, s.guard(s.create))
 	mux.HandleFunc("GET "+pulls+"/{n}", s.guard(s.one))
 	mux.HandleFunc(s.update+" "+pulls+"/{n}", s.guard(s.one))
+	fork := strings.NewReplacer(Path, ForkPath, url.PathEscape(Path), url.PathEscape(ForkPath)).Replace(s.repo)
+	mux.HandleFunc("GET "+fork, s.guard(func(w http.ResponseWriter, _ *http.Request) {
+		answer(w, http.StatusOK,
+			fmt.Sprintf(`{"id":2,"parent":{"full_name":%q},"forked_from_project":{"path_with_namespace":%[1]q}}`, Path))
+	}))
+	switch kind {
+	case "GitHub":
+		s.serveGitHub(mux)
+	case "GitLab":
+		s.serveGitLab(mux)
+		mux.HandleFunc("POST "+fork+"/"+s.noun, s.guard(s.create))
+	}
 	if other != nil {
 		mux.Handle("/"+Path+".git/", other)
 	}
@@ -127,7 +142,7 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request) {
 func (s *Server) create(w http.ResponseWriter, r *http.Request) {
 	p := s.decode(r)
 	for _, other := range s.pulls {
-		if other.State == "open" && !other.Fork && other.Head == p.Head && other.Base == p.Base {
+		if other.State == "open" && other.Fork == p.Fork && other.Head == p.Head && other.Base == p.Base {
 			answer(w, s.existsCode, s.exists)
 			return
 		}
@@ -151,7 +166,11 @@ func (s *Server) one(w http.ResponseWriter, r *http.Request) {
 		edit := s.decode(r)
 		p.Title, p.Body = cmp.Or(edit.Title, p.Title), cmp.Or(edit.Body, p.Body)
 	}
-	answer(w, http.StatusOK, s.render(s.URL, n, *p))
+	rendered := s.render(s.URL, n, *p)
+	if s.noun == "merge_requests" {
+		rendered = `{"head_pipeline":` + s.pipeline() + "," + rendered[1:]
+	}
+	answer(w, http.StatusOK, rendered)
 }
 
 func (s *Server) decode(r *http.Request) Pull {
@@ -161,7 +180,9 @@ func (s *Server) decode(r *http.Request) Pull {
 		_ = json.Unmarshal(sent[name], &value)
 		return value
 	}
-	return Pull{Head: field(s.head), Base: field(s.base), Title: field("title"), Body: field(s.body), State: "open"}
+	head, fork := strings.CutPrefix(field(s.head), "owner:")
+	fork = fork || strings.Contains(r.URL.Path, ForkPath) && string(sent["target_project_id"]) == "1"
+	return Pull{Head: head, Base: field(s.base), Title: field("title"), Body: field(s.body), State: "open", Fork: fork}
 }
 
 func answer(w http.ResponseWriter, code int, body string) {

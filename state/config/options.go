@@ -59,6 +59,7 @@ type Options struct {
 	Copy    []string `toml:"copy,omitempty" part:"terms" help:"copy ignored files that match a <GLOB> into the workspace (repeats)"`
 	InPlace bool     `toml:"in_place,omitempty" trust:"true" help:"let the agent edit the checkout itself; nothing is reverted"`
 	Session string   `toml:"session,omitempty" part:"job" help:"with --in-place, continue the agent's conversation of this <ID>"`
+	Issue   Issue    `toml:"issue,omitempty" part:"job" help:"take the goal from the issue with this <NUMBER> or address; the pull request closes it"`
 	Plan    string   `toml:"plan,omitempty" part:"job" help:"work through the tasks of this <FILE>; with auto, the first turn writes the plan"`
 	Each    []string `toml:"each,omitempty" part:"job" help:"one task per file that matches a <GLOB> (repeats)"`
 
@@ -66,6 +67,15 @@ type Options struct {
 	Launcher   string   `toml:"launcher,omitempty" trust:"true" help:"a <CMD> prefix for checks, such as \"srun --gres=gpu:1\""`
 	AllowWrite []string `toml:"allow_write,omitempty" trust:"true" help:"let agents and checks also write to this <DIR> (repeats)"`
 	NoSandbox  bool     `toml:"no_sandbox,omitempty" trust:"true" help:"drop the write fence"`
+}
+
+// Issue is an issue's number or address.
+type Issue string
+
+// UnmarshalText lets a file give the number without quotes.
+func (i *Issue) UnmarshalText(data []byte) error {
+	*i = Issue(data)
+	return nil
 }
 
 // The values of Options.Review. Empty means ReviewAuto.

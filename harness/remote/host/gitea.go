@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -10,13 +11,16 @@ import (
 type gitea struct {
 	client      *sdk.Client
 	owner, name string
+	from        *fork
+	// inline holds the comments of the reviews that were read, since each costs a request.
+	inline map[int64][]*sdk.PullReviewComment
 }
 
-func newGitea(p project, web *http.Client) (api, error) {
+func newGitea(p project, web *http.Client, from *fork) (api, error) {
 	// Forgejo numbers its versions in its own way, so the library must not compare them.
 	client, err := sdk.NewClient(p.site.String(), sdk.SetHTTPClient(web), sdk.SetGiteaVersion(""))
 	owner, name := p.ownerAndName()
-	return gitea{client, owner, name}, err
+	return gitea{client, owner, name, from, map[int64][]*sdk.PullReviewComment{}}, err
 }
 
 // with hands the library a context, which it takes per client and not per call.
@@ -25,12 +29,12 @@ func (g gitea) with(ctx context.Context) *sdk.Client {
 	return g.client
 }
 
-func (g gitea) defaultBranch(ctx context.Context) (string, error) {
+func (g gitea) repository(ctx context.Context) (Repository, error) {
 	repo, _, err := g.with(ctx).GetRepo(g.owner, g.name)
 	if err != nil {
-		return "", err
+		return Repository{}, err
 	}
-	return repo.DefaultBranch, nil
+	return Repository{repo.ID, repo.DefaultBranch, cmp.Or(repo.Parent, &sdk.Repository{}).FullName}, nil
 }
 
 func (g gitea) list(ctx context.Context, head string, page int) ([]Pull, int, error) {
@@ -42,7 +46,8 @@ func (g gitea) list(ctx context.Context, head string, page int) ([]Pull, int, er
 	}
 	var pulls []Pull
 	for _, p := range all {
-		if p != nil && p.Head != nil && p.Base != nil && p.Head.Ref == head && p.Head.RepoID == p.Base.RepoID {
+		if p != nil && p.Head != nil && p.Base != nil && p.Head.Ref == head &&
+			g.from.holds(p.Head.RepoID, p.Base.RepoID) {
 			pulls = append(pulls, giteaPull(p))
 		}
 	}
@@ -55,7 +60,7 @@ func (g gitea) get(ctx context.Context, number int64) (Pull, error) {
 
 func (g gitea) create(ctx context.Context, r Request) (Pull, error) {
 	return giteaAnswer(g.with(ctx).CreatePullRequest(g.owner, g.name,
-		sdk.CreatePullRequestOption{Head: r.Head, Base: r.Base, Title: r.Title, Body: r.Body}))
+		sdk.CreatePullRequestOption{Head: g.from.qualify(r.Head), Base: r.Base, Title: r.Title, Body: r.Body}))
 }
 
 func (g gitea) describe(ctx context.Context, number int64, body string) (Pull, error) {
@@ -70,7 +75,7 @@ func giteaAnswer(p *sdk.PullRequest, _ *sdk.Response, err error) (Pull, error) {
 }
 
 func giteaPull(p *sdk.PullRequest) Pull {
-	pull := Pull{Number: p.Index, URL: p.HTMLURL, State: Open}
+	pull := Pull{Number: p.Index, URL: p.HTMLURL, State: Open, Base: cmp.Or(p.Base, &sdk.PRBranchInfo{}).Ref}
 	if p.HasMerged {
 		pull.State = Merged
 		if p.MergedBy != nil {

@@ -12,21 +12,23 @@ import (
 type gitLab struct {
 	client *gitlab.Client
 	path   string
+	from   *fork
 }
 
-func newGitLab(p project, web *http.Client) (api, error) {
+func newGitLab(p project, web *http.Client, from *fork) (api, error) {
 	client, err := gitlab.NewAuthSourceClient(gitlab.Unauthenticated{},
 		gitlab.WithURLWarningLogger(slog.New(slog.DiscardHandler)),
 		gitlab.WithBaseURL(p.apiURL().String()), gitlab.WithHTTPClient(web), gitlab.WithoutRetries())
-	return gitLab{client, p.path}, err
+	return gitLab{client, p.path, from}, err
 }
 
-func (g gitLab) defaultBranch(ctx context.Context) (string, error) {
+func (g gitLab) repository(ctx context.Context) (Repository, error) {
 	project, _, err := g.client.Projects.GetProject(g.path, nil, gitlab.WithContext(ctx))
 	if err != nil {
-		return "", err
+		return Repository{}, err
 	}
-	return project.DefaultBranch, nil
+	parent := cmp.Or(project.ForkedFromProject, &gitlab.ForkParent{})
+	return Repository{project.ID, project.DefaultBranch, parent.PathWithNamespace}, nil
 }
 
 func (g gitLab) list(ctx context.Context, head string, page int) ([]Pull, int, error) {
@@ -39,7 +41,7 @@ func (g gitLab) list(ctx context.Context, head string, page int) ([]Pull, int, e
 	}
 	var pulls []Pull
 	for _, m := range all {
-		if m.SourceBranch == head && m.SourceProjectID == m.TargetProjectID {
+		if m.SourceBranch == head && g.from.holds(m.SourceProjectID, m.TargetProjectID) {
 			pulls = append(pulls, gitLabPull(m))
 		}
 	}
@@ -51,9 +53,14 @@ func (g gitLab) get(ctx context.Context, number int64) (Pull, error) {
 }
 
 func (g gitLab) create(ctx context.Context, r Request) (Pull, error) {
-	return gitLabAnswer(g.client.MergeRequests.CreateMergeRequest(g.path, &gitlab.CreateMergeRequestOptions{
+	request := &gitlab.CreateMergeRequestOptions{
 		Title: &r.Title, Description: &r.Body, SourceBranch: &r.Head, TargetBranch: &r.Base,
-	}, gitlab.WithContext(ctx)))
+	}
+	source := g.path
+	if g.from != nil {
+		source, request.TargetProjectID = g.from.path, &g.from.target
+	}
+	return gitLabAnswer(g.client.MergeRequests.CreateMergeRequest(source, request, gitlab.WithContext(ctx)))
 }
 
 func (g gitLab) describe(ctx context.Context, number int64, body string) (Pull, error) {
@@ -69,7 +76,7 @@ func gitLabAnswer(m *gitlab.MergeRequest, _ *gitlab.Response, err error) (Pull, 
 }
 
 func gitLabPull(m *gitlab.BasicMergeRequest) Pull {
-	pull, nobody := Pull{Number: m.IID, URL: m.WebURL, State: Open}, &gitlab.BasicUser{}
+	pull, nobody := Pull{Number: m.IID, URL: m.WebURL, State: Open, Base: m.TargetBranch}, &gitlab.BasicUser{}
 	switch m.State {
 	case "merged":
 		pull.State, pull.By = Merged, cmp.Or(m.MergeUser, nobody).Username

@@ -6,8 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-
-	"github.com/autosure/autosure/state/fault"
+	"strings"
 )
 
 // Kind names a family of code hosts that share an API.
@@ -40,18 +39,41 @@ type Pull struct {
 	State  State
 	// By is who merged or closed it, where the host tells.
 	By string
+	// Base is the branch that it goes to.
+	Base string
+}
+
+// Repository is a repository as its host reports it.
+type Repository struct {
+	ID            int64
+	DefaultBranch string
+	// Parent is the path of the repository that it is a fork of, if it is one.
+	Parent string
+}
+
+// fork is where a pull request's branch lives, if that is another repository. Target is the id of the one it goes to.
+type fork struct {
+	project
+	id, target int64
 }
 
 // api is the part of a code host that autosure uses.
 type api interface {
-	// defaultBranch also proves that the token can see the repository.
-	defaultBranch(ctx context.Context) (string, error)
-	// list gives those open pull requests of one page whose head is the repository's own branch,
-	// and the next page, or 0 after the last.
+	repository(ctx context.Context) (Repository, error)
+	// list gives those open pull requests of one page whose head is our branch, and the next page,
+	// or 0 after the last.
 	list(ctx context.Context, head string, page int) (pulls []Pull, next int, err error)
 	get(ctx context.Context, number int64) (Pull, error)
 	create(ctx context.Context, r Request) (Pull, error)
 	describe(ctx context.Context, number int64, body string) (Pull, error)
+
+	issue(ctx context.Context, number int64) (Issue, error)
+	comments(ctx context.Context, pull int64) ([]Comment, error)
+	reply(ctx context.Context, pull int64, thread, body string) error
+	// mayWrite may use what the pull request shows of the user, unless pull is zero.
+	mayWrite(ctx context.Context, user User, pull int64) (bool, error)
+	checks(ctx context.Context, pull int64, commit string) ([]Check, error)
+	log(ctx context.Context, commit string, check Check) (string, error)
 }
 
 // ErrNoAPI says that a remote is plain git, such as a folder, or a host of no known kind.
@@ -68,7 +90,10 @@ type Host struct {
 	// TokenSource names where the token came from, such as GITHUB_TOKEN.
 	TokenSource string
 	project     project
+	client      *http.Client
 	api         api
+	// fork is set if pull requests come from a fork.
+	fork *Host
 }
 
 // Connect chooses the host from a remote's address and finds its token. It gives ErrNoAPI for a
@@ -82,32 +107,89 @@ func Connect(ctx context.Context, remoteURL string, getenv func(string) string) 
 	if err != nil {
 		return nil, err
 	}
-	h := &Host{Kind: p.kind, TokenSource: source, project: p}
 	client := &http.Client{Transport: &transport{origin: origin(p.apiURL()), token: token, next: http.DefaultTransport}}
-	switch p.kind {
+	return (&Host{Kind: p.kind, TokenSource: source, project: p, client: client}).at(p.path, nil)
+}
+
+// at gives a repository on the same site.
+func (h *Host) at(path string, from *fork) (_ *Host, err error) {
+	other := *h
+	other.project.path, other.fork = path, nil
+	switch h.Kind {
 	case GitHub:
-		h.api, err = newGitHub(p, client)
+		other.api, err = newGitHub(other.project, h.client, from)
 	case GitLab:
-		h.api, err = newGitLab(p, client)
+		other.api, err = newGitLab(other.project, h.client, from)
 	default:
-		h.api, err = newGitea(p, client)
+		other.api, err = newGitea(other.project, h.client, from)
 	}
-	return h, err
+	return &other, err
+}
+
+// PathOf gives the path of the repository that a remote's address names, if that is on the same site.
+func (h *Host) PathOf(ctx context.Context, remoteURL string) (path string, ok bool) {
+	r, ok := parseRemote(remoteURL)
+	if ok && !r.on(h.project.site) {
+		r, ok = parseRemote("ssh://" + sshHostname(ctx, r) + "/" + r.path)
+	}
+	if !ok || !r.on(h.project.site) {
+		return "", false
+	}
+	return strings.TrimPrefix("/"+r.path, h.project.site.Path+"/"), true
+}
+
+// Upstream gives another repository on the same site, whose pull requests come from this one's branches.
+func (h *Host) Upstream(ctx context.Context, path string) (*Host, error) {
+	own, err := h.Repository(ctx)
+	if err != nil {
+		return nil, err
+	}
+	from := &fork{project: h.project, id: own.ID}
+	upstream, err := h.at(path, from)
+	if err != nil {
+		return nil, err
+	}
+	target, err := upstream.Repository(ctx)
+	from.target, upstream.fork = target.ID, h
+	return upstream, err
+}
+
+// holds reports whether a pull request's head, in the repository of that id, is in ours.
+func (f *fork) holds(head, base int64) bool {
+	if f == nil {
+		return head == base
+	}
+	return head == f.id
+}
+
+// qualify names a branch as GitHub and Gitea want the head of a pull request.
+func (f *fork) qualify(branch string) string {
+	if f == nil {
+		return branch
+	}
+	owner, _ := f.ownerAndName()
+	return owner + ":" + branch
 }
 
 // String names the repository, without any credential of its remote.
 func (h *Host) String() string { return h.project.site.Host + "/" + h.project.path }
 
-// DefaultBranch asks for the branch that pull requests go to. It fails if the token is refused.
-func (h *Host) DefaultBranch(ctx context.Context) (string, error) {
-	branch, err := h.api.defaultBranch(ctx)
-	return branch, h.explain("read the repository", err)
+// Repository reads the repository. It fails if the token is refused.
+func (h *Host) Repository(ctx context.Context) (Repository, error) {
+	repository, err := h.api.repository(ctx)
+	return repository, h.explain("read the repository", err)
 }
 
 // Get reads one pull request.
 func (h *Host) Get(ctx context.Context, number int64) (Pull, error) {
 	pull, err := h.api.get(ctx, number)
 	return pull, h.explain(fmt.Sprintf("read pull request %d", number), err)
+}
+
+// Describe rewrites the body of a pull request.
+func (h *Host) Describe(ctx context.Context, number int64, body string) (Pull, error) {
+	pull, err := h.api.describe(ctx, number, body)
+	return pull, h.explain("update the pull request", err)
 }
 
 // Publish opens a pull request for r.Head, or rewrites the body of the one that is open. The
@@ -133,8 +215,8 @@ func (h *Host) Publish(ctx context.Context, r Request) (pull Pull, created bool,
 			return pull, false, h.explain("open a pull request", failure)
 		}
 	}
-	pull, err = h.api.describe(ctx, pull.Number, r.Body)
-	return pull, false, h.explain("update the pull request", err)
+	pull, err = h.Describe(ctx, pull.Number, r.Body)
+	return pull, false, err
 }
 
 func (h *Host) find(ctx context.Context, head string) (Pull, bool, error) {
@@ -152,35 +234,4 @@ func (h *Host) find(ctx context.Context, head string) (Pull, bool, error) {
 		page = next
 	}
 	return Pull{}, false, fmt.Errorf("more than %d are open", maxPages*pageSize)
-}
-
-func mayExist(err error) bool {
-	var refusal *statusError
-	if !errors.As(err, &refusal) {
-		return true
-	}
-	return refusal.code == http.StatusConflict || refusal.code == http.StatusUnprocessableEntity || refusal.code >= 500
-}
-
-// explain adds the next step to an API error.
-func (h *Host) explain(action string, err error) error {
-	if err == nil {
-		return nil
-	}
-	what := fmt.Sprintf("cannot %s at %s", action, h)
-	var refusal *statusError
-	switch {
-	case !errors.As(err, &refusal):
-		return fmt.Errorf("%s: %w; check the connection and try again", what, err)
-	case !refusal.until.IsZero():
-		return fmt.Errorf("%s: its rate limit is used up; try again after %s",
-			what, refusal.until.Local().Format("15:04:05 MST"))
-	case refusal.code == http.StatusUnauthorized:
-		return fault.Usage(fmt.Sprintf("%s: it refused the token from %s (%v); renew that token",
-			what, h.TokenSource, refusal))
-	case refusal.code == http.StatusForbidden || refusal.code == http.StatusNotFound:
-		return fault.Usage(fmt.Sprintf("%s (%v); check that the token from %s may read this repository and write its "+
-			"pull requests", what, refusal, h.TokenSource))
-	}
-	return fmt.Errorf("%s: %w; try again once that is put right", what, refusal)
 }

@@ -50,8 +50,8 @@ func eachHost(t *testing.T, test func(*testing.T, *fakehost.Server, *Host)) {
 
 func TestPublishOpensOnceThenUpdatesPastPagesOfForks(t *testing.T) {
 	eachHost(t, func(t *testing.T, s *fakehost.Server, h *Host) {
-		if branch, err := h.DefaultBranch(t.Context()); branch != "main" || err != nil {
-			t.Fatalf("default branch %q, %v", branch, err)
+		if repo, err := h.Repository(t.Context()); repo.DefaultBranch != "main" || err != nil {
+			t.Fatalf("%+v, %v", repo, err)
 		}
 		r := request()
 		first, created, err := h.Publish(t.Context(), r)
@@ -163,7 +163,7 @@ func TestTokenDoesNotFollowARedirect(t *testing.T) {
 			http.Redirect(w, r, other.URL, http.StatusTemporaryRedirect)
 			return true
 		})
-		if _, err := h.DefaultBranch(t.Context()); err != nil || seen.Load() == nil {
+		if _, err := h.Repository(t.Context()); err != nil || seen.Load() == nil {
 			t.Fatalf("the redirect was not followed: %v", err)
 		}
 		if strings.Contains(*seen.Load(), fakehost.Token) {

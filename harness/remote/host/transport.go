@@ -27,6 +27,7 @@ const (
 type transport struct {
 	origin, token string
 	next          http.RoundTripper
+	cache         cache
 }
 
 // statusError is a host's refusal.
@@ -89,6 +90,7 @@ func (t *transport) once(req *http.Request, sent []byte) (*http.Response, []byte
 	if origin(out.URL) == t.origin {
 		out.Header.Set("Authorization", "Bearer "+t.token)
 	}
+	known := t.cache.condition(out)
 	resp, err := t.next.RoundTrip(out)
 	if err != nil {
 		return nil, nil, err
@@ -96,6 +98,11 @@ func (t *transport) once(req *http.Request, sent []byte) (*http.Response, []byte
 	defer resp.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxResponse))
 	whole := *resp
+	if known != nil && resp.StatusCode == http.StatusNotModified {
+		whole.StatusCode, whole.Header, body = http.StatusOK, known.header.Clone(), known.body
+	} else if err == nil {
+		t.cache.keep(out, resp, body)
+	}
 	whole.Body = io.NopCloser(bytes.NewReader(body))
 	return &whole, body, err
 }

@@ -1,0 +1,125 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/autosure/autosure/harness/inbox"
+	"github.com/autosure/autosure/harness/notify"
+	"github.com/autosure/autosure/harness/remote"
+	"github.com/autosure/autosure/harness/run"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/config"
+)
+
+// settingsHere gives the settings of a run whose commands may run in this checkout.
+func (s *Server) settingsHere(cfg config.Config, record state.Run) (run.Settings, error) {
+	local, known, err := s.Home.Local(record)
+	if err == nil && (!known || local.Checkout != s.Repo.Root) {
+		err = usage("%s began in another checkout, so its commands do not run here unasked; "+
+			"look at it, then take it up here with: autosure resume %[1]s --message TEXT", record.ID)
+	}
+	return run.SettingsOf(cfg, local.Options), err
+}
+
+// deliver plans a request that consists of its events.
+func (s *Server) deliver(cfg config.Config, request Request) effect {
+	return func(tx *state.Tx) (result, error) {
+		record, err := tx.Find(request.Run)
+		if err != nil {
+			return result{}, err
+		}
+		settings, err := s.settingsHere(cfg, record)
+		if err != nil {
+			return result{}, err
+		}
+		return s.apply(tx, run.State{Run: record, Settings: settings}, request.Events...)
+	}
+}
+
+// publish plans pr, with or without following. Doing it twice changes nothing, so a crash before
+// its record is harmless.
+func (s *Server) publish(ctx context.Context, cfg config.Config, request Request) (effect, error) {
+	_, record, err := s.Find(request.Run)
+	if err != nil {
+		return nil, err
+	}
+	var said strings.Builder
+	options := request.Share
+	options.Out = &said
+	if request.Verb == inbox.PR {
+		err := remote.PublishRun(ctx, s.Project, string(record.ID), options)
+		return func(*state.Tx) (result, error) { return result{reply: strings.TrimSpace(said.String())}, nil }, err
+	}
+	if _, err := s.settingsHere(cfg, record); err != nil {
+		return nil, err
+	}
+	lock := s.Home.FollowerLock(record.ID)
+	for start := time.Now(); !record.Following.On && lock.Held() && time.Since(start) < 10*time.Second; {
+		time.Sleep(10 * time.Millisecond) // A follower that was just stopped is on its way out.
+	}
+	if lock.HeldByLiveProcess() {
+		return nil, usage("another process already follows the pull request of %s; "+
+			"end that with: autosure stop %[1]s", record.ID)
+	}
+	address, err := remote.PrepareFollowing(ctx, s.Project, record, options)
+	if err != nil {
+		return nil, err
+	}
+	request.Run, request.Events = string(record.ID), []run.Event{run.Follow{URL: address}}
+	return func(tx *state.Tx) (result, error) {
+		done, err := s.deliver(cfg, request)(tx)
+		done.reply = said.String() + done.reply
+		done.then = func() { s.follow(record.ID, request.Unfollowed) }
+		return done, err
+	}, nil
+}
+
+// takeUpFollowing goes on with the pull requests that a person had this checkout follow.
+func (s *Server) takeUpFollowing() {
+	runs, err := remote.Followed(s.Project)
+	s.complain(err)
+	for _, id := range runs {
+		s.follow(id, nil)
+	}
+}
+
+// follow answers a run's pull request in the background, unless another process does. ended may be nil.
+func (s *Server) follow(id state.ID, ended func(error)) {
+	held, err := s.Home.FollowerLock(id).Take("")
+	s.complain(err)
+	if held == nil {
+		return
+	}
+	follower := remote.Follower{
+		Project: s.Project, Run: id,
+		Say:    func(line string) { s.Screen.Say(id, line) },
+		Paused: func() bool { return s.watcher != nil && !s.serving() },
+		Host:   func() error { return s.host(id, nil) },
+		Give: func(ctx context.Context, command state.CommandID, words string, event run.Event) (string, error) {
+			feedback := inbox.Command{Verb: inbox.Feedback, Run: string(id), Text: words}
+			record, err := s.Do(ctx, Request{Command: feedback, ID: command, Events: []run.Event{event}})
+			return record.Reply, err
+		},
+	}
+	s.spawn(func() {
+		ending, err := follower.Follow(s.life)
+		held.Release(true)
+		if ending != "" {
+			s.Screen.Say(id, ending)
+		}
+		if err != nil && !errors.Is(err, remote.ErrStopped) {
+			err = fmt.Errorf("the pull request is no longer followed: %w\nGo on with: autosure pr --follow %s", err, id)
+			s.notifier.Send(notify.Message{Event: "block", Run: string(id), Text: err.Error()})
+			if ended == nil {
+				s.Screen.Say(id, err.Error())
+			}
+		}
+		if ended != nil {
+			ended(err)
+		}
+	})
+}

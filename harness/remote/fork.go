@@ -1,0 +1,82 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/autosure/autosure/harness/remote/host"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fault"
+)
+
+// connectForPull connects to the remote that a run is pushed to, and to the one that its pull request goes to.
+// The host is that of the second, and nil if there is no API.
+func connectForPull(ctx context.Context, project *state.Project, options Options) (*link, *host.Host, error) {
+	h, upstream, err := upstreamOf(ctx, project, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	if upstream == "" {
+		l, err := connect(ctx, project, options)
+		return l, h, err
+	}
+	into, err := connect(ctx, project, Options{Remote: upstream, Base: options.Base})
+	if err != nil {
+		return nil, nil, err
+	}
+	options.Base = ""
+	l, err := connect(ctx, project, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	l.upstream = into
+	return l, h, nil
+}
+
+// upstreamOf gives the repository that pull requests go to, and its remote unless that is the one pushed to.
+// A fork may be a project of its own, so its parent counts only if the person has a remote for it.
+func upstreamOf(ctx context.Context, project *state.Project, options Options) (*host.Host, string, error) {
+	own, err := project.Repo.Remote(ctx, options.Remote)
+	if err != nil {
+		return nil, "", err
+	}
+	h, err := hostOf(ctx, own)
+	if err != nil || h == nil || options.Upstream == own.Name {
+		return h, "", err
+	}
+	repository, err := h.Repository(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	if repository.Parent == "" && options.Upstream == "" {
+		return h, "", nil
+	}
+	sources, err := project.Repo.Sources(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	for _, name := range slices.Sorted(maps.Keys(sources)) {
+		path, sameSite := h.PathOf(ctx, sources[name])
+		isParent := options.Upstream == "" && strings.EqualFold(path, repository.Parent)
+		if sameSite && (name == options.Upstream || isParent) {
+			upstream, err := h.Upstream(ctx, path)
+			if name == own.Name { // It fetches from the parent and pushes to the fork.
+				err = fault.Usage(fmt.Sprintf("%s fetches from %s and pushes to a fork; "+
+					"add a remote for the fork, and name it with --remote", name, path))
+			}
+			return upstream, name, err
+		}
+	}
+	if options.Upstream != "" {
+		return nil, "", fault.Usage(fmt.Sprintf("--upstream %q names no remote on the same host as %s; "+
+			"see which there are with: git remote -v", options.Upstream, own.Name))
+	}
+	if options.Out != nil {
+		fmt.Fprintf(options.Out, "%s is a fork of %s. For a pull request there, add a remote for it: "+
+			"git remote add upstream URL\n", own.Name, state.Brief(repository.Parent, 200))
+	}
+	return h, "", nil
+}

@@ -1,0 +1,63 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/autosure/autosure/state/fault"
+)
+
+// RateLimitError says that a host will answer nothing before a time.
+type RateLimitError struct {
+	what  string
+	Until time.Time
+}
+
+func (e *RateLimitError) Error() string {
+	return fmt.Sprintf("%s: its rate limit is used up; try again after %s",
+		e.what, e.Until.Local().Format("15:04:05 MST"))
+}
+
+// refusedWith reports whether a host answered with one of these codes, and not because of a rate limit.
+func refusedWith(err error, codes ...int) bool {
+	refusal, ok := errors.AsType[*statusError](err)
+	return ok && refusal.until.IsZero() && slices.Contains(codes, refusal.code)
+}
+
+// withheld reports whether something does not exist, or the token may not see it.
+func withheld(err error) bool {
+	return refusedWith(err, http.StatusForbidden, http.StatusNotFound, http.StatusGone)
+}
+
+func mayExist(err error) bool {
+	var refusal *statusError
+	if !errors.As(err, &refusal) {
+		return true
+	}
+	return refusal.code == http.StatusConflict || refusal.code == http.StatusUnprocessableEntity || refusal.code >= 500
+}
+
+// explain adds the next step to an API error.
+func (h *Host) explain(action string, err error) error {
+	if err == nil {
+		return nil
+	}
+	what := fmt.Sprintf("cannot %s at %s", action, h)
+	var refusal *statusError
+	switch {
+	case !errors.As(err, &refusal):
+		return fmt.Errorf("%s: %w; check the connection and try again", what, err)
+	case !refusal.until.IsZero():
+		return &RateLimitError{what: what, Until: refusal.until}
+	case refusal.code == http.StatusUnauthorized:
+		return fault.Usage(fmt.Sprintf("%s: it refused the token from %s (%v); renew that token",
+			what, h.TokenSource, refusal))
+	case refusal.code == http.StatusForbidden || refusal.code == http.StatusNotFound:
+		return fault.Usage(fmt.Sprintf("%s (%v); check that the token from %s may read this repository and write its "+
+			"pull requests", what, refusal, h.TokenSource))
+	}
+	return fmt.Errorf("%s: %w; try again once that is put right", what, refusal)
+}

@@ -1,0 +1,186 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/autosure/autosure/harness/remote/host"
+	"github.com/autosure/autosure/harness/run"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/git"
+	"github.com/autosure/autosure/state/text"
+)
+
+const (
+	// maxExchanges ends a following that may be two programs answering each other.
+	maxExchanges = 50
+	// maxUnprompted is how many failed checks and conflicts in a row get a round before a person has to speak.
+	maxUnprompted = 5
+	// maxComments is how many go into one round. Others wait for the next.
+	maxComments = 30
+	// patience is how many polling intervals news waits for more comments, or for checks that still run.
+	patience = 20
+)
+
+// news is what a pull request has that the run has not heard.
+type news struct {
+	// all holds every comment, and comments those that are to be answered.
+	all, comments []host.Comment
+	failed        []host.Check
+	// running says that other checks of the commit have not ended.
+	running bool
+	commit  git.Hash
+}
+
+func checkKey(commit git.Hash, check host.Check) string {
+	return fmt.Sprintf("check %s %s", commit, check.Name)
+}
+
+func (n news) keys() (keys []string) {
+	for _, comment := range n.comments {
+		keys = append(keys, comment.Key)
+	}
+	for _, check := range n.failed {
+		keys = append(keys, checkKey(n.commit, check))
+	}
+	return keys
+}
+
+// takeNews opens an exchange for what has happened. A conflict comes first, since the rest builds on its result.
+func (f *following) takeNews(ctx context.Context) (progress, error) {
+	// While the loop keeps work that is not pushed, or a push fails, the branch says nothing of the run.
+	current := f.branch().holdsHead()
+	if current {
+		key := "conflict " + string(f.record.Head)
+		conflicts, err := f.conflicts(ctx)
+		if err != nil {
+			return quiet, err
+		}
+		if conflicts && !f.view.Heard(f.Run, key) && f.record.Following.Unprompted < maxUnprompted {
+			exchange := state.Exchange{
+				Message: state.Message{Amendment: state.Amendment{Onto: f.link.baseTip()}},
+				About:   "the conflict with " + f.link.upstream.Base, Threads: []state.Thread{""},
+			}
+			return pending, f.begin(ctx, exchange, "", key)
+		}
+	}
+	found, err := f.gather(ctx, current)
+	if err != nil {
+		return quiet, err
+	}
+	if len(found.comments) == 0 && len(found.failed) > 0 && f.record.Following.Unprompted >= maxUnprompted {
+		return quiet, f.notify(ctx, "checks "+string(found.commit), fmt.Sprintf(
+			"A check still fails after %d rounds in a row that nobody asked for. The next one waits for a comment.",
+			maxUnprompted))
+	}
+	if ready, made := f.complete(found); !ready {
+		return made, nil
+	}
+	words, err := f.brief(ctx, found)
+	if err != nil {
+		return quiet, err
+	}
+	return pending, f.begin(ctx, found.exchange(), words, found.keys()...)
+}
+
+// complete reports whether news has stopped arriving, so that what belongs together costs one turn.
+func (f *following) complete(found news) (bool, progress) {
+	before := f.seen
+	f.seen = strings.Join(found.keys(), "\n")
+	switch {
+	case f.seen == "":
+		return false, quiet
+	case before == "":
+		f.seenAt = time.Now()
+	}
+	moreFailures := found.running && len(found.comments) == 0
+	return f.seen == before && !moreFailures || time.Since(f.seenAt) > patience*f.interval(), pending
+}
+
+func (f *following) begin(ctx context.Context, exchange state.Exchange, words string, keys ...string) error {
+	if f.record.Following.Exchanges >= maxExchanges {
+		return giveUp(fmt.Sprintf("it has had %d answers, the limit for one command", maxExchanges))
+	}
+	f.seen, exchange.Message.Command = "", newCommand()
+	return f.give(ctx, exchange.Message.Command, words, run.Heard{Exchange: exchange, Keys: keys})
+}
+
+// conflicts asks git, because the hosts work it out in the background and may give an old answer.
+func (f *following) conflicts(ctx context.Context) (bool, error) {
+	base, tip := f.link.baseTip(), f.branch().tip
+	if base == "" || f.merges == [2]git.Hash{base, tip} {
+		return false, nil
+	}
+	common, err := f.link.Repo.MergeBase(ctx, base, tip)
+	if err != nil {
+		return false, err
+	}
+	merged, _, err := f.link.merge(ctx, common, base, tip)
+	if merged != "" {
+		f.merges = [2]git.Hash{base, tip}
+	}
+	return merged == "", err
+}
+
+func (f *following) gather(ctx context.Context, withChecks bool) (found news, err error) {
+	found.commit = f.branch().tip
+	found.all, err = f.host.Comments(ctx, f.request.Number)
+	if err != nil {
+		return found, err
+	}
+	for _, comment := range found.all {
+		if comment.Settled || isAnswer(comment) || len(found.comments) == maxComments ||
+			f.view.Heard(f.Run, comment.Key) {
+			continue
+		}
+		obeyed, err := f.writers.mayWrite(ctx, comment.Author)
+		if err != nil {
+			return found, err
+		}
+		if obeyed {
+			found.comments = append(found.comments, comment)
+		}
+	}
+	if !withChecks {
+		return found, nil
+	}
+	checks, err := f.host.Checks(ctx, f.request.Number, string(found.commit))
+	for _, check := range checks {
+		found.running = found.running || check.Pending
+		if !check.Pending && !f.view.Heard(f.Run, checkKey(found.commit, check)) {
+			found.failed = append(found.failed, check)
+		}
+	}
+	return found, err
+}
+
+func (n news) exchange() state.Exchange {
+	exchange := state.Exchange{Message: state.Message{Feedback: true}, Prompted: len(n.comments) > 0}
+	var authors, checks, about []string
+	for _, comment := range n.comments {
+		authors = appendNew(authors, nameOf(comment.Author))
+		exchange.Threads = appendNew(exchange.Threads, state.Thread(comment.Thread))
+	}
+	for _, check := range n.failed {
+		checks = appendNew(checks, state.Brief(check.Name, 80))
+		exchange.Threads = appendNew(exchange.Threads, "")
+	}
+	if len(authors) > 0 {
+		about = append(about, state.Count(len(n.comments), "comment")+" by "+text.List(authors))
+	}
+	if len(checks) > 0 {
+		about = append(about, "the failure of "+text.List(checks))
+	}
+	exchange.About = strings.Join(about, " and ")
+	return exchange
+}
+
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
