@@ -2,9 +2,11 @@ package main
 
 import (
 	"bufio"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/cookiejar"
 	"strings"
 	"syscall"
 	"time"
@@ -16,19 +18,23 @@ func (f *fixture) ui(dir string) (request func(method, path, body string), end f
 	out := bufio.NewReader(must(cmd.StdoutPipe()))
 	check(cmd.Start())
 	origin, token, _ := strings.Cut(strings.TrimSpace(must(out.ReadString('\n'))), "/?token=")
-	request = func(method, path, body string) {
+	client := &http.Client{Jar: must(cookiejar.New(nil))}
+	key := token
+	ask := func(method, path, body string) []byte {
 		r := must(http.NewRequest(method, origin+path, strings.NewReader(body)))
-		r.Header = http.Header{"Authorization": {"Bearer " + token}, "Origin": {origin},
+		r.Header = http.Header{"Authorization": {"Bearer " + key}, "Origin": {origin},
 			"Content-Type": {"application/json"}}
-		response, err := http.DefaultClient.Do(r)
+		response, err := client.Do(r)
 		check(err)
 		defer response.Body.Close()
 		answer := must(io.ReadAll(response.Body))
 		if response.StatusCode != http.StatusOK {
 			check(fmt.Errorf("%s: %s", path, answer))
 		}
+		return answer
 	}
-	return request, func() {
+	check(json.Unmarshal(ask(http.MethodPost, "/api/session", ""), &key))
+	return func(method, path, body string) { ask(method, path, body) }, func() {
 		check(cmd.Process.Signal(syscall.SIGTERM))
 		_ = cmd.Wait()
 	}

@@ -3,10 +3,14 @@ package main
 import (
 	"context"
 	"errors"
+	"os"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
 
 	"github.com/autosure/autosure/harness"
 	"github.com/autosure/autosure/harness/web"
@@ -18,8 +22,8 @@ func uiCommand(e *env) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "ui",
 		Short: "Serve a web page to watch and steer runs, and to review proposals",
-		Long: `Prints the page's address on stdout. The address holds a token that can start commands, so keep it
-out of files that an agent can read. While no watcher runs, this process is the watcher.`,
+		Long: `Prints the page's address on stdout. The address works once, in one browser; press Enter for another.
+While no watcher runs, this process is the watcher.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			project, err := e.open()
@@ -34,12 +38,10 @@ out of files that an agent can read. While no watcher runs, this process is the 
 				return err
 			}
 			if !server.Loopback() {
-				e.warn("Other machines can reach this page, and its token travels unencrypted. " +
+				e.warn("Other machines can reach this page, and its secrets travel unencrypted. " +
 					"An SSH tunnel to loopback is safer.")
 			}
-			e.say(server.URL())
-			e.warn("Open it in a private window: the address can start commands, " +
-				"and agents can read a browser's history.")
+			e.say(server.NewAddress())
 			screen := newScreen(e.err, true)
 			defer screen.close()
 			ctx, stop := context.WithCancel(command.Context())
@@ -47,11 +49,36 @@ out of files that an agent can read. While no watcher runs, this process is the 
 			defer watcher.Wait()
 			defer stop()
 			watcher.Go(func() { standIn(ctx, project, screen) })
+			if keyboard, ok := e.in.(*os.File); ok && term.IsTerminal(int(keyboard.Fd())) {
+				e.warn("The address works once. Press Enter for another.")
+				watcher.Go(func() { onEnter(ctx, keyboard, func() { e.say(server.NewAddress()) }) })
+			}
 			return server.Serve(ctx)
 		},
 	}
 	command.Flags().StringVar(&addr, "addr", "127.0.0.1:0", "the `HOST:PORT` to listen on; port 0 takes any free one")
 	return command
+}
+
+// onEnter calls act for each line that is typed, until ctx ends. It reads only while this process is
+// in the foreground and a line waits, because a read from the background would suspend it with its runs.
+func onEnter(ctx context.Context, keyboard *os.File, act func()) {
+	const pause = 200 * time.Millisecond
+	fd := int(keyboard.Fd())
+	for line := make([]byte, 4096); ctx.Err() == nil; {
+		ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, int(pause.Milliseconds()))
+		if ready <= 0 {
+			continue
+		}
+		if group, err := unix.IoctlGetInt(fd, unix.TIOCGPGRP); err == nil && int32(group) != int32(syscall.Getpgrp()) {
+			time.Sleep(pause)
+			continue
+		}
+		if _, err := keyboard.Read(line); err != nil {
+			return
+		}
+		act()
+	}
 }
 
 // standIn is the watcher whenever no other process is, until ctx ends. The page can still be read

@@ -22,8 +22,7 @@ import (
 //go:embed assets
 var assets embed.FS
 
-// Styles and scripts are part of the document, so that no request goes without the token. The
-// content security policy admits them by their hashes.
+// Styles and scripts are part of the document. The content security policy admits them by their hashes.
 var (
 	pageStyle   = sync.OnceValue(func() string { return join("assets/*.css") })
 	reportStyle = sync.OnceValue(func() string { return join("assets/base.css") + join("assets/story.css") })
@@ -77,8 +76,9 @@ func views(language templates.Language) *template.Template {
 func parseViews(language templates.Language) *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"t": language.Say, "n": language.Count, "word": language.Word,
-		"lang":  func() templates.Language { return language },
-		"plain": text.Plain, "line": text.Line, "span": span, "tokens": tokens, "agents": agent.Names,
+		"proposalTitle": func(p state.Proposal) string { return proposalTitle(p, language) },
+		"lang":          func() templates.Language { return language },
+		"plain":         text.Plain, "line": text.Line, "span": span, "tokens": tokens, "agents": agent.Names,
 		"clock": func(t time.Time) string { return state.Clock(t, time.Now()) },
 	}).ParseFS(assets, "assets/*.html"))
 }

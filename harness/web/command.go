@@ -1,105 +1,150 @@
 package web
 
 import (
-	"context"
+	"cmp"
+	"crypto/rand"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"net/http"
-	"strconv"
+	"regexp"
 	"strings"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/autosure/autosure/harness/inbox"
-	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
 
-// replyLimit is how long the page waits for a reply before it says that the command waits.
-const replyLimit = 10 * time.Second
+// replyLimit is how long a request waits for a reply. After that, the page lists the command as waiting.
+const replyLimit = 3 * time.Second
 
-// form is what the page can send, and the command file that it becomes. It has no trust setting.
-type form struct {
-	Command  inbox.Verb `json:"command" toml:"command"`
-	Run      string     `json:"run" toml:"run,omitempty"`
-	Proposal string     `json:"proposal" toml:"proposal,omitempty"`
-	Text     string     `json:"text" toml:"text,omitempty"`
-
-	Goal     string  `json:"goal" toml:"goal,omitempty"`
-	Rounds   string  `json:"rounds" toml:"rounds,omitempty"`
-	Verify   string  `json:"verify" toml:"verify,omitempty"`
-	Until    string  `json:"until" toml:"until,omitempty"`
-	Metric   string  `json:"metric" toml:"metric,omitempty"`
-	Minimize bool    `json:"minimize" toml:"minimize,omitempty"`
-	Maximize bool    `json:"maximize" toml:"maximize,omitempty"`
-	Agent    string  `json:"agent" toml:"agent,omitempty"`
-	AgentCmd string  `json:"agent_cmd" toml:"agent_cmd,omitempty"`
-	MaxCost  float64 `json:"max_cost" toml:"max_cost,omitempty"`
-	MaxTime  string  `json:"max_time" toml:"max_time,omitempty"`
-}
-
-// answer is a command's reply. Waiting says that there is none yet.
+// answer is a command's reply. Waiting says that there is none yet, and Field names the part of a form at fault.
 type answer struct {
-	inbox.Reply
-	Waiting bool `json:"waiting"`
+	OK      bool   `json:"ok"`
+	Message string `json:"message"`
+	Run     string `json:"run"`
+	Waiting bool   `json:"waiting"`
+	Field   string `json:"field,omitempty"`
 }
 
-// file gives the command file. The capsule's buttons send what a person would type. Whatever holds
-// typed text is TOML, in which no text can be read as a command.
-func (f form) file() (data []byte, ext string, err error) {
-	switch f {
-	case form{Command: inbox.Stop}, form{Command: inbox.Status}, form{Command: inbox.Resume}:
-		return []byte("/autosure " + f.Command), "txt", nil
-	case form{Command: inbox.Continue}:
-		return []byte("/autosure"), "txt", nil
-	case form{Command: inbox.Continue, Rounds: f.Rounds}:
-		if n, err := strconv.Atoi(f.Rounds); err == nil {
-			return fmt.Appendf(nil, "/autosure %d", n), "txt", nil
-		}
-	}
-	data, err = toml.Marshal(f)
-	return data, "toml", err
-}
+var idPattern = regexp.MustCompile(`^[a-z0-9-]{8,64}$`)
 
-func (s *Server) serveCommand(w http.ResponseWriter, r *http.Request) error {
-	var f form
+func readForm(w http.ResponseWriter, r *http.Request) (f form, err error) {
 	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, inbox.MaxSize))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&f); err != nil {
-		return fault.Usage("nothing was sent, because the form could not be read (its limit is 1 MiB): " +
+		return f, fault.Usage("nothing was sent, because the form could not be read (its limit is 1 MiB): " +
 			text.Line(err.Error(), 200))
 	}
-	data, ext, err := f.file()
+	f.ID = cmp.Or(f.ID, strings.ToLower(rand.Text()))
+	if !idPattern.MatchString(f.ID) {
+		return f, fault.Usage("nothing was sent, because an id is 8 to 64 small letters, digits and dashes")
+	}
+	return f, nil
+}
+
+func (f form) receipt() receipt {
+	return receipt{
+		Name: inbox.SentName(f.ID, "toml"), Verb: f.Command, Target: f.Run + f.Proposal, Round: f.Round,
+		Text: f.Text + f.Goal, When: time.Now(), Waiting: true, direct: f.direct(),
+	}
+}
+
+// file gives the command file. A mistake is told at once, and without the name of a file that the person never saw.
+func (f form) file() ([]byte, error) {
+	data, err := toml.Marshal(f)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := inbox.Parse("form.toml", data); err != nil {
+		if _, why, found := strings.Cut(err.Error(), ": "); found {
+			return nil, fault.Usage(why)
+		}
+		return nil, err
+	}
+	return data, nil
+}
+
+func (s *Server) serveCommand(w http.ResponseWriter, r *http.Request) error {
+	f, err := readForm(w, r)
 	if err != nil {
 		return err
 	}
-	// A mistake in the form is told at once, and without the name of a file that the person never saw.
-	if _, err := inbox.Parse("form."+ext, data); err != nil {
-		_, why, found := strings.Cut(err.Error(), ": ")
-		if !found {
+	if field, advice := f.mistake(); field != "" {
+		return writeJSON(w, answer{Field: field, Message: s.languageOf(r).Say(advice)})
+	}
+	sent := f.receipt()
+	err = s.receipts.once(sent, func() error {
+		if f.direct() {
+			language := s.languageOf(r)
+			s.jobs.Go(func() { s.carryOut(f, sent.Name, language) })
+			return nil
+		}
+		data, err := f.file()
+		if err != nil {
 			return err
 		}
-		return fault.Usage(why)
-	}
-	box, err := inbox.Open(s.project.Repo.Root, nil)
+		return s.receipts.box.DropAs(sent.Name, data)
+	})
 	if err != nil {
 		return err
 	}
-	name, err := box.Drop(data, ext)
+	return s.reply(w, r, sent.Name)
+}
+
+// serveSettle tells a page that got no answer what became of its command. One that has not arrived
+// is refused from now on, so that "it was not sent" stays true.
+func (s *Server) serveSettle(w http.ResponseWriter, r *http.Request) error {
+	f, err := readForm(w, r)
 	if err != nil {
 		return err
 	}
-	patience, cancel := context.WithTimeout(r.Context(), replyLimit)
-	defer cancel()
-	reply, err := box.Await(patience, name)
-	if errors.Is(err, context.DeadlineExceeded) {
-		words := s.languageOf(r).Say("No reply yet. The command waits in") + " " + state.Folder + "inbox/" + name
-		return writeJSON(w, answer{inbox.Reply{OK: true, Message: words}, true})
-	} else if err != nil {
+	lost, news := f.receipt(), "It was not sent, and nothing changed. Send it again if you still want it."
+	if f.direct() && r.URL.Query().Get("server") != s.instance {
+		news = "autosure ui ended meanwhile, so this may be unfinished. It is safe to do it again."
+	}
+	lost.Waiting, lost.Reply.Message = false, s.languageOf(r).Say(news)
+	if err := s.receipts.once(lost, func() error { return nil }); err != nil {
 		return err
 	}
-	return writeJSON(w, answer{Reply: reply})
+	// The person may be away by now, so the outcome stays on the page until they dismiss it.
+	s.receipts.change(lost.Name, func(r *receipt) { r.Told = false })
+	return writeJSON(w, s.answerOf(r, s.receipts.get(lost.Name)))
+}
+
+// reply waits a while for a command's outcome.
+func (s *Server) reply(w http.ResponseWriter, r *http.Request, name string) error {
+	began, sent := time.Now(), s.receipts.get(name)
+	for ; sent.Waiting && time.Since(began) < replyLimit; sent = s.receipts.get(name) {
+		select {
+		case <-r.Context().Done():
+			return r.Context().Err()
+		case <-time.After(min(time.Millisecond+time.Since(began)/16, lookEvery)):
+		}
+	}
+	// What a direct action says, such as a pull request's address, must not fade away.
+	if !sent.Waiting && !sent.direct {
+		s.receipts.change(name, func(r *receipt) { r.Told = true })
+	}
+	return writeJSON(w, s.answerOf(r, sent))
+}
+
+func (s *Server) answerOf(r *http.Request, sent receipt) answer {
+	a := answer{OK: sent.Waiting || sent.Reply.OK, Waiting: sent.Waiting, Run: sent.Reply.Run}
+	switch {
+	case sent.direct, sent.Verb == inbox.Propose && a.OK: // the page shows how these go
+	case sent.Verb == inbox.Run && !a.OK:
+		a.Field, a.Message = inFormsWords(sent.Reply.Message, s.languageOf(r))
+	default:
+		a.Message = sent.Reply.Message
+	}
+	return a
+}
+
+// serveDismiss takes an outcome off the page.
+func (s *Server) serveDismiss(w http.ResponseWriter, r *http.Request) error {
+	s.receipts.change(r.URL.Query().Get("name"), func(r *receipt) { r.Told = !r.Waiting })
+	w.WriteHeader(http.StatusNoContent)
+	return nil
 }

@@ -1,8 +1,6 @@
 package web
 
 import (
-	"cmp"
-	"crypto/subtle"
 	"net"
 	"net/http"
 	"net/netip"
@@ -12,12 +10,8 @@ import (
 	"strings"
 )
 
-// guard lets through only requests that hold the token and come from the page itself.
-//
-// The token travels in the address and then in a header. It is never a cookie, which every other
-// port of the same host would be sent.
+// guard lets through only requests that are meant for this server and come from the page itself.
 type guard struct {
-	token string
 	// name is the host as the person gave it.
 	name  string
 	bound netip.AddrPort
@@ -52,14 +46,11 @@ func (g guard) wrap(next http.Handler) http.Handler {
 }
 
 func (g guard) refusal(r *http.Request) string {
-	token := cmp.Or(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), r.URL.Query().Get("token"))
 	switch origin := r.Header.Get("Origin"); {
 	case !g.answersTo(r.Host):
 		return "This page does not answer to that host name. Open the address that autosure ui printed."
 	case origin != "" && origin != "http://"+r.Host:
 		return "Only the page itself may send requests."
-	case subtle.ConstantTimeCompare([]byte(token), []byte(g.token)) != 1:
-		return "The token is missing or out of date. Open the whole address that autosure ui printed."
 	}
 	return ""
 }

@@ -11,94 +11,104 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/autosure/autosure/harness"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/templates"
 )
 
+// A request for the page waits for news. It looks every lookEvery, and answers after holdLimit
+// without any, so that the page can tell silence from a stall.
 const (
-	// A request for the page waits for news. It looks every lookEvery, and answers after holdLimit without any.
 	lookEvery = 20 * time.Millisecond
-	holdLimit = 15 * time.Second
-	// listedRuns is how many runs the page lists until the person asks for more.
-	listedRuns = 10
+	holdLimit = 7 * time.Second
 )
 
 // update is the page as it stands. Regions maps the ids of elements to their HTML.
 type update struct {
 	Version string `json:"version"`
-	Now     int64  `json:"now"`
+	// Server changes when autosure ui is started again.
+	Server string `json:"server"`
+	Now    int64  `json:"now"`
 	// Took is the milliseconds that the server worked on this update. The page paces its requests by it.
-	Took    int64             `json:"took"`
-	Title   string            `json:"title"`
-	Dot     string            `json:"dot"`
-	Regions map[string]string `json:"regions"`
-	// Run and Stop name the run in view, unless a command or a stop that names none is meant for it.
+	Took     int64             `json:"took"`
+	Title    string            `json:"title"`
+	Dot      string            `json:"dot"`
+	Regions  map[string]string `json:"regions"`
+	Defaults map[string]string `json:"defaults"`
+	// Pin names what is in view. The page asks for just that from then on, whatever arrives or ends.
+	Pin map[string]string `json:"pin"`
+	// Run is the one that the message box is for.
 	Run  state.ID `json:"run"`
-	Stop state.ID `json:"stop"`
+	Live bool     `json:"live"`
 }
 
 // page is what the templates of the regions are given.
 type page struct {
-	Runs     []listedRun
-	MoreRuns bool
-	// Focus is the run that the dot speaks of: the latest at work, or else the latest.
-	Focus   *listedRun
+	runList
+	Project string
+	// Subject is the run that the capsule and the message box act on: the one that is in view, or was last.
+	Subject *listedRun
 	Paused  bool
-	Pending int
+	Sent    []receipt
+	Run     *runView
+	Round   *roundView
+
 	// Learning selects the proposals instead of the runs.
 	Learning  bool
+	Pending   int
 	Proposals []state.Proposal
-	Run       *runView
-	Review    *reviewView
+	Proposal  *proposalView
+	Search    harness.Search
+
 	// Problem says why what was asked for cannot be shown.
 	Problem string
-}
-
-// listedRun is a run whose Ending is its standing now.
-type listedRun struct {
-	state.Run
-	Until time.Time
-}
-
-// Live reports whether a process is at work on the run.
-func (r listedRun) Live() bool { return r.Status == state.Running || r.Status == state.Waiting }
-
-// Dot is the capsule's colour for the run.
-func (r listedRun) Dot() string {
-	switch r.Status {
-	case state.Running, state.Waiting:
-		return string(r.Status)
-	case state.Failed, state.Blocked, state.Interrupted:
-		return "error"
-	}
-	return "idle"
 }
 
 // Dot is the capsule's colour.
 func (p page) Dot() string {
 	switch {
-	case p.Paused:
+	case p.Paused, len(p.Needy) > 0:
 		return "error"
 	case p.Focus == nil:
 		return "idle"
+	case p.Focus.Live():
+		return string(p.Focus.Status)
+	case p.Focus.Status == state.Failed:
+		return "error"
 	}
-	return p.Focus.Dot()
+	return "idle"
 }
 
-// Subject is the run that the capsule's buttons and the message box act on: the one in view.
-func (p page) Subject() *listedRun {
-	if p.Run != nil {
-		return &p.Run.Record
+// State is the catalogue's key for the words beside the dot.
+func (p page) State() string {
+	switch {
+	case p.Paused:
+		return "paused"
+	case len(p.Needy) > 0:
+		return "Needs you"
+	case p.Dot() == "idle":
+		return "idle"
 	}
-	return p.Focus
+	return string(p.Focus.Status)
 }
 
+// ToStop is the run that Stop names and stops: the subject if it has work left, or else the latest at work.
+func (p page) ToStop() *listedRun {
+	switch {
+	case p.Subject != nil && p.Subject.Active():
+		return p.Subject
+	case p.Focus != nil && p.Focus.Live():
+		return p.Focus
+	}
+	return nil
+}
+
+// serveShell needs no session, so it tells nothing of the project.
 func (s *Server) serveShell(w http.ResponseWriter, r *http.Request) error {
 	return writeHTML(w, s.languageOf(r), "shell", struct {
-		Project string
-		Style   template.CSS
-		Script  template.JS
-	}{filepath.Base(s.project.Repo.Root), template.CSS(pageStyle()), template.JS(pageScript())})
+		Style  template.CSS
+		Script template.JS
+	}{template.CSS(pageStyle()), template.JS(pageScript())})
 }
 
 func (s *Server) servePage(w http.ResponseWriter, r *http.Request) error {
@@ -108,22 +118,25 @@ func (s *Server) servePage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	began := time.Now()
-	p, err := s.load(view, query, words)
+	p, err := s.load(r.Context(), view, query, words)
 	if err != nil {
 		return err
 	}
-	u := update{Version: version, Title: "autosure", Dot: p.Dot(), Regions: map[string]string{}}
-	if p.Focus != nil {
-		u.Title = words.Word(string(p.Focus.Status)) + " · " + string(p.Focus.ID) + " · autosure"
+	cfg, _ := s.project.Config() // A mistake there is told in the reply to a command.
+	u := update{
+		Version: version, Server: s.instance, Title: words.Say(p.State()) + " · " + p.Project + " · autosure",
+		Dot: p.Dot(), Regions: map[string]string{}, Defaults: defaultsOf(cfg.Run), Pin: map[string]string{},
 	}
-	if subject := p.Subject(); subject != nil && subject.ID != p.Runs[0].ID {
-		// Beside a run that has ended, Stop still stops what is at work.
-		u.Run = subject.ID
-		if subject.Live() && subject.ID != p.Focus.ID {
-			u.Stop = subject.ID
-		}
+	if p.Subject != nil {
+		u.Run, u.Live = p.Subject.ID, p.Subject.Live()
 	}
-	for _, region := range []string{"tabs", "side", "main", "state", "standing"} {
+	if p.Run != nil {
+		u.Pin["run"], u.Pin["tab"] = string(p.Run.Record.ID), p.Run.Tab
+	}
+	if p.Proposal != nil {
+		u.Pin["proposal"] = p.Proposal.ID
+	}
+	for _, region := range []string{"project", "tabs", "side", "main", "state", "controls", "sent", "round"} {
 		u.Regions[region], err = render(words, region, p)
 		if err != nil {
 			return err
@@ -133,18 +146,22 @@ func (s *Server) servePage(w http.ResponseWriter, r *http.Request) error {
 	return writeJSON(w, u)
 }
 
-// awaitNews returns once the journal, or what the hosts are doing, differs from the version seen.
+// awaitNews returns once the journal, or what is going on outside it, differs from the version seen.
 func (s *Server) awaitNews(ctx context.Context, seen string) (state.View, string, error) {
 	home := s.project.Home
 	for deadline := time.Now().Add(holdLimit); ; {
-		view, err := s.project.Journal.View()
+		// Receipts come first: what a finished command has changed is then in the view.
 		sum := sha256.New()
+		search := harness.LatestSearch(home)
+		fmt.Fprint(sum, s.receipts.collect(), search.Pending, search.Ended.UnixNano())
+		view, err := s.project.Journal.View()
 		fmt.Fprint(sum, view.Commit)
 		for _, id := range home.Unfinished() {
 			live := home.Live(id)
 			fmt.Fprint(sum, id, home.RunLock(id).Held(), live.Slots, live.Usage.String())
 		}
-		if version := fmt.Sprintf("%.8x", sum.Sum(nil)); err != nil || version != seen || time.Now().After(deadline) {
+		version := fmt.Sprintf("%.8x", sum.Sum(nil))
+		if err != nil || version != seen || time.Now().After(deadline) {
 			return view, version, err
 		}
 		select {
@@ -155,61 +172,54 @@ func (s *Server) awaitNews(ctx context.Context, seen string) (state.View, string
 	}
 }
 
-func (s *Server) load(view state.View, query url.Values, language templates.Language) (p page, err error) {
+func (s *Server) load(
+	ctx context.Context, view state.View, query url.Values, language templates.Language,
+) (p page, err error) {
 	watcher, err := view.Watcher(s.project.Home)
 	if err != nil {
 		return p, err
 	}
+	p.Project, p.Sent = filepath.Base(s.project.Repo.Root), s.receipts.untold()
 	p.Paused, p.Learning = watcher.Paused(), query.Has("proposal")
-	if err = s.listRuns(&p, view, query.Has("more")); err != nil {
-		return p, err
-	}
-	p.Proposals, p.Pending, err = s.proposals.list(s.project.Repo, view)
+	p.runList, err = s.listRuns(view, query.Has("more"), state.ID(query.Get("run")))
 	if err != nil {
 		return p, err
 	}
-	switch {
-	case p.Learning && len(p.Proposals) > 0:
-		p.Review, err = s.loadReview(cmp.Or(query.Get("proposal"), p.Proposals[0].ID))
-	case !p.Learning && p.Focus != nil:
-		p.Run, err = s.loadRun(view, cmp.Or(query.Get("run"), string(p.Focus.ID)), query, language)
-	}
-	// One run that is missing or damaged leaves the capsule and the lists in working order.
+	p.Proposals, p.Pending, err = s.listProposals(view)
 	if err != nil {
+		return p, err
+	}
+	// One run that is missing or damaged leaves Stop and the lists in working order.
+	if err := s.loadMain(ctx, &p, view, query, language); err != nil {
 		p.Problem = state.Opening(err.Error(), 2000)
 	}
 	return p, nil
 }
 
-func (s *Server) listRuns(p *page, view state.View, more bool) error {
-	ids, err := view.Recent()
-	if err != nil {
-		return err
-	}
-	hosted := map[state.ID]bool{}
-	for _, id := range s.project.Home.Unfinished() {
-		hosted[id] = true
-	}
-	for i, id := range ids {
-		if i >= listedRuns && !more && !hosted[id] {
-			p.MoreRuns = true
-			continue
-		}
-		run, err := view.Run(id)
+// loadMain adds the run or the proposal that is asked for.
+func (s *Server) loadMain(
+	ctx context.Context, p *page, view state.View, query url.Values, language templates.Language,
+) (err error) {
+	if p.Focus != nil {
+		run, err := view.Find(cmp.Or(query.Get("run"), string(p.Focus.ID)))
 		if err != nil {
 			return err
 		}
-		listed := s.standing(run)
-		p.Runs = append(p.Runs, listed)
-		if p.Focus == nil || listed.Live() && !p.Focus.Live() {
-			p.Focus = &listed
-		}
+		p.Subject = new(s.standing(run))
 	}
-	return nil
-}
-
-func (s *Server) standing(run state.Run) (listed listedRun) {
-	listed.Run = run
-	listed.Ending, listed.Until = s.project.Home.Standing(run, time.Now())
-	return listed
+	if p.Learning {
+		p.Search = harness.LatestSearch(s.project.Home)
+		if len(p.Proposals) > 0 {
+			p.Proposal, err = s.loadProposal(ctx, cmp.Or(query.Get("proposal"), p.Proposals[0].ID))
+		}
+		return err
+	}
+	if p.Subject == nil {
+		return nil
+	}
+	p.Run, err = s.loadRun(ctx, view, *p.Subject, query, language)
+	if err == nil && query.Has("round") {
+		p.Round = s.loadRound(view, p.Run, query.Get("round"))
+	}
+	return err
 }

@@ -1,30 +1,29 @@
 package web
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"slices"
-	"strings"
-	"sync"
 
+	"github.com/autosure/autosure/harness/checkout"
 	"github.com/autosure/autosure/harness/learn"
 	"github.com/autosure/autosure/state"
-	"github.com/autosure/autosure/state/git"
+	"github.com/autosure/autosure/templates"
 )
 
-// proposalCache reads the proposals again only when one has changed, and not at each round.
-type proposalCache struct {
-	mu      sync.Mutex
-	folders []git.Entry
-	all     []state.Proposal
-}
-
-// list gives the proposals, those that wait first, and counts those.
-func (c *proposalCache) list(repo *git.Repo, view state.View) ([]state.Proposal, int, error) {
-	recorded, err := c.recorded(view)
+// listProposals gives the proposals, those that wait first, and counts those.
+func (s *Server) listProposals(view state.View) ([]state.Proposal, int, error) {
+	// They are read again only when one has changed, and not at each round.
+	folders, err := view.List("proposals")
 	if err != nil {
 		return nil, 0, err
 	}
-	all, err := learn.OnBranch(repo, recorded)
+	recorded, err := s.proposals.get(fmt.Sprint(folders), view.Proposals)
+	if err != nil {
+		return nil, 0, err
+	}
+	all, err := learn.OnBranch(s.project.Repo, recorded)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -33,74 +32,41 @@ func (c *proposalCache) list(repo *git.Repo, view state.View) ([]state.Proposal,
 	return slices.Concat(pending, slices.DeleteFunc(all, waits)), len(pending), nil
 }
 
-func (c *proposalCache) recorded(view state.View) ([]state.Proposal, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	folders, err := view.List("proposals")
-	if err != nil || slices.Equal(folders, c.folders) {
-		return c.all, err
-	}
-	all, err := view.Proposals()
-	if err == nil {
-		c.folders, c.all = folders, all
-	}
-	return all, err
-}
-
-// reviewView is a proposal's review, in the sections of its text form.
-type reviewView struct {
+// proposalView is a proposal's review.
+type proposalView struct {
 	state.Proposal
-	Title, Standing string
-	Sections        []section
+	background
+	Standing string
+	// Target is the branch that an approval commits to. It is empty while none is checked out that could take it.
+	Target string
 }
 
-// section is a heading of a review with the facts below it.
-type section struct {
-	fact
-	Facts []fact
-}
-
-type fact struct{ Label, Value string }
-
-func (s *Server) loadReview(id string) (*reviewView, error) {
+func (s *Server) loadProposal(ctx context.Context, id string) (*proposalView, error) {
 	p, err := learn.Find(s.project, id)
 	if err != nil {
 		return nil, err
 	}
-	sections := sectionsOf(learn.LocalReview(s.project.Repo, p))
-	return &reviewView{Proposal: p, Title: learn.Title(p), Standing: learn.Standing(p), Sections: sections}, nil
+	v := &proposalView{Proposal: p, Standing: learn.Standing(p)}
+	v.background, err = s.backgrounds.get(p.ID+p.Commit, func() (background, error) {
+		return backgroundOf(s.project.Repo, p)
+	})
+	if err != nil {
+		return nil, err
+	}
+	branch, err := s.branch(ctx)
+	if branch != "" && checkout.UsersBranch("refs/heads/"+branch) {
+		v.Target = branch
+	}
+	return v, err
 }
 
-// sectionsOf reads a review's lines. The files that it lists are left to the diff.
-func sectionsOf(review string) []section {
-	sections := []section{{}}
-	for line := range strings.SplitSeq(review, "\n") {
-		item, listed := strings.CutPrefix(line, "- ")
-		label, value, _ := strings.Cut(item, ": ")
-		switch last := &sections[len(sections)-1]; {
-		case line == "", strings.HasPrefix(line, "## "):
-		case strings.HasPrefix(line, "  |"):
-			return sections[:len(sections)-1]
-		case listed:
-			last.Facts = append(last.Facts, fact{label, value})
-		default:
-			sections = append(sections, section{fact: fact{strings.TrimSuffix(label, ":"), value}})
-		}
+// proposalTitle tells a proposal from others. Lines for one document differ only in their words.
+func proposalTitle(p state.Proposal, language templates.Language) string {
+	switch {
+	case p.AddsLine():
+		return cmp.Or(p.Text, language.Say("Add a line to {file}", "{file}", p.Document))
+	case p.Replaces != "":
+		return language.Say("Upgrade the skill {name}", "{name}", p.Name)
 	}
-	return sections
-}
-
-func (s *Server) proposalEnds(id string) (from, to git.Hash, err error) {
-	p, err := learn.Find(s.project, id)
-	if err != nil {
-		return "", "", err
-	}
-	commit, err := s.project.Repo.ReadCommit(git.Hash(p.Commit))
-	if err != nil {
-		return "", "", fmt.Errorf("this clone lacks %s; review it where it was proposed: %w", p.Branch, err)
-	}
-	if len(commit.Parents) > 0 {
-		from = commit.Parents[0]
-	}
-	return from, git.Hash(p.Commit), nil
+	return language.Say("Add the skill {name}", "{name}", p.Name)
 }

@@ -1,106 +1,163 @@
 package web
 
 import (
+	"cmp"
+	"context"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/autosure/autosure/harness/report"
 	"github.com/autosure/autosure/state"
-	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/templates"
 )
 
 const (
-	roundsPerPage = 25
 	shownNotes    = 6
-	shownItems    = 40
+	shownItems    = 200
+	shownMessages = 10
+)
+
+// The two views of a run.
+const (
+	reviewTab   = "review"
+	progressTab = "progress"
 )
 
 // runView is a run's story, with what only the live page shows.
 type runView struct {
 	story
 	Record listedRun
-	Now    []state.Activity
-	Notes  []state.Note
-	// Items are the first of a batch's tasks that are not done.
-	Items []state.Item
-	// Show is "kept", "reverted", or empty for all rounds, of which Rows is one page.
-	Show string
-	Rows []row
-	// The page holds the rounds First to Last. Older and Newer are the Last of its neighbours, or zero.
-	First, Last, Older, Newer int
+	Tab    string
+	// Review is set on the review tab, and Listing on the other.
+	Review  *reviewView
+	Listing roundList
+
+	Now []state.Activity
+	// Queue holds the first of the messages and amendments that wait for their turn.
+	Queue []queued
+	// Answer is the latest round, if it answers a person or asks one.
+	Answer     *state.Round
+	Notes      []state.Note
+	AgentNotes string
+	Items      []state.Item
+	Numbers    []number
+}
+
+// queued is a message or an amendment that has yet to get its round.
+type queued struct {
+	state.Amendment
+	Text string
+}
+
+// summaryKey holds all that a summary depends on, so that a turn's progress does not read every round again.
+type summaryKey struct {
+	journal git.Hash
+	run     state.ID
+	ending  state.Ending
 }
 
 func (s *Server) loadRun(
-	view state.View, typed string, query url.Values, language templates.Language,
+	ctx context.Context, view state.View, record listedRun, query url.Values, language templates.Language,
 ) (*runView, error) {
-	run, err := view.Find(typed)
+	run := record.Run
+	summary, err := s.summaries.get(summaryKey{view.Commit, run.ID, run.Ending}, func() (report.Summary, error) {
+		stored, err := view.Run(run.ID)
+		if err != nil {
+			return report.Summary{}, err
+		}
+		return report.Of(s.project, view, stored)
+	})
 	if err != nil {
 		return nil, err
 	}
-	summary, err := report.Of(s.project, view, run)
-	if err != nil {
-		return nil, err
-	}
-	summary.Language = language
 	options, err := view.Options(run.ID)
 	if err != nil {
 		return nil, err
 	}
-	v := &runView{story: story{Summary: summary, Limits: options.Options, Linked: true}, Record: s.standing(run)}
-	if v.Record.Live() {
-		live := s.project.Home.Live(run.ID)
-		v.Now, v.Since = live.Slots, run.Updated.Add(-run.Elapsed.D())
-		v.Seconds = time.Since(v.Since).Round(time.Second).Seconds()
-		if live.Usage.Tokens > v.Usage.Tokens {
-			v.Usage = live.Usage
+	v := &runView{story: story{Summary: summary, Limits: options.Options, Linked: true}, Record: record}
+	v.Language, v.Numbers = language, numbersOf(run.Metric)
+	if record.Live() {
+		v.addLive(s.project.Home.Live(run.ID))
+	}
+	if err := cmp.Or(v.addConversation(view), v.addRecords(view)); err != nil {
+		return nil, err
+	}
+	v.Tab = query.Get("tab")
+	if v.Tab == reviewTab || v.Tab != progressTab && !record.Live() {
+		v.Tab = reviewTab
+		v.Review, err = s.loadReview(ctx, view, v, query)
+		return v, err
+	}
+	v.Tab = progressTab
+	v.Listing, err = s.listRounds(view, v, query.Get("show"), query.Get("upto"))
+	return v, err
+}
+
+func (v *runView) addLive(live state.Live) {
+	// The record's time is as of the host's last commit, which a command may have followed.
+	v.Now, v.Since = live.Slots, cmp.Or(live.Since, time.Now().Add(-v.Record.Elapsed.D()))
+	v.Seconds = time.Since(v.Since).Round(time.Second).Seconds()
+	if live.Usage.Tokens > v.Usage.Tokens {
+		v.Usage = live.Usage
+	}
+}
+
+// addConversation adds what the person has asked and is waiting for, and the answer to what they asked last.
+func (v *runView) addConversation(view state.View) error {
+	run := v.Record
+	for _, message := range run.Messages[:min(len(run.Messages), shownMessages)] {
+		if message.Command == "" {
+			continue
+		}
+		command, err := view.Command(message.Command)
+		if err != nil {
+			return err
+		}
+		v.Queue = append(v.Queue, queued{message.Amendment, command.Text})
+	}
+	latest, err := view.Rounds(run.ID, run.Last, run.Last)
+	for _, round := range latest {
+		asks := run.Reason == state.Question || run.Reason == state.AgentBlocked
+		if asks || round.Asked != "" || round.Amendment.Set() {
+			v.Answer = &round
 		}
 	}
-	v.Notes, err = view.Notes(run, shownNotes)
+	return err
+}
+
+func (v *runView) addRecords(view state.View) (err error) {
+	v.Notes, err = view.Notes(v.Record.Run, shownNotes)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	slices.Reverse(v.Notes)
 	for i, note := range v.Notes {
 		v.Notes[i].Action = strings.TrimSuffix(note.Action, note.Error) // the error is shown by itself
 	}
-	v.Items, err = view.Items(run)
+	v.Items, err = view.Items(v.Record.Run)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	v.Items = slices.DeleteFunc(v.Items, func(item state.Item) bool { return item.Status == state.ItemDone })
+	// In a long plan, the tasks that are done make room.
+	v.Items = slices.DeleteFunc(v.Items, func(item state.Item) bool {
+		return item.Status == state.ItemRemoved || item.Status == state.ItemDone && v.Record.Batch.Size() > shownItems
+	})
 	v.Items = v.Items[:min(len(v.Items), shownItems)]
-	return v, v.listRounds(view, query)
+	v.AgentNotes, err = view.AgentNotes(v.Record.ID)
+	return err
 }
 
-func (v *runView) listRounds(view state.View, query url.Values) error {
-	switch show := query.Get("show"); state.Verdict(show) {
-	case state.Kept:
-		v.Show, v.Rows = show, v.KeptRows()
-		return nil
-	case state.Reverted:
-		v.Show, v.Rows = show, v.RejectedRows()
-		return nil
+// Ending is the run's last message, unless that is only the start of the answer, which is shown whole.
+func (v *runView) Ending() string {
+	quotes := v.Answer != nil && v.Answer.Summary != "" &&
+		strings.Contains(v.Record.Message, state.Opening(v.Answer.Summary, 100))
+	if quotes || v.Record.Live() {
+		return ""
 	}
-	v.Last = v.Record.Last
-	if upTo, err := strconv.Atoi(query.Get("upto")); err == nil {
-		v.Last = min(v.Last, max(upTo, roundsPerPage))
-	}
-	v.First = max(1, v.Last-roundsPerPage+1)
-	v.Older = v.First - 1
-	if v.Last < v.Record.Last {
-		v.Newer = v.Last + roundsPerPage
-	}
-	rounds, err := view.Rounds(v.Record.ID, v.First, v.Last)
-	for _, round := range slices.Backward(rounds) {
-		row := v.row(report.ChangeOf(round), round.Verdict)
-		row.Took = span(round.Took.D())
-		v.Rows = append(v.Rows, row)
-	}
-	return err
+	return v.Message
 }
 
 // Probe is when an open circuit lets the next turn through, unless that time has passed.
@@ -111,9 +168,3 @@ func (v *runView) Probe() (at time.Time) {
 	}
 	return at
 }
-
-// Unlimited reports whether the loop has no round limit.
-func (r listedRun) Unlimited() bool { return r.Loop.Target == config.Unlimited }
-
-// Target is the loop's round limit, or zero.
-func (r listedRun) Target() int { return max(0, int(r.Loop.Target)) }

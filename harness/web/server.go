@@ -12,8 +12,11 @@ import (
 	"io/fs"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
+	"github.com/autosure/autosure/harness/inbox"
+	"github.com/autosure/autosure/harness/report"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
@@ -21,10 +24,22 @@ import (
 
 // Server serves one checkout's page.
 type Server struct {
-	project   *state.Project
-	listener  net.Listener
-	guard     guard
-	proposals proposalCache
+	project  *state.Project
+	listener net.Listener
+	guard    guard
+	access   *access
+	receipts *receipts
+	// instance tells this process from the next one at the same address.
+	instance string
+
+	// life ends the direct actions, which outlast their requests, and jobs waits for them.
+	life context.Context
+	jobs sync.WaitGroup
+
+	summaries   memo[summaryKey, report.Summary]
+	lists       memo[listKey, []state.Round]
+	proposals   memo[string, []state.Proposal]
+	backgrounds memo[string, background]
 }
 
 // Listen opens addr, given as HOST:PORT. An empty host means loopback.
@@ -43,18 +58,23 @@ func Listen(project *state.Project, addr string) (*Server, error) {
 			"or leave it out for any free port", err))
 	}
 	bound := listener.Addr().(*net.TCPAddr).AddrPort()
-	access := guard{token: rand.Text(), name: host, bound: bound}
-	return &Server{project: project, listener: listener, guard: access}, nil
+	box, _ := inbox.Open(project.Repo.Root, nil) // without an inbox the page can still be read, and a command says why
+	return &Server{
+		project: project, listener: listener, guard: guard{name: host, bound: bound},
+		access: newAccess(), receipts: &receipts{box: box}, instance: rand.Text(),
+	}, nil
 }
 
-// URL is the page's address. It holds the token, which exists only in this process.
-func (s *Server) URL() string { return "http://" + s.guard.host() + "/?token=" + s.guard.token }
+// NewAddress gives an address of the page that works once. Its token exists only in this process.
+func (s *Server) NewAddress() string { return s.addressAt(s.guard.host()) }
 
 // Loopback reports whether only this machine can reach the page.
 func (s *Server) Loopback() bool { return s.guard.bound.Addr().IsLoopback() }
 
 // Serve answers requests until ctx ends.
 func (s *Server) Serve(ctx context.Context) error {
+	s.life = ctx
+	defer s.jobs.Wait()
 	server := &http.Server{
 		Handler: s.handler(), BaseContext: func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: 5 * time.Minute,
@@ -67,20 +87,28 @@ func (s *Server) Serve(ctx context.Context) error {
 	return nil
 }
 
+type handler func(http.ResponseWriter, *http.Request) error
+
+func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if err := h(w, r); err != nil {
+		http.Error(w, state.Opening(err.Error(), 2000), statusOf(err))
+	}
+}
+
 func (s *Server) handler() http.Handler {
 	mux := http.NewServeMux()
-	for pattern, serve := range map[string]func(http.ResponseWriter, *http.Request) error{
-		"GET /{$}":          s.serveShell,
+	mux.Handle("GET /{$}", handler(s.serveShell))
+	mux.HandleFunc("POST /api/session", s.access.serveSession)
+	for pattern, serve := range map[string]handler{
 		"GET /api/page":     s.servePage,
-		"GET /api/round":    s.serveRound,
 		"GET /api/diff":     s.serveDiff,
 		"POST /api/command": s.serveCommand,
+		"POST /api/settle":  s.serveSettle,
+		"POST /api/dismiss": s.serveDismiss,
+		"POST /api/aside":   s.serveAside,
+		"POST /api/address": s.serveAddress,
 	} {
-		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			if err := serve(w, r); err != nil {
-				http.Error(w, state.Opening(err.Error(), 2000), statusOf(err))
-			}
-		})
+		mux.Handle(pattern, s.access.require(serve))
 	}
 	return s.guard.wrap(mux)
 }
@@ -95,7 +123,7 @@ func statusOf(err error) int {
 	return http.StatusInternalServerError
 }
 
-func writeJSON[T update | answer](w http.ResponseWriter, document T) error {
+func writeJSON[T update | answer | string](w http.ResponseWriter, document T) error {
 	w.Header().Set("Content-Type", "application/json")
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)

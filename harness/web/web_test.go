@@ -1,13 +1,13 @@
 package web
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"regexp"
 	"runtime"
 	"strings"
@@ -28,7 +28,7 @@ import (
 const hostile = `"><img src=x onerror=alert(1)></title></script>`
 
 // serverOf gives a server whose journal holds one run, with words in every field that foreign text can reach.
-func serverOf(t testing.TB, rounds int, words string) *Server {
+func serverOf(t testing.TB, rounds int, words string) client {
 	t.Helper()
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	project, err := state.OpenProject(testrepo.New(t, nil))
@@ -81,12 +81,20 @@ func serverOf(t testing.TB, rounds int, words string) *Server {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { server.listener.Close() })
-	return server
+	cookie, key, _ := server.access.redeem(server.access.newToken())
+	return client{server, cookie, key}
 }
 
-func (s *Server) ask(method, path, body string, alter func(*http.Request)) *httptest.ResponseRecorder {
+// client is a server with a session on it.
+type client struct {
+	*Server
+	cookie, key string
+}
+
+func (s client) ask(method, path, body string, alter func(*http.Request)) *httptest.ResponseRecorder {
 	request := httptest.NewRequest(method, "http://"+s.guard.host()+path, strings.NewReader(body))
-	request.Header.Set("Authorization", "Bearer "+s.guard.token)
+	request.Header.Set("Authorization", "Bearer "+s.key)
+	request.AddCookie(&http.Cookie{Name: cookieName(request), Value: s.cookie})
 	if alter != nil {
 		alter(request)
 	}
@@ -95,14 +103,14 @@ func (s *Server) ask(method, path, body string, alter func(*http.Request)) *http
 	return response
 }
 
-func (s *Server) main(t testing.TB, query string) string {
+func (s client) main(t testing.TB, query string) string {
 	t.Helper()
 	var u update
 	response := s.ask("GET", "/api/page?"+query, "", nil)
 	if err := json.Unmarshal(response.Body.Bytes(), &u); err != nil {
 		t.Fatal(response.Body)
 	}
-	return u.Regions["side"] + u.Regions["main"]
+	return u.Regions["side"] + u.Regions["main"] + u.Regions["round"]
 }
 
 func TestOnlyThePageIsAnswered(t *testing.T) {
@@ -111,31 +119,33 @@ func TestOnlyThePageIsAnswered(t *testing.T) {
 		t.Error("an empty host is not loopback")
 	}
 	for name, alter := range map[string]func(*http.Request){
-		"no token":       func(r *http.Request) { r.Header.Del("Authorization") },
-		"a wrong token":  func(r *http.Request) { r.Header.Set("Authorization", "Bearer "+s.guard.token[1:]) },
-		"a foreign name": func(r *http.Request) { r.Host = "localhost.example" },
-		"another port":   func(r *http.Request) { r.Header.Set("Origin", "http://127.0.0.1:1") },
-		"no real origin": func(r *http.Request) { r.Header.Set("Origin", "null") },
+		"only the cookie": func(r *http.Request) { r.Header.Del("Authorization") },
+		"only the key":    func(r *http.Request) { r.Header.Del("Cookie") },
+		"a wrong key":     func(r *http.Request) { r.Header.Set("Authorization", "Bearer "+s.key[1:]) },
+		"a foreign name":  func(r *http.Request) { r.Host = "localhost.example" },
+		"another port":    func(r *http.Request) { r.Header.Set("Origin", "http://127.0.0.1:1") },
+		"no real origin":  func(r *http.Request) { r.Header.Set("Origin", "null") },
 	} {
 		for _, target := range []string{
-			"GET /", "GET /api/page", "GET /api/round", "GET /api/diff", "POST /api/command",
+			"GET /api/page", "GET /api/diff", "POST /api/command", "POST /api/settle", "POST /api/dismiss",
+			"POST /api/aside", "POST /api/address", "POST /api/session",
 		} {
 			method, path, _ := strings.Cut(target, " ")
 			got := s.ask(method, path, `{"command":"stop"}`, alter)
-			if got.Code != http.StatusForbidden || strings.Contains(got.Body.String(), s.guard.token) {
+			if got.Code != http.StatusForbidden && got.Code != http.StatusUnauthorized {
 				t.Errorf("%s with %s: %d", target, name, got.Code)
 			}
 		}
 	}
 	for _, body := range []string{
-		`{"command":"run","goal":"g","no_sandbox":true}`, `{"command":"run"}`,
+		`{"command":"run","goal":"g","no_sandbox":true}`, `{"command":"steer"}`, `{"command":"stop","id":"../../../x"}`,
 		`{"command":"steer","text":"` + strings.Repeat("x", inbox.MaxSize) + `"}`,
 	} {
 		if got := s.ask("POST", "/api/command", body, nil); got.Code != http.StatusBadRequest {
 			t.Errorf("%.60s: %d", body, got.Code)
 		}
 	}
-	if dropped, _ := os.ReadDir(s.project.Repo.Root + "/.autosure/inbox"); len(dropped) > 0 {
+	if dropped := s.receipts.box.Unanswered(); len(dropped) > 0 {
 		t.Errorf("refused requests dropped %v", dropped)
 	}
 	got := s.ask("GET", "/", "", func(r *http.Request) { r.Host = "localhost:9" })
@@ -155,28 +165,30 @@ func TestForeignTextStaysText(t *testing.T) {
 		t.Fatal("no report", err)
 	}
 	for name, html := range map[string]string{
-		"run": s.main(t, ""), "reverted": s.main(t, "show=reverted&lang=zh"), "proposal": s.main(t, "proposal="),
-		"round": s.ask("GET", "/api/round?round=1", "", nil).Body.String(), "report": file.String(),
+		"run": s.main(t, ""), "reverted": s.main(t, "tab=progress&show=reverted&lang=zh"),
+		"proposal": s.main(t, "proposal="), "round": s.main(t, "round=1"), "report": file.String(),
 	} {
 		if strings.Contains(html, "<img") || strings.Contains(html, "ZgotmplZ") ||
 			!strings.Contains(html, "&lt;img src=x") {
 			t.Errorf("%s:\n%s", name, html)
 		}
 	}
-	html := s.main(t, "")
+	html := s.main(t, "tab=progress")
 	if !strings.Contains(html, `<progress value="1.25" max="5"`) || !strings.Contains(html, "812k / 2.00M") {
 		t.Errorf("spend is not set against the budget:\n%s", html)
 	}
 }
 
 func TestRoundsArePaged(t *testing.T) {
-	s := serverOf(t, 60, "x")
+	s := serverOf(t, 300, "x")
 	for query, want := range map[string]string{
-		"": "36 to 60 of 60", "upto=35": "11 to 35 of 60", "upto=-4": "1 to 25 of 60", "upto=900": "36 to 60 of 60",
+		"tab=progress": "25 from 300 to 276", "tab=progress&upto=35": "25 from 35 to 11",
+		"tab=progress&upto=-4": "1 from 1 to 1", "tab=progress&upto=900": "25 from 300 to 276",
+		"tab=progress&show=kept&upto=200": "25 from 198 to 126", "tab=progress&show=reverted&upto=4": "3 from 4 to 1",
 	} {
-		html := s.main(t, query)
-		if !strings.Contains(html, want) || strings.Count(html, "<li data-key") != roundsPerPage {
-			t.Errorf("%q does not show %s", query, want)
+		rows := regexp.MustCompile(`<li data-key="(\d+)"`).FindAllStringSubmatch(s.main(t, query), -1)
+		if got := fmt.Sprintf("%d from %s to %s", len(rows), rows[0][1], rows[len(rows)-1][1]); got != want {
+			t.Errorf("%q shows %s, not %s", query, got, want)
 		}
 	}
 	if html := s.main(t, "run=fist"); !strings.Contains(html, "did you mean") {
@@ -201,14 +213,39 @@ func TestCommandsGoToTheRunInView(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for id, want := range map[string][2]state.ID{"newer": {"", ""}, "older": {"older", "older"}, "fast": {"fast", ""}} {
+	for id, stopped := range map[state.ID]string{"newer": "newer", "older": "older", "fast": "newer"} {
 		var u update
-		err := json.Unmarshal(s.ask("GET", "/api/page?run="+id, "", nil).Body.Bytes(), &u)
-		if err != nil || [2]state.ID{u.Run, u.Stop} != want || u.Dot != "running" ||
-			!strings.Contains(u.Regions["standing"], id) {
-			t.Errorf("with %s in view: run %q, stop %q, dot %s, %s, %v",
-				id, u.Run, u.Stop, u.Dot, u.Regions["standing"], err)
+		err := json.Unmarshal(s.ask("GET", "/api/page?run="+string(id), "", nil).Body.Bytes(), &u)
+		stop := fmt.Sprintf(`data-command="stop" data-run="%s" class="stop">Stop %[1]s<`, stopped)
+		more := fmt.Sprintf(`data-command="continue" data-run="%s"`, id)
+		controls := u.Regions["controls"]
+		if err != nil || u.Run != id || !strings.Contains(controls, stop) || !strings.Contains(controls, more) {
+			t.Errorf("with %s in view: run %q, %s, %v", id, u.Run, controls, err)
 		}
+	}
+}
+
+func TestACommandIsSentOnceOrNever(t *testing.T) {
+	s := serverOf(t, 1, "x")
+	const arrived, late = `{"command":"continue","id":"arrived-1"}`, `{"command":"continue","id":"too-late-1"}`
+	// No watcher answers, so the requests end when their sender leaves.
+	gone, leave := context.WithCancel(t.Context())
+	leave()
+	send := func(path, body string) string {
+		return s.ask("POST", path, body, func(r *http.Request) { *r = *r.WithContext(gone) }).Body.String()
+	}
+	send("/api/command", arrived)
+	first := s.receipts.box.Unanswered()
+	s.receipts = &receipts{box: s.receipts.box} // as after a restart
+	send("/api/command", arrived)
+	if got := send("/api/settle", arrived); !strings.Contains(got, `"waiting":true`) {
+		t.Errorf("a command that waits is settled as %s", got)
+	}
+	if got := send("/api/settle", late) + send("/api/command", late); strings.Count(got, "was not sent") != 2 {
+		t.Errorf("a command that was given up is answered with %s", got)
+	}
+	if now := s.receipts.box.Unanswered(); len(first) != 1 || len(now) != 1 || now[0].ID != first[0].ID {
+		t.Errorf("the inbox held %v, and now holds %v", first, now)
 	}
 }
 
@@ -220,19 +257,13 @@ func TestTypedTextStaysText(t *testing.T) {
 		typed := "/" + strings.Join(pieces.Draw(t, "typed"), "") + "."
 		for _, f := range []form{{Command: inbox.Message, Text: typed}, {Command: inbox.Steer, Text: typed},
 			{Command: inbox.Reject, Proposal: "p", Text: typed}, {Command: inbox.Run, Goal: typed}} {
-			data, ext, _ := f.file()
-			got, err := inbox.Parse("form."+ext, data)
+			data, _ := f.file()
+			got, err := inbox.Parse("form.toml", data)
 			if err != nil || got.Verb != f.Command || got.Text+got.Goal != typed || !got.Options.Empty() {
 				t.Fatalf("%s became %+v, %v", data, got, err)
 			}
 		}
 	})
-	for want, f := range map[string]form{"/autosure stop": {Command: inbox.Stop},
-		"/autosure 3": {Command: inbox.Continue, Rounds: "3"}, "/autosure": {Command: inbox.Continue}} {
-		if data, _, _ := f.file(); string(data) != want {
-			t.Errorf("the capsule sends %q for %q", data, want)
-		}
-	}
 }
 
 func TestChartHoldsEveryPoint(t *testing.T) {
@@ -269,13 +300,19 @@ func BenchmarkPage(b *testing.B) {
 	for _, rounds := range []int{60, 10_000, 60_000} {
 		b.Run(fmt.Sprint(rounds), func(b *testing.B) {
 			s := serverOf(b, rounds, "Inline the hot loop")
-			runtime.GC()
-			began := cpuTime()
-			b.ReportAllocs()
-			for b.Loop() {
-				s.main(b, "")
+			for _, name := range []string{"first", "again"} {
+				b.Run(name, func(b *testing.B) {
+					runtime.GC()
+					began := cpuTime()
+					for b.Loop() {
+						if name == "first" {
+							s.summaries.known, s.lists.known = false, false
+						}
+						s.main(b, "tab=review")
+					}
+					b.ReportMetric((cpuTime()-began).Seconds()*1000/float64(b.N), "cpu-ms/op")
+				})
 			}
-			b.ReportMetric((cpuTime()-began).Seconds()*1000/float64(b.N), "cpu-ms/op")
 		})
 	}
 }

@@ -1,155 +1,135 @@
 //go:build outside
 
-// Package web drives the page of the real binary in headless Chromium.
 package web
 
 import (
-	"bufio"
-	"context"
-	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
-
-	"github.com/autosure/autosure/internal/testbin"
-	"github.com/autosure/autosure/internal/testrepo"
 )
-
-func TestMain(m *testing.M) { testbin.Main(m) }
 
 const hostile = `<img src=x onerror=document.title=1>`
 
 // agent puts hostile text in a file, its name and the summary. From the fifth round on it never ends.
-const agent = `[ "$AUTOSURE_ROUND" -lt 5 ] || sleep 600; text='` + hostile + `'; echo "$text" >> "$text.txt"; echo "$text"`
-
-type session struct {
-	*testing.T
-	browser   context.Context
-	dir, home string
-}
-
-func (s session) command(args ...string) *exec.Cmd {
-	command := exec.Command("autosure", args...)
-	command.Dir, command.Env = s.dir, testbin.Env(s.home)
-	return command
-}
-
-func (s session) autosure(args ...string) {
-	s.Helper()
-	out, err := s.command(args...).CombinedOutput()
-	if err != nil {
-		s.Fatalf("autosure %v: %v\n%s", args, err, out)
-	}
-}
-
-// serve starts autosure ui and gives its address.
-func (s session) serve() string {
-	ui := s.command("ui")
-	out, err := ui.StdoutPipe()
-	if err != nil || ui.Start() != nil {
-		s.Fatal("cannot start autosure ui", err)
-	}
-	s.Cleanup(func() {
-		_ = ui.Process.Signal(os.Interrupt)
-		if err := ui.Wait(); err != nil {
-			s.Error("autosure ui:", err)
-		}
-	})
-	address, _ := bufio.NewReader(out).ReadString('\n')
-	return strings.TrimSpace(address)
-}
-
-func (s session) do(steps ...chromedp.Action[chromedp.Void]) {
-	s.Helper()
-	if err := chromedp.Do(s.browser, steps...); err != nil {
-		page, _ := chromedp.Run(s.browser, chromedp.Evaluate[string]("document.body.innerText"))
-		s.Fatalf("%v\n%s", err, page)
-	}
-}
-
-func holds(expression string) chromedp.Action[chromedp.Void] {
-	return chromedp.Poll[chromedp.Void](expression, chromedp.WithPollingInterval(30*time.Millisecond), chromedp.WithPollingTimeout(time.Minute))
-}
-
-func shows(selector, words string) chromedp.Action[chromedp.Void] {
-	return holds(fmt.Sprintf("[...document.querySelectorAll(%q)].some(e => e.checkVisibility() && e.textContent.includes(%q))", selector, words))
-}
-
-func click(selector string) chromedp.Action[chromedp.Void] {
-	return chromedp.Click(chromedp.CSS(selector))
-}
-
-func typeIn(selector, keys string) chromedp.Action[chromedp.Void] {
-	return chromedp.SendKeys(chromedp.CSS(selector), keys)
-}
-
-func chromium(t *testing.T) context.Context {
-	path, err := exec.LookPath("chromium")
-	if err != nil {
-		t.Fatal(err, "; install it with .ci/install.d/chromium.sh")
-	}
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WindowSize(1280, 1100), chromedp.DisableGPU,
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("accept-lang", "en"))
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox)
-	}
-	bounded, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
-	allocator, release := chromedp.NewExecAllocator(bounded, options...)
-	browser, closeTab := chromedp.NewContext(allocator)
-	t.Cleanup(func() { closeTab(); release(); cancel() })
-	return browser
-}
+const agent = `[ "$AUTOSURE_ROUND" -lt 5 ] || sleep 600; text='` + hostile + `'; ` +
+	`echo "$text" >> "$text.txt"; echo "$text"`
 
 func TestOutsidePageSteersALiveRun(t *testing.T) {
-	s := session{T: t, dir: testrepo.New(t, nil), home: t.TempDir()}
-	if err := os.CopyFS(s.dir, os.DirFS("../../examples/learn")); err != nil {
-		t.Fatal(err)
+	s := newSession(t, nil)
+	s.open(s.serve())
+	s.do(shows("main", "Nothing has run here yet"), click(".empty button"), typeIn("[name=goal]", "Take notes"),
+		typeIn("[name=rounds]", "1"), typeIn("[name=agent_cmd]", agent), click("#start .primary"),
+		shows(".title", "succeeded"))
+
+	// The capsule opens and closes. A double click on 3 gives three rounds to the run in view, though another is newer.
+	s.finish("other")
+	closed := has("#controls", "hidden", "true")
+	s.do(shows("#side", "other"), click("#dot"), shows("#standing", "take-notes"), chromedp.KeyEvent(kb.Escape), closed,
+		click("#dot"), shows("#controls", "Nothing is running"), click("h1"), closed)
+	three := chromedp.CSS(`[data-rounds="3"]`)
+	s.do(click("#dot"), chromedp.Click(three), chromedp.DoubleClick(three),
+		shows("#standing", "succeeded · 3 of 3 rounds"))
+	s.wantCommands(1, "/autosure 3")
+
+	// A command typed as guidance is guidance. It leaves the clock alone, and can be removed.
+	s.do(click(`[data-rounds="6"]`), shows(".now", "Round 5"), has("#capsule", "dataset.dot", "running"),
+		holds(`Date.now() - document.querySelector(".now time").dataset.since > 1500`))
+	const clock = `document.querySelector(".tiles time").dataset.since`
+	since := s.evaluate(clock)
+	s.do(click("#say textarea"), closed, typeIn("#say textarea", "/autosure stop"+kb.Enter),
+		shows(".guidance", "/autosure stop"), shows(".title", "running"), holds("Math.abs("+clock+"-"+since+") < 1000"))
+	s.picture("progress")
+	s.do(click(".guidance button"), lacks(".guidance", ""))
+
+	// Beside a run that is over, Stop names the one that it stops.
+	s.do(click(`#side [href="#run=other"]`), shows("h1", "other"), click("#dot"), shows("#standing", "other"),
+		shows("#controls .stop", "Stop take-notes"))
+	s.picture("capsule")
+	s.do(click("#controls .stop"), shows(`#side [href="#run=take-notes"]`, "stopped"),
+		click(`#side [href="#run=take-notes"]`), shows("h1", "Take notes"),
+		has(".title p", "firstChild.nextSibling.textContent", "take-notes"))
+	s.wantCommands(1, "/autosure stop take-notes")
+
+	s.do(click(`[href$="tab=progress"]`), shows(".rows b", hostile), click(`.rows [data-key="2"] a`),
+		shows("#round blockquote", hostile), shows(".diff-window .file", hostile),
+		shows(".diff-window .added", hostile), holds(`!document.querySelector("img")`))
+
+	// The keyboard goes from round to round, past the last, and back to the list.
+	s.do(chromedp.Focus(chromedp.CSS(`[aria-label="Next round"]`)))
+	for _, round := range []string{"Round 3", "Round 4", "Round 5", "Round 5"} {
+		s.do(chromedp.KeyEvent(kb.Enter), shows("#round h2", round), has(":focus", "ariaLabel", "Next round"))
 	}
-	testrepo.Commit(t, s.dir, nil)
-	s.autosure("propose", "--source", "claude", "--memory", "history", "--proposal-only")
-	testrepo.Write(t, s.home, testrepo.Files{".config/autosure/config.toml": "[run]\nidle_grace = \"0s\"\n"})
-	address := s.serve()
-	s.browser = chromium(t)
+	s.do(chromedp.KeyEvent(kb.Escape), has(":focus", "dataset.round", "5"), holds(`!location.hash.includes("round")`))
+}
 
-	s.do(chromedp.Navigate(address), shows("main", "Nothing has run here yet"), click(".empty button"),
-		typeIn("[name=goal]", "Take notes"), typeIn("[name=rounds]", "many"), typeIn("[name=agent_cmd]", agent),
-		click("#start .primary"), shows(".problem", "whole number"),
-		typeIn("[name=rounds]", strings.Repeat(kb.Backspace, 4)+"1"), click("#start .primary"), shows(".title", "succeeded"))
-
-	// The capsule opens and closes, and 3 gives three more rounds to the run in view, though another is newer.
-	s.autosure("run", "Something else", "--rounds", "1", "--agent-cmd", "echo x > x")
-	s.do(shows("#side", "something-else"))
-	closed := holds(`document.querySelector("#controls").hidden`)
-	s.do(click("#dot"), shows("#standing", "take-notes"), chromedp.KeyEvent(kb.Escape), closed, click("#dot"), shows("#controls", "Stop"), click("h1"), closed)
-	s.do(click("#dot"), click(`[data-rounds="3"]`), shows("#standing", "succeeded · 3 of 3 rounds"), holds(`document.querySelectorAll(".rows [data-tone=kept]").length == 4`))
-
-	// A command typed as guidance is guidance. Stop stops.
-	s.do(click(`[data-rounds="6"]`), shows(".now", "Round 5"), holds(`document.querySelector("#capsule").dataset.dot == "running"`),
-		click("#say textarea"), closed, typeIn("#say textarea", "/autosure stop"+kb.Enter), shows("aside", "/autosure stop"), shows(".title", "running"))
-	s.do(click("#dot"), click("#controls .stop"), shows(".title", "stopped"))
-	if log := testrepo.Git(t, s.dir, "log", "--format=%s", "autosure/state"); !strings.Contains(log, "command: /autosure stop\n") || !strings.Contains(log, "command: /autosure 3\n") {
-		t.Errorf("the journal lacks the capsule's commands:\n%s", log)
+func TestOutsideTheFormShowsDefaultsAndNamesItsFields(t *testing.T) {
+	s := newSession(t, nil)
+	s.configure("verify = \"make check\"\nmax_cost = 7.5\n")
+	s.open(s.serve())
+	erase := strings.Repeat(kb.Backspace, 4)
+	mistake := func(field, words string) {
+		t.Helper()
+		s.do(click("#start .primary"), shows("[name="+field+"] + .problem", words), has(":focus", "name", field),
+			has("[name=goal]", "value", "Take notes"), lacks(".problem", "--"), lacks(".problem", "toml"))
 	}
+	s.do(click(".empty button"), has("[name=verify]", "placeholder", "default: make check"),
+		has("[name=max_cost]", "placeholder", "default: 7.5"), typeIn("[name=goal]", "Take notes"),
+		typeIn("[name=rounds]", "many"), typeIn("[name=max_time]", "soon"))
+	mistake("rounds", "whole number")
+	s.do(typeIn("[name=rounds]", erase))
+	mistake("max_time", "with its unit")
+	s.picture("form")
+	s.do(typeIn("[name=max_time]", erase), typeIn("[name=agent_cmd]", "no-such-program"))
+	mistake("agent_cmd", "no-such-program")
+}
 
-	s.do(shows(".rows b", hostile), click(`.rows [data-key="2"] a`), shows("#round blockquote", hostile), shows(".diff-window .file", hostile),
-		shows(".diff-window .added", hostile), holds(`!document.querySelector("img")`), chromedp.KeyEvent(kb.Escape), holds(`!location.hash.includes("round")`))
+func TestOutsideTheViewStaysWhileRunsComeAndGo(t *testing.T) {
+	s := newSession(t, nil)
+	s.open(s.serve())
 
-	s.do(click(`#tabs [href^="#proposal"]`), shows("#side", "skill"),
-		shows(".review", "Evidence"), shows(".diff-window .added", ""), click("[value=approve]"), shows(".title", "applied"))
-	s.do(click(`#side a:first-of-type`), shows(".title", "pending"), typeIn(".decide input", "not now"), click("[value=reject]"), shows(".review", "not now"))
-	if commits := testrepo.Git(t, s.dir, "rev-list", "--count", "main"); commits != "3" {
-		t.Errorf("main has %s commits; approval should have added one to two", commits)
+	// What was typed before any run began goes to none unasked.
+	s.do(shows("main", "Nothing has run"), typeIn("#say textarea", "hello"))
+	endFirst := s.begin("first")
+	s.do(shows(".now", "Round 1"), click("#say button"), shows("#reply", "first began while"),
+		typeIn("#say textarea", strings.Repeat(kb.Backspace, 5)), click("h1"))
+	s.wantCommands(0, "hello")
+
+	endSecond := s.begin("second")
+	s.do(shows(`#side [href="#run=second"]`, "running"), has("#say select", "value", "steer"),
+		typeIn("#say textarea", "keep it small"))
+	endFirst()
+	s.do(shows(".title", "succeeded"), shows("h1", "first"), shows("#rounds", "kept"),
+		click("#say button"), shows("#reply", "round of first"), shows(".guidance", "keep it small"))
+
+	// A clean shutdown is no crash.
+	s.do(click(`#side [href="#run=second"]`), shows(".now", "Round 1"))
+	s.endUI()
+	endSecond()
+	s.do(chromedp.Navigate(s.serve()+"#run=second&tab=progress"), shows(`.rows [data-key="1"]`, "shutdown"),
+		lacks("main", "crashed"))
+}
+
+func TestOutsideWhatNeedsAPersonComesFirst(t *testing.T) {
+	s := newSession(t, nil)
+	s.autosure(3, "run", "stuck", "--agent-cmd", `echo "AUTOSURE: blocked: which database"`)
+	for _, name := range strings.Fields("a b c d e f g h i j k") {
+		s.finish(name)
 	}
+	s.open(s.serve())
+	s.do(shows("#side a:first-of-type", "which database"), shows("#side a:first-of-type", "blocked · "),
+		shows("#state", "Needs you"), has("#capsule", "dataset.dot", "error"), click("#side a"), shows("h1", "stuck"))
+	s.picture("blocked")
+	s.do(click("[data-aside]"), shows("#state", "idle"), shows("#side a:first-of-type", "k"))
+}
 
-	s.do(holds(`!document.cookie && !localStorage.length && !sessionStorage.length`))
-	_, token, _ := strings.Cut(address, "token=")
-	if out, _ := exec.Command("grep", "-rlF", "-D", "skip", token, s.home, filepath.Clean(s.dir)).Output(); len(out) > 0 {
-		t.Errorf("the token is stored in %s", out)
-	}
+func TestOutsideALongAnswerIsShownWhole(t *testing.T) {
+	s := newSession(t, nil)
+	s.configure(`agent_cmd = 'echo "It begins here."; yes "A line of a long answer." | head -n 160; ` +
+		`echo; echo "It ends here."'`)
+	s.open(s.serve())
+	s.do(shows("main", "Nothing has run"), typeIn("#say textarea", "Tell me all"+kb.Enter),
+		shows(".title", "succeeded"), shows(".conversation", "Tell me all"),
+		shows(".answer", "It begins here."), shows(".answer", "It ends here."), lacks(".outcome", "A line of"))
 }

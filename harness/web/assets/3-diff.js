@@ -1,5 +1,5 @@
 
-const LINE_HEIGHT = 20; // as in the style sheet
+const LINE_HEIGHT = 20; // of a line that does not wrap, as in the style sheet
 const WHOLE_UP_TO = 1500; // a longer diff draws only the lines in view
 const TALLEST = 8e6; // browsers cannot scroll much further
 const WIDEST = 4000;
@@ -20,7 +20,7 @@ function fileName(header) {
 
 // parseDiff gives each line's text, kind and number in its file.
 function parseDiff(patch) {
-  const diff = { texts: [], kinds: [], numbers: [], files: [], added: 0, removed: 0, widest: 0 };
+  const diff = { texts: [], kinds: [], numbers: [], files: [], added: 0, removed: 0 };
   let inHunk = false, before = 0, after = 0;
   for (let text of patch.replace(/\n$/, "").split("\n")) {
     let kind = "", number = 0;
@@ -43,7 +43,6 @@ function parseDiff(patch) {
       number = after++;
       before++;
     }
-    diff.widest = Math.max(diff.widest, Math.min(text.length, WIDEST));
     diff.texts.push(text);
     diff.kinds.push(kind);
     diff.numbers.push(number);
@@ -53,60 +52,60 @@ function parseDiff(patch) {
 
 customElements.define("diff-view", class extends HTMLElement {
   async connectedCallback() {
-    const { run, n, proposal } = this.dataset;
+    if (this.diff) return;
     this.replaceChildren(paragraph("…"));
     try {
-      const response = await api("diff", proposal ? { proposal } : { run, round: n });
+      const response = await api("diff", { from: this.dataset.from ?? "", to: this.dataset.to });
       this.show(parseDiff(await response.text()), response.headers.get("Autosure-Whole"));
     } catch (error) {
-      this.replaceChildren(paragraph(error.message));
+      this.replaceChildren(paragraph(error instanceof Refusal ? error.message : words("no-diff")));
     }
   }
 
   show(diff, whole) {
     this.diff = diff;
     this.replaceChildren($("#diff").content.cloneNode(true));
+    $(".files", this).textContent = diff.files.length;
     $(".added", this).textContent = `+${diff.added}`;
     $(".removed", this).textContent = `−${diff.removed}`;
     $(".diff-cut", this).hidden = !whole;
     $(".diff-cut code", this).textContent = whole;
-    this.scroller = $(".diff-lines", this);
-    const files = $("select", this);
-    files.append(...diff.files.slice(0, MOST_FILES).map(at => new Option(visible(diff.texts[at]), at)));
-    files.onchange = () => this.scroller.scrollTop = files.value * LINE_HEIGHT / this.stretch();
-    this.scroller.addEventListener("scroll", () => {
-      const line = this.scroller.scrollTop * this.stretch() / LINE_HEIGHT;
-      files.selectedIndex = diff.files.findLastIndex(at => at <= line + 1);
-    });
-    if (diff.texts.length <= WHOLE_UP_TO) return this.draw(0, diff.texts.length);
-    const space = $(".diff-space", this).style;
-    space.height = `${Math.min(diff.texts.length * LINE_HEIGHT, TALLEST)}px`;
-    space.minWidth = `max(100%, ${diff.widest + 11}ch)`;
-    this.scroller.onscroll = () => this.drawInView();
+    [this.scroller, this.lines] = [$(".diff-lines", this), $(".diff-window", this)];
+    this.long = diff.texts.length > WHOLE_UP_TO;
+    // Each line of a long diff gets the same stretch of the scroll bar, however it wraps.
+    this.step = Math.min(LINE_HEIGHT, TALLEST / diff.texts.length);
+
+    const files = $("select", this), listed = diff.files.slice(0, MOST_FILES);
+    files.append(...listed.map(at => new Option(visible(diff.texts[at]), at)));
+    files.onchange = () => this.scroller.scrollTop = this.topOf(Number(files.value));
+    this.scroller.onscroll = () => {
+      if (this.long) this.drawInView();
+      files.selectedIndex = listed.findLastIndex(at => this.topOf(at) <= this.scroller.scrollTop + 2);
+    };
+    if (!this.long) return this.draw(0, diff.texts.length);
+    // The last line can be scrolled to the top, so that none is out of reach where lines wrap.
+    $(".diff-space", this).style.height = `calc(${diff.texts.length * this.step}px + var(--diff-height))`;
     new ResizeObserver(() => this.drawInView()).observe(this.scroller);
   }
 
-  // stretch is how many pixels of diff one pixel of scrolling stands for.
-  stretch() {
-    const { scrollHeight, clientHeight } = this.scroller;
-    const height = this.diff.texts.length * LINE_HEIGHT;
-    return height <= TALLEST ? 1 : (height - clientHeight) / (scrollHeight - clientHeight);
+  topOf(line) {
+    return this.long ? Math.ceil(line * this.step) : this.lines.children[line].offsetTop;
   }
 
   drawInView() {
     const { scrollTop, clientHeight } = this.scroller;
-    const offset = scrollTop * this.stretch();
-    const first = Math.max(0, Math.floor(offset / LINE_HEIGHT) - 20);
-    this.draw(first, Math.min(this.diff.texts.length, first + Math.ceil(clientHeight / LINE_HEIGHT) + 41));
-    $(".diff-window", this).style.translate = `0 ${scrollTop - offset + first * LINE_HEIGHT}px`;
+    const place = scrollTop / this.step, first = Math.min(Math.floor(place), this.diff.texts.length - 1);
+    this.draw(first, first + Math.ceil(clientHeight / LINE_HEIGHT) + 1);
+    this.lines.style.translate = `0 ${scrollTop - (place - first) * this.lines.firstChild.offsetHeight}px`;
   }
 
   draw(first, end) {
-    const lines = this.diff.texts.slice(first, end).map((text, i) => {
-      const line = Object.assign(document.createElement("div"), { textContent: visible(text), className: this.diff.kinds[first + i] });
+    this.lines.replaceChildren(...this.diff.texts.slice(first, end).map((text, i) => {
+      const line = document.createElement("div");
+      line.textContent = visible(text);
+      line.className = this.diff.kinds[first + i];
       line.dataset.number = this.diff.numbers[first + i] || "";
       return line;
-    });
-    $(".diff-window", this).replaceChildren(...lines);
+    }));
   }
 });

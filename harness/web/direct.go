@@ -1,0 +1,76 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/autosure/autosure/harness"
+	"github.com/autosure/autosure/harness/inbox"
+	"github.com/autosure/autosure/harness/remote"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/templates"
+)
+
+// These are no command files: whoever can write to the inbox must not be able to change the checkout or to publish.
+const (
+	applyVerb inbox.Verb = "apply"
+	prVerb    inbox.Verb = "pr"
+)
+
+// direct reports whether this process carries the command out itself.
+func (f form) direct() bool { return f.Command == applyVerb || f.Command == prVerb }
+
+// progress adds what a direct action says to its receipt, as it is said.
+type progress struct {
+	receipts *receipts
+	name     string
+}
+
+func (p progress) Write(data []byte) (int, error) {
+	p.receipts.change(p.name, func(r *receipt) {
+		r.Reply.Message = state.Digest(r.Reply.Message+"\n"+string(data), 8000)
+	})
+	return len(data), nil
+}
+
+func (s *Server) carryOut(f form, name string, language templates.Language) {
+	out := progress{s.receipts, name}
+	err := s.applyOrPublish(s.life, f, out, language)
+	if err != nil {
+		fmt.Fprint(out, err)
+	}
+	s.receipts.change(name, func(r *receipt) { r.Waiting, r.Reply.OK = false, err == nil })
+}
+
+// applyOrPublish refuses unless the work and the branch are those that the person saw.
+func (s *Server) applyOrPublish(ctx context.Context, f form, out progress, language templates.Language) error {
+	view, run, err := s.project.Find(f.Run)
+	if err != nil {
+		return err
+	}
+	if string(run.Head) != f.Head {
+		return fault.Usage(language.Say(
+			"Nothing was changed: the run's kept work is no longer what you saw. Look at it again."))
+	}
+	if f.Command == prVerb {
+		return remote.PublishRun(ctx, s.project, string(run.ID), remote.Options{Squash: f.Squash, Out: out})
+	}
+	branch, err := s.branch(ctx)
+	if err != nil {
+		return err
+	}
+	if branch != f.Branch {
+		return fault.Usage(language.Say(
+			"Nothing was changed: the checkout is on another branch than you saw. Look again."))
+	}
+	say := func(line string) { fmt.Fprint(out, line) }
+	return harness.Apply(ctx, s.project, view, run, harness.ApplyOptions{Squash: f.Squash, Say: say})
+}
+
+// branch gives the short name of the checkout's branch, which is empty for a detached HEAD.
+func (s *Server) branch(ctx context.Context) (string, error) {
+	name, err := s.project.Repo.Branch(ctx)
+	return strings.TrimPrefix(name, "refs/heads/"), err
+}

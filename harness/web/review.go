@@ -1,0 +1,94 @@
+package web
+
+import (
+	"context"
+	"net/url"
+	"slices"
+
+	"github.com/autosure/autosure/harness/check/stats"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/git"
+)
+
+const (
+	// shownAttention is far above what a person reads. The heading still counts all.
+	shownAttention = 200
+	shownRejected  = 10
+)
+
+// reviewView is what a person needs to decide what becomes of a run's work.
+type reviewView struct {
+	Attention      []state.Attention
+	AttentionTotal int
+	Kept           roundList
+	// Rejected holds the latest rounds that were reverted and could still be accepted.
+	Rejected []roundRow
+
+	// HasWork says that there is something to take.
+	HasWork bool
+	// Branch is the checkout's, and empty for a detached HEAD. Onto is its commit, if that is not the run's base.
+	Branch string
+	Onto   git.Hash
+	// Applied is set while the checkout's branch holds the work.
+	Applied *state.Applied
+}
+
+func (s *Server) loadReview(ctx context.Context, view state.View, v *runView, query url.Values) (*reviewView, error) {
+	run := v.Record.Run
+	r := &reviewView{HasWork: run.Head != run.Base}
+	attention, err := view.Attention(run)
+	if err != nil {
+		return nil, err
+	}
+	r.Attention, r.AttentionTotal = attention[:min(len(attention), shownAttention)], len(attention)
+	r.Kept, err = s.listRounds(view, v, string(state.Kept), query.Get("upto"))
+	if err != nil {
+		return nil, err
+	}
+	for _, change := range slices.Backward(v.Rejected.Shown[max(0, len(v.Rejected.Shown)-shownRejected):]) {
+		round, err := view.Round(run.ID, change.Round)
+		if err != nil {
+			return nil, err
+		}
+		accepted := slices.ContainsFunc(r.Kept.Rows, func(kept roundRow) bool { return kept.Amendment.Accept == round.N })
+		if !accepted && !round.Amendment.Set() {
+			r.Rejected = append(r.Rejected, v.rowOf(round))
+		}
+	}
+	r.Branch, err = s.branch(ctx)
+	s.placeWork(r, run)
+	return r, err
+}
+
+// placeWork finds out how the work stands to the checkout. Where git cannot tell, the action itself will.
+func (s *Server) placeWork(r *reviewView, run state.Run) {
+	repo := s.project.Repo
+	head, err := repo.Resolve("HEAD")
+	if err != nil {
+		return
+	}
+	if applied := run.Applied; applied != nil && applied.Head == run.Head {
+		if holds, _ := repo.IsAncestor(applied.Commit, head); holds {
+			r.Applied = applied
+			return
+		}
+	}
+	// A base that was made of uncommitted changes lies on top of the branch, which has then not moved.
+	if behind, _ := repo.IsAncestor(head, run.Base); !behind {
+		r.Onto = head
+	}
+}
+
+// number is one of the numbers that the metric prints beside the one that is judged.
+type number struct{ Name, From, To string }
+
+func numbersOf(metric *state.Metric) (numbers []number) {
+	if metric == nil {
+		return nil
+	}
+	for _, other := range metric.Others {
+		form := state.Metric{MetricForm: other.MetricForm, Noise: other.Noise}
+		numbers = append(numbers, number{other.Name, stats.Format(other.Baseline, form), stats.Format(other.Kept, form)})
+	}
+	return numbers
+}

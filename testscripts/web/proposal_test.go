@@ -1,0 +1,84 @@
+//go:build outside
+
+package web
+
+import (
+	"os"
+	"syscall"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/autosure/autosure/internal/testrepo"
+)
+
+func sessionWithHistory(t *testing.T) *session {
+	s := newSession(t, nil)
+	if err := os.CopyFS(s.dir, os.DirFS("../../examples/learn")); err != nil {
+		t.Fatal(err)
+	}
+	testrepo.Commit(t, s.dir, nil)
+	return s
+}
+
+func (s *session) propose() {
+	s.autosure(0, "propose", "--source", "claude", "--memory", "history", "--proposal-only")
+}
+
+func TestOutsideAProposalIsReviewedInPlainWords(t *testing.T) {
+	s := sessionWithHistory(t)
+	s.propose()
+	s.open(s.serve() + "#proposal=")
+	s.do(shows("#side", "Add the skill"), shows("#side", "AGENTS.md"))
+	skill := s.evaluate(`[...document.querySelectorAll("#side a")].find(a => a.text.includes("Add the skill")).hash`)
+	s.do(click(`#side [href="`+skill+`"]`), shows("h1", "Add the skill"),
+		shows(".what > p", "report"), shows(".requests b", "report"), shows(".cases dd", "2026-0"),
+		shows(".cases dt", "Had to change"), shows(".decide", "on the branch main"), lacks("article", "1.00"),
+		shows(".diff-window .added", ""))
+	s.picture("proposal")
+
+	// The next proposal does not take this one's place under the pointer.
+	s.do(click("[data-command=approve]"), shows(".title", "applied"), shows("#side a:first-of-type", "pending"),
+		shows("h1", "Add the skill"), lacks(".decide", ""))
+	s.do(click("#side a:first-of-type"), shows(".title", "pending"), typeIn(".decide input", "not now"),
+		click("[data-command=reject]"), shows(".what", "not now"))
+	if commits := s.git("rev-list", "--count", "main"); commits != "3" {
+		t.Errorf("main has %s commits; approval should have added one to two", commits)
+	}
+}
+
+func TestOutsideWhatWaitsSurvivesAReload(t *testing.T) {
+	s := sessionWithHistory(t)
+	s.propose()
+	s.finish("work")
+	watcher := s.command("watch")
+	if err := watcher.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _ = watcher.Process.Kill(), watcher.Wait() })
+	s.autosure(0, "send", "/autosure status")
+	s.open(s.serve() + "#proposal=")
+	_ = watcher.Process.Signal(syscall.SIGSTOP)
+
+	s.do(click("[data-command=approve]"), shows("#sent", "approve"), typeIn("#say textarea", "one more"+kb.Enter),
+		shows("#sent", "one more"), chromedp.Reload(), shows("#sent [data-tone=waiting]", "approve"),
+		shows("#sent [data-tone=waiting]", "one more"))
+	s.picture("waiting")
+	s.git("switch", "-q", "-c", "other")
+	_ = watcher.Process.Signal(syscall.SIGCONT)
+	s.do(shows("#sent [data-tone=failed]", "was for the branch main"), lacks("#sent", "outbox"),
+		shows("#sent [data-tone=succeeded]", "next turn in work"), shows(".decide", "on the branch other"))
+	if s.git("rev-parse", "main") != s.git("rev-parse", "other") {
+		t.Error("the approval was committed")
+	}
+}
+
+func TestOutsideASearchTellsItsOutcome(t *testing.T) {
+	s := newSession(t, nil)
+	s.open(s.serve() + "#proposal=")
+	s.do(click("[data-command=propose]"), shows(".search", "found nothing new"))
+	s.picture("search")
+	testrepo.Write(t, s.dir, testrepo.Files{".autosure/config.toml": "[propose]\nhours = \"many\"\n"})
+	s.do(chromedp.Reload(), click("[data-command=propose]"), shows(".search", "failed"), shows(".search", "hours"))
+}
