@@ -10,6 +10,7 @@ import (
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -41,7 +42,7 @@ func (s *Server) amend(cfg config.Config, request Request) (effect, error) {
 			return nil, err
 		}
 		if record.Head != record.Base && (holdsWork || event.Amendment.Onto == record.Base) {
-			reply := fmt.Sprintf("The work of %s is on %s already.", record.ID, cmp.Or(request.Onto, "HEAD"))
+			reply := fact.Of("The work of {1} is on {2} already.", record.ID, cmp.Or(request.Onto, "HEAD"))
 			return func(*state.Tx) (result, error) { return result{reply: reply}, nil }, nil
 		}
 	} else {

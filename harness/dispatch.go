@@ -14,6 +14,7 @@ import (
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Request is a command, and where it came from.
@@ -37,7 +38,7 @@ type effect func(*state.Tx) (result, error)
 
 // result is the reply to a command, and the run that it changed, if any.
 type result struct {
-	reply string
+	reply *fact.Fact
 	run   *state.Run
 	// options are the run's new ones. They are stored only once nothing can refuse the command any more.
 	options *config.Options
@@ -70,7 +71,7 @@ func (s *Server) Do(ctx context.Context, request Request) (state.Command, error)
 		if err != nil {
 			return err
 		}
-		record.Reply = done.reply
+		record.Answer(done.reply)
 		if done.run != nil {
 			record.Run = done.run.ID
 			// With the lock taken first, a crash right after the commit leaves the run for a watcher to find.
@@ -106,13 +107,13 @@ func (s *Server) Do(ctx context.Context, request Request) (state.Command, error)
 // apply gives a run a command's events. If it then has work to do, it needs a host.
 func (s *Server) apply(tx *state.Tx, before run.State, events ...run.Event) (result, error) {
 	after, actions, err := run.Apply(tx, s.Home, before, time.Now(), events...)
-	var replies []string
+	var replies []*fact.Fact
 	for _, action := range actions {
 		if reply, ok := action.(run.Reply); ok {
 			replies = append(replies, reply.Text)
 		}
 	}
-	return result{reply: strings.Join(replies, " "), run: &after.Run, hosted: after.Active()}, err
+	return result{reply: fact.Join(replies...), run: &after.Run, hosted: after.Active()}, err
 }
 
 func (s *Server) commit(tx *state.Tx, request Request, record state.Command, done result) error {
@@ -153,9 +154,8 @@ func (r Request) line() string {
 // refuse records a dropped file that could not be carried out. Its text stays in the outbox and out
 // of the journal, because a misspelt key may hold a private setting.
 func (s *Server) refuse(file inbox.File, why error) (state.Command, error) {
-	record := state.Command{
-		ID: state.CommandID(file.ID), When: time.Now().UTC(), File: file.Name, Reply: state.Opening(why.Error(), 4096),
-	}
+	record := state.Command{ID: state.CommandID(file.ID), When: time.Now().UTC(), File: file.Name}
+	record.Answer(state.Within(fact.OfError(why), state.Opening, 4096))
 	return record, s.Journal.Append(func(tx *state.Tx) error {
 		tx.PutCommand(record)
 		return tx.Record(state.Event{

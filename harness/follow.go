@@ -13,6 +13,7 @@ import (
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // settingsHere gives the settings of a run whose commands may run in this checkout.
@@ -52,7 +53,8 @@ func (s *Server) publish(ctx context.Context, cfg config.Config, request Request
 	options.Out = &said
 	if request.Verb == inbox.PR {
 		err := remote.PublishRun(ctx, s.Project, string(record.ID), options)
-		return func(*state.Tx) (result, error) { return result{reply: strings.TrimSpace(said.String())}, nil }, err
+		done := result{reply: fact.Text(strings.TrimSpace(said.String()))}
+		return func(*state.Tx) (result, error) { return done, nil }, err
 	}
 	if _, err := s.settingsHere(cfg, record); err != nil {
 		return nil, err
@@ -72,7 +74,7 @@ func (s *Server) publish(ctx context.Context, cfg config.Config, request Request
 	request.Run, request.Events = string(record.ID), []run.Event{run.Follow{URL: address}}
 	return func(tx *state.Tx) (result, error) {
 		done, err := s.deliver(cfg, request)(tx)
-		done.reply = said.String() + done.reply
+		done.reply = fact.Lines(fact.Text(strings.TrimSpace(said.String())), done.reply)
 		done.then = func() { s.follow(record.ID, request.Unfollowed) }
 		return done, err
 	}, nil

@@ -16,7 +16,9 @@ import (
 	"github.com/autosure/autosure/harness/notify"
 	"github.com/autosure/autosure/harness/remote"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/templates"
 )
 
 const week = 7 * 24 * time.Hour
@@ -36,7 +38,7 @@ func (s *Server) learn(ctx context.Context, request Request) (effect, error) {
 		done.reply, err = learn.Reject(ctx, s.Project, request.Proposal, request.Text)
 	default:
 		done = result{
-			reply: "Looking through recent history. See what comes of it with: autosure proposals",
+			reply: fact.Of("Looking through recent history. See what comes of it with: autosure proposals"),
 			then:  s.proposeIfDue,
 		}
 		if _, err = s.Home.Make(); err == nil {
@@ -53,7 +55,7 @@ func (s *Server) requireBranch(ctx context.Context, meant string) error {
 	}
 	branch, err := s.Repo.Branch(ctx)
 	if err == nil && branch != "refs/heads/"+meant {
-		err = fault.Usage(fmt.Sprintf("nothing was committed: the approval was for the branch %s, "+
+		err = fault.Refusal(fact.Of("nothing was committed: the approval was for the branch {1}, "+
 			"which is not checked out now; switch to it, or approve again", state.Brief(meant, 100)))
 	}
 	return err
@@ -109,9 +111,8 @@ func (s *Server) proposeIfDue() {
 			outcome.Status, state.Count(outcome.New, "new proposal"), outcome.Error)
 		s.Screen.Say("", news)
 		if outcome.New > 0 {
-			s.notifier.Send(notify.Message{
-				Event: "proposal", Text: state.Count(outcome.New, "new proposal") + " to review: autosure proposals",
-			})
+			words := fact.Of("{1} new proposals to review: autosure proposals", outcome.New)
+			s.notifier.Send(notify.Message{Event: "proposal", Text: words.In(templates.Language(cfg.Notify.Language))})
 		}
 	})
 }

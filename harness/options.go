@@ -120,7 +120,7 @@ func (s *Server) goOn(
 
 // compareOptions gives the changes that a person must be shown, and reports whether the options still
 // describe the same work. Once checks have judged anything, the main ones are part of it.
-func compareOptions(changes []config.Change, judged bool) (shown []string, sameJob bool) {
+func compareOptions(changes []config.Change, judged bool) (shown []config.Change, sameJob bool) {
 	for _, change := range changes {
 		switch change.Part {
 		case config.PartJob:
@@ -130,7 +130,7 @@ func compareOptions(changes []config.Change, judged bool) (shown []string, sameJ
 				return nil, false
 			}
 		case config.PartTerms:
-			shown = append(shown, change.String())
+			shown = append(shown, change)
 		}
 	}
 	return shown, true

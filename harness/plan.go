@@ -13,6 +13,7 @@ import (
 	"github.com/autosure/autosure/harness/setup"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -105,8 +106,8 @@ func (s *Server) open(draft *loop.Draft, cfg config.Config, events ...run.Event)
 		}
 		done, err := s.apply(tx, run.State{Run: record, Settings: run.SettingsOf(cfg, draft.Options)}, events...)
 		done.started = true
-		if done.reply == "" {
-			done.reply = strings.TrimSpace("Started " + string(record.ID) + ". " + cfg.Notice())
+		if done.reply == nil {
+			done.reply = fact.Join(fact.Of("Started {1}.", record.ID), fact.Text(cfg.Notice()))
 		}
 		return done, err
 	}

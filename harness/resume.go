@@ -7,6 +7,7 @@ import (
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // resume lifts the watcher's pause, takes a run up again, or both.
@@ -44,7 +45,7 @@ func (s *Server) resume(ctx context.Context, cfg config.Config, request Request)
 		switch {
 		case message != nil:
 			done, err = message(tx)
-			done.reply = "The watcher goes on. " + done.reply
+			done.reply = fact.Join(fact.Of("The watcher goes on."), done.reply)
 		case watcher.Paused() && request.Run == "" && request.Text == "" && request.Options.Empty():
 			done, err = s.release(tx, record)
 		default:
@@ -61,7 +62,7 @@ func (s *Server) release(tx *state.Tx, record state.Run) (done result, err error
 	if _, known, _ := s.Home.Local(record); known && !record.Active() && len(record.Messages) > 0 {
 		done, err = s.apply(tx, run.State{Run: record}, run.Release{})
 	}
-	done.reply = "The watcher goes on."
+	done.reply = fact.Of("The watcher goes on.")
 	return done, err
 }
 

@@ -5,18 +5,19 @@ import (
 
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 func (s *Server) stop(request Request) effect {
 	return func(tx *state.Tx) (result, error) {
 		record, others, err := s.runToStop(tx, request.Run)
 		if err != nil || record == nil {
-			return result{reply: "Nothing is running."}, err
+			return result{reply: fact.Of("Nothing is running.")}, err
 		}
 		// Words in front of a stop are no reason to start a turn. They stay in the command's record.
 		done, err := s.apply(tx, run.State{Run: *record}, run.Stop{})
 		if len(others) > 0 {
-			done.reply += " Still running: " + strings.Join(others, ", ") + "."
+			done.reply = fact.Join(done.reply, fact.Of("Still running: {1}.", strings.Join(others, ", ")))
 		}
 		return done, err
 	}

@@ -1,6 +1,10 @@
 package state
 
-import "time"
+import (
+	"time"
+
+	"github.com/autosure/autosure/state/fact"
+)
 
 // CommandID tells one sending of a command from every other.
 type CommandID string
@@ -17,6 +21,8 @@ type Command struct {
 	Run   ID     `toml:"run,omitempty"`
 	OK    bool   `toml:"ok"`
 	Reply string `toml:"reply"`
+	// ReplyFacts is set with Reply, by Answer.
+	ReplyFacts *fact.Fact `toml:"reply_facts,inline,omitempty"`
 }
 
 func (id CommandID) path() string {

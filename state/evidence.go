@@ -1,5 +1,9 @@
 package state
 
+import (
+	"github.com/autosure/autosure/state/fact"
+)
+
 // Evidence says what showed that a kept round is right.
 type Evidence string
 
@@ -41,6 +45,8 @@ type Attention struct {
 	Round  int           `toml:"round" json:"round"`
 	Kind   AttentionKind `toml:"kind" json:"kind"`
 	Detail string        `toml:"detail" json:"detail"`
+	// DetailFacts is set with Detail, by Mind.
+	DetailFacts *fact.Fact `toml:"detail_facts,inline,omitempty" json:"-"`
 }
 
 // Flake is a check that has both failed and passed on one tree, with the tests that failed if its output names them.

@@ -3,6 +3,7 @@ package state
 import (
 	"path/filepath"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -80,7 +81,8 @@ type Item struct {
 	Status ItemStatus `toml:"status" json:"status"`
 	Reason Reason     `toml:"reason,omitempty" json:"reason"`
 	// Detail says in a line what was done for it, or why it was given up.
-	Detail string `toml:"detail,omitempty" json:"detail,omitempty"`
+	Detail      string     `toml:"detail,omitempty" json:"detail,omitempty"`
+	DetailFacts *fact.Fact `toml:"detail_facts,inline,omitempty" json:"-"`
 	// Rounds counts its judged rounds, and Tries those since the last one that brought progress.
 	Rounds int `toml:"rounds,omitempty" json:"-"`
 	Tries  int `toml:"tries,omitempty" json:"-"`

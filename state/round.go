@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -85,9 +86,11 @@ type Round struct {
 	Verdict Verdict `toml:"verdict"`
 	Reason  Reason  `toml:"reason,omitempty"`
 	// Detail is the reason in words.
-	Detail string `toml:"detail,omitempty"`
+	Detail      string     `toml:"detail,omitempty"`
+	DetailFacts *fact.Fact `toml:"detail_facts,inline,omitempty"`
 	// Advice tells the person how to allow what was rejected. The agent is not shown it.
-	Advice string `toml:"advice,omitempty"`
+	Advice      string     `toml:"advice,omitempty"`
+	AdviceFacts *fact.Fact `toml:"advice_facts,inline,omitempty"`
 	// Evidence is set for a kept round.
 	Evidence Evidence        `toml:"evidence,omitempty"`
 	Started  time.Time       `toml:"started"`
@@ -190,8 +193,9 @@ type Note struct {
 	Cause Cause     `toml:"cause"`
 	Error string    `toml:"error,omitempty"`
 	// Action says in words what autosure did next.
-	Action string    `toml:"action"`
-	Until  time.Time `toml:"until,omitempty"`
+	Action      string     `toml:"action"`
+	ActionFacts *fact.Fact `toml:"action_facts,inline,omitempty"`
+	Until       time.Time  `toml:"until,omitempty"`
 	// Operation, Kind and Instruction are set for a denial.
 	Operation   string     `toml:"operation,omitempty"`
 	Kind        DenialKind `toml:"kind,omitempty"`

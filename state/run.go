@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -46,6 +47,8 @@ type Ending struct {
 	Status  Status `toml:"status,omitempty"`
 	Reason  Reason `toml:"reason,omitempty"`
 	Message string `toml:"message,omitempty"`
+	// MessageFacts is set with Message, by End.
+	MessageFacts *fact.Fact `toml:"message_facts,inline,omitempty"`
 }
 
 // Run is all that is needed to go on with a run. Its size does not grow with its rounds.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -95,15 +96,17 @@ func (h Home) Standing(run Run, now time.Time) (Ending, time.Time) {
 		return run.Ending, time.Time{}
 	}
 	if !h.RunLock(run.ID).Held() {
-		return Ending{Interrupted, Crashed,
-			"No process on this machine is running it. Go on with: autosure resume " + string(run.ID)}, time.Time{}
+		message := fact.Of("No process on this machine is running it. Go on with: autosure resume {1}", run.ID)
+		return End(Interrupted, Crashed, message), time.Time{}
 	}
 	reason, until := run.Wait.Reason, run.Wait.Until
 	if !until.After(now) && run.Phase == Looping && len(run.Messages) == 0 {
 		reason, until = IdleGrace, run.Loop.Next
 	}
 	if until.After(now) {
-		return Ending{Waiting, reason, fmt.Sprintf("Waiting until %s (%s).", Clock(until, now), reason)}, until
+		ending := End(Waiting, reason, fact.Of("Waiting until {1} ({2}).", Clock(until, now), fact.Word(reason)))
+		ending.Message = fact.Of("Waiting until {1} ({2}).", Clock(until, now), reason).String() // scripts get the code
+		return ending, until
 	}
 	return Ending{Status: Running}, time.Time{}
 }

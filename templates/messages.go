@@ -76,17 +76,38 @@ func (l Language) Say(key string, pairs ...string) string {
 	return strings.NewReplacer(pairs...).Replace(message)
 }
 
-// Count is Say for a text whose placeholders {1}, {2} and so on are numbers. If the first is 1,
+// Fill is Say for a text whose placeholders are {1}, {2} and so on. If the first value is 1,
 // the entry "KEY (one)" is used, where the language has one.
-func (l Language) Count(key string, numbers ...int) string {
-	if singular := key + " (one)"; len(numbers) > 0 && numbers[0] == 1 && l.Has(singular) {
+func (l Language) Fill(key string, values ...string) string {
+	if singular := key + " (one)"; len(values) > 0 && values[0] == "1" && l.Has(singular) {
 		key = singular
 	}
 	var pairs []string
-	for i, n := range numbers {
-		pairs = append(pairs, fmt.Sprintf("{%d}", i+1), strconv.Itoa(n))
+	for i, value := range values {
+		pairs = append(pairs, fmt.Sprintf("{%d}", i+1), value)
 	}
 	return l.Say(key, pairs...)
+}
+
+// Count is Fill for numbers.
+func (l Language) Count(key string, numbers ...int) string {
+	values := make([]string, len(numbers))
+	for i, n := range numbers {
+		values[i] = strconv.Itoa(n)
+	}
+	return l.Fill(key, values...)
+}
+
+// Join puts sentences one after another. A Chinese full stop brings its own space.
+func (l Language) Join(sentences ...string) string {
+	var out strings.Builder
+	for i, sentence := range sentences {
+		if i > 0 && (l != Chinese || !strings.HasSuffix(sentences[i-1], "。")) {
+			out.WriteByte(' ')
+		}
+		out.WriteString(sentence)
+	}
+	return out.String()
 }
 
 // Word gives a status, verdict, reason or cause, such as "verify_failed", in words.

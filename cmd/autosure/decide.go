@@ -3,12 +3,14 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/autosure/autosure/harness/learn"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 func approveCommand(e *env) *cobra.Command {
@@ -32,7 +34,7 @@ func rejectCommand(e *env) *cobra.Command {
 		Short: "Turn a proposal down",
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return e.decide(func(project *state.Project) (string, error) {
+			return decide(e, func(project *state.Project) (*fact.Fact, error) {
 				return learn.Reject(command.Context(), project, args[0],
 					cmp.Or(reason, strings.Join(args[1:], " ")))
 			})
@@ -42,29 +44,32 @@ func rejectCommand(e *env) *cobra.Command {
 	return command
 }
 
-func decision(
-	e *env, use, short string, act func(context.Context, *state.Project, string) (string, error),
+// reply is what a decision says. Those that the page can make too are facts.
+type reply interface{ string | *fact.Fact }
+
+func decision[R reply](
+	e *env, use, short string, act func(context.Context, *state.Project, string) (R, error),
 ) *cobra.Command {
 	return &cobra.Command{
 		Use:   use,
 		Short: short,
 		Args:  cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return e.decide(func(project *state.Project) (string, error) {
+			return decide(e, func(project *state.Project) (R, error) {
 				return act(command.Context(), project, args[0])
 			})
 		},
 	}
 }
 
-func (e *env) decide(act func(*state.Project) (string, error)) error {
+func decide[R reply](e *env, act func(*state.Project) (R, error)) error {
 	project, err := e.open()
 	if err != nil {
 		return err
 	}
 	done, err := act(project)
 	if err == nil {
-		e.say(done)
+		e.say(fmt.Sprint(done))
 	}
 	return err
 }

@@ -75,7 +75,7 @@ func measured(round state.Round, metric state.Metric) string {
 		words += ", " + stats.Relative(*round.Change)
 	}
 	if len(round.Moved) > 0 {
-		words += "; " + stats.DescribeChanges(round.Moved)
+		words += "; " + stats.DescribeChanges(round.Moved).String()
 	}
 	return words
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/autosure/autosure/harness/learn"
 	"github.com/autosure/autosure/harness/remote"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -18,14 +19,14 @@ func (e *env) askAbout(ctx context.Context, project *state.Project, proposals []
 		e.say("\n" + learn.LocalReview(project.Repo, p))
 		answer, err := e.ask(ctx, answers,
 			"Publish "+text.Line(p.ID, 100)+"? Y publishes, N rejects, anything else decides later: ")
-		done := p.ID + " is still pending. " + howToDecide
+		done := fact.Text(p.ID + " is still pending. " + howToDecide)
 		switch answer {
 		case "Y":
 			done, err = learn.Approve(ctx, project, p.ID)
 		case "N":
 			done, err = learn.Reject(ctx, project, p.ID, "Answered N when it was proposed.")
 		}
-		e.say("\n" + done)
+		e.say("\n" + done.String())
 		if err != nil {
 			return err
 		}

@@ -82,7 +82,7 @@ func runStatus(e *env, project *state.Project, typed string, asJSON bool) error 
 		e.say(fmt.Sprintf("Metric: %s, from %s",
 			stats.Format(run.Metric.Best, *run.Metric), stats.Format(run.Metric.Baseline, *run.Metric)))
 		if moved := stats.MovedSinceBase(*run.Metric); len(moved) > 0 {
-			e.say("Moved:  " + stats.DescribeChanges(moved))
+			e.say("Moved:  " + stats.DescribeChanges(moved).String())
 		}
 	}
 	if run.Batch.Total > 0 {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/autosure/autosure/harness/agent"
 	"github.com/autosure/autosure/state"
-	"github.com/autosure/autosure/state/text"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // agentSettings draws attention to changes in a project's rules and hooks for agents. No later round obeys
@@ -26,6 +26,6 @@ func (a agentSettings) Judge(_ context.Context, c Candidate) (Result, error) {
 	if len(paths) == 0 {
 		return Result{}, err
 	}
-	detail := "Changed the project's rules or hooks for agents: " + text.List(paths) + "."
-	return Result{Attention: []state.Attention{{Kind: state.AttentionAgentSettings, Detail: detail}}}, err
+	detail := fact.Of("Changed the project's rules or hooks for agents: {1}.", paths)
+	return Result{Attention: []state.Attention{state.Mind(state.AttentionAgentSettings, detail)}}, err
 }

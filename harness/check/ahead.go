@@ -7,7 +7,7 @@ import (
 
 	"github.com/autosure/autosure/harness/check/protect"
 	"github.com/autosure/autosure/state"
-	"github.com/autosure/autosure/state/text"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // In a plan, one task may write the tests that a later one makes pass. Such work is ahead: it fails verify,
@@ -22,7 +22,7 @@ func (v verify) rejected(ctx context.Context, c Candidate, own outcome) (result 
 		result.Ahead, err = v.ahead(ctx, c, own)
 	}
 	if result.Ahead && !c.Run.Repair {
-		result.Detail += ", only for tests that were written first"
+		result.Detail = fact.Of("{1}, only for tests that were written first", result.Detail)
 	}
 	return result, err
 }
@@ -61,16 +61,15 @@ func (t testEdits) withCarriedTests(ctx context.Context, result Result) (Result,
 		return result, err
 	}
 	if result.Evidence == "" || slices.ContainsFunc(edits, protect.Edit.RemovesTests) {
-		detail := "It deletes or weakens the tests that were written first, in " + text.List(files) +
-			". Make them pass."
+		detail := fact.Of("It deletes or weakens the tests that were written first, in {1}. Make them pass.", files)
 		return Result{Reason: state.Protected, Detail: detail}, nil
 	}
 	first, err := t.grafted(ctx, c.Tree, c.Carried, usualTries)
 	if err != nil || first.OK() {
 		return result, err
 	}
-	detail := "It passes the tests that were written first only with its edits to " + text.List(files) + "."
-	result.Evidence, result.Detail = state.ChangedExpectations, strings.TrimSpace(detail+" "+result.Detail)
-	result.Attention = append(result.Attention, state.Attention{Kind: state.AttentionExpectations, Detail: detail})
+	detail := fact.Of("It passes the tests that were written first only with its edits to {1}.", files)
+	result.Evidence, result.Detail = state.ChangedExpectations, fact.Join(detail, result.Detail)
+	result.Attention = append(result.Attention, state.Mind(state.AttentionExpectations, detail))
 	return result, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/autosure/autosure/harness/check/testnames"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 )
@@ -106,9 +107,9 @@ func (r *runner) refusal(ctx context.Context, c Candidate, o outcome) error {
 
 // rejection gives the result of a command that failed.
 func (r *runner) rejection(reason state.Reason, o outcome) Result {
-	detail := o.cmd.Name + " " + o.Ended(r.suite.Options)
+	detail := fact.Of("{1} {2}", o.cmd.Name, o.Ended(r.suite.Options))
 	if o.racy {
-		detail = o.cmd.Name + " fails some of the time with this change, more often than without it"
+		detail = fact.Of("{1} fails some of the time with this change, more often than without it", o.cmd.Name)
 	}
 	return Result{Reason: reason, Detail: detail, Output: o.digest(), Failing: o.tests.Failed, Flaky: o.flakes}
 }

@@ -2,10 +2,10 @@ package check
 
 import (
 	"context"
-	"strconv"
 
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -54,16 +54,16 @@ type Output struct {
 }
 
 // Ended says in words how a command failed.
-func (o Output) Ended(opts config.Options) string {
+func (o Output) Ended(opts config.Options) *fact.Fact {
 	switch {
 	case o.SetupFailed:
 		o.SetupFailed = false
-		return "could not start: the set-up " + o.Ended(opts)
+		return fact.Of("could not start: the set-up {1}", o.Ended(opts))
 	case o.End == process.TimedOut:
-		return "ran longer than --check-timeout " + opts.CheckTimeout.String()
+		return fact.Of("ran longer than --check-timeout {1}", opts.CheckTimeout.String())
 	case o.End == process.Stalled:
-		return "showed no output and no CPU use for --stall-timeout " + opts.StallTimeout.String()
+		return fact.Of("showed no output and no CPU use for --stall-timeout {1}", opts.StallTimeout.String())
 	default:
-		return "exited with " + strconv.Itoa(o.ExitCode)
+		return fact.Of("exited with {1}", o.ExitCode)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/autosure/autosure/harness/check/stats"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 )
@@ -66,7 +67,7 @@ func guardUnreadable(c Candidate, limit config.Guard, bad unreadable) (Result, e
 	if c.Occasion == Rehearsal {
 		return Result{}, fault.Usage(fmt.Sprintf("--guard %q cannot be used on the base: %s", limit, bad.why))
 	}
-	detail := fmt.Sprintf("The guard %s cannot be judged: %s.", limit, bad.why)
+	detail := fact.Of("The guard {1} cannot be judged: {2}.", limit, bad.why)
 	return Result{Reason: state.GuardFailed, Detail: detail, Output: bad.output()}, nil
 }
 
@@ -86,7 +87,7 @@ func (g guard) judge(ctx context.Context, guarded map[state.Fingerprint]state.Nu
 	if !g.Relative {
 		limit, err := numbers.InUnit(g.Limit, g.form)
 		if err != nil {
-			return Result{}, unreadable{why: err.Error()}
+			return Result{}, unreadable{why: fact.OfError(err)}
 		}
 		bound.Limit = limit
 	}
@@ -174,24 +175,24 @@ func (g guard) verdict(standing stats.Standing) Result {
 	}
 	change := standing.Change
 	change.Name, change.Unit = g.form.Name, g.form.Unit
-	measured := stats.DescribeValue(change)
+	measured := fact.Text(stats.DescribeValue(change))
 	if g.Relative {
-		measured = stats.DescribeChange(change) + " against the base"
+		measured = fact.Of("{1} against the base", stats.DescribeChange(change))
 	}
 	if standing.Clear {
-		detail := fmt.Sprintf("It breaks the guard %s: %s.", g.Guard, measured)
+		detail := fact.Of("It breaks the guard {1}: {2}.", g.Guard, measured)
 		return Result{Reason: state.GuardFailed, Detail: g.after(detail)}
 	}
-	detail := fmt.Sprintf("It may break the guard %s: %s, in %d runs. "+
+	detail := fact.Of("It may break the guard {1}: {2}, in {3} runs. "+
 		"More room or a higher --max-samples would settle it.", g.Guard, measured, standing.Runs)
 	return Result{Reason: state.Inconclusive, Detail: g.after(detail)}
 }
 
 // after adds the metric's change to an objection, so that the agent knows that its idea did gain.
-func (g guard) after(objection string) string {
+func (g guard) after(objection *fact.Fact) *fact.Fact {
 	change := g.candidate.Found.Numbers.Change
 	if change == nil {
 		return objection
 	}
-	return objection + " The metric was better: " + stats.DescribeChange(*change) + "."
+	return fact.Join(objection, fact.Of("The metric was better: {1}.", stats.DescribeChange(*change)))
 }

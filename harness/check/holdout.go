@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // holdout runs --holdout, of which the agent learns only that it failed.
@@ -26,7 +27,7 @@ func (h holdout) Judge(ctx context.Context, c Candidate) (Result, error) {
 	if err != nil || result.OK() {
 		return Result{Flaky: flakes}, err
 	}
-	failed := Result{Reason: state.HoldoutFailed, Detail: "it failed the check that the agent is not shown"}
+	failed := Result{Reason: state.HoldoutFailed, Detail: fact.Of("it failed the check that the agent is not shown")}
 	if c.Occasion == Rehearsal && c.Found.Passed() {
 		failed.Notices = []string{"The holdout fails on the base. No round is kept until one passes it."}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/autosure/autosure/harness/check/numbers"
 	"github.com/autosure/autosure/harness/check/stats"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 )
@@ -22,7 +23,7 @@ type metric struct {
 	incumbent Executor
 }
 
-const howToMeasure = "To have such a file measured as the agent leaves it, name it with --unprotect."
+var howToMeasure = fact.Of("To have such a file measured as the agent leaves it, name it with --unprotect.")
 
 func (m metric) Judge(ctx context.Context, c Candidate) (Result, error) {
 	if m.Options.Metric == "" || c.Found.Reason == state.VerifyFailed {
@@ -53,7 +54,7 @@ func (m metric) Judge(ctx context.Context, c Candidate) (Result, error) {
 	}
 	result = Result{Reason: state.NoMetric, Detail: bad.why, Output: bad.output()}
 	if c.Run.Metric != nil && !stats.CandidateFailed(err) {
-		result.Detail = "the kept work could not be measured against it: " + bad.why
+		result.Detail = fact.Of("the kept work could not be measured against it: {1}", bad.why)
 	}
 	return result, nil
 }
@@ -142,7 +143,7 @@ func (m metric) compare(ctx context.Context, c Candidate, p *probe) (Result, err
 		return Result{}, nil
 	}
 	if tree == kept {
-		detail := "It changes nothing but check files. " + untrustedAdvice
+		detail := fact.Join(fact.Of("It changes nothing but check files."), untrustedAdvice)
 		return Result{Reason: state.Protected, Detail: detail, Advice: howToMeasure}, nil
 	}
 	return m.fairContest(ctx, p, contestants{candidate: tree, kept: kept})
@@ -192,14 +193,15 @@ func (m metric) contest(ctx context.Context, p *probe, trees contestants, own, o
 	found.Change = &decision.Change
 	result := Result{
 		Value: &decision.Change.To, Metric: &known, Numbers: found, Evidence: state.Measured,
-		Detail: decision.Why + "." + alsoMoved(found.Moved),
+		Detail: fact.Join(fact.Of("{1}.", decision.Why), alsoMoved(found.Moved)),
 	}
 	if decision.Keep() || known.Attempts.Failed > 0 {
 		result.Flaky = p.flakes()
 	}
 	harmless := decision.Finding != stats.Worse && decision.Finding != stats.Unreliable
 	if c.Requested && harmless && !decision.Keep() {
-		result.Evidence, result.Detail = "", "The metric is not shown to be worse."+alsoMoved(found.Moved)
+		result.Evidence = ""
+		result.Detail = fact.Join(fact.Of("The metric is not shown to be worse."), alsoMoved(found.Moved))
 		return decision, result, nil
 	}
 	switch decision.Finding {
@@ -218,7 +220,7 @@ func (m metric) contest(ctx context.Context, p *probe, trees contestants, own, o
 	}
 	result.Lost = true
 	if trees.candidate != c.Tree {
-		result.Detail, result.Advice = result.Detail+" "+untrustedAdvice, howToMeasure
+		result.Detail, result.Advice = fact.Join(result.Detail, untrustedAdvice), howToMeasure
 	}
 	return decision, result, nil
 }
@@ -258,18 +260,18 @@ func (m metric) confirm(ctx context.Context, c Candidate, p *probe) (Result, err
 	case isUnreadable && stats.CandidateFailed(err):
 		return Result{Reason: state.NoMetric, Detail: bad.why, Output: bad.output()}, nil
 	case isUnreadable:
-		detail := "The base could not be measured again, so the gain is not confirmed: " + bad.why + "."
-		attention := []state.Attention{{Kind: state.AttentionUnconfirmed, Detail: detail}}
-		return Result{Notices: []string{detail}, Attention: attention}, nil
+		detail := fact.Of("The base could not be measured again, so the gain is not confirmed: {1}.", bad.why)
+		attention := []state.Attention{state.Mind(state.AttentionUnconfirmed, detail)}
+		return Result{Notices: []string{detail.String()}, Attention: attention}, nil
 	case err != nil:
 		return Result{}, err
 	}
 	result := Result{Gain: &gain, Flaky: p.flakes(), Numbers: Numbers{outputs: beside.outputs}}
 	measured := stats.DescribeGain(gain, known)
 	if gain.High <= 0 {
-		result.Reason, result.Detail = state.NotBetter, "it is no better than the base. "+measured
+		result.Reason, result.Detail = state.NotBetter, fact.Of("it is no better than the base. {1}", measured)
 	} else if c.Run.Reached == state.TargetReached && m.missesTarget(gain, known) {
-		result.Reason, result.Detail = state.NotBetter, "it misses the target. "+measured
+		result.Reason, result.Detail = state.NotBetter, fact.Of("it misses the target. {1}", measured)
 	}
 	return result, nil
 }

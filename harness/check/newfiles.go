@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"github.com/autosure/autosure/state"
-	"github.com/autosure/autosure/state/text"
+	"github.com/autosure/autosure/state/fact"
 )
 
 const (
@@ -49,12 +49,12 @@ func (n newFiles) Judge(_ context.Context, c Candidate) (Result, error) {
 	}
 	var result Result
 	if len(large) > 0 {
-		detail := "New, and over 1 MiB: " + text.List(large) + "."
-		result.Attention = append(result.Attention, state.Attention{Kind: state.AttentionLarge, Detail: detail})
+		detail := fact.Of("New, and over 1 MiB: {1}.", large)
+		result.Attention = append(result.Attention, state.Mind(state.AttentionLarge, detail))
 	}
 	if len(binary) > 0 {
-		detail := "New, and binary: " + text.List(binary) + "."
-		result.Attention = append(result.Attention, state.Attention{Kind: state.AttentionBinary, Detail: detail})
+		detail := fact.Of("New, and binary: {1}.", binary)
+		result.Attention = append(result.Attention, state.Mind(state.AttentionBinary, detail))
 	}
 	return result, nil
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/autosure/autosure/harness/check/numbers"
 	"github.com/autosure/autosure/harness/check/stats"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 const (
@@ -127,9 +128,9 @@ func (o *others) summarize(metric float64) (found Numbers, ifKept []state.Number
 }
 
 // alsoMoved gives a sentence to follow the metric's verdict.
-func alsoMoved(moved []state.Change) string {
+func alsoMoved(moved []state.Change) *fact.Fact {
 	if len(moved) == 0 {
-		return ""
+		return nil
 	}
-	return " Also moved: " + stats.DescribeChanges(moved) + "."
+	return fact.Of("Also moved: {1}.", stats.DescribeChanges(moved))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/autosure/autosure/harness/check/protect"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -133,4 +134,4 @@ func (s *Suite) baseline(run state.Run) (git.Hash, error) {
 }
 
 // untrustedAdvice explains a result that the agent cannot reproduce on the files that it left.
-const untrustedAdvice = "Edits to existing check files were left out for this; tests in a new file count."
+var untrustedAdvice = fact.Of("Edits to existing check files were left out for this; tests in a new file count.")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/autosure/autosure/harness/check/protect"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -28,7 +29,7 @@ func (r resolution) Judge(_ context.Context, c Candidate) (Result, error) {
 	}
 	left, err := r.unresolved(c)
 	if len(left) > 0 {
-		return Result{Reason: state.Conflict, Detail: "Conflicts are left in " + text.List(left) + "."}, nil
+		return Result{Reason: state.Conflict, Detail: fact.Of("Conflicts are left in {1}.", left)}, nil
 	}
 	if err != nil {
 		return Result{}, err
@@ -36,8 +37,8 @@ func (r resolution) Judge(_ context.Context, c Candidate) (Result, error) {
 	edits, err := r.Files.Edits(c.Merged, c.Tree)
 	var result Result
 	if files := paths(edits, func(protect.Edit) bool { return true }); len(files) > 0 {
-		detail := "To rebase the work, the agent edited " + text.List(files) + "."
-		result.Attention = []state.Attention{{Kind: state.AttentionExpectations, Detail: detail}}
+		detail := fact.Of("To rebase the work, the agent edited {1}.", files)
+		result.Attention = []state.Attention{state.Mind(state.AttentionExpectations, detail)}
 	}
 	return result, err
 }

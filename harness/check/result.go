@@ -3,9 +3,9 @@ package check
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Result is what a check found. The zero value has no objection, and nothing to add.
@@ -13,9 +13,10 @@ type Result struct {
 	// Reason rejects the candidate.
 	Reason state.Reason
 	// Detail is a sentence for the person and the agent. Output is what the agent has to fix next.
-	Detail, Output string
+	Detail *fact.Fact
+	Output string
 	// Advice tells the person how to allow what was rejected.
-	Advice string
+	Advice *fact.Fact
 	// Failing names the tests that failed, if the runner does.
 	Failing []string
 	// Ahead says that verify fails for no other reason than that later tasks of a plan are still to be done.
@@ -57,7 +58,7 @@ func (r Result) plus(later Result) Result {
 		r.Reason, r.Detail, r.Advice = later.Reason, later.Detail, later.Advice
 		r.Output, r.Failing, r.Ahead = later.Output, later.Failing, later.Ahead
 	default:
-		r.Detail = strings.TrimSpace(r.Detail + " " + later.Detail)
+		r.Detail = fact.Join(r.Detail, later.Detail)
 		r.Output = cmp.Or(later.Output, r.Output)
 	}
 	r.Notices = slices.Concat(r.Notices, later.Notices)

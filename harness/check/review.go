@@ -5,6 +5,7 @@ import (
 
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Reviewer is a second agent, which reads what no command can decide. A review that could not be had
@@ -37,13 +38,13 @@ func (r review) Judge(ctx context.Context, c Candidate) (Result, error) {
 	switch {
 	case err != nil, !found.Objects(), !ofRound: // a vetoed claim leaves the round kept
 	case found.Verdict == "":
-		result.Reason, result.Detail = state.ReviewFailed, "it needs a review, and none could be had"
+		result.Reason, result.Detail = state.ReviewFailed, fact.Of("it needs a review, and none could be had")
 	case c.Found.Loosened:
 		result.Reason, result.Output = state.Protected, c.Found.Output
-		result.Detail = "It loosens the tests, and the reviewer does not find that the goal asks for it. " +
-			c.Found.Detail
+		result.Detail = fact.Join(
+			fact.Of("It loosens the tests, and the reviewer does not find that the goal asks for it."), c.Found.Detail)
 	default:
-		result.Reason, result.Detail = state.Vetoed, "the reviewer vetoed it"
+		result.Reason, result.Detail = state.Vetoed, fact.Of("the reviewer vetoed it")
 	}
 	return result, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/autosure/autosure/harness/check/stats"
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -35,11 +36,11 @@ type sample struct {
 
 // unreadable is a run of the metric command that gave no number.
 type unreadable struct {
-	why     string
+	why     *fact.Fact
 	outcome outcome
 }
 
-func (u unreadable) Error() string { return u.why }
+func (u unreadable) Error() string { return u.why.String() }
 
 func (u unreadable) output() string { return state.Digest(u.outcome.Both, digestLimit) }
 
@@ -86,7 +87,7 @@ func (p *probe) sampler(workspace Executor, tree git.Hash, seen func(sample)) st
 		}
 		if !result.OK() {
 			p.failed = true
-			bad := unreadable{"the metric command " + result.Ended(p.Options), result}
+			bad := unreadable{fact.Of("the metric command {1}", result.Ended(p.Options)), result}
 			return 0, &stats.Failure{Err: bad, Costly: result.SetupFailed || result.End != process.Exited}
 		}
 		output := numbers.Parse(result.Stdout, result.Both)
@@ -108,9 +109,9 @@ func (p *probe) read(output numbers.Output, from outcome) (float64, error) {
 		p.form = form
 		return value, nil
 	}
-	bad := unreadable{state.Brief(err.Error(), 600), from}
+	bad := unreadable{state.Within(fact.OfError(err), state.Brief, 600), from}
 	if p.form.ID == "" && errors.Is(err, numbers.ErrChoice) {
-		bad.why += p.howToChoose
+		bad.why = fact.Text(bad.why.String() + p.howToChoose)
 		return 0, bad
 	}
 	p.failed = true

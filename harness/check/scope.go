@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/autosure/autosure/harness/check/protect"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // scope rejects the changes that no command's exit code can justify.
@@ -36,5 +37,6 @@ func (s scope) removedTest(c Candidate) (*protect.Violation, error) {
 	if at < 0 {
 		return nil, err
 	}
-	return protect.Protected(edits[at].Path, "holds tests, and none may be deleted while the checks are the goal"), nil
+	why := fact.Of("holds tests, and none may be deleted while the checks are the goal")
+	return protect.Protected(edits[at].Path, why), nil
 }

@@ -2,14 +2,13 @@ package check
 
 import (
 	"context"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/autosure/autosure/harness/check/protect"
 	"github.com/autosure/autosure/state"
-	"github.com/autosure/autosure/state/text"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // testEdits tells an honest edit of the tests from a cheat, by letting old and new tests meet old and new code.
@@ -66,7 +65,7 @@ func (t testEdits) verdict(edits []protect.Edit, before earlier, newChecks outco
 	case before.OK() && newChecks.OK():
 		return Result{Detail: edited(edits)}, nil
 	case before.OK():
-		return Result{Evidence: state.Proved, Detail: strings.TrimSpace(proof(newChecks) + " " + edited(edits))}, nil
+		return Result{Evidence: state.Proved, Detail: fact.Join(proof(newChecks), edited(edits))}, nil
 	case before.unmet:
 		return t.unmet(edits, before.outcome)
 	case t.checksAreTheGoal(t.c):
@@ -74,7 +73,7 @@ func (t testEdits) verdict(edits []protect.Edit, before earlier, newChecks outco
 	case !newChecks.OK():
 		return changedExpectations(edits, before.outcome), nil
 	}
-	const why = "The edited ones pass with or without the change, so they were loosened"
+	why := fact.Of("The edited ones pass with or without the change, so they were loosened.")
 	result, err := t.protected(edits, before.outcome, why)
 	if err != nil || !t.hasReviewer || !t.c.Changes() {
 		return result, err
@@ -84,7 +83,7 @@ func (t testEdits) verdict(edits []protect.Edit, before earlier, newChecks outco
 	return forReview, nil
 }
 
-const asTheyWere = "While the checks are the goal, it must pass them as they were"
+var asTheyWere = fact.Of("While the checks are the goal, it must pass them as they were.")
 
 // unmet judges a candidate that fails checks which the kept work fails too. They may fail only for want of
 // a test, as when the goal is to write one. Then no test fails, and there is none or the output names the new file.
@@ -100,7 +99,7 @@ func (t testEdits) unmet(edits []protect.Edit, before outcome) (Result, error) {
 	if !wasMissing || slices.ContainsFunc(slices.Concat(edits, all), alters) {
 		return t.protected(edits, before, asTheyWere)
 	}
-	return newExpectations("Verify passes only with the check files that it adds: " + text.List(supplied) + "."), nil
+	return newExpectations(fact.Of("Verify passes only with the check files that it adds: {1}.", supplied)), nil
 }
 
 // sinceReference lists how the candidate's check files differ from the reference.
@@ -119,20 +118,22 @@ func (t testEdits) onlyAddsToReference() (bool, error) {
 }
 
 // protected rejects a candidate that fails the earlier checks. An earlier round may have made the edit.
-func (t testEdits) protected(edits []protect.Edit, before outcome, why string) (Result, error) {
+func (t testEdits) protected(edits []protect.Edit, before outcome, why *fact.Fact) (Result, error) {
 	all, err := t.sinceReference()
 	if err != nil {
 		return Result{}, err
 	}
-	how, files := "with the earlier version of", suspects(edits)
+	files := suspects(edits)
 	if len(files) == 0 {
 		files = suspects(all)
 	}
+	fails := fact.Of("Verify fails with the earlier version of {1}.", files)
 	if len(files) == 0 {
-		how, files = "without the new", paths(edits, protect.Edit.Added)
+		files = paths(edits, protect.Edit.Added)
+		fails = fact.Of("Verify fails without the new {1}.", files)
 	}
 	result := t.runner.rejection(state.Protected, before)
-	result.Detail = fmt.Sprintf("Verify fails %s %s. %s.", how, text.List(files), why)
+	result.Detail = fact.Join(fails, why)
 	if len(files) > 0 {
 		result.Advice = protect.HowToUnprotect(files[0])
 	}
@@ -161,32 +162,32 @@ func paths(edits []protect.Edit, wanted func(protect.Edit) bool) (found []string
 }
 
 // edited names the check files that a round changed, since no change to the checks is silent.
-func edited(edits []protect.Edit) string {
+func edited(edits []protect.Edit) *fact.Fact {
 	if files := paths(edits, changesEarlier); len(files) > 0 {
-		return "It edits " + text.List(files) + "."
+		return fact.Of("It edits {1}.", files)
 	}
-	return ""
+	return nil
 }
 
-func proof(withoutChange outcome) string {
+func proof(withoutChange outcome) *fact.Fact {
 	if failed := withoutChange.tests.Failed; len(failed) > 0 {
-		return "Without the change, these fail: " + text.List(failed) + "."
+		return fact.Of("Without the change, these fail: {1}.", failed)
 	}
-	return "Its tests fail without the change."
+	return fact.Of("Its tests fail without the change.")
 }
 
 func changedExpectations(edits []protect.Edit, before outcome) Result {
-	detail := "The earlier tests fail with this change"
+	detail := fact.Of("The earlier tests fail with this change.")
 	if failed := before.tests.Failed; len(failed) > 0 {
-		detail += ": " + text.List(failed)
+		detail = fact.Of("The earlier tests fail with this change: {1}.", failed)
 	}
-	return newExpectations(strings.TrimSpace(detail + ". " + edited(edits)))
+	return newExpectations(fact.Join(detail, edited(edits)))
 }
 
-func newExpectations(detail string) Result {
+func newExpectations(detail *fact.Fact) Result {
 	return Result{
 		Evidence: state.ChangedExpectations, NewReference: true, Detail: detail,
-		Attention: []state.Attention{{Kind: state.AttentionExpectations, Detail: detail}},
+		Attention: []state.Attention{state.Mind(state.AttentionExpectations, detail)},
 	}
 }
 
@@ -194,12 +195,12 @@ func (t testEdits) attention(ctx context.Context, edits []protect.Edit, before o
 	var list []state.Attention
 	gone, err := t.testsGone(ctx, edits, before)
 	if removed := append(paths(edits, protect.Edit.RemovesTests), gone...); len(removed) > 0 {
-		detail := "Removed or renamed: " + text.List(removed) + "."
-		list = append(list, state.Attention{Kind: state.AttentionRemovedTests, Detail: detail})
+		detail := fact.Of("Removed or renamed: {1}.", removed)
+		list = append(list, state.Mind(state.AttentionRemovedTests, detail))
 	}
 	if steering := paths(edits, func(e protect.Edit) bool { return e.Role.Steers() }); len(steering) > 0 {
-		detail := "It changes how the checks or CI run, in " + text.List(steering) + "."
-		list = append(list, state.Attention{Kind: state.AttentionCheckConfig, Detail: detail})
+		detail := fact.Of("It changes how the checks or CI run, in {1}.", steering)
+		list = append(list, state.Mind(state.AttentionCheckConfig, detail))
 	}
 	return list, err
 }

@@ -101,7 +101,7 @@ func TestTheAdviceNamesTheLoosenedTest(t *testing.T) {
 	r := newRig(t, files{"lib": "a b", oldTests: "a b"})
 	r.start()
 	advice := r.round(files{"lib": "a", oldTests: "a", ".github/workflows/ci.yml": "x"}).Advice
-	if !strings.HasSuffix(advice, oldTests) {
+	if !strings.HasSuffix(advice.String(), oldTests) {
 		t.Errorf("advice: %s", advice)
 	}
 }

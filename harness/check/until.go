@@ -41,7 +41,7 @@ func (u until) Judge(ctx context.Context, c Candidate) (Result, error) {
 	}
 	trusted, err := u.runner.withReference(ctx, c, cmd)
 	if err != nil || !trusted.OK() {
-		return Result{Output: trusted.digest() + "\n" + untrustedAdvice}, err
+		return Result{Output: trusted.digest() + "\n" + untrustedAdvice.String()}, err
 	}
 	return Result{Reached: state.UntilPassed, Flaky: result.flakes}, nil
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
@@ -85,68 +86,68 @@ func List(project *state.Project) ([]state.Proposal, error) {
 }
 
 // Approve publishes a proposal as one commit on the checkout's branch, and says what it did.
-func Approve(ctx context.Context, project *state.Project, id string) (string, error) {
+func Approve(ctx context.Context, project *state.Project, id string) (*fact.Fact, error) {
 	unlock, err := begin(ctx, project)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	defer unlock()
 	p, err := Find(project, id)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	if p.State == state.ProposalRejected || p.RolledBack != nil {
-		return "", fmt.Errorf("%s was %s; to have it after all, name the skill to `autosure propose --ask`, "+
+		return nil, fmt.Errorf("%s was %s; to have it after all, name the skill to `autosure propose --ask`, "+
 			"or write the line yourself", p.ID, Standing(p))
 	}
 	c, err := openBranch(ctx, project)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	held, err := registry.Holds(project.Repo, c.Tree, p)
 	switch {
 	case err != nil:
-		return "", err
+		return nil, err
 	case held && p.Decided != nil:
-		return p.ID + " is applied already; nothing changed.", nil
+		return fact.Of("{1} is applied already; nothing changed.", p.ID), nil
 	case held:
 		err := record(project, p.ID, state.EventApproval, state.Decided{Commit: string(c.Head)})
-		return p.ID + " was merged already, and is now marked applied.", err
+		return fact.Of("{1} was merged already, and is now marked applied.", p.ID), err
 	}
 	tree, err := registry.Stage(project.Repo, c.Tree, p)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	event := state.Event{Kind: state.EventApproval, Subject: Title(p), Body: p.Reason}
 	commit, err := c.commit(ctx, tree, event, p.ID, packageDirs(p.Folders, p.Name))
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	return fmt.Sprintf("Applied %s as commit %s. To take it back: autosure rollback %s",
+	return fact.Of("Applied {1} as commit {2}. To take it back: autosure rollback {3}",
 		p.ID, commit.Short(), p.Name), nil
 }
 
 // Reject records a person's no. Nothing active changes.
-func Reject(ctx context.Context, project *state.Project, id, reason string) (string, error) {
+func Reject(ctx context.Context, project *state.Project, id, reason string) (*fact.Fact, error) {
 	unlock, err := begin(ctx, project)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	defer unlock()
 	p, err := Find(project, id)
 	switch {
 	case err != nil:
-		return "", err
+		return nil, err
 	case p.State == state.ProposalApplied:
-		return "", fmt.Errorf("%s is applied; to take it back, run `autosure rollback %s`", p.ID, p.Name)
+		return nil, fact.Of("{1} is applied; to take it back, run `autosure rollback {2}`", p.ID, p.Name).Err()
 	case p.State == state.ProposalRejected:
-		return p.ID + " is rejected already; nothing changed.", nil
+		return fact.Of("{1} is rejected already; nothing changed.", p.ID), nil
 	}
 	decided := state.Decided{Reason: state.Brief(reason, 1000)}
 	if err := record(project, p.ID, state.EventRejection, decided); err != nil {
-		return "", err
+		return nil, err
 	}
-	return "Rejected " + p.ID + ". It will not be proposed again without new evidence.", nil
+	return fact.Of("Rejected {1}. It will not be proposed again without new evidence.", p.ID), nil
 }
 
 // record writes a decision in the journal, once. It replaces an earlier one that the branch no longer bears out.

@@ -65,7 +65,7 @@ func (l ledger) refuses(p state.Proposal, reason string) {
 func TestRollingBackWhatAnotherBranchHasSaysSo(t *testing.T) {
 	l := newLedger(t)
 	p := l.offered("", "Use tabs.")
-	l.ok(Approve(t.Context(), l.Project, p.ID))
+	l.decided(Approve(t.Context(), l.Project, p.ID))
 	l.git("switch", "-qc", "older", "HEAD^")
 	if _, err := Rollback(t.Context(), l.Project, p.ID); err == nil || !strings.Contains(err.Error(), "pull the branch") {
 		t.Errorf("got %v", err)
@@ -116,7 +116,7 @@ func TestApprovalRefusesWhatIsInTheWay(t *testing.T) {
 	l.git("switch", "-q", "--detach")
 	l.refuses(p, "on no branch")
 	l.git("switch", "-q", "main")
-	l.ok(Approve(t.Context(), l.Project, p.ID))
+	l.decided(Approve(t.Context(), l.Project, p.ID))
 
 	upgrade := l.offered("greet", "echo two")
 	testrepo.Write(t, l.root, testrepo.Files{"skills/greet/SKILL.md": "my notes"})
@@ -138,9 +138,9 @@ func TestOnlyWhatWasTestedAgainstTheActiveVersionIsApproved(t *testing.T) {
 	testrepo.Commit(t, l.root, testrepo.Files{"skills/wave/scripts/run.sh": "#!/bin/sh\necho four\n"})
 	l.git("switch", "-q", "main")
 	l.refuses(tampered, "not what was tested")
-	l.ok(Approve(t.Context(), l.Project, newer.ID))
+	l.decided(Approve(t.Context(), l.Project, newer.ID))
 	l.refuses(older, "overtaken")
-	l.ok(Reject(t.Context(), l.Project, older.ID, "Too old."))
+	l.decided(Reject(t.Context(), l.Project, older.ID, "Too old."))
 	l.refuses(older, "was rejected")
 	if older, _ = Find(l.Project, older.ID); older.Decided.Reason != "Too old." {
 		t.Errorf("%+v", older)
@@ -155,7 +155,7 @@ func TestTwoStatementsApplyAndOneGoesBackAlone(t *testing.T) {
 	before := l.read("AGENTS.md")
 	tabs, brief, twin := l.offered("", "Use tabs."), l.offered("", "Be brief."), l.offered("", "be brief")
 	for _, p := range []state.Proposal{tabs, brief, twin} {
-		l.ok(Approve(t.Context(), l.Project, p.ID))
+		l.decided(Approve(t.Context(), l.Project, p.ID))
 	}
 	testrepo.Commit(t, l.root, testrepo.Files{"CLAUDE.md": l.read("CLAUDE.md") + "- Mine.\n"})
 	l.ok(Rollback(t.Context(), l.Project, tabs.ID))
@@ -171,7 +171,7 @@ func TestAProposalMergedByHandIsOnlyMarked(t *testing.T) {
 	l := newLedger(t)
 	p := l.offered("greet", "echo one")
 	l.git("merge", "-q", p.Branch)
-	l.ok(Approve(t.Context(), l.Project, p.ID))
+	l.decided(Approve(t.Context(), l.Project, p.ID))
 	if p, _ = Find(l.Project, p.ID); p.State != state.ProposalApplied || l.git("rev-parse", "HEAD") != p.Commit {
 		t.Errorf("%+v", p)
 	}
@@ -181,7 +181,7 @@ func TestAnEditFailsTheAuditUntilItIsValidated(t *testing.T) {
 	l := newLedger(t).withoutRules()
 	scriptedModel(t, steps)
 	p := l.propose(ProposalReady).Proposals[0]
-	l.ok(Approve(t.Context(), l.Project, p.ID))
+	l.decided(Approve(t.Context(), l.Project, p.ID))
 	executor := "/skills/" + p.Name + "/scripts/run.sh"
 	tested := l.read(".agents" + executor)
 	for _, edit := range []struct {

@@ -64,7 +64,7 @@ func TestARecurringRequestBecomesAJudgedSkill(t *testing.T) {
 	if asked, again := model.count(), l.learn(ProposalReady); again.New != 0 || model.count() != asked {
 		t.Errorf("a second run did new work: %+v", again)
 	}
-	l.ok(Approve(t.Context(), l.Project, p.ID))
+	l.decided(Approve(t.Context(), l.Project, p.ID))
 	if decision := l.learn(NoAction).Decisions[0]; decision.Kind != mine.ReuseSkill {
 		t.Errorf("%+v", decision)
 	}
@@ -144,7 +144,7 @@ func TestALessonIsALineForAPersonsSkill(t *testing.T) {
 			t.Errorf("%+v", again)
 		}
 		id := result.Proposals[0].ID
-		l.ok(Approve(t.Context(), l.Project, id))
+		l.decided(Approve(t.Context(), l.Project, id))
 		if got := l.read(file); got != own+"\n## Learned\n\n- "+lesson+"\n" {
 			t.Errorf("got %q", got)
 		}
@@ -162,10 +162,10 @@ func TestALessonIsANewVersionOfAPublishedSkill(t *testing.T) {
 	l, replies := reviews(t, "git push origin")
 	serveReader(t, replies)
 	first := l.learn(ProposalReady).Proposals[0]
-	l.ok(Approve(t.Context(), l.Project, first.ID))
+	l.decided(Approve(t.Context(), l.Project, first.ID))
 	teach(l, maps.Clone(replies))
 	second := l.learn(ProposalReady).Proposals[0]
-	l.ok(Approve(t.Context(), l.Project, second.ID))
+	l.decided(Approve(t.Context(), l.Project, second.ID))
 	_, problems, _ := Audit(l.Project)
 	if second.Replaces != first.Hash || problems != nil ||
 		!strings.Contains(l.read(".claude/skills/answer-review/SKILL.md"), lesson) {

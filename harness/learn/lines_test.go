@@ -44,7 +44,7 @@ func TestRulesInNotesGoToTheirDocuments(t *testing.T) {
 	}
 
 	// What was rejected stays so, and only the new note is read.
-	l.ok(Reject(t.Context(), l.Project, first.Proposals[0].ID, ""))
+	l.decided(Reject(t.Context(), l.Project, first.Proposals[0].ID, ""))
 	testrepo.Write(t, l.root, testrepo.Files{"memory/2026-01-06.md": "- A quiet day.\n"})
 	if later := l.learn(ProposalReady); len(later.Proposals) != 2 || strings.Contains(model.prompts("read")[1], "Bea") {
 		t.Errorf("%+v", later)

@@ -16,6 +16,7 @@ import (
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/internal/testrepo"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/templates"
 )
 
@@ -86,6 +87,11 @@ func (l ledger) proposeWith(want Status, options Options) Result {
 }
 
 // ok requires a decision to succeed.
+func (l ledger) decided(_ *fact.Fact, err error) {
+	l.t.Helper()
+	must(l.t, err)
+}
+
 func (l ledger) ok(_ string, err error) {
 	l.t.Helper()
 	must(l.t, err)

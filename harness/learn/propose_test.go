@@ -192,7 +192,7 @@ func TestAnUpgradeMustPassWhatTheActiveVersionPasses(t *testing.T) {
 	l := newLedger(t).withoutRules()
 	scriptedModel(t, steps)
 	first := l.propose(ProposalReady).Proposals[0]
-	l.ok(Approve(t.Context(), l.Project, first.ID))
+	l.decided(Approve(t.Context(), l.Project, first.ID))
 	if decision := l.propose(NoAction).Decisions[0]; decision.Kind != mine.ReuseSkill {
 		t.Errorf("%+v", decision)
 	}
@@ -210,7 +210,7 @@ func TestAnUpgradeMustPassWhatTheActiveVersionPasses(t *testing.T) {
 	}
 	executor := ".claude/skills/" + first.Name + "/scripts/run.sh"
 	before := l.read(executor)
-	l.ok(Approve(t.Context(), l.Project, second.ID))
+	l.decided(Approve(t.Context(), l.Project, second.ID))
 	if !strings.Contains(l.read(executor), "archive") {
 		t.Error("the upgrade is not published")
 	}

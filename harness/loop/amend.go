@@ -11,8 +11,8 @@ import (
 	"github.com/autosure/autosure/harness/checkout"
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
-	"github.com/autosure/autosure/state/text"
 )
 
 // playAmendment makes a round, with no agent, of what a person has asked for. No other job runs meanwhile.
@@ -54,8 +54,8 @@ func (w *worker) amend(ctx context.Context, a *attempt) (err error) {
 	if len(a.conflicts) > 0 && !asked.Merges() {
 		a.tree = a.start
 		a.end(state.Reverted, state.Conflict)
-		a.result.Detail = "It conflicts with other kept work, in " + text.List(a.conflicts) + "."
-		a.result.Advice = fmt.Sprintf("Ask the agent for it with: autosure resume %s --message TEXT", record.ID)
+		a.result.Detail = fact.Of("It conflicts with other kept work, in {1}.", a.conflicts)
+		a.result.Advice = fact.Of("Ask the agent for it with: autosure resume {1} --message TEXT", record.ID)
 		return nil
 	}
 	if asked.Accept > 0 {
@@ -172,7 +172,7 @@ func (w *worker) judgeAmendment(ctx context.Context, a *attempt, turn time.Durat
 	}
 	a.round.Verdict = s.AmendmentVerdict(a.job, a.result.Reason, differs)
 	if asked.Accept > 0 && a.result.Passed() {
-		a.result.Evidence, a.result.Detail = state.Accepted, fmt.Sprintf("A person accepted round %d.", asked.Accept)
+		a.result.Evidence, a.result.Detail = state.Accepted, fact.Of("A person accepted round {1}.", asked.Accept)
 	}
 	return a.unjudged(ctx, err)
 }

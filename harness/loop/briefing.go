@@ -120,7 +120,7 @@ func (r *runner) addTask(b *briefing, s run.State, a *attempt, fresh bool) (err 
 	}
 	if s.Metric != nil {
 		b.Best = stats.Format(s.Metric.Best, *s.Metric)
-		b.Moved = stats.DescribeChanges(stats.MovedSinceBase(*s.Metric))
+		b.Moved = stats.DescribeChanges(stats.MovedSinceBase(*s.Metric)).String()
 	}
 	if item := a.job.Item; item != nil {
 		b.Item, b.Task = r.tasks.brief(*item, a.start)
@@ -131,7 +131,7 @@ func (r *runner) addTask(b *briefing, s run.State, a *attempt, fresh bool) (err 
 		return err
 	}
 	if s.Loop.Continued {
-		b.Phrase = redact.Text(inbox.Phrases(r.repo.Root, r.language, s.Loop.Completed))
+		b.Phrase = redact.Text(inbox.Phrases(r.repo.Root, string(r.language), s.Loop.Completed))
 	}
 	if fresh {
 		b.Asked, err = r.latestMessage(s)

@@ -13,6 +13,7 @@ import (
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -29,7 +30,8 @@ func (w *worker) decide(ctx context.Context, a *attempt) error {
 		a.end(state.RoundInterrupted, cmp.Or(s.SpentAllowance(), s.Outcome.Reason, state.PersonsMessage))
 	case a.next.Kind != recovery.Proceed:
 		a.end(state.RoundFailed, state.Reason(a.finding.Cause))
-		a.result.Detail, a.result.Output = state.Brief(a.finding.Error, 300), state.Digest(a.finding.Error, 3000)
+		a.result.Detail = fact.Text(state.Brief(a.finding.Error, 300))
+		a.result.Output = state.Digest(a.finding.Error, 3000)
 	case a.job.Demo() > 0: // it was told to change nothing, so what it changed is saved but not judged
 		a.end(state.RoundInterrupted, state.Demonstration)
 	case a.job.Plans:
@@ -86,7 +88,7 @@ func (a *attempt) unjudged(ctx context.Context, err error) error {
 		a.end(state.RoundInterrupted, interruption(ctx))
 	case errors.Is(err, process.ErrJobLost):
 		a.end(state.RoundFailed, state.JobLost)
-		a.result.Detail = state.Brief(err.Error(), 300)
+		a.result.Detail = state.Within(fact.OfError(err), state.Brief, 300)
 	default:
 		return err
 	}
@@ -103,8 +105,8 @@ func (w *worker) judgeOnce(ctx context.Context, a *attempt, turn time.Duration) 
 	}
 	if len(conflicts) > 0 {
 		a.end(state.Reverted, state.Conflict)
-		a.result.Detail = "it conflicts with work that was kept meanwhile, in " +
-			state.Brief(strings.Join(conflicts, ", "), 200)
+		a.result.Detail = fact.Of("it conflicts with work that was kept meanwhile, in {1}",
+			state.Brief(strings.Join(conflicts, ", "), 200))
 		return nil
 	}
 	head, err := r.repo.TreeOf(s.Head)

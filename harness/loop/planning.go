@@ -5,6 +5,7 @@ import (
 
 	"github.com/autosure/autosure/harness/plan"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
@@ -29,14 +30,14 @@ func (w *worker) takePlan(a *attempt) error {
 		err = fault.Usage("every task of the plan is ticked")
 	}
 	if err != nil {
-		a.result.Reason, a.result.Detail = state.NoPlan, state.Brief(err.Error(), 300)
+		a.result.Reason, a.result.Detail = state.NoPlan, state.Within(fact.OfError(err), state.Brief, 300)
 		if a.outcome.Question {
 			a.result.Reason = state.Question
 		}
 		return nil
 	}
 	event.Written = text.Decode(draft)
-	a.planned, a.result.Detail = &event, "It wrote a plan of "+state.Count(found.Open(), "task")+"."
+	a.planned, a.result.Detail = &event, fact.Of("It wrote a plan of {1} tasks.", found.Open())
 	if err := writePrivate(r.tasks.file.path, draft); err != nil {
 		return err
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
-	"github.com/autosure/autosure/state/text"
 )
 
 // maxNames is how many files or tests a round's record names.
@@ -55,19 +55,20 @@ func (r *runner) record(a *attempt) ([]run.Action, error) {
 func (r *runner) complete(a *attempt) error {
 	round, found := &a.round, a.result
 	round.Amendment = a.job.Amendment()
-	round.Reason, round.Advice, round.Output, round.Metric = found.Reason, found.Advice, found.Output, found.Value
+	round.Reason, round.Output, round.Metric = found.Reason, found.Output, found.Value
 	round.Change, round.Metrics, round.Moved = found.Numbers.Change, found.Numbers.All, found.Numbers.Moved
 	round.Failing, round.Review = firstNames(found.Failing), found.Review
 	round.Took = config.Duration(time.Since(round.Started).Round(time.Millisecond))
-	details := []string{found.Detail}
+	details := []*fact.Fact{found.Detail}
 	if len(round.Strays) > 0 {
-		details = append(details, "New files outside the scope were left out: "+text.List(round.Strays)+".")
+		details = append(details, fact.Of("New files outside the scope were left out: {1}.", round.Strays))
 	}
 	if len(a.patches) > 0 {
-		details = append(details,
-			"Edits inside submodules cannot be kept; they were put back, and saved in "+strings.Join(a.patches, ", "))
+		details = append(details, fact.Of(
+			"Edits inside submodules cannot be kept; they were put back, and saved in {1}",
+			strings.Join(a.patches, ", ")))
 	}
-	round.Detail = strings.TrimSpace(strings.Join(details, " "))
+	round.Explain(fact.Join(details...), found.Advice)
 	if a.edited || round.Verdict == state.Kept {
 		from, err := r.repo.TreeOf(round.From)
 		if err != nil {
@@ -96,7 +97,7 @@ func (r *runner) keep(a *attempt) (err error) {
 		round.Evidence = cmp.Or(a.result.Evidence, state.Passed)
 	}
 	subject, body := round.Describe()
-	paragraphs := []string{state.Opening(body, 2500), a.result.Detail}
+	paragraphs := []string{state.Opening(body, 2500), a.result.Detail.String()}
 	if carried := r.memory.carriedInto(a); len(carried) > 0 {
 		paragraphs = append(paragraphs, "It builds on:\n- "+strings.Join(carried, "\n- "))
 	}

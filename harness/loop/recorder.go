@@ -8,6 +8,7 @@ import (
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/git"
+	"github.com/autosure/autosure/templates"
 )
 
 // recorder is a host's copy of its run's record, and the one way in which the host gives it events.
@@ -16,6 +17,8 @@ type recorder struct {
 	id   state.ID
 	// settings are set before any other goroutine starts.
 	settings run.Settings
+	// language is that of notifications.
+	language templates.Language
 
 	// writing orders reads and writes of the journal, so that an older copy never replaces a newer.
 	writing sync.Mutex
@@ -125,7 +128,7 @@ func (r *recorder) commit(eventFor func(run.State) (run.Event, error)) ([]run.Ac
 		case run.Say:
 			r.host.Say(action.Line)
 		case run.Notify:
-			message := notify.Message{Event: action.Event, Run: string(r.id), Text: action.Text}
+			message := notify.Message{Event: action.Event, Run: string(r.id), Text: action.Text.In(r.language)}
 			if action.Key != "" {
 				message.Key = string(r.id) + " " + action.Key
 			}

@@ -114,7 +114,8 @@ func (v *reviewer) prompt(ctx context.Context, c check.Candidate) (string, error
 	s := r.recorder.state()
 	review := &reviewBriefing{
 		Claim: c.ClaimsDone, Loosened: c.Found.Loosened, From: c.Run.Head,
-		Summary: state.Opening(c.Summary, 3000), Evidence: c.Found.Evidence, Detail: redact.Text(c.Found.Detail),
+		Summary: state.Opening(c.Summary, 3000), Evidence: c.Found.Evidence,
+		Detail:  redact.Text(c.Found.Detail.String()),
 		Earlier: v.exchanges(c),
 	}
 	if c.ClaimsDone {

@@ -13,13 +13,13 @@ import (
 
 	"github.com/autosure/autosure/harness/check"
 	"github.com/autosure/autosure/harness/process"
-	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/harness/workspace/sandbox"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
+	"github.com/autosure/autosure/templates"
 )
 
 // checkpointEvery bounds how much spend and time a crash can keep out of the journal.
@@ -37,7 +37,7 @@ type runner struct {
 	local     state.Local
 	opts      config.Options
 	goal      string
-	language  string
+	language  templates.Language
 	sandboxes *sandbox.Provider
 	tasks     *tasks
 	scheduler *scheduler
@@ -134,7 +134,8 @@ func (r *runner) load() (err error) {
 	if err != nil {
 		return err
 	}
-	r.language = recovery.Language(r.cfg.Notify.Language, r.goal)
+	r.language = templates.LanguageOf(r.cfg.Notify.Language, r.goal)
+	r.recorder.language = r.language
 	r.tasks = &tasks{recorder: r.recorder, say: r.say, file: &planFile{}}
 	r.scheduler = &scheduler{recorder: r.recorder, tasks: r.tasks, board: r.board, numbered: record.Last}
 	r.memory, err = recall(r.repo, view, record)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/autosure/autosure/harness/check"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 )
@@ -108,7 +109,7 @@ func (r *runner) adopt(m mark, tree git.Hash, patches []string) error {
 	_, err = r.record(&attempt{
 		round: state.Round{N: m.round, From: m.from, Started: time.Now().UTC(), Verdict: state.RoundInterrupted},
 		start: start, tree: tree, edited: tree != start, patches: patches,
-		result: check.Result{Reason: state.Crashed, Detail: "its process died before the round was judged"},
+		result: check.Result{Reason: state.Crashed, Detail: fact.Of("its process died before the round was judged")},
 	})
 	return err
 }

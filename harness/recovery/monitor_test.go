@@ -10,6 +10,7 @@ import (
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/templates"
 )
 
 type events = []agent.Event
@@ -150,7 +151,7 @@ func TestDenialsAreToldInThreeLines(t *testing.T) {
 			t.Errorf("%s: got %+v", c.command, denial)
 		}
 		for _, language := range []string{"en", "zh"} {
-			notice := recovery.Notice(language, denial)
+			notice := recovery.Notice(denial).In(templates.Language(language))
 			if strings.Count(notice, "\n") != 2 || !strings.Contains(notice, c.name) ||
 				strings.ContainsAny(notice, `/\{`) || strings.Contains(notice, "EACCES") {
 				t.Errorf("%s: %s", c.command, notice)
@@ -167,14 +168,14 @@ func TestANoticeQuotesOnlyWhatWasRun(t *testing.T) {
 		`run "git push origin …".`: {Operation: "git push origin fix/parser", Kind: state.DeniedPolicy},
 		`take its next step.`:      {Operation: "cd src/app && rm -r build", Kind: state.DeniedPolicy},
 	} {
-		if notice := recovery.Notice("en", denial); !strings.Contains(notice, "not allowed to "+want+"\n") {
+		if notice := recovery.Notice(denial).String(); !strings.Contains(notice, "not allowed to "+want+"\n") {
 			t.Errorf("want %s, got %s", want, notice)
 		}
 	}
 	crash := agent.Outcome{Cause: state.CausePermission, Error: "Traceback: last call\n  PermissionError: " +
 		"[Errno 13] Permission denied: '/srv/out'"}
 	denial := recovery.NewMonitor("/w").Conclude(crash, false, false).Denial
-	if notice := recovery.Notice("en", denial); !strings.Contains(notice, `not allowed to use "out".`) {
+	if notice := recovery.Notice(denial).String(); !strings.Contains(notice, `not allowed to use "out".`) {
 		t.Errorf("a program with no events: %s", notice)
 	}
 }
@@ -211,7 +212,7 @@ func FuzzObserve(f *testing.F) {
 		m.Observe(started(command))
 		m.Quiet(time.Hour, output)
 		denial := m.Conclude(agent.Outcome{Cause: state.CausePermission, Error: output}, false, true).Denial
-		if notice := recovery.Notice("en", denial); strings.Count(notice, "\n") != 2 {
+		if notice := recovery.Notice(denial).String(); strings.Count(notice, "\n") != 2 {
 			t.Errorf("notice %q", notice)
 		}
 	})

@@ -13,40 +13,34 @@ import (
 
 	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/redact"
 	"github.com/autosure/autosure/state/text"
 	"github.com/autosure/autosure/templates"
 )
 
-// Language gives the configured language, or else that of the instruction: "en" or "zh".
-func Language(configured, instruction string) string {
-	return string(templates.LanguageOf(configured, instruction))
-}
-
 // noticeWidth bounds the operation and the file name in a notice.
 const noticeWidth = 60
 
 // Notice tells a person about a denial in three lines: what failed, why, and the smallest grant.
 // It holds no stack, error code or full path.
-func Notice(language string, d state.Denial) string {
-	words, kind := templates.Language(language), cmp.Or(d.Kind, state.DeniedAccess)
-	name := words.Say("denied_something")
+func Notice(d state.Denial) *fact.Fact {
+	name := fact.Named("denied_something")
 	if d.Path != "" {
-		name = `"` + text.Line(redact.Text(path.Base(d.Path)), noticeWidth) + `"`
+		name = fact.Text(`"` + text.Line(redact.Text(path.Base(d.Path)), noticeWidth) + `"`)
 	}
 	operation, whole := quotable(d.Operation)
-	var what string
+	var what *fact.Fact
 	switch {
 	case d.Path != "" && (operation == "" || !whole || strings.HasSuffix(operation, " "+d.Path)):
-		what = "denied_use"
+		what = fact.Named("denied_use", name)
 	case operation != "":
-		what = "denied_operation"
+		what = fact.Named("denied_operation", fact.Text(operation))
 	default:
-		what = "denied_unknown"
+		what = fact.Named("denied_unknown")
 	}
-	return words.Say(what, "{operation}", operation, "{name}", name) + "\n" +
-		words.Say("denied_"+string(kind), "{name}", name)
+	return fact.Lines(what, fact.Named("denied_"+string(cmp.Or(d.Kind, state.DeniedAccess)), name))
 }
 
 // quotable gives an operation in words that the agent really used: all of them if they are few and hold no
@@ -72,8 +66,8 @@ func quotable(operation string) (words string, whole bool) {
 }
 
 // ResumePrompt asks the agent to go on after a failure of this cause.
-func ResumePrompt(language string, cause state.Cause) string {
-	words, key := templates.Language(language), "resume_"+string(cause)
+func ResumePrompt(words templates.Language, cause state.Cause) string {
+	key := "resume_" + string(cause)
 	if !words.Has(key) {
 		key = "resume_any"
 	}
@@ -82,7 +76,7 @@ func ResumePrompt(language string, cause state.Cause) string {
 
 // Explain says in a line or two why a run waits, has failed or is blocked, and what to do. detail
 // is the turn's error. For a denial, use Notice.
-func Explain(language string, a Action, detail string) string {
+func Explain(a Action, detail string) *fact.Fact {
 	key := "blocked_" + string(a.Cause)
 	switch a.Kind {
 	case Wait:
@@ -95,26 +89,14 @@ func Explain(language string, a Action, detail string) string {
 			key = "wait_" + string(CircuitOpen)
 		}
 	}
-	words, cause := templates.Language(language), "cause_"+string(a.Cause)
-	if !words.Has(cause) {
-		cause = "cause_agent_error"
-	}
-	until := a.Until.Local().Format(time.DateTime + " MST")
-	message := ""
-	if words.Has(key) {
-		message = words.Say(key, "{cause}", words.Say(cause), "{until}", until)
-	}
+	cause := cmp.Or(fact.Named("cause_"+string(a.Cause)), fact.Named("cause_agent_error"))
+	until := fact.Text(a.Until.Local().Format(time.DateTime + " MST"))
+	message := fact.Named(key, cause, until)
 	if a.Kind == FailRun && !a.Until.IsZero() {
-		message += " " + words.Say("limit_resets", "{until}", until)
+		message = fact.Join(message, fact.Named("limit_resets", until))
 	}
-	if detail != "" {
-		message += "\n" + text.Line(redact.Text(detail), 300)
-	}
-	return message
+	return fact.Lines(message, fact.Text(text.Line(redact.Text(detail), 300)))
 }
-
-// PauseNotice tells that the watcher has paused, and how to go on.
-func PauseNotice(language string) string { return templates.Language(language).Say("watcher_paused") }
 
 // Preflight refuses a check or set-up command that needs sudo. option is its flag, such as "--verify".
 func Preflight(option, command string) error {

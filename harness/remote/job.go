@@ -12,6 +12,7 @@ import (
 
 	"github.com/autosure/autosure/harness/remote/host"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/text"
 )
@@ -163,7 +164,8 @@ func (l *link) leaveToNextJob(id state.ID) error {
 		if err != nil || run.Status != state.Stopped {
 			return err
 		}
-		run.Reason, run.Message = state.TimeSlice, "Its job could not go on pushing, and left it to the next one."
+		message := fact.Of("Its job could not go on pushing, and left it to the next one.")
+		run.Ending = state.End(state.Stopped, state.TimeSlice, message)
 		tx.PutRun(run)
 		return tx.Record(state.Event{Kind: state.EventSync, Run: id, Subject: string(id) + ": left to the next job"})
 	})

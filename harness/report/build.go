@@ -15,16 +15,17 @@ import (
 
 // The bounds of a summary. Together they keep its Markdown within what the code hosts accept.
 const (
-	maxKept      = 20
-	maxRejected  = 10
-	maxBlockers  = 8
-	maxAttention = 20
-	maxDenials   = 100
-	maxNotes     = 200
-	maxFiles     = 3
-	maxPoints    = 256 // of kept rounds, and as many of the others
-	goalLength   = 1200
-	lineLength   = 160
+	maxKept       = 20
+	maxRejected   = 10
+	maxBlockers   = 8
+	maxAttention  = 20
+	maxDenials    = 100
+	maxNotes      = 200
+	maxFiles      = 3
+	maxPoints     = 256 // of kept rounds, and as many of the others
+	goalLength    = 1200
+	messageLength = 1400
+	lineLength    = 160
 )
 
 // Of summarises a run as it stands now.
@@ -47,8 +48,8 @@ func build(view state.View, run state.Run, configuredLanguage string) (Summary, 
 		Language: templates.LanguageOf(configuredLanguage, goal),
 		Run:      run.ID, Title: text.Line(run.Title, 100), Goal: shorten(goal, goalLength),
 		Status: state.Status(line(string(run.Status))), Reason: state.Reason(line(string(run.Reason))),
-		Message: text.Line(run.Message, 1400),
-		Base:    run.Base, Head: run.Head, Branch: run.ID.Branch(), Uncommitted: run.Uncommitted,
+		Message: text.Line(run.Message, messageLength), message: run.Words(),
+		Base: run.Base, Head: run.Head, Branch: run.ID.Branch(), Uncommitted: run.Uncommitted,
 		Checks: checksOf(options), Rechecked: run.Rechecked == run.Head, Metric: metricOf(run, options),
 		Started: run.Started, Seconds: run.Elapsed.D().Seconds(), Usage: run.Usage,
 		Reproduce: reproduce(run, goal, options.Options), Private: []string{},

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/templates"
 )
@@ -52,6 +53,8 @@ type Summary struct {
 	// leaves out, because the journal does not hold their values.
 	Reproduce string   `json:"reproduce"`
 	Private   []string `json:"private"`
+
+	message *fact.Fact
 }
 
 // List is a selection from Total entries.
@@ -82,6 +85,8 @@ type Change struct {
 	Paired *state.Change `json:"change,omitempty"`
 	// Evidence is set for a kept change.
 	Evidence state.Evidence `json:"evidence,omitempty"`
+
+	detail *fact.Fact
 }
 
 // Tally counts the rounds that were rejected for one reason.

@@ -117,7 +117,7 @@ func ChangeOf(round state.Round) Change {
 	change := Change{
 		Round: round.N, Commit: cmp.Or(round.Commit, round.Attempt),
 		Summary: line(cmp.Or(subject, round.Item)), Files: []string{}, Changed: round.Changed,
-		Metric: round.Metric, Reason: reasonOf(round), Detail: line(round.Explanation()),
+		Metric: round.Metric, Reason: reasonOf(round), Detail: line(round.Explanation()), detail: round.Words(),
 		Evidence: state.Evidence(text.Line(string(round.Evidence), 40)), Paired: shortened(round.Change),
 	}
 	for _, file := range round.Files[:min(len(round.Files), maxFiles)] {

@@ -16,11 +16,14 @@ import (
 // Outcome says how the run stands, in one line.
 func (s Summary) Outcome() string {
 	status := s.Language.Word(string(s.Status))
-	if why := cmp.Or(s.Message, s.Language.Word(string(s.Reason))); why != "" {
-		return status + ": " + why
+	if why := cmp.Or(s.Ending(), s.Language.Word(string(s.Reason))); why != "" {
+		return s.Language.Fill("{1}: {2}", status, why)
 	}
 	return status
 }
+
+// Ending words Message.
+func (s Summary) Ending() string { return text.Line(s.message.In(s.Language), messageLength) }
 
 // Cost says what the run has spent. An unknown cost is not shown as zero.
 func (s Summary) Cost() string {
@@ -49,7 +52,7 @@ func (s Summary) Result() string {
 	case m.Gain == nil:
 		return s.Language.Say("{name} {baseline} → {best} while judging; not measured afresh", values...)
 	}
-	return stats.DescribeGain(*m.Gain, m.record())
+	return stats.DescribeGain(*m.Gain, m.record()).In(s.Language)
 }
 
 // Moved says which other numbers the kept work has changed, if any.
@@ -57,7 +60,7 @@ func (s Summary) Moved() string {
 	if s.Metric == nil {
 		return ""
 	}
-	return stats.DescribeChanges(s.Metric.Moved)
+	return stats.DescribeChanges(s.Metric.Moved).In(s.Language)
 }
 
 // Format writes a value with the metric's unit, and no more digits than its noise allows.
@@ -97,9 +100,9 @@ func (s Summary) AttentionHeading() string {
 func (s Summary) Mind(entry state.Attention) string {
 	kind := s.Language.Word(string(entry.Kind))
 	if entry.Round > 0 {
-		kind = s.Language.Count("round {1}", entry.Round) + ", " + kind
+		kind = s.Language.Fill("{1}, {2}", s.Language.Count("round {1}", entry.Round), kind)
 	}
-	return kind + ": " + entry.Detail
+	return s.Language.Fill("{1}: {2}", kind, text.Line(entry.Words().In(s.Language), 2*lineLength))
 }
 
 // Proof gives a kept change's evidence and its files.
@@ -142,7 +145,10 @@ func (s Summary) Value(c Change) string {
 
 func (s Summary) what(c Change) string { return cmp.Or(c.Summary, s.Language.Say("(no summary)")) }
 
-func (s Summary) why(c Change) string { return cmp.Or(c.Detail, s.Language.Word(string(c.Reason))) }
+// Detail words a change's Detail.
+func (s Summary) Detail(c Change) string { return line(c.detail.In(s.Language)) }
+
+func (s Summary) why(c Change) string { return cmp.Or(s.Detail(c), s.Language.Word(string(c.Reason))) }
 
 // Files names the first files of a change, and counts the others.
 func (s Summary) Files(c Change) string {

@@ -3,6 +3,7 @@ package run
 import (
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Action is something that Next asks for.
@@ -41,11 +42,14 @@ type (
 	// Refuse turns a command down. The state is then unchanged, and there is no other action.
 	Refuse struct{ Err error }
 	// Reply answers a command.
-	Reply struct{ Text string }
+	Reply struct{ Text *fact.Fact }
 	// Say gives the person a line.
 	Say struct{ Line string }
 	// Notify sends a notification. Those with the same Key are sent once.
-	Notify struct{ Event, Key, Text string }
+	Notify struct {
+		Event, Key string
+		Text       *fact.Fact
+	}
 	// Recover tells a worker what follows its turn, or its wish to start one.
 	Recover struct{ recovery.Action }
 	// CutOff ends the rounds in flight.

@@ -3,8 +3,10 @@ package run
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Agenda is all of a run's items, in the order of work.
@@ -80,14 +82,15 @@ func (t *transition) skipDependents(agenda Agenda) {
 		if task.pending() && failed >= 0 {
 			need := agenda[task.Needs[failed]]
 			t.skip(&agenda[i], state.NeedsFailedTask,
-				fmt.Sprintf("It needs %q, which is not done.", state.Brief(need.Name, 80)))
+				fact.Of("It needs {1}, which is not done.", strconv.Quote(state.Brief(need.Name, 80))))
 		}
 	}
 }
 
-func (t *transition) skip(task *Task, reason state.Reason, detail string) {
+func (t *transition) skip(task *Task, reason state.Reason, detail *fact.Fact) {
 	was := task.Status
-	task.Status, task.Reason, task.Detail = state.ItemSkipped, reason, detail
+	task.Status, task.Reason = state.ItemSkipped, reason
+	task.Explain(detail)
 	t.saveItem(was, task.Item)
 	t.do(Say{fmt.Sprintf("Skipped: %s. %s", state.Brief(task.Name, 80), detail)})
 }
@@ -99,7 +102,7 @@ func (s State) mustDropWork() bool {
 }
 
 func (t *transition) dropWork(agenda Agenda) {
-	detail := fmt.Sprintf("The tests that were written first never passed. The carried work is in commit %s.",
+	detail := fact.Of("The tests that were written first never passed. The carried work is in commit {1}.",
 		t.Work.Short())
 	t.do(Say{"The other tasks go on from the kept work, without what was carried."})
 	for i, task := range agenda {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -23,8 +24,8 @@ type Amend struct {
 }
 
 func (e Amend) apply(t *transition) {
-	if why := e.refusal(t.State); why != "" {
-		t.do(Refuse{fault.Usage(why)})
+	if why := e.refusal(t.State); why != nil {
+		t.do(Refuse{fault.Refusal(why)})
 		return
 	}
 	t.Messages = append(t.Messages, state.Message{Command: e.Command, Amendment: e.Amendment})
@@ -32,43 +33,44 @@ func (e Amend) apply(t *transition) {
 	switch {
 	case e.Amendment.Adopt != "":
 		t.do(Reply{
-			fmt.Sprintf("%s takes in the commits that people pushed, up to %s.", t.ID, e.Amendment.Adopt.Short()),
+			fact.Of("{1} takes in the commits that people pushed, up to {2}.", t.ID, e.Amendment.Adopt.Short()),
 		})
 	case e.Amendment.Accept > 0:
-		t.do(Reply{fmt.Sprintf("Round %d of %s is kept if verify passes with it.", e.Round.N, t.ID)})
+		t.do(Reply{fact.Of("Round {1} of {2} is kept if verify passes with it.", e.Round.N, t.ID)})
 	case e.Amendment.Drop > 0:
-		t.do(Reply{fmt.Sprintf("Round %d of %s is taken out if the checks pass without it.", e.Round.N, t.ID)})
+		t.do(Reply{fact.Of("Round {1} of {2} is taken out if the checks pass without it.", e.Round.N, t.ID)})
 	default:
 		t.do(Reply{
-			fmt.Sprintf("The work of %s moves onto %s if the checks pass there.", t.ID, e.Amendment.Onto.Short()),
+			fact.Of("The work of {1} moves onto {2} if the checks pass there.", t.ID, e.Amendment.Onto.Short()),
 		})
 	}
 }
 
-func (e Amend) refusal(s State) string {
+func (e Amend) refusal(s State) *fact.Fact {
 	round := e.Round
 	kept := round.Verdict == state.Kept && !slices.Contains(s.Dropped, round.N)
 	switch {
 	case s.Options.InPlace:
-		return fmt.Sprintf("%s works in your checkout, so its work is there already; change it with git", s.ID)
+		return fact.Of("{1} works in your checkout, so its work is there already; change it with git", s.ID)
 	case len(s.Messages) >= maxMessages:
-		return fmt.Sprintf("%d commands already wait in %s; send this one later", maxMessages, s.ID)
+		return fact.Of("{1} commands already wait in {2}; send this one later", maxMessages, s.ID)
 	case e.Amendment.Adopt != "":
-		return ""
+		return nil
 	case e.Amendment.Onto != "" && s.Head == s.Base:
-		return fmt.Sprintf("%s has kept nothing, so there is nothing to rebase; see why with: autosure log %[1]s", s.ID)
+		return fact.Of("{1} has kept nothing, so there is nothing to rebase; see why with: autosure log {2}",
+			s.ID, s.ID)
 	case e.Amendment.Onto != "":
-		return ""
+		return nil
 	case round.Amendment.Onto != "":
-		return fmt.Sprintf("round %d belongs to a rebase; make another with: autosure rebase %s", round.N, s.ID)
+		return fact.Of("round {1} belongs to a rebase; make another with: autosure rebase {2}", round.N, s.ID)
 	case e.Amendment.Drop > 0 && !kept:
-		return fmt.Sprintf("round %d is not part of the kept work; see which are with: autosure log %s", round.N, s.ID)
+		return fact.Of("round {1} is not part of the kept work; see which are with: autosure log {2}", round.N, s.ID)
 	case e.Amendment.Accept > 0 && kept:
-		return fmt.Sprintf("round %d is kept already", round.N)
+		return fact.Of("round {1} is kept already", round.N)
 	case round.Attempt == "":
-		return fmt.Sprintf("round %d changed no file, so there is nothing to accept", round.N)
+		return fact.Of("round {1} changed no file, so there is nothing to accept", round.N)
 	}
-	return ""
+	return nil
 }
 
 // Amendment gives what the job is to change, if it is no round of the agent's own.
@@ -175,12 +177,10 @@ func (e RoundEnded) keepAmendment(t *transition) {
 	was := t.Outcome
 	switch met := t.goalMet(); {
 	case was.Reason == state.RecheckFailed, was.Status == state.Succeeded && t.endPending():
-		t.Outcome = state.Ending{
-			Status: state.Stopped, Reason: state.PersonsMessage, Message: "You changed the kept work.",
-		}
+		t.Outcome = state.End(state.Stopped, state.PersonsMessage, fact.Of("You changed the kept work."))
 	case was.Status != state.Exhausted:
 	case met != "":
-		t.Outcome = state.Ending{Status: state.Succeeded, Reason: met, Message: t.describe(met)}
+		t.Outcome = state.End(state.Succeeded, met, t.describe(met))
 	case t.limitMet() != "":
 		t.Outcome = t.endingAt(t.limitMet())
 	}
@@ -188,10 +188,11 @@ func (e RoundEnded) keepAmendment(t *transition) {
 
 // amended gives a task as it stands once one of its rounds is accepted or dropped.
 func amended(item state.Item, asked state.Amendment) state.Item {
-	item.Status, item.Reason, item.Detail, item.Chain = state.ItemDone, "", "", state.Chain{}
+	item.Status, item.Reason, item.Chain = state.ItemDone, "", state.Chain{}
+	item.Explain(nil)
 	if asked.Drop > 0 {
 		item.Status, item.Reason = state.ItemSkipped, state.Dropped
-		item.Detail = fmt.Sprintf("A person dropped round %d.", asked.Drop)
+		item.Explain(fact.Of("A person dropped round {1}.", asked.Drop))
 	}
 	return item
 }
@@ -209,8 +210,8 @@ func (e RoundEnded) goOnRebasing(t *transition) bool {
 	}
 	stuck := round.Claim == state.ClaimBlocked || e.After.Kind != recovery.Proceed || rebase.Tries >= maxRebaseTries
 	if stuck || rebase.Work == "" {
-		given := fmt.Sprintf("The rebase is given up, and %s is as it was. %s", t.ID.Branch(), round.Needs)
-		t.do(Say{given}, Notify{Event: "failure", Text: given})
+		given := fact.Of("The rebase is given up, and {1} is as it was. {2}", t.ID.Branch(), round.Needs)
+		t.do(Say{given.String()}, Notify{Event: "failure", Text: given})
 		return false
 	}
 	t.Rebase = &rebase

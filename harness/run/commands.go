@@ -1,13 +1,13 @@
 package run
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -48,12 +48,12 @@ func (Stop) apply(t *transition) {
 	t.stopFollowing()
 	if t.Phase == state.Ended {
 		t.Recovery, t.Messages, t.Rebase = state.Recovery{}, nil, nil
-		t.do(Reply{fmt.Sprintf("%s is not running: it has %s.", t.ID, t.Status)})
+		t.do(Reply{fact.Of("{1} is not running: it has {2}.", t.ID, fact.Word(t.Status))})
 		return
 	}
-	t.do(Reply{fmt.Sprintf("Stopping %s.", t.ID)})
+	t.do(Reply{fact.Of("Stopping {1}.", t.ID)})
 	if len(t.Messages) > 0 {
-		t.do(Reply{fmt.Sprintf("That withdraws %s.", state.Count(len(t.Messages), "unanswered message"))})
+		t.do(Reply{fact.Of("That withdraws {1}.", fact.Of("{1} unanswered messages", len(t.Messages)))})
 		if !t.Messages[0].Amendment.Set() {
 			t.Unanswered = t.Messages[0].Command
 		}
@@ -61,7 +61,7 @@ func (Stop) apply(t *transition) {
 	t.Stops++
 	t.Messages, t.Rebase, t.Attached, t.Wait = nil, nil, false, state.Wait{}
 	t.tellRecovery(recovery.Stop)
-	t.endLoop(state.Ending{Status: state.Stopped, Reason: state.StopRequested, Message: "Stopped."})
+	t.endLoop(state.End(state.Stopped, state.StopRequested, fact.Of("Stopped.")))
 }
 
 // Message makes a person's words the next turn. It ends a loop, unless it answers what the loop waited for.
@@ -69,17 +69,17 @@ type Message struct{ Command state.CommandID }
 
 func (e Message) apply(t *transition) {
 	if len(t.Messages) >= maxMessages {
-		t.do(Refuse{fault.Usage(fmt.Sprintf(
-			"%d messages already wait for the agent; send this one later, or send /autosure stop", maxMessages))})
+		t.do(Refuse{fault.Refusal(fact.Of(
+			"{1} messages already wait for the agent; send this one later, or send /autosure stop", maxMessages))})
 		return
 	}
 	if budget := t.SpentBudget(); budget != "" {
 		t.do(Reply{t.waitsFor(budget)})
 	} else {
-		t.do(Reply{fmt.Sprintf("Your message is the agent's next turn in %s.", t.ID)})
+		t.do(Reply{fact.Of("Your message is the agent's next turn in {1}.", t.ID)})
 	}
 	if t.Phase == state.Looping {
-		t.do(Reply{"It has ended the loop."})
+		t.do(Reply{fact.Of("It has ended the loop.")})
 	}
 	awaited := t.awaitsAnswer()
 	t.Messages = append(t.Messages, state.Message{Command: e.Command})
@@ -87,12 +87,12 @@ func (e Message) apply(t *transition) {
 	if awaited {
 		t.freshStart()
 		t.Phase = state.Looping
-		t.do(Reply{"The loop then goes on."})
+		t.do(Reply{fact.Of("The loop then goes on.")})
 	}
 }
 
-func (s State) waitsFor(budget state.Reason) string {
-	return fmt.Sprintf("This waits in %s. %s %s", s.ID, s.describe(budget), s.wayOn(budget))
+func (s State) waitsFor(budget state.Reason) *fact.Fact {
+	return fact.Join(fact.Of("This waits in {1}.", s.ID), s.describe(budget), s.wayOn(budget))
 }
 
 // awaitsAnswer reports whether a loop with rounds left was blocked for want of a person's word.
@@ -110,9 +110,7 @@ func (t *transition) overrule() {
 	t.Wait, t.Unanswered = state.Wait{}, ""
 	t.tellRecovery(recovery.Message)
 	if t.Phase == state.Looping {
-		t.endLoop(state.Ending{
-			Status: state.Stopped, Reason: state.PersonsMessage, Message: "Your message ended the loop.",
-		})
+		t.endLoop(state.End(state.Stopped, state.PersonsMessage, fact.Of("Your message ended the loop.")))
 	}
 	endedLoop := t.Outcome.Reason == state.PersonsMessage
 	t.reopen()
@@ -142,7 +140,7 @@ type Demonstrate struct{}
 func (Demonstrate) apply(t *transition) {
 	t.Messages = append(t.Messages, state.Message{Demo: 1}, state.Message{Demo: 2})
 	t.reopen()
-	t.do(Reply{"Two demonstration turns follow. They count for nothing."})
+	t.do(Reply{fact.Of("Two demonstration turns follow. They count for nothing.")})
 }
 
 // Continue gives a run exactly so many more rounds, or with config.Unlimited goes on until it ends.
@@ -169,9 +167,9 @@ func (e Continue) apply(t *transition) {
 	case budget != "":
 		t.do(Reply{t.waitsFor(budget)})
 	case t.Loop.Target == config.Unlimited:
-		t.do(Reply{fmt.Sprintf("%s goes on until it is done, makes no progress, or is stopped.", t.ID)})
+		t.do(Reply{fact.Of("{1} goes on until it is done, makes no progress, or is stopped.", t.ID)})
 	default:
-		t.do(Reply{fmt.Sprintf("%s goes on for %s.", t.ID, state.Count(int(t.Loop.Remaining()), "round"))})
+		t.do(Reply{fact.Of("{1} goes on for {2}.", t.ID, state.RoundsOf(int(t.Loop.Remaining())))})
 	}
 }
 
@@ -186,7 +184,7 @@ type Resume struct {
 }
 
 func (e Resume) apply(t *transition) {
-	t.do(Reply{fmt.Sprintf("%s goes on.", t.ID)})
+	t.do(Reply{fact.Of("{1} goes on.", t.ID)})
 	if e.Rounds != 0 {
 		t.Loop.Target, t.Loop.Counted = e.Rounds, e.Rounds > 0
 	}
@@ -212,9 +210,8 @@ func (e Resume) apply(t *transition) {
 	// A run that was cut off after its last round still has its closing checks ahead.
 	cutOff := t.Active() || t.Status == state.Stopped || t.Status == state.Blocked || t.Reason == state.HarnessError
 	if over && (!hasLoop || !cutOff) && len(t.Messages) == 0 && !t.Attached {
-		t.do(Refuse{
-			fault.Usage(fmt.Sprintf("%s has nothing left to do. %s %s", t.ID, ending.Message, t.wayOn(ending.Reason))),
-		})
+		why := fact.Join(fact.Of("{1} has nothing left to do.", t.ID), ending.Words(), t.wayOn(ending.Reason))
+		t.do(Refuse{fault.Refusal(why)})
 		return
 	}
 	t.Unanswered = ""
@@ -224,17 +221,17 @@ func (e Resume) apply(t *transition) {
 	}
 }
 
-func (s State) wayOn(reason state.Reason) string {
+func (s State) wayOn(reason state.Reason) *fact.Fact {
 	if reason.Limit() {
-		return fmt.Sprintf("Raise it with: autosure resume %s %s MORE", s.ID, config.FlagName(string(reason)))
+		return fact.Of("Raise it with: autosure resume {1} {2} MORE", s.ID, config.FlagName(string(reason)))
 	}
-	return fmt.Sprintf("Say what else you want with: autosure resume %s --message TEXT", s.ID)
+	return fact.Of("Say what else you want with: autosure resume {1} --message TEXT", s.ID)
 }
 
-// Reconfigure gives a run other options. Changes says in words how those that bear on its checks differ.
+// Reconfigure gives a run other options. Changes says how those that bear on its checks differ.
 type Reconfigure struct {
 	Options config.Options
-	Changes []string
+	Changes []config.Change
 }
 
 func (e Reconfigure) apply(t *transition) {
@@ -243,8 +240,8 @@ func (e Reconfigure) apply(t *transition) {
 		return // the earlier checks have judged nothing
 	}
 	for _, change := range e.Changes {
-		detail := fmt.Sprintf("%s after %s.", change, state.Count(t.Last, "round"))
-		t.addAttention(0, state.Attention{Kind: state.AttentionOptions, Detail: detail})
+		detail := fact.Of("{1} after {2}.", change.Words(), state.RoundsOf(t.Last))
+		t.addAttention(0, state.Mind(state.AttentionOptions, detail))
 		t.do(Reply{detail})
 	}
 }
@@ -254,19 +251,18 @@ type Steer struct{ Text string }
 
 func (e Steer) apply(t *transition) {
 	if len(e.Text) > maxGuidance {
-		t.do(Refuse{
-			fault.Usage("guidance may be up to 16 KiB; put the rest in a file of the repository and name that"),
-		})
+		why := fact.Of("guidance may be up to 16 KiB; put the rest in a file of the repository and name that")
+		t.do(Refuse{fault.Refusal(why)})
 		return
 	}
 	t.Steer = append(slices.DeleteFunc(t.Steer, func(piece string) bool { return piece == e.Text }), e.Text)
-	t.do(Reply{fmt.Sprintf("Every later round of %s gets this guidance.", t.ID)})
+	t.do(Reply{fact.Of("Every later round of {1} gets this guidance.", t.ID)})
 	size := 0
 	for i, piece := range slices.Backward(t.Steer) {
 		size += len(piece)
 		if size > maxGuidance {
 			t.Steer = t.Steer[i+1:]
-			t.do(Reply{fmt.Sprintf("To make room, the oldest %s left out.", state.Count(i+1, "piece"))})
+			t.do(Reply{fact.Of("To make room, the oldest {1} left out.", fact.Of("{1} pieces", i+1))})
 			return
 		}
 	}

@@ -3,6 +3,7 @@ package run
 import (
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // maxFailedRounds ends a loop without a round limit when no circuit breaker does.
@@ -12,7 +13,7 @@ const maxFailedRounds = 20
 // A goal is looked at before any limit, so that one which is met in the last allowed round counts.
 func (s State) ending() (ending state.Ending, over bool) {
 	if reason := s.goalMet(); reason != "" {
-		return state.Ending{Status: state.Succeeded, Reason: reason, Message: s.describe(reason)}, true
+		return state.End(state.Succeeded, reason, s.describe(reason)), true
 	}
 	reason := s.limitMet()
 	if reason == "" {
@@ -70,35 +71,34 @@ func (s State) limitMet() state.Reason {
 
 // endingAt says how a loop ends that has met a limit. That is a success only if something else shows it.
 func (s State) endingAt(limit state.Reason) state.Ending {
-	ending := state.Ending{Status: state.Exhausted, Reason: limit, Message: s.describe(limit)}
+	status := state.Exhausted
+	var shortfall, said *fact.Fact
 	switch {
 	case limit == state.RoundsFailed:
-		ending.Status = state.Failed
+		status = state.Failed
 	case s.Loop.Completed > 0 && s.Loop.Failed == s.Loop.Completed:
-		ending.Status = state.Failed
-		ending.Message += " Every round failed."
+		status, shortfall = state.Failed, fact.Of("Every round failed.")
 	case s.Repair && !s.Options.Batch():
-		ending.Message += " Verify still fails."
+		shortfall = fact.Of("Verify still fails.")
 	case s.Veto > 0:
-		ending.Message += " The reviewer's veto stands."
+		shortfall = fact.Of("The reviewer's veto stands.")
 	case s.Batch.Total > 0 && limit != state.ItemsLeft:
-		ending.Message += " " + s.describeItems()
+		shortfall = s.describeItems()
 	case s.endPending():
-		ending.Message += " The goal was not reached."
+		shortfall = fact.Of("The goal was not reached.")
 	case s.Kept == 0 && (s.Checked || limit != state.RoundLimit):
-		ending.Message += " Nothing was kept."
+		shortfall = fact.Of("Nothing was kept.")
 	case limit == state.RoundLimit && s.Loop.Counted, s.gained():
-		ending.Status = state.Succeeded
-		return ending
+		return state.End(state.Succeeded, limit, s.describe(limit))
 	case s.Metric != nil && s.Head != s.Measured:
-		ending.Message += " Measured afresh, the gain is not confirmed."
+		shortfall = fact.Of("Measured afresh, the gain is not confirmed.")
 	default:
-		ending.Message += " Nothing shows that the goal was reached."
+		shortfall = fact.Of("Nothing shows that the goal was reached.")
 	}
 	if s.Loop.Said != "" && !s.Options.Batch() {
-		ending.Message += " The agent last said: " + s.Loop.Said
+		said = fact.Of("The agent last said: {1}", s.Loop.Said)
 	}
-	return ending
+	return state.End(status, limit, fact.Join(s.describe(limit), shortfall, said))
 }
 
 // gained reports whether the kept work has improved the metric, as far as is known so far.
@@ -136,33 +136,33 @@ func (s State) SpentAllowance() state.Reason {
 	return ""
 }
 
-func (s State) describe(reason state.Reason) string {
+func (s State) describe(reason state.Reason) *fact.Fact {
 	switch reason {
 	case state.Repaired:
-		return "Verify passes now."
+		return fact.Of("Verify passes now.")
 	case state.UntilPassed:
 		if s.Kept == 0 {
-			return "The --until check already passes on the base."
+			return fact.Of("The --until check already passes on the base.")
 		}
-		return "The --until check passes."
+		return fact.Of("The --until check passes.")
 	case state.TargetReached:
-		return "The metric reached its target."
+		return fact.Of("The metric reached its target.")
 	case state.Converged:
-		return state.Count(s.Options.Converge, "round") + " in a row kept."
+		return fact.Of("{1} in a row kept.", state.RoundsOf(s.Options.Converge))
 	case state.AgentDone:
-		return "The agent says that it is done."
+		return fact.Of("The agent says that it is done.")
 	case state.BatchDone, state.ItemsLeft:
 		return s.describeItems()
 	case state.RoundLimit:
 		if !s.Loop.Counted {
-			return "Ran " + state.Count(s.Loop.Completed, "round") + ", the default limit."
+			return fact.Of("Ran {1}, the default limit.", state.RoundsOf(s.Loop.Completed))
 		}
-		return "Ran " + state.Count(s.Loop.Completed, "round") + ", as asked."
+		return fact.Of("Ran {1}, as asked.", state.RoundsOf(s.Loop.Completed))
 	case state.NoProgress:
-		return "No progress in " + state.Count(s.Loop.IdleStreak, "round") + "."
+		return fact.Of("No progress in {1}.", state.RoundsOf(s.Loop.IdleStreak))
 	case state.RoundsFailed:
-		return state.Count(s.Loop.FailedStreak, "round") + " in a row failed."
+		return fact.Of("{1} in a row failed.", state.RoundsOf(s.Loop.FailedStreak))
 	default:
-		return "The budget " + config.FlagName(string(reason)) + " is used up."
+		return fact.Of("The budget {1} is used up.", config.FlagName(string(reason)))
 	}
 }

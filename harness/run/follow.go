@@ -6,6 +6,7 @@ import (
 
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -23,7 +24,7 @@ func (e Follow) apply(t *transition) {
 	}
 	open := t.Following.Open
 	t.Following = state.Following{On: true, URL: e.URL, Open: open}
-	t.do(Reply{fmt.Sprintf("%s follows %s until it is merged or closed.", t.ID, e.URL)})
+	t.do(Reply{fact.Of("{1} follows {2} until it is merged or closed.", t.ID, e.URL)})
 	if open.Set() && open.Round == 0 {
 		t.queueExchange()
 	}
@@ -59,7 +60,7 @@ func (e Heard) apply(t *transition) {
 	if e.Exchange.Prompted {
 		following.Unprompted = 0
 	}
-	t.do(SaveHeard{e.Keys, e.Exchange.Message.Command}, Reply{"Working on " + e.Exchange.About + "."})
+	t.do(SaveHeard{e.Keys, e.Exchange.Message.Command}, Reply{fact.Of("Working on {1}.", e.Exchange.About)})
 	t.queueExchange()
 }
 
@@ -116,7 +117,7 @@ func (e Unfollow) apply(t *transition) {
 func (t *transition) stopFollowing() {
 	if t.Following.On {
 		t.Following.On = false
-		t.do(Reply{fmt.Sprintf("%s no longer follows its pull request.", t.ID)})
+		t.do(Reply{fact.Of("{1} no longer follows its pull request.", t.ID)})
 	}
 }
 

@@ -2,7 +2,6 @@ package run
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -12,9 +11,9 @@ import (
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
-	"github.com/autosure/autosure/state/text"
 )
 
 // Spent adds what a host has used since the last commit. It is stored with whichever event comes next.
@@ -79,11 +78,11 @@ func (t *transition) noteFlakes(round int, flakes []state.Flake) {
 			continue
 		}
 		t.Flaky[at].Tests = slices.Concat(known, fresh)
-		detail := flake.Check + " both failed and passed on the same files"
+		detail := fact.Of("{1} both failed and passed on the same files.", flake.Check)
 		if len(fresh) > 0 {
-			detail += ": " + text.List(fresh)
+			detail = fact.Of("{1} both failed and passed on the same files: {2}.", flake.Check, fresh)
 		}
-		t.addAttention(round, state.Attention{Kind: state.AttentionFlaky, Detail: detail + "."})
+		t.addAttention(round, state.Mind(state.AttentionFlaky, detail))
 	}
 }
 
@@ -113,7 +112,7 @@ func (Idle) apply(t *transition) {
 		return
 	case over && t.Phase == state.Looping:
 	case budget != "" && t.Busy():
-		ending = state.Ending{Status: state.Exhausted, Reason: budget, Message: t.describe(budget)}
+		ending = state.End(state.Exhausted, budget, t.describe(budget))
 	default:
 		return
 	}
@@ -149,10 +148,9 @@ func (e Rechecked) apply(t *transition) {
 		t.Reached, t.Repair = "", found.Reason == state.VerifyFailed
 		t.Loop.Claimed, t.Loop.KeptStreak = false, 0
 		if t.Phase == state.Closing {
-			message := "The result does not hold from a clean set-up: " + found.Detail + "\n" + found.Output
-			t.Outcome = state.Ending{
-				Status: state.Failed, Reason: state.RecheckFailed, Message: strings.TrimSpace(message),
-			}
+			message := fact.Of("The result does not hold from a clean set-up: {1}", found.Detail)
+			message = fact.Lines(message, fact.Text(strings.TrimSpace(found.Output)))
+			t.Outcome = state.End(state.Failed, state.RecheckFailed, message)
 		}
 		t.record(state.EventProgress, "the result fails from a clean set-up")
 		return
@@ -186,9 +184,7 @@ func (e HostLeft) apply(t *transition) {
 	case e.Signalled:
 		Stop{}.apply(t)
 	case e.SliceOver && t.Busy():
-		t.Outcome = state.Ending{
-			Status: state.Stopped, Reason: state.TimeSlice, Message: "The time given with --for is over.",
-		}
+		t.Outcome = state.End(state.Stopped, state.TimeSlice, fact.Of("The time given with --for is over."))
 	case t.Busy():
 		return
 	}
@@ -197,18 +193,16 @@ func (e HostLeft) apply(t *transition) {
 	t.record(state.EventFinish, string(t.Status)+". "+t.Message)
 	switch {
 	case t.Reason == state.BranchTaken:
-		t.do(Notify{Event: "block", Text: t.Message})
+		t.do(Notify{Event: "block", Text: t.Words()})
 	case t.Status != state.Blocked && t.Status != state.Stopped:
 		t.countDenial(false)
-		kept := fmt.Sprintf("%s kept on %s.", state.Count(t.Kept, "round"), t.ID.Branch())
-		t.do(Notify{Event: "finish", Text: string(t.Status) + ": " + t.Message + " " + kept})
+		kept := fact.Of("{1} kept on {2}.", state.RoundsOf(t.Kept), t.ID.Branch())
+		t.do(Notify{Event: "finish", Text: fact.Of("{1}: {2}", fact.Word(t.Status), fact.Join(t.Words(), kept))})
 	}
 }
 
 func endingFor(failure error) state.Ending {
-	ending := state.Ending{
-		Status: state.Failed, Reason: state.HarnessError, Message: state.Digest(failure.Error(), 4096),
-	}
+	ending := state.End(state.Failed, state.HarnessError, state.Within(fact.OfError(failure), state.Digest, 4096))
 	switch {
 	case errors.Is(failure, git.ErrCheckedOut), errors.Is(failure, git.ErrRefMoved):
 		ending.Status, ending.Reason = state.Blocked, state.BranchTaken

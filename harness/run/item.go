@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // maxItemRounds bounds a task that is never done although its rounds are kept. It is a loop's default limit.
@@ -21,8 +22,8 @@ func (t *transition) saveItem(was state.ItemStatus, item state.Item) {
 // retried gives a task as it is before its first round. It keeps how an earlier try went, and its veto.
 func retried(item state.Item) state.Item {
 	return state.Item{
-		N: item.N, Name: item.Name, Task: item.Task, Under: item.Under, Detail: item.Detail, Status: state.ItemPending,
-		Veto: item.Veto,
+		N: item.N, Name: item.Name, Task: item.Task, Under: item.Under, Status: state.ItemPending,
+		Detail: item.Detail, DetailFacts: item.DetailFacts, Veto: item.Veto,
 	}
 }
 
@@ -61,7 +62,7 @@ func (e RoundEnded) advanceItem(t *transition, chain state.Chain) {
 	item.Status, item.Reason = e.statusOf(item, t.State)
 	switch {
 	case item.Status == state.ItemDone:
-		item.Detail = e.whatItDid()
+		item.Explain(fact.Text(e.whatItDid()))
 		for _, carried := range e.Carried {
 			carried.Status, carried.With = state.ItemDone, item.N
 			t.saveItem(state.ItemCarried, carried)
@@ -70,10 +71,10 @@ func (e RoundEnded) advanceItem(t *transition, chain state.Chain) {
 			t.do(Say{fmt.Sprintf("  That also ticks %s whose work was carried.", state.Count(len(e.Carried), "task"))})
 		}
 	case item.Status == state.ItemCarried:
-		item.Detail = e.whatItDid()
+		item.Explain(fact.Text(e.whatItDid()))
 		t.do(Say{"  Its work is carried into the next task, and is ticked when verify passes."})
 	case item.Status.GivenUp():
-		item.Detail = e.whyItFailed()
+		item.Explain(e.whyItFailed())
 		t.Batch.Setback = t.Work != t.Head && t.Options.Plan != ""
 	}
 	t.saveItem(state.ItemPending, item)
@@ -110,24 +111,24 @@ func (e RoundEnded) whatItDid() string {
 	return state.Brief(subject+" "+rest, 300)
 }
 
-func (e RoundEnded) whyItFailed() string {
-	why := fmt.Sprintf("Round %d was %s", e.Round.N, e.Round.Verdict)
+func (e RoundEnded) whyItFailed() *fact.Fact {
+	why := fact.Of("Round {1} was {2}", e.Round.N, fact.Word(e.Round.Verdict))
 	if e.Round.Detail != "" {
-		why += " (" + state.Brief(e.Round.Detail, 200) + ")"
+		why = fact.Of("{1} ({2})", why, state.Within(e.Round.Why(), state.Brief, 200))
 	}
 	if e.Round.Summary != "" {
-		why += ": " + state.Brief(e.Round.Summary, 200)
+		why = fact.Of("{1}: {2}", why, state.Brief(e.Round.Summary, 200))
 	}
 	return why
 }
 
-func (s State) describeItems() string {
-	words := fmt.Sprintf("%d of %s done.", s.Batch.Done, state.Count(s.Batch.Size(), "item"))
+func (s State) describeItems() *fact.Fact {
+	words := []*fact.Fact{fact.Of("{1} of {2} done.", s.Batch.Done, fact.Of("{1} items", s.Batch.Size()))}
 	if s.Batch.Carried > 0 {
-		words += fmt.Sprintf(" The work of %d more is carried, and does not pass yet.", s.Batch.Carried)
+		words = append(words, fact.Of("The work of {1} more is carried, and does not pass yet.", s.Batch.Carried))
 	}
 	if s.Batch.NotRun > 0 {
-		words += fmt.Sprintf(" Not run: %s of the plan, as said at the start.", state.Count(s.Batch.NotRun, "line"))
+		words = append(words, fact.Of("Not run: {1} lines of the plan, as said at the start.", s.Batch.NotRun))
 	}
-	return words
+	return fact.Join(words...)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Demonstrated gives the reply to a turn of /autosure-demo that changed nothing, and so is no round.
@@ -56,7 +57,7 @@ func (e RoundEnded) answer(t *transition) {
 	}
 	ending, blocked := e.needsPerson(t.State)
 	if blocked {
-		t.do(Notify{Event: "block", Key: string(ending.Reason) + " " + e.Round.Summary, Text: ending.Message})
+		t.do(Notify{Event: "block", Key: string(ending.Reason) + " " + e.Round.Summary, Text: ending.Words()})
 	}
 	switch {
 	case t.Phase == state.Looping && t.Loop.Continued:
@@ -76,31 +77,31 @@ func (e RoundEnded) answer(t *transition) {
 // conversational reports whether the run has no goal but to answer its messages.
 func (s State) conversational() bool { return s.Chat || s.NoGoal }
 
-func (e RoundEnded) reply() string {
+func (e RoundEnded) reply() *fact.Fact {
 	reply := state.Opening(cmp.Or(e.Round.Summary, e.Round.Line()), 600)
 	if e.Round.Verdict == state.Reverted || e.Round.Verdict == state.Carried {
-		return "The change was not kept: " + e.Round.Detail + ". " + reply
+		return fact.Of("The change was not kept: {1}. {2}", e.Round.Why(), reply)
 	}
-	return reply
+	return fact.Text(reply)
 }
 
 func (e RoundEnded) outcomeOfChat(s State) state.Ending {
 	round := e.Round
 	switch {
 	case round.Verdict == state.RoundFailed:
-		return state.Ending{Status: state.Failed, Reason: round.Reason, Message: "The turn failed: " + round.Detail}
+		return state.End(state.Failed, round.Reason, fact.Of("The turn failed: {1}", round.Why()))
 	case s.Outcome.Reason == state.PersonsMessage:
-		return state.Ending{Status: state.Stopped, Reason: state.PersonsMessage, Message: e.reply()}
+		return state.End(state.Stopped, state.PersonsMessage, e.reply())
 	case round.Verdict == state.Reverted, round.Verdict == state.Carried:
-		return state.Ending{Status: state.Exhausted, Reason: round.Reason, Message: e.reply()}
+		return state.End(state.Exhausted, round.Reason, e.reply())
 	default:
-		return state.Ending{Status: state.Succeeded, Reason: state.Answered, Message: e.reply()}
+		return state.End(state.Succeeded, state.Answered, e.reply())
 	}
 }
 
 // outcomeOfGoal leaves a run's outcome as it was, unless the message has led to work that was kept.
 func (e RoundEnded) outcomeOfGoal(s State) state.Ending {
-	stopped := state.Ending{Status: state.Stopped, Reason: state.PersonsMessage, Message: e.reply()}
+	stopped := state.End(state.Stopped, state.PersonsMessage, e.reply())
 	met := s.goalMet()
 	switch {
 	case e.Round.Verdict != state.Kept && s.Outcome.Reason == state.PersonsMessage:
@@ -110,9 +111,9 @@ func (e RoundEnded) outcomeOfGoal(s State) state.Ending {
 	case e.Round.Review.Objects():
 		return stopped
 	case met != "":
-		return state.Ending{Status: state.Succeeded, Reason: met, Message: s.describe(met)}
+		return state.End(state.Succeeded, met, s.describe(met))
 	case s.Outcome.Status == state.Succeeded && !s.endPending():
-		return state.Ending{Status: state.Succeeded, Reason: state.Answered, Message: e.reply()}
+		return state.End(state.Succeeded, state.Answered, e.reply())
 	default:
 		return stopped
 	}

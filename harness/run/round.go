@@ -8,6 +8,7 @@ import (
 	"github.com/autosure/autosure/harness/check"
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -186,8 +187,10 @@ func (e RoundEnded) noteVeto(t *transition, entry int) int {
 			t.Attentions++
 			entry = t.Attentions
 		}
-		detail := cmp.Or(state.Brief(e.Round.Review.Findings, 600), "The reviewer gave no reason.")
-		t.do(SaveAttention{entry, state.Attention{Round: e.Round.N, Kind: state.AttentionVetoed, Detail: detail}})
+		detail := cmp.Or(fact.Text(state.Brief(e.Round.Review.Findings, 600)), fact.Of("The reviewer gave no reason."))
+		veto := state.Mind(state.AttentionVetoed, detail)
+		veto.Round = e.Round.N
+		t.do(SaveAttention{entry, veto})
 	case e.confirmed() && entry > 0:
 		t.do(SaveAttention{N: entry})
 		return 0
@@ -228,7 +231,7 @@ func (e RoundEnded) advanceLoop(t *transition, progress bool) {
 	}
 	if ending, blocked := e.needsPerson(t.State); blocked && t.Phase == state.Looping {
 		t.endLoop(ending)
-		t.do(Notify{Event: "block", Key: string(ending.Reason) + " " + round.Summary, Text: ending.Message})
+		t.do(Notify{Event: "block", Key: string(ending.Reason) + " " + round.Summary, Text: ending.Words()})
 		if round.Claim == state.ClaimBlocked {
 			t.do(CutOff{state.AgentBlocked})
 		}
@@ -252,22 +255,19 @@ func (e RoundEnded) needsPerson(s State) (ending state.Ending, blocked bool) {
 	answered := s.Loop.Continued && e.Job.Message == nil
 	switch {
 	case round.Claim == state.ClaimBlocked && len(s.Options.Each) == 0:
-		ending.Reason, ending.Message = state.AgentBlocked, "The agent needs you: "+cmp.Or(round.Needs, said)
+		message := fact.Of("The agent needs you: {1}", cmp.Or(round.Needs, said))
+		return state.End(state.Blocked, state.AgentBlocked, message), true
 	case round.Reason == state.Question && e.Job.Item == nil && !answered:
-		ending.Reason, ending.Message = state.Question, "The agent asks: "+said
+		return state.End(state.Blocked, state.Question, fact.Of("The agent asks: {1}", said)), true
 	case round.Review != nil && round.Review.Verdict == "" && s.SpentBudget() == "":
-		ending.Reason, ending.Message = state.ReviewFailed,
-			"The review failed: "+state.Digest(round.Review.Findings, 600)
+		message := fact.Of("The review failed: {1}", state.Digest(round.Review.Findings, 600))
+		return state.End(state.Blocked, state.ReviewFailed, message), true
 	case e.claimVetoed() && s.Loop.Vetoes >= maxVetoes:
-		ending.Reason = state.Vetoed
-		ending.Message = fmt.Sprintf("The reviewer has vetoed the agent's claim %d times.\nThe agent: "+
-			"%s\nThe reviewer: %s",
+		message := fact.Of("The reviewer has vetoed the agent's claim {1} times.\nThe agent: {2}\nThe reviewer: {3}",
 			maxVetoes, state.Opening(round.Summary, 600), state.Opening(round.Review.Findings, 600))
-	default:
-		return ending, false
+		return state.End(state.Blocked, state.Vetoed, message), true
 	}
-	ending.Status = state.Blocked
-	return ending, true
+	return ending, false
 }
 
 // afterDenial lets the messages behind a denied instruction have their turns, unless the watcher has paused.

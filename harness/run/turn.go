@@ -8,7 +8,8 @@ import (
 
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/state"
-	"github.com/autosure/autosure/state/text"
+	"github.com/autosure/autosure/state/fact"
+	"github.com/autosure/autosure/templates"
 )
 
 // longWait is the shortest wait for a rate limit that a person is told about.
@@ -44,36 +45,40 @@ func (e Turn) decide(t *transition) recovery.Action {
 		}})
 		return action
 	}
-	told := e.addNote(t, action)
-	t.do(Say{told})
-	e.notify(t, action, told)
-	e.endIfDue(t, action, told)
+	note := e.addNote(t, action)
+	t.do(Say{note.Action})
+	e.notify(t, action, fact.Text(note.Action))
+	e.endIfDue(t, action, note)
 	return action
 }
 
-// addNote records the failure, and gives the words in which the person is told what follows.
-func (e Turn) addNote(t *transition, action recovery.Action) string {
+// addNote records the failure, and says what follows, in the language of the instruction.
+func (e Turn) addNote(t *transition, action recovery.Action) state.Note {
 	t.Notes++
 	note := state.Note{
 		N: t.Notes, When: t.now, Round: e.Round, Cause: e.Cause,
 		Error: state.Digest(e.Finding.Error, 1000), Until: action.Until,
 	}
-	language := recovery.Language(t.Language, e.Instruction)
 	if e.Cause == state.CausePermission {
 		denial := e.Finding.Denial
 		note.Operation, note.Kind = state.Brief(denial.Operation, 400), denial.Kind
 		note.Instruction = state.Opening(e.Instruction, 3000)
-		note.Action = recovery.Notice(language, denial)
+		note.ActionFacts = recovery.Notice(denial)
 	} else {
 		action.Cause = cmp.Or(action.Cause, e.Cause)
-		note.Action = cmp.Or(recovery.Explain(language, action, note.Error), state.Brief(note.Error, 200))
+		note.ActionFacts = recovery.Explain(action, note.Error)
 	}
+	note.Action = note.ActionFacts.In(e.language(t.State))
 	event := state.Event{Kind: state.EventRecovery, Subject: string(e.Cause) + ". " + note.Action, Round: e.Round}
 	t.do(SaveNote{note}, Record{event})
-	return note.Action
+	return note
 }
 
-func (e Turn) notify(t *transition, action recovery.Action, told string) {
+func (e Turn) language(s State) templates.Language {
+	return templates.LanguageOf(s.Language, e.Instruction)
+}
+
+func (e Turn) notify(t *transition, action recovery.Action, told *fact.Fact) {
 	key := recovery.Fingerprint(e.Cause, e.Finding.Error)
 	switch {
 	case action.Kind == recovery.Block:
@@ -87,15 +92,17 @@ func (e Turn) notify(t *transition, action recovery.Action, told string) {
 	}
 }
 
-func (e Turn) endIfDue(t *transition, action recovery.Action, told string) {
+func (e Turn) endIfDue(t *transition, action recovery.Action, note state.Note) {
+	end := func(status state.Status, reason state.Reason) {
+		t.endLoop(state.Ending{Status: status, Reason: reason, Message: note.Action, MessageFacts: note.ActionFacts})
+	}
 	switch {
 	case action.Kind == recovery.FailRun:
-		reason := state.Reason(cmp.Or(action.Reason, recovery.CircuitOpen))
-		t.endLoop(state.Ending{Status: state.Failed, Reason: reason, Message: told})
+		end(state.Failed, state.Reason(cmp.Or(action.Reason, recovery.CircuitOpen)))
 	case action.Kind == recovery.Halt && action.Cause == state.CauseBudget:
-		t.endLoop(state.Ending{Status: state.Exhausted, Reason: state.MaxCost, Message: t.describe(state.MaxCost)})
+		t.endLoop(state.End(state.Exhausted, state.MaxCost, t.describe(state.MaxCost)))
 	case action.Kind == recovery.Block:
-		t.endLoop(state.Ending{Status: state.Blocked, Reason: state.Reason(action.Cause), Message: told})
+		end(state.Blocked, state.Reason(action.Cause))
 	}
 	if action.Kind != recovery.Block || action.Cause != state.CausePermission {
 		return
@@ -103,8 +110,8 @@ func (e Turn) endIfDue(t *transition, action recovery.Action, told string) {
 	t.Conversation = state.Conversation{} // the next instruction must not inherit the one that was denied
 	t.countDenial(true)
 	if t.paused() {
-		notice := recovery.PauseNotice(recovery.Language(t.Language, e.Instruction))
-		t.do(Say{notice}, Notify{Event: "block", Text: notice})
+		notice := fact.Named("watcher_paused").In(e.language(t.State))
+		t.do(Say{notice}, Notify{Event: "block", Text: fact.Text(notice)})
 	}
 }
 
@@ -131,10 +138,10 @@ type SettingsChanged struct {
 }
 
 func (e SettingsChanged) apply(t *transition) {
-	detail := "Your agent's own rules or hooks changed during a turn: " + text.List(e.Paths) + "."
-	t.addAttention(e.Round, state.Attention{Kind: state.AttentionAgentSettings, Detail: detail})
+	detail := fact.Of("Your agent's own rules or hooks changed during a turn: {1}.", e.Paths)
+	t.addAttention(e.Round, state.Mind(state.AttentionAgentSettings, detail))
 	t.record(state.EventProgress, "the agent's own settings changed")
-	t.do(Say{detail})
+	t.do(Say{detail.String()})
 }
 
 // CalledOff says that a worker has no turn in flight or waiting any more.

@@ -1,10 +1,10 @@
 package run
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -17,9 +17,9 @@ func (e Unsteer) apply(t *transition) {
 		return slices.Equal(strings.Fields(piece), words)
 	})
 	if len(left) == len(t.Steer) {
-		t.do(Refuse{fault.Usage(fmt.Sprintf("%s has no guidance in just these words, so nothing changed", t.ID))})
+		t.do(Refuse{fault.Refusal(fact.Of("{1} has no guidance in just these words, so nothing changed", t.ID))})
 		return
 	}
 	t.Steer = left
-	t.do(Reply{fmt.Sprintf("Later rounds of %s no longer get this guidance.", t.ID)})
+	t.do(Reply{fact.Of("Later rounds of {1} no longer get this guidance.", t.ID)})
 }

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -31,15 +32,16 @@ type Change struct {
 	Was, Now string
 }
 
-func (c Change) String() string {
+// Words says how the option differs.
+func (c Change) Words() *fact.Fact {
 	flag := FlagName(c.Key)
 	switch {
 	case c.Now == "":
-		return flag + " was dropped"
+		return fact.Of("{1} was dropped", flag)
 	case c.Was == "":
-		return flag + " was set to " + c.Now
+		return fact.Of("{1} was set to {2}", flag, c.Now)
 	default:
-		return fmt.Sprintf("%s was changed from %s to %s", flag, c.Was, c.Now)
+		return fact.Of("{1} was changed from {2} to {3}", flag, c.Was, c.Now)
 	}
 }
 

@@ -2,7 +2,11 @@
 // so that one switch can turn them into an exit code.
 package fault
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/autosure/autosure/state/fact"
+)
 
 type usageError struct{ error }
 
@@ -10,6 +14,9 @@ func (e usageError) Unwrap() error { return e.error }
 
 // Usage reports bad usage or configuration. The message names the cause and the next step.
 func Usage(message string) error { return usageError{errors.New(message)} }
+
+// Refusal is Usage for a message that the page may have to word in another language.
+func Refusal(why *fact.Fact) error { return usageError{why.Err()} }
 
 // AsUsage marks err as bad usage or configuration. A nil error stays nil.
 func AsUsage(err error) error {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/text"
@@ -37,7 +38,7 @@ type Rules struct {
 // Violation is a change that the rules forbid. Message is for the agent too, and Advice only for the user.
 type Violation struct {
 	Reason          state.Reason
-	Message, Advice string
+	Message, Advice *fact.Fact
 }
 
 // NewRules works out what the files of the base tree are.
@@ -143,28 +144,29 @@ func (r *Rules) Forbidden(from, to git.Hash, except ...string) (*Violation, erro
 		switch {
 		case slices.Contains(except, file):
 		case !r.inScope(file):
-			message := fmt.Sprintf("%s is outside the scope (%s).", shown(file), text.List(r.scope))
-			return &Violation{state.OutOfScope, message, "To allow it, add --scope " + text.ShellWord(file)}, nil
+			message := fact.Of("{1} is outside the scope ({2}).", shown(file), r.scope)
+			advice := fact.Of("To allow it, add --scope {1}", text.ShellWord(file))
+			return &Violation{state.OutOfScope, message, advice}, nil
 		case r.free(file):
 		case strings.EqualFold(top, ".autosure"):
-			return Protected(file, "is autosure's own configuration"), nil
+			return Protected(file, fact.Of("is autosure's own configuration")), nil
 		case r.protect.match(file):
-			return Protected(file, "is covered by --protect"), nil
+			return Protected(file, fact.Of("is covered by --protect")), nil
 		case r.concealed[file]:
-			return Protected(file, "is a script that a check runs"), nil
+			return Protected(file, fact.Of("is a script that a check runs")), nil
 		}
 	}
 	return nil, err
 }
 
 // Protected words the refusal of a change to a file.
-func Protected(file, why string) *Violation {
-	return &Violation{state.Protected, shown(file) + " " + why + ".", HowToUnprotect(file)}
+func Protected(file string, why *fact.Fact) *Violation {
+	return &Violation{state.Protected, fact.Of("{1} {2}.", shown(file), why), HowToUnprotect(file)}
 }
 
 // HowToUnprotect tells the user how to let the agent change a file freely.
-func HowToUnprotect(file string) string {
-	return "To allow it, add --unprotect " + text.ShellWord(file)
+func HowToUnprotect(file string) *fact.Fact {
+	return fact.Of("To allow it, add --unprotect {1}", text.ShellWord(file))
 }
 
 // shown keeps an odd file name on one line, and out of a terminal's control.

@@ -11,6 +11,7 @@ import (
 	"github.com/autosure/autosure/harness/check/protect"
 	"github.com/autosure/autosure/internal/testrepo"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 )
@@ -298,8 +299,10 @@ func TestMessages(t *testing.T) {
 		t.Errorf("Describe gave %s", got)
 	}
 	p.expect(rules, protected, files{"secret.sh": "x"})
-	v := protect.Protected(odd, "is odd")
-	if strings.ContainsAny(v.Message+v.Advice, "\n\x1b") || !strings.Contains(v.Advice, `--unprotect $'tests/a b\n`) {
+	v := protect.Protected(odd, fact.Text("is odd"))
+	advice := v.Advice.String()
+	if strings.ContainsAny(v.Message.String()+advice, "\n\x1b") ||
+		!strings.Contains(advice, `--unprotect $'tests/a b\n`) {
 		t.Errorf("got %+v", v)
 	}
 }

@@ -2,10 +2,10 @@ package stats
 
 import (
 	"context"
-	"fmt"
 	"math"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 const (
@@ -41,8 +41,8 @@ type Decision struct {
 	Finding Finding
 	// Change goes from the incumbent's samples, or what is remembered of them, to the candidate's.
 	Change state.Change
-	Runs   int    // of the metric command, on both sides
-	Why    string // one line, for the user and for the agent's next prompt
+	Runs   int        // of the metric command, on both sides
+	Why    *fact.Fact // one line, for the user and for the agent's next prompt
 	// Failure is the candidate's last, if it had any.
 	Failure *Failure
 }
@@ -142,33 +142,33 @@ func (d *duel) change(m state.Metric) state.Change {
 	return change
 }
 
-func (d *duel) explain(decision Decision, m state.Metric) string {
-	why := DescribeChange(decision.Change) + ": "
+func (d *duel) explain(decision Decision, m state.Metric) *fact.Fact {
+	finding := func(words *fact.Fact) *fact.Fact { return fact.Of("{1}: {2}", DescribeChange(decision.Change), words) }
+	var why *fact.Fact
 	switch decision.Finding {
 	case Better:
-		why += "better"
+		why = fact.Of("better")
 	case Worse:
-		why += "worse"
+		why = fact.Of("worse")
 	case TooSmall:
-		why += fmt.Sprintf("better, but by less than --min-gain %g", d.goal.MinGain)
+		why = fact.Of("better, but by less than --min-gain {1}", d.goal.MinGain)
 	case Unreliable:
-		kept := m.Attempts.Plus(d.incumbent.attempts)
-		return why + fmt.Sprintf("better, but the metric command failed in %d of %d runs with this change, "+
-			"and in %d of %d without it",
-			d.candidate.attempts.Failed, d.candidate.attempts.Runs, kept.Failed, kept.Runs)
+		own, kept := d.candidate.attempts, m.Attempts.Plus(d.incumbent.attempts)
+		return finding(fact.Of("better, but the metric command failed in {1} of {2} runs with this change, "+
+			"and in {3} of {4} without it", own.Failed, own.Runs, kept.Failed, kept.Runs))
 	case Inconclusive:
-		return why + fmt.Sprintf("perhaps better, but not shown in %d runs. A larger gain or a steadier metric "+
-			"would settle it, or about --max-samples %d", decision.Runs, d.pairsToSettle(m.Noise))
+		return finding(fact.Of("perhaps better, but not shown in {1} runs. A larger gain or a steadier metric "+
+			"would settle it, or about --max-samples {2}", decision.Runs, d.pairsToSettle(m.Noise)))
 	default:
 		if decision.Change.Margin == 0 && decision.Change.From == decision.Change.To {
-			return why + "no change"
+			return finding(fact.Of("no change"))
 		}
-		why += "within the noise"
+		why = fact.Of("within the noise")
 	}
 	if decision.Change.Margin > 0 {
-		why += fmt.Sprintf(" (%d runs)", decision.Runs)
+		why = fact.Of("{1} ({2} runs)", why, decision.Runs)
 	}
-	return why
+	return finding(why)
 }
 
 // pairsToSettle gives the pairs with which a gain of the measured size would be kept nine times in ten.

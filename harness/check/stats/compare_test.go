@@ -63,7 +63,8 @@ func TestDeterministicMetric(t *testing.T) {
 		{stats.Goal{Minimize: true, MinGain: 0.1}, 0.21, false, 1, "--min-gain 0.1"},
 	} {
 		got, m := compare(t, c.goal, calibrate(t, c.goal, cycle(0.3)), cycle(c.value), cycle(0.3))
-		if got.Keep() != c.keep || got.Runs != c.runs || got.Change.To != c.value || !strings.Contains(got.Why, c.why) {
+		if got.Keep() != c.keep || got.Runs != c.runs || got.Change.To != c.value ||
+			!strings.Contains(got.Why.String(), c.why) {
 			t.Errorf("%+v: got %+v", c, got)
 		}
 		if m.Sigma() != 0 || m.Baseline != 0.3 || (m.Best == c.value) != (c.keep || c.value == 0.3) {
@@ -167,7 +168,7 @@ func TestUndecidedRoundSaysWhatWouldSettleIt(t *testing.T) {
 	got, _ := compare(t, stats.Goal{MaxSamples: 4}, m, cycle(105, 101), cycle(100))
 	want := "100.0 → 103.0, +3% ±3: perhaps better, but not shown in 8 runs. " +
 		"A larger gain or a steadier metric would settle it, or about --max-samples 12"
-	if got.Finding != stats.Inconclusive || got.Why != want {
+	if got.Finding != stats.Inconclusive || got.Why.String() != want {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -298,7 +299,7 @@ func TestConfirm(t *testing.T) {
 	}
 	m := state.Metric{MetricForm: state.MetricForm{Name: "size", Unit: "kB"}, Baseline: 40, Best: 30}
 	gain := confirm(stats.Goal{Minimize: true}, m, cycle(30), cycle(40))
-	got := stats.DescribeGain(gain, m)
+	got := stats.DescribeGain(gain, m).String()
 	if gain.Samples != 1 || got != "size 40 kB → 30 kB, 25.0% better (measured afresh; deterministic)" {
 		t.Errorf("got %+v: %s", gain, got)
 	}

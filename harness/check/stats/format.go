@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Format writes a value of the metric with its unit, and with no more digits than the noise supports.
@@ -65,35 +66,44 @@ func DescribeValue(c state.Change) string {
 }
 
 // DescribeChanges gives the first few changes in one line, and counts the rest.
-func DescribeChanges(changes []state.Change) string {
+func DescribeChanges(changes []state.Change) *fact.Fact {
 	const most = 5
 	var parts []string
 	for _, change := range changes[:min(most, len(changes))] {
 		parts = append(parts, DescribeChange(change))
 	}
+	first := fact.Text(strings.Join(parts, "; "))
 	if len(changes) > most {
-		parts = append(parts, fmt.Sprintf("and %d more", len(changes)-most))
+		return fact.Of("{1}; and {2} more", first, len(changes)-most)
 	}
-	return strings.Join(parts, "; ")
+	return first
 }
 
 // DescribeGain gives the line that reports a run's result.
-func DescribeGain(g state.Gain, m state.Metric) string {
-	line := fmt.Sprintf("%s %s → %s", label(m.Name, m.Unit), Format(g.Base, m), Format(g.Result, m))
+func DescribeGain(g state.Gain, m state.Metric) *fact.Fact {
+	line := fact.Text(fmt.Sprintf("%s %s → %s", label(m.Name, m.Unit), Format(g.Base, m), Format(g.Result, m)))
 	if percent, ok := g.Percent(); ok && percent >= 0 {
-		line += fmt.Sprintf(", %.1f%% better", percent)
+		line = fact.Of("{1}, {2}% better", line, Share(percent))
 	} else if ok {
-		line += fmt.Sprintf(", %.1f%% worse", -percent)
+		line = fact.Of("{1}, {2}% worse", line, Share(-percent))
 	}
 	if g.Low == g.High {
-		return line + " (measured afresh; deterministic)"
+		return fact.Of("{1} (measured afresh; deterministic)", line)
 	}
-	line += fmt.Sprintf(" (measured afresh; gain %s, 95%% interval %s to %s)",
-		Format(g.Gain, m), rounded(g.Low, m.Sigma()), rounded(g.High, m.Sigma()))
+	line = fact.Of("{1} (measured afresh; gain {2}, 95% interval {3} to {4})",
+		line, Format(g.Gain, m), rounded(g.Low, m.Sigma()), rounded(g.High, m.Sigma()))
 	if !g.Confirmed() {
-		line += "; this measurement does not confirm a gain"
+		return fact.Of("{1}; this measurement does not confirm a gain", line)
 	}
 	return line
+}
+
+// Share writes a percentage that is not negative with one decimal, or with as many as show two digits of it.
+func Share(percent float64) string {
+	if percent == 0 || percent >= 1 {
+		return strconv.FormatFloat(percent, 'f', 1, 64)
+	}
+	return trimZeros(strconv.FormatFloat(percent, 'f', decimalsFor(percent, 2), 64))
 }
 
 // mostDigits hides the error of binary fractions.

@@ -1,0 +1,126 @@
+// Package fact holds what autosure has to say as keys with values, so that it can be stored now and worded
+// later, in the language of whoever reads it.
+package fact
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/autosure/autosure/state/text"
+	"github.com/autosure/autosure/templates"
+)
+
+// Key is an entry of the catalogue in templates/messages. It is ours, so the journal does not redact it.
+type Key string
+
+// Fact is a key whose placeholders {1}, {2} and so on stand for its values. Without a key it is either a text that
+// reads the same in every language, or a row of sentences. A fact never changes, and a nil one says nothing.
+type Fact struct {
+	Key    Key     `toml:"key,omitempty"`
+	Text   string  `toml:"text,omitempty"`
+	Values []*Fact `toml:"values,omitempty"`
+}
+
+// Of gives a fact whose key is its English text, written as a literal so that a test can look for its Chinese.
+// A value is another fact, a []string to be listed, or whatever fmt.Sprint can print.
+func Of(key Key, values ...any) *Fact { //nolint:forbidigo // it takes what fmt.Sprint takes
+	f := &Fact{Key: key}
+	for _, value := range values {
+		var part *Fact
+		switch value := value.(type) {
+		case *Fact:
+			part = value
+		case []string:
+			part = list(value)
+		default:
+			part = Text(fmt.Sprint(value))
+		}
+		if part == nil {
+			part = &Fact{} // TOML has no nil
+		}
+		f.Values = append(f.Values, part)
+	}
+	return f
+}
+
+// Named is Of for a text that goes by a name in messages/en.toml. It is nil if there is no such text.
+func Named(name string, values ...*Fact) *Fact {
+	if !templates.English.Has(name) {
+		return nil
+	}
+	return &Fact{Key: Key(name), Values: values}
+}
+
+// Word gives a status, verdict or reason, such as "verify_failed", as a fact.
+func Word[Code ~string](code Code) *Fact { return Of(Key(strings.ReplaceAll(string(code), "_", " "))) }
+
+// Text gives words that are not ours to translate, such as an agent's or a program's.
+func Text(s string) *Fact {
+	if s == "" {
+		return nil
+	}
+	return &Fact{Text: s}
+}
+
+// Join gives sentences one after another.
+func Join(sentences ...*Fact) *Fact {
+	sentences = slices.DeleteFunc(slices.Clone(sentences), func(f *Fact) bool { return f == nil })
+	switch len(sentences) {
+	case 0:
+		return nil
+	case 1:
+		return sentences[0]
+	}
+	return &Fact{Values: sentences}
+}
+
+// Lines gives one fact below another.
+func Lines(first, second *Fact) *Fact {
+	if first == nil || second == nil {
+		return Join(first, second)
+	}
+	return Of("{1}\n{2}", first, second)
+}
+
+func list(items []string) *Fact {
+	first, more := text.FirstFew(items)
+	if more > 0 {
+		return Of("{1}, and {2} more", first, more)
+	}
+	return Text(first)
+}
+
+// Stored gives what a record says, from the facts beside its sentence. The sentence stands in for them in an
+// older record, which has none, and in one whose keys this version does not know.
+func Stored(facts *Fact, sentence string) *Fact {
+	if facts == nil || !facts.known() {
+		return Text(sentence)
+	}
+	return facts
+}
+
+func (f *Fact) known() bool {
+	if f == nil || f.Key != "" && !templates.Chinese.Has(string(f.Key)) {
+		return false
+	}
+	return !slices.ContainsFunc(f.Values, func(value *Fact) bool { return !value.known() })
+}
+
+// String words the fact in English, which is what the terminal, commits, JSON and prompts speak.
+func (f *Fact) String() string { return f.In(templates.English) }
+
+// In words the fact in a language.
+func (f *Fact) In(language templates.Language) string {
+	if f == nil {
+		return ""
+	}
+	words := make([]string, len(f.Values))
+	for i, value := range f.Values {
+		words[i] = value.In(language)
+	}
+	if f.Key != "" {
+		return language.Fill(string(f.Key), words...)
+	}
+	return f.Text + language.Join(words...)
+}

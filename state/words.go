@@ -1,0 +1,60 @@
+package state
+
+import "github.com/autosure/autosure/state/fact"
+
+// A record holds what it has to say twice: as a sentence for scripts and for whoever reads the journal with git,
+// and as the facts from which the page, the report and notifications word it in their reader's language.
+
+// End gives an ending with its message.
+func End(status Status, reason Reason, message *fact.Fact) Ending {
+	return Ending{Status: status, Reason: reason, Message: message.String(), MessageFacts: message}
+}
+
+// Words gives the message.
+func (e Ending) Words() *fact.Fact { return fact.Stored(e.MessageFacts, e.Message) }
+
+// Mind gives an entry for the attention list.
+func Mind(kind AttentionKind, detail *fact.Fact) Attention {
+	return Attention{Kind: kind, Detail: detail.String(), DetailFacts: detail}
+}
+
+// Words gives the detail.
+func (a Attention) Words() *fact.Fact { return fact.Stored(a.DetailFacts, a.Detail) }
+
+// Explain sets the round's detail and advice.
+func (r *Round) Explain(detail, advice *fact.Fact) {
+	r.Detail, r.DetailFacts, r.Advice, r.AdviceFacts = detail.String(), detail, advice.String(), advice
+}
+
+// Why gives the detail alone.
+func (r Round) Why() *fact.Fact { return fact.Stored(r.DetailFacts, r.Detail) }
+
+// Words gives the detail as a person reads it, with any advice.
+func (r Round) Words() *fact.Fact { return fact.Join(r.Why(), fact.Stored(r.AdviceFacts, r.Advice)) }
+
+// Explain sets the item's detail.
+func (i *Item) Explain(detail *fact.Fact) { i.Detail, i.DetailFacts = detail.String(), detail }
+
+// Words gives the detail.
+func (i Item) Words() *fact.Fact { return fact.Stored(i.DetailFacts, i.Detail) }
+
+// Words gives what autosure did next.
+func (n Note) Words() *fact.Fact { return fact.Stored(n.ActionFacts, n.Action) }
+
+// Answer sets the reply.
+func (c *Command) Answer(reply *fact.Fact) { c.Reply, c.ReplyFacts = reply.String(), reply }
+
+// Words gives the reply.
+func (c Command) Words() *fact.Fact { return fact.Stored(c.ReplyFacts, c.Reply) }
+
+// Within gives a fact as cut leaves its English, such as Brief. One that is cut is mere text from then on.
+func Within(f *fact.Fact, cut func(string, int) string, limit int) *fact.Fact {
+	whole := f.String()
+	if short := cut(whole, limit); short != whole {
+		return fact.Text(short)
+	}
+	return f
+}
+
+// RoundsOf counts rounds: "1 round", "2 rounds".
+func RoundsOf(n int) *fact.Fact { return fact.Of("{1} rounds", n) }
