@@ -163,14 +163,3 @@ func crowdedError(r reading) error {
 	return choiceError{fmt.Errorf("the line %q holds several numbers, and its form does not say which is which",
 		text.Line(r.crowded, 120))}
 }
-
-// matchPattern reads the last match of the user's pattern.
-func matchPattern(output string, q Query) ([]reading, error) {
-	matches := q.Pattern.FindAllStringSubmatch(output, -1)
-	if len(matches) == 0 {
-		return nil, missingError{errors.New("nothing that the metric command printed matches --metric-pattern")}
-	}
-	group := strings.TrimSpace(width.Fold.String(matches[len(matches)-1][1]))
-	name := cmp.Or(q.Name, q.Pattern.SubexpNames()[1], bareName)
-	return []reading{{name: name, format: byPattern, quantity: wholeQuantity(group)}}, nil
-}

@@ -202,6 +202,16 @@ func TestPattern(t *testing.T) {
 		{"9 errors\n4 errors", `(\d+) errors`, "4"},
 		{"p50 1.5ms 9ms", `p50 (\S+)`, "1.5"},
 		{"错误：１２", `错误：(.+)`, "12"},
+		{"loss=9e-05", `loss=([0-9.]+)`, "9e-05"},
+		{"2.5e+3 loss", `([0-9.]+) loss`, "2500"},
+		{"mean -4.5 reward", `(\d+) reward`, "-4.5"},
+		{"run-4 errors", `(\d+) errors`, "4"},
+		{"checking...4 errors", `(\d+) errors`, "4"},
+		{"served 1.2k", `served ([0-9.]+)`, "1200"},
+		{"1,200 errors", `([0-9.]+) errors`, `matches only "200" of "1,200"`},
+		{"1,200 errors", `([0-9,]+) errors`, "1200"},
+		{"12,200", `,(\d+)$`, "200"},
+		{"12:30:a", `^(\d+)`, "12"},
 		{"clean", `(\d+) errors`, "matches --metric-pattern"},
 		{"9 errors\nmany errors", `(\w+) errors`, `"many" is not a finite number`},
 	} {
@@ -210,6 +220,14 @@ func TestPattern(t *testing.T) {
 		if !strings.Contains(fmt.Sprint(got, err), c[2]) || err == nil && fmt.Sprint(got) != c[2] {
 			t.Errorf("%q: got %v, %v", c, got, err)
 		}
+	}
+}
+
+func TestAPatternReadsTheUnitAfterItsGroup(t *testing.T) {
+	query := numbers.Query{Pattern: regexp.MustCompile(`took ([0-9.]+)`)}
+	_, form, _ := numbers.Parse("", "took 950 ms").Read(query, state.MetricForm{})
+	if got, _, err := numbers.Parse("", "took 1.2 s").Read(query, form); got != 1200 {
+		t.Errorf("got %v, %v", got, err)
 	}
 }
 
