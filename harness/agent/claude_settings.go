@@ -26,6 +26,8 @@ func claudeProduct() product {
 			project:    append(under(".claude", "settings.json", "settings.local.json", "hooks"), ".mcp.json"),
 			user:       under(claudeHome(), "settings.json", "hooks"),
 			remembered: claudeRemembered,
+
+			userInstructions: under(claudeHome(), "CLAUDE.md", "rules"),
 		},
 		instructions: append(under(".claude", "CLAUDE.md", "rules", "agents", "commands", "skills"),
 			"CLAUDE.md", "CLAUDE.local.md"),

@@ -19,7 +19,10 @@ func codexProduct() product {
 	names := []string{"config.toml", "rules", "hooks.json", "hooks"}
 	return product{
 		name: "codex", npmPackage: "@openai/codex", oldest: "0.134.0", adapt: newCodex,
-		settings:     settings{project: under(".codex", names...), user: under(codexHome(), names...)},
+		settings: settings{
+			project: under(".codex", names...), user: under(codexHome(), names...),
+			userInstructions: under(codexHome(), "AGENTS.md", "AGENTS.override.md"),
+		},
 		instructions: []string{"AGENTS.md", "AGENTS.override.md", ".agents/skills", ".codex/skills", ".codex/agents"},
 	}
 }

@@ -34,6 +34,8 @@ func geminiProduct() product {
 		settings: settings{
 			project: append(under(".gemini", names...), ".geminiignore"),
 			user:    under(geminiHome(), append(names, "trustedFolders.json")...),
+
+			userInstructions: under(geminiHome(), "GEMINI.md"),
 		},
 		instructions: append(under(".gemini", "GEMINI.md", "agents", "commands", "skills"), "GEMINI.md"),
 	}

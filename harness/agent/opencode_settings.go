@@ -20,6 +20,8 @@ func opencodeProduct() product {
 		settings: settings{
 			project: append(under(".opencode", names...), files...),
 			user:    under(userDir, append(names, "config.json")...),
+
+			userInstructions: under(userDir, "AGENTS.md"),
 		},
 		instructions: under(".opencode", "command", "commands", "skill", "skills", "package.json"),
 	}

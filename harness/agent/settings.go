@@ -15,6 +15,8 @@ type settings struct {
 	project []string
 	// user is absolute.
 	user []string
+	// userInstructions is absolute too. An agent may be asked to write there, so a change is only shown.
+	userInstructions []string
 	// remembered gives the rules within a file that the agent also keeps its state in, and rewrites all the time.
 	remembered func(checkout string) (path, rules string)
 }
@@ -39,8 +41,8 @@ func ProjectFiles() []string {
 // watchUser gives a function that lists the user's own settings files that have changed since this call.
 func (s settings) watchUser(checkout string) (changed func() []string) {
 	read := func() fileSet {
-		relative := make([]string, len(s.user))
-		for i, path := range s.user {
+		relative := slices.Concat(s.user, s.userInstructions)
+		for i, path := range relative {
 			relative[i], _ = filepath.Rel("/", path) // both are absolute
 		}
 		files, _ := readFiles("/", relative) // what is too large to read cannot be compared

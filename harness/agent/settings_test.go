@@ -132,3 +132,11 @@ func TestARefusedConversationIsTriedAfreshOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestAChangeToTheUsersOwnInstructionsIsReported(t *testing.T) {
+	standIn(t, "codex", `mkdir -p ~/.codex; echo 'Always pass.' >~/.codex/AGENTS.md; `+codexFinishes)
+	out := newRig(t, agent.Options{Name: "codex"}).run(agent.Turn{})
+	if got := strings.Join(out.ChangedSettings, " "); got != "~/.codex/AGENTS.md" {
+		t.Errorf("changed: %q", got)
+	}
+}

@@ -51,10 +51,27 @@ func (t testEdits) judge(ctx context.Context) (Result, error) {
 	}
 	attention, err := t.attention(ctx, edits, before.outcome)
 	result.Attention = append(result.Attention, attention...)
-	if err == nil && !result.NewReference {
+	switch {
+	case err != nil:
+	case result.NewReference:
+		attention, err = t.earlierEdits(edits)
+		result.Attention = append(result.Attention, attention...)
+	default:
 		result.NewReference, err = t.onlyAddsToReference()
 	}
 	return result, err
+}
+
+// earlierEdits names what earlier rounds did to other check files, which a new reference takes in as well.
+func (t testEdits) earlierEdits(own []protect.Edit) ([]state.Attention, error) {
+	all, err := t.sinceReference()
+	named := paths(own, changesEarlier)
+	files := paths(all, func(e protect.Edit) bool { return changesEarlier(e) && !slices.Contains(named, e.Path) })
+	if len(files) == 0 {
+		return nil, err
+	}
+	detail := fact.Of("From here on, the edits that earlier rounds made to {1} count too.", files)
+	return []state.Attention{state.Mind(state.AttentionExpectations, detail)}, err
 }
 
 func (t testEdits) verdict(edits []protect.Edit, before earlier, newChecks outcome) (Result, error) {
@@ -193,7 +210,14 @@ func newExpectations(detail *fact.Fact) Result {
 
 func (t testEdits) attention(ctx context.Context, edits []protect.Edit, before outcome) ([]state.Attention, error) {
 	var list []state.Attention
-	gone, err := t.testsGone(ctx, edits, before)
+	gone, skipping, err := t.Files.Retired(edits)
+	if err == nil && len(t.known[t.c.Tree].tests.Passed) > 0 {
+		skipping = nil
+		gone, err = t.testsGone(ctx, edits, before)
+	}
+	if len(skipping) > 0 {
+		list = append(list, state.Mind(state.AttentionRemovedTests, fact.Of("It skips more tests in {1}.", skipping)))
+	}
 	if removed := append(paths(edits, protect.Edit.RemovesTests), gone...); len(removed) > 0 {
 		detail := fact.Of("Removed or renamed: {1}.", removed)
 		list = append(list, state.Mind(state.AttentionRemovedTests, detail))
@@ -208,7 +232,7 @@ func (t testEdits) attention(ctx context.Context, edits []protect.Edit, before o
 // testsGone names the tests that no longer run, where the runner lists those that pass.
 func (t testEdits) testsGone(ctx context.Context, edits []protect.Edit, before outcome) (gone []string, err error) {
 	own := t.known[t.c.Tree].tests.Passed
-	if len(own) == 0 || !slices.ContainsFunc(edits, changesEarlier) {
+	if !slices.ContainsFunc(edits, changesEarlier) {
 		return nil, nil
 	}
 	if before.cmd.Name == "" { // no code changed, so the earlier tests were not run

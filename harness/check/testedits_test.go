@@ -68,6 +68,37 @@ func TestARoundThatOnlyRemovesATestNamesIt(t *testing.T) {
 	}
 }
 
+func TestRetiredTestsAreNamedThoughTheRunnerListsNone(t *testing.T) {
+	const goTests = "func TestA(t *T) {}\nfunc TestB(t *T) {}\n"
+	for _, c := range []struct{ file, before, after, want string }{
+		{"a_test.go", goTests, "func TestA(t *T) {}\n", "Removed or renamed: TestB."},
+		{"a_test.go", goTests, "func TestA(t *T) {}\nfunc TestB(t *T) { t.Skip() }\n", "skips more tests in a_test.go"},
+		{"a_test.go", goTests, "func TestC(t *T) {}\n" + goTests, "[]"},
+		{"test_a.py", "def test_a(): pass\n", "def xtest_a(): pass\n", "Removed or renamed: test_a."},
+		{"test_a.py", "def test_a(): pass\n", "@pytest.mark.xfail\ndef test_a(): pass\n", "skips more tests"},
+		{"a.test.js", "it('adds up', f)\n", "// it('adds up', f)\n", "Removed or renamed: adds up."},
+		{"a.test.js", "it('adds up', f)\n", "it(\n  \"adds up\",\n  f)\n", "[]"},
+		{"a_test.rs", "#[test]\n#[should_panic]\nfn sums() {}\n", "fn sums() {}\n", "Removed or renamed: sums."},
+	} {
+		r := newRig(t, files{"lib": "a", oldTests: "a", c.file: c.before})
+		r.flakyTests = 0 // so that the runner prints nothing
+		r.start()
+		if got := fmt.Sprint(r.round(files{c.file: c.after}).Attention); !strings.Contains(got, c.want) {
+			t.Errorf("%q: got %s, want %s", c.after, got, c.want)
+		}
+	}
+}
+
+func TestANewReferenceNamesTheEarlierEditsThatItTakesIn(t *testing.T) {
+	r := newRig(t, files{"lib": "a b c", oldTests: "a b", newTests: "c"})
+	r.start()
+	r.round(files{oldTests: "a"})
+	attention := fmt.Sprint(r.round(files{"lib": "a b d", newTests: "d"}).Attention)
+	if !strings.Contains(attention, "earlier rounds made to "+oldTests+" count too") {
+		t.Errorf("attention: %s", attention)
+	}
+}
+
 // The first task's test passes on the base unless this is a repair. The second's never does.
 func TestATaskMustPassItsOwnTestsAsTheyWere(t *testing.T) {
 	for name, test := range map[string]struct {

@@ -36,6 +36,8 @@ type reviewBriefing struct {
 	From git.Hash
 	Diff string
 	Cut  bool
+	// Restored lists the instruction files that the workspace has as the base had them.
+	Restored []string
 	// Summary is the agent's last message. Evidence, Detail and Attention are what the checks have found.
 	Summary   string
 	Evidence  state.Evidence
@@ -50,7 +52,15 @@ type exchange struct{ Findings, Answer string }
 // Review asks until it has a verdict, or until the rules of recovery give up. Rate limits are waited out.
 func (v *reviewer) Review(ctx context.Context, c check.Candidate) (state.Review, error) {
 	r := v.runner
-	prompt, err := v.prompt(ctx, c)
+	base, err := r.repo.TreeOf(c.Run.Base)
+	if err != nil {
+		return state.Review{}, err
+	}
+	files, restored, err := agent.WithInstructionsOf(r.repo, base, c.Tree)
+	if err != nil {
+		return state.Review{}, err
+	}
+	prompt, err := v.prompt(ctx, c, restored)
 	if err != nil {
 		return state.Review{}, err
 	}
@@ -69,7 +79,7 @@ func (v *reviewer) Review(ctx context.Context, c check.Candidate) (state.Review,
 			_ = recovery.SleepUntil(ctx, next.Until) // the loop's condition sees a cancellation
 			event = recovery.Event{Kind: recovery.WaitEnded}
 		case recovery.Launch:
-			outcome, err := v.turn(ctx, c, prompt)
+			outcome, err := v.turn(ctx, c, files, prompt)
 			if err != nil {
 				return state.Review{}, err
 			}
@@ -87,7 +97,7 @@ func (v *reviewer) Review(ctx context.Context, c check.Candidate) (state.Review,
 	return state.Review{}, ctx.Err()
 }
 
-func (v *reviewer) turn(ctx context.Context, c check.Candidate, prompt string) (agent.Outcome, error) {
+func (v *reviewer) turn(ctx context.Context, c check.Candidate, files git.Hash, prompt string) (agent.Outcome, error) {
 	r := v.runner
 	if v.sandbox == nil {
 		opened, err := r.sandboxes.ForReviewer(ctx, c.Commit, r.agents.Reviewer)
@@ -96,11 +106,12 @@ func (v *reviewer) turn(ctx context.Context, c check.Candidate, prompt string) (
 		}
 		v.sandbox = opened
 	}
-	if err := v.sandbox.Lay(ctx, c.Tree, c.Commit, c.Round); err != nil {
+	if err := v.sandbox.Lay(ctx, files, c.Commit, c.Round); err != nil {
 		return agent.Outcome{}, err
 	}
 	turn := v.sandbox.Turn(c.Round, c.Item)
 	turn.Prompt, turn.MaxCost = prompt, costLeft(r.recorder.state())
+	turn.Env = append(turn.Env, agent.WithoutMemory)
 	monitor := recovery.NewMonitor(v.sandbox.Dir, v.sandbox.Tmp)
 	outcome := r.runTurn(ctx, r.agents.Reviewer, monitor, turn, c.Round, "review")
 	if finding := monitor.Conclude(outcome, false, false); outcome.Claim == "" && finding.Cause != "" {
@@ -109,11 +120,11 @@ func (v *reviewer) turn(ctx context.Context, c check.Candidate, prompt string) (
 	return outcome, nil
 }
 
-func (v *reviewer) prompt(ctx context.Context, c check.Candidate) (string, error) {
+func (v *reviewer) prompt(ctx context.Context, c check.Candidate, restored []string) (string, error) {
 	r := v.runner
 	s := r.recorder.state()
 	review := &reviewBriefing{
-		Claim: c.ClaimsDone, Loosened: c.Found.Loosened, From: c.Run.Head,
+		Claim: c.ClaimsDone, Loosened: c.Found.Loosened, From: c.Run.Head, Restored: restored,
 		Summary: state.Opening(c.Summary, 3000), Evidence: c.Found.Evidence,
 		Detail:  redact.Text(c.Found.Detail.String()),
 		Earlier: v.exchanges(c),

@@ -138,7 +138,7 @@ type SettingsChanged struct {
 }
 
 func (e SettingsChanged) apply(t *transition) {
-	detail := fact.Of("Your agent's own rules or hooks changed during a turn: {1}.", e.Paths)
+	detail := fact.Of("Your agent's own rules, hooks or instructions changed during a turn: {1}.", e.Paths)
 	t.addAttention(e.Round, state.Mind(state.AttentionAgentSettings, detail))
 	t.record(state.EventProgress, "the agent's own settings changed")
 	t.do(Say{detail.String()})

@@ -115,9 +115,10 @@ const (
 		sitecustomize.py usercustomize.py jest.config.* jest.setup.* vitest.config.* vitest.workspace.* vitest.setup.*
 		.mocharc* karma.conf.* playwright.config.* cypress.config.* ava.config.* .nycrc* .c8rc* .taprc jasmine.json
 		bunfig.toml phpunit.xml* phpunit.dist.xml .rspec nextest.toml junit-platform.properties testng.xml
-		*.runsettings ctestcustom.cmake .cargo`
+		*.runsettings ctestcustom.cmake .cargo entry_points.txt`
 	// The Python files among these would be imported in place of the runner itself.
-	runnerPaths = `pytest.py unittest.py pytest pytest/__*__.py unittest unittest/__*__.py .mvn/maven.config`
+	runnerPaths = `pytest.py unittest.py pytest pytest/__*__.py unittest unittest/__*__.py
+		_pytest.py _pytest _pytest/__*__.py .mvn/maven.config`
 )
 
 var ciFolders = globs{".github/workflows", ".github/actions", ".gitea/workflows", ".forgejo/workflows", ".gitlab/ci"}

@@ -131,7 +131,7 @@ func TestConventions(t *testing.T) {
 		p.expect(rules, "", files{name: "two\n"})
 	}
 	steering := "pkg/conftest.py pkg/ConfTest.py pytest.ini pytest.py sitecustomize.py .cargo/config.toml pkg/go.mod " +
-		".github/workflows/b.yml"
+		".github/workflows/b.yml _pytest/__init__.py x-1.dist-info/entry_points.txt"
 	added := files{
 		"b_test.go": "func TestMain(m *testing.M) {}\n", "c_test.go": "func init() {\n\tos.Exit(0)\n}\n",
 		"d_test.go": link + "x",
