@@ -124,7 +124,8 @@ func (s *Server) commit(tx *state.Tx, request Request, record state.Command, don
 		}
 	}
 	tx.PutCommand(record)
-	if done.hosted && request.Verb != inbox.Stop {
+	// What comes from a pull request must not change which run a person's next command means.
+	if done.hosted && request.Verb != inbox.Stop && request.Verb != inbox.Feedback {
 		if err := tx.MakeLatest(record.Run); err != nil {
 			return err
 		}

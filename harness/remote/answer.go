@@ -28,16 +28,17 @@ func (f *following) answer(ctx context.Context) error {
 	open := f.record.Following.Open
 	if open.Round == 0 {
 		// The message stays, and gets its round and its answer when a person follows again.
-		err := f.notify(ctx, "waits "+string(open.Message.Command),
-			fmt.Sprintf("Work on %s has to wait for the person "+
-				"who runs autosure: the run is %s (%s).", report.Inert(open.About), f.record.Status, f.reason()))
+		why := report.Inert(fmt.Sprintf("Work on %s has to wait for the person who runs autosure: the run is %s (%s).",
+			open.About, f.record.Status, f.record.Reason))
+		err := f.notify(ctx, "waits "+string(open.Message.Command), why)
 		return cmp.Or(err, giveUp(fmt.Sprintf("the run is %s. %s", f.record.Status, f.record.Message)))
 	}
 	round, err := f.view.Round(f.Run, open.Round)
 	if err != nil {
 		return err
 	}
-	if round.Verdict == state.Unchanged && strings.EqualFold(strings.Trim(round.Summary, " \n.*`"), nothingAsked) {
+	unasked := open.Prompted && strings.EqualFold(strings.Trim(round.Summary, " \n.*`"), nothingAsked)
+	if round.Verdict == state.Unchanged && unasked {
 		f.Say("The agent found nothing asked, so nothing is posted.")
 		return f.apply(run.Replied{How: "nothing was asked in " + open.About})
 	}
@@ -62,8 +63,6 @@ func (f *following) answer(ctx context.Context) error {
 	f.Say("Answered " + open.About + ".")
 	return f.apply(run.Replied{How: "answered " + open.About})
 }
-
-func (f *following) reason() string { return report.Inert(string(f.record.Reason)) }
 
 func (f *following) headline(round state.Round, unpushed string) string {
 	switch {
@@ -128,7 +127,7 @@ func (f *following) notify(ctx context.Context, occasion, words string) error {
 	return f.post(ctx, f.record.Key()+" "+occasion, map[state.Thread]string{"": "**autosure**: " + words})
 }
 
-// post adds each comment to its thread, unless it is there already. A deleted thread's goes to the main one.
+// post adds each comment to its thread, unless it is there already.
 func (f *following) post(ctx context.Context, occasion string, posts map[state.Thread]string) error {
 	comments, err := f.host.Comments(ctx, f.request.Number)
 	if err != nil {
@@ -139,12 +138,8 @@ func (f *following) post(ctx context.Context, occasion string, posts map[state.T
 		if slices.ContainsFunc(comments, func(c host.Comment) bool { return strings.Contains(c.Body, mark) }) {
 			continue
 		}
-		target := string(thread)
-		if !slices.ContainsFunc(comments, func(c host.Comment) bool { return c.Thread == target }) {
-			target = ""
-		}
 		body := strings.TrimSpace(postable(posts[thread])) + "\n\n" + mark
-		if err := f.host.Reply(ctx, f.request.Number, target, body); err != nil {
+		if err := f.host.Reply(ctx, f.request.Number, string(thread), body); err != nil {
 			return err
 		}
 		time.Sleep(f.interval() / 30) // GitHub asks for a second between posts.

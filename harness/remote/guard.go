@@ -113,13 +113,27 @@ func (l *link) findSecrets(ctx context.Context, commits []git.Hash) (found []fin
 		}
 		// Without its zero bytes, UTF-16 text reads as ASCII.
 		secrets := redact.Find(strings.ReplaceAll(added.Text, "\x00", ""))
-		if len(secrets) > 0 {
+		if len(secrets) > 0 && !l.mergedIn(added) {
 			last = added
 			place := state.Brief(cmp.Or(added.Path, "the commit's message"), 200)
 			found = append(found, finding{added.Commit, place, secrets[0].Rule})
 		}
 	})
 	return found, err
+}
+
+// mergedIn reports whether a merge has a file just as its other side has it. That side is public, or is scanned too.
+func (l *link) mergedIn(added git.Addition) bool {
+	merge, err := l.Repo.ReadCommit(added.Commit)
+	if err != nil || len(merge.Parents) != 2 || added.Path == "" {
+		return false
+	}
+	other, err := l.Repo.TreeOf(merge.Parents[1])
+	if err != nil {
+		return false
+	}
+	changes, err := l.Repo.DiffTrees(other, merge.Tree)
+	return err == nil && !slices.ContainsFunc(changes, func(c git.Change) bool { return c.Path == added.Path })
 }
 
 func (l *link) allowed(added git.Addition) bool {

@@ -4,6 +4,7 @@ package remote
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net"
@@ -28,8 +29,9 @@ func TestOutsideWorkflows(t *testing.T) {
 }
 
 // TestOutsideGitea runs testdata/gitea*.txtar against one server. The scripts have the tokens of its users in
-// $MAINTAINER, $CONTRIBUTOR and $STRANGER, and one command of their own: api METHOD PATH [JSON [TEXT]] calls Gitea
+// $MAINTAINER, $CONTRIBUTOR and $STRANGER, and commands of their own. api METHOD PATH [JSON [TEXT]] calls Gitea
 // until it succeeds with TEXT in the answer, and prints the answer. It acts as $AS, or else as the maintainer.
+// failjob LOG fails the next Actions job, as the runner whose registration token the last command printed.
 func TestOutsideGitea(t *testing.T) {
 	site, tokens := startGitea(t)
 	api := func(ts *testscript.TestScript, _ bool, args []string) {
@@ -46,7 +48,44 @@ func TestOutsideGitea(t *testing.T) {
 		}
 	})
 	params.Cmds["api"] = api
+	params.Cmds["failjob"] = func(ts *testscript.TestScript, _ bool, args []string) {
+		failJob(ts, site, ts.ReadFile("stdout"), args[0])
+	}
 	testscript.Run(t, params)
+}
+
+// failJob speaks the protocol of Gitea's runners, which is all that Gitea needs to have a job's log.
+func failJob(ts *testscript.TestScript, site, registration, log string) {
+	var got struct {
+		Token  string
+		Runner struct{ UUID, Token string }
+		Task   struct{ ID string }
+	}
+	send := func(method, body string) {
+		address := site + "/api/actions/runner.v1.RunnerService/" + method
+		req, _ := http.NewRequest(http.MethodPost, address, strings.NewReader(body))
+		req.Header = http.Header{
+			"Content-Type": {"application/json"}, "X-Runner-Uuid": {got.Runner.UUID},
+			"X-Runner-Token": {got.Runner.Token},
+		}
+		resp, err := http.DefaultClient.Do(req)
+		ts.Check(err)
+		defer resp.Body.Close()
+		data, _ := io.ReadAll(resp.Body)
+		if resp.StatusCode != http.StatusOK || json.Unmarshal(data, &got) != nil {
+			ts.Fatalf("%s: %s %s", method, resp.Status, data)
+		}
+	}
+	ts.Check(json.Unmarshal([]byte(registration), &got))
+	send("Register", fmt.Sprintf(`{"name":"test","token":%q,"labels":["test"]}`, got.Token))
+	eventually(ts, "a job", func() bool {
+		send("FetchTask", "{}")
+		return got.Task.ID != ""
+	})
+	now := time.Now().UTC().Format(time.RFC3339)
+	send("UpdateLog", fmt.Sprintf(`{"taskId":%q,"rows":[{"time":%q,"content":%q}],"noMore":true}`, got.Task.ID, now,
+		log))
+	send("UpdateTask", fmt.Sprintf(`{"state":{"id":%q,"result":"RESULT_FAILURE","stoppedAt":%q}}`, got.Task.ID, now))
 }
 
 // call tries again for a while, because Gitea starts, and works out whether a branch merges, in the background.
@@ -85,8 +124,6 @@ INSTALL_LOCK = true
 DEFAULT_BRANCH = main
 [api]
 MAX_RESPONSE_ITEMS = 1
-[actions]
-ENABLED = false
 [cron.update_checker]
 ENABLED = false
 [log]

@@ -93,6 +93,9 @@ func (l *link) describeRun(h *host.Host, view state.View, run state.Run) (string
 		return "", err
 	}
 	options, err := view.Options(run.ID)
+	if options.Issue != "" {
+		summary.Goal = run.Title // Not everybody who can read the pull request may be able to read the issue.
+	}
 	if h != nil && h.Reference(string(options.Issue)) != "" {
 		return "Closes " + h.Reference(string(options.Issue)) + "\n\n" + summary.Markdown(), err
 	}

@@ -126,6 +126,10 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request, thread int) {
 		return
 	}
 	comment := Comment{Author: Owner, Body: sent.Body, Thread: cmp.Or(thread, sent.Thread)}
+	if comment.Thread > len(s.comments) {
+		notFound(w)
+		return
+	}
 	if comment.Thread > 0 {
 		comment.File, comment.Line = s.comments[comment.Thread-1].File, s.comments[comment.Thread-1].Line
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -60,9 +61,14 @@ func inOrder(comments []Comment) []Comment {
 	return comments
 }
 
-// Reply adds a comment to a thread of a pull request. After an error it may have been added all the same.
+// Reply adds a comment to a thread of a pull request, or to the main conversation if that thread takes none.
+// After an error it may have been added all the same.
 func (h *Host) Reply(ctx context.Context, pull int64, thread, body string) error {
-	return h.explain(fmt.Sprintf("comment on pull request %d", pull), h.api.reply(ctx, pull, thread, body))
+	err := h.api.reply(ctx, pull, thread, body)
+	if thread != "" && refusedWith(err, http.StatusBadRequest, http.StatusNotFound, http.StatusUnprocessableEntity) {
+		err = h.api.reply(ctx, pull, "", body)
+	}
+	return h.explain(fmt.Sprintf("comment on pull request %d", pull), err)
 }
 
 // MayWrite reports whether a user can push to the repository, or to the fork that its pull requests come from.

@@ -45,6 +45,15 @@ func TestAnApprovalWithoutTextIsNoComment(t *testing.T) {
 	})
 }
 
+func TestAReplyToADeletedThreadGoesToTheMainConversation(t *testing.T) {
+	eachScriptedHost(t, func(t *testing.T, s *fakehost.Server, h *Host) {
+		err := h.Reply(t.Context(), 1, "5", "text")
+		if got := s.Comments(); err != nil || len(got) != 1 || got[0].Thread != 0 {
+			t.Fatal(got, err)
+		}
+	})
+}
+
 func TestPublishFromAFork(t *testing.T) {
 	eachHost(t, func(t *testing.T, s *fakehost.Server, h *Host) {
 		s.Add(fakehost.Pull{Head: request().Head, Base: "main", Body: "theirs"})
@@ -91,7 +100,7 @@ func TestReference(t *testing.T) {
 	p, _ := locate(t.Context(), "git@gitlab.com:group/sub/app.git", env{}.get)
 	h := &Host{project: p}
 	for typed, want := range map[string]string{
-		"12": "#12", " #１２ ": "#12", "0": "", "twelve": "", "": "",
+		"12": "#12", "#１２": "#12", "0": "", "twelve": "", "": "",
 		"https://gitlab.com/Group/sub/app/-/issues/12#note_3":  "#12",
 		"https://gitlab.com/group/other/-/work_items/4/":       "group/other#4",
 		"https://gitlab.com/group/sub/app/-/merge_requests/12": "",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"net/url"
 
 	sdk "code.gitea.io/sdk/gitea"
 )
@@ -12,6 +13,8 @@ type gitea struct {
 	client      *sdk.Client
 	owner, name string
 	from        *fork
+	web         *http.Client
+	site        *url.URL
 	// inline holds the comments of the reviews that were read, since each costs a request.
 	inline map[int64][]*sdk.PullReviewComment
 }
@@ -20,7 +23,7 @@ func newGitea(p project, web *http.Client, from *fork) (api, error) {
 	// Forgejo numbers its versions in its own way, so the library must not compare them.
 	client, err := sdk.NewClient(p.site.String(), sdk.SetHTTPClient(web), sdk.SetGiteaVersion(""))
 	owner, name := p.ownerAndName()
-	return gitea{client, owner, name, from, map[int64][]*sdk.PullReviewComment{}}, err
+	return gitea{client, owner, name, from, web, p.site, map[int64][]*sdk.PullReviewComment{}}, err
 }
 
 // with hands the library a context, which it takes per client and not per call.

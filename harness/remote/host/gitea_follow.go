@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	sdk "code.gitea.io/sdk/gitea"
+
+	"github.com/autosure/autosure/state/text"
 )
 
 // giteaPages reads until a page brings nothing new. Several of Gitea's lists name no next page, one ignores
@@ -137,14 +139,22 @@ func (g gitea) assignableAsWriter(ctx context.Context, user User) (bool, error) 
 	if refusedWith(err, http.StatusMethodNotAllowed) { // a person owns it
 		return true, nil
 	}
-	readsOnly := func(team *sdk.Team) bool {
-		administers := team.Permission == sdk.AccessModeAdmin || team.Permission == sdk.AccessModeOwner
-		return !administers && !giteaWrites(sdk.AccessMode(team.UnitsMap["repo.code"]))
-	}
-	if withheld(err) || slices.ContainsFunc(teams, readsOnly) {
+	if withheld(err) {
 		return false, ErrAccessUnknown
 	}
-	return err == nil, err
+	writers := slices.DeleteFunc(slices.Clone(teams), func(team *sdk.Team) bool {
+		administers := team.Permission == sdk.AccessModeAdmin || team.Permission == sdk.AccessModeOwner
+		return !administers && !giteaWrites(sdk.AccessMode(team.UnitsMap["repo.code"]))
+	})
+	if err != nil || len(writers) == len(teams) {
+		return err == nil, err
+	}
+	for _, team := range writers { // A team shows its members only to them.
+		if _, _, err := g.with(ctx).GetTeamMember(team.ID, user.Login); !withheld(err) {
+			return err == nil, err
+		}
+	}
+	return false, ErrAccessUnknown
 }
 
 func (g gitea) checks(ctx context.Context, _ int64, commit string) (checks []Check, err error) {
@@ -164,11 +174,27 @@ func (g gitea) checks(ctx context.Context, _ int64, commit string) (checks []Che
 	return checks, err
 }
 
-// log finds the Actions job whose page a status points to. Gitea has these calls from version 1.25.
+var giteaJobPage = text.LazyRegexp(`/actions/runs/\d+/jobs/\d+$`)
+
+// log gives that of the Actions job whose page a status points to. Gitea 1.25 lists runs only to a repository's
+// owners. Others get what the job's page offers for download, which takes no token, and so a public repository.
 func (g gitea) log(ctx context.Context, commit string, check Check) (string, error) {
-	if !strings.Contains(check.page, "/actions/runs/") {
+	page := giteaJobPage().FindString(check.page)
+	if page == "" {
 		return "", nil
 	}
+	log, err := g.listedLog(ctx, commit, page)
+	if !withheld(err) {
+		return log, err
+	}
+	data, contentType, err := exchange(ctx, g.web, http.MethodGet, g.site.JoinPath(g.owner, g.name, page, "logs"), nil)
+	if !strings.HasPrefix(contentType, "text/plain") { // a page that asks to sign in
+		return "", err
+	}
+	return actionsLog(data), err
+}
+
+func (g gitea) listedLog(ctx context.Context, commit, page string) (string, error) {
 	runID := func(r *sdk.ActionWorkflowRun) int64 { return r.ID }
 	runs, err := giteaPages(runID, func(page sdk.ListOptions) ([]*sdk.ActionWorkflowRun, *sdk.Response, error) {
 		options := sdk.ListRepoActionRunsOptions{HeadSHA: commit, ListOptions: page}
@@ -186,7 +212,7 @@ func (g gitea) log(ctx context.Context, commit string, check Check) (string, err
 			return "", err
 		}
 		for _, job := range jobs {
-			if strings.HasSuffix(job.HTMLURL, check.page) {
+			if strings.HasSuffix(job.HTMLURL, page) {
 				log, _, err := g.with(ctx).GetRepoActionJobLogs(g.owner, g.name, job.ID)
 				return actionsLog(log), err
 			}

@@ -1,12 +1,10 @@
 package host
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -144,7 +142,7 @@ func (g gitHub) reviewedAsWriter(ctx context.Context, user User, pull int64) (bo
 	if err != nil {
 		return false, err
 	}
-	data, err := g.exchange(ctx, http.MethodPost, "../graphql", query)
+	data, _, err := exchange(ctx, g.web, http.MethodPost, g.api.JoinPath("../graphql"), query)
 	if err != nil && !withheld(err) {
 		return false, err
 	}
@@ -164,20 +162,6 @@ func (g gitHub) reviewedAsWriter(ctx context.Context, user User, pull int64) (bo
 		return review.AuthorCanPushToRepository, nil
 	}
 	return false, ErrAccessUnknown
-}
-
-// exchange makes a request that the library has no call for, and follows redirects.
-func (g gitHub) exchange(ctx context.Context, method, path string, body []byte) ([]byte, error) {
-	req, err := http.NewRequestWithContext(ctx, method, g.api.JoinPath(path).String(), bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	resp, err := g.web.Do(req)
-	if err != nil {
-		return nil, err
-	}
-	defer resp.Body.Close()
-	return io.ReadAll(resp.Body)
 }
 
 // checks reads check runs and commit statuses. A fine-grained token may be allowed only one of the two.
@@ -221,7 +205,7 @@ func (g gitHub) log(ctx context.Context, _ string, check Check) (string, error) 
 		return "", nil
 	}
 	path := fmt.Sprintf("repos/%s/%s/actions/jobs/%d/logs", g.owner, g.name, check.job)
-	log, err := g.exchange(ctx, http.MethodGet, path, nil)
+	log, _, err := exchange(ctx, g.web, http.MethodGet, g.api.JoinPath(path), nil)
 	return actionsLog(log), err
 }
 

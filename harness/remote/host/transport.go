@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -105,6 +106,23 @@ func (t *transport) once(req *http.Request, sent []byte) (*http.Response, []byte
 	}
 	whole.Body = io.NopCloser(bytes.NewReader(body))
 	return &whole, body, err
+}
+
+// exchange makes a request that the libraries have no call for, and follows redirects.
+func exchange(
+	ctx context.Context, web *http.Client, method string, address *url.URL, body []byte,
+) (answer []byte, contentType string, err error) {
+	req, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, "", err
+	}
+	resp, err := web.Do(req)
+	if err != nil {
+		return nil, "", err
+	}
+	defer resp.Body.Close()
+	answer, err = io.ReadAll(resp.Body)
+	return answer, resp.Header.Get("Content-Type"), err
 }
 
 // limitedUntil gives when a rate limit ends, or the zero time for any other refusal.
