@@ -40,6 +40,7 @@ type RunStatus struct {
 	Updated   time.Time     `json:"updated"`
 	Attention []Attention   `json:"attention"`
 	Applied   *Applied      `json:"applied,omitempty"`
+	Following string        `json:"following,omitempty"`
 	Items     []Item        `json:"items"`
 	Rounds    []RoundStatus `json:"rounds,omitzero"`
 }
@@ -148,6 +149,9 @@ func (p *Project) status(view View, run Run, withRounds bool) (RunStatus, error)
 	if run.Applied != nil && run.Applied.Head == run.Head {
 		status.Applied = run.Applied
 	}
+	if run.Following.On {
+		status.Following = run.Following.URL
+	}
 	if m := run.Metric; m != nil {
 		status.Metric = &MetricStatus{Name: m.Name, Baseline: m.Baseline, Best: m.Best, Gain: run.Gain}
 	}
@@ -209,6 +213,9 @@ func (s RunStatus) Line() string {
 	}
 	if s.Applied != nil {
 		line += "; applied to " + cmp.Or(s.Applied.Branch, s.Applied.Commit.Short())
+	}
+	if s.Following != "" {
+		line += "; follows " + Brief(s.Following, 200)
 	}
 	if s.Message != "" {
 		line += ". " + Brief(s.Message, 400)
