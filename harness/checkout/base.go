@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/text"
 )
@@ -55,8 +56,31 @@ func Base(ctx context.Context, repo *git.Repo, o BaseOptions) (start Start, err 
 	if err != nil || start.Private {
 		return start, err
 	}
-	start.Private, err = repo.OffBranchCommitSays(ctx, start.Commit, uncommittedTrailer)
+	start.Private, err = mayHoldUncommitted(ctx, repo, start.Commit)
 	return start, err
+}
+
+// mayHoldUncommitted reports whether a commit that the user has not put on a branch builds on uncommitted work.
+// A private run's commit counts whatever lies below it, since a rebase can mix that work into the run's own.
+func mayHoldUncommitted(ctx context.Context, repo *git.Repo, hash git.Hash) (bool, error) {
+	marked, err := repo.OffBranchCommitSays(ctx, hash, uncommittedTrailer)
+	if err != nil || marked {
+		return marked, err
+	}
+	tip, err := repo.ReadCommit(hash)
+	if err != nil {
+		return false, err
+	}
+	maker := state.ParseEvent(tip.Message).Run
+	if maker == "" {
+		return false, nil
+	}
+	privateHead, err := repo.Ref(state.Run{ID: maker, Private: true}.Ref())
+	if err != nil || privateHead == "" {
+		return false, err
+	}
+	unclaimed, err := repo.NeverOnBranch(ctx, hash)
+	return unclaimed[hash], err
 }
 
 func asItStands(ctx context.Context, repo *git.Repo, o BaseOptions) (Start, error) {
