@@ -1,8 +1,6 @@
 package checkout_test
 
 import (
-	"os/exec"
-	"strings"
 	"testing"
 
 	"github.com/autosure/autosure/harness/checkout"
@@ -18,24 +16,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// sh runs a script, and gives its output as words.
-func sh(t *testing.T, dir, script string) string {
-	t.Helper()
-	cmd := exec.Command("sh", "-ec", script)
-	cmd.Dir = dir
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s", script, err, out)
-	}
-	return strings.Join(strings.Fields(string(out)), " ")
-}
-
-func expect(t *testing.T, dir, script, want string) {
-	t.Helper()
-	if got := sh(t, dir, script); got != want {
-		t.Errorf("%s\n got %q\nwant %q", script, got, want)
-	}
-}
+var sh, expect = testrepo.Sh, testrepo.Expect
 
 func open(t *testing.T, dir string) *git.Repo {
 	repo := must(git.Open(dir))

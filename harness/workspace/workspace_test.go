@@ -3,7 +3,6 @@ package workspace_test
 import (
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -48,23 +47,7 @@ func keep(t *testing.T, r *rig, parent git.Hash, script, subject string) git.Has
 	return must(r.repo.WriteCommit(git.Commit{Tree: tree, Parents: []git.Hash{parent}, Message: subject}))
 }
 
-func sh(t *testing.T, dir, script string) string {
-	t.Helper()
-	cmd := exec.Command("sh", "-ec", script)
-	cmd.Dir = dir
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s", script, err, out)
-	}
-	return strings.Join(strings.Fields(string(out)), " ")
-}
-
-func expect(t *testing.T, dir, script, want string) {
-	t.Helper()
-	if got := sh(t, dir, script); got != want {
-		t.Errorf("%s\n got %q\nwant %q", script, got, want)
-	}
-}
+var sh, expect = testrepo.Sh, testrepo.Expect
 
 // turn plays an agent, and checks which paths the snapshot says that it changed.
 func (r *rig) turn(script string, want ...string) workspace.Snapshot {

@@ -65,3 +65,23 @@ func Git(t testing.TB, dir string, args ...string) string {
 	}
 	return strings.TrimSpace(string(out))
 }
+
+// Sh runs a script in dir, and gives its output as words.
+func Sh(t testing.TB, dir, script string) string {
+	t.Helper()
+	cmd := exec.Command("sh", "-ec", script)
+	cmd.Dir = dir
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return strings.Join(strings.Fields(string(out)), " ")
+}
+
+// Expect compares what Sh gives with want.
+func Expect(t testing.TB, dir, script, want string) {
+	t.Helper()
+	if got := Sh(t, dir, script); got != want {
+		t.Errorf("%s\n got %q\nwant %q", script, got, want)
+	}
+}
