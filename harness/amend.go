@@ -2,16 +2,19 @@ package harness
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 
+	"github.com/autosure/autosure/harness/checkout"
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/git"
 )
 
 // amend plans accept, drop and rebase.
@@ -45,6 +48,11 @@ func (s *Server) amend(cfg config.Config, request Request) (effect, error) {
 			reply := fact.Of("The work of {1} is on {2} already.", record.ID, cmp.Or(request.Onto, "HEAD"))
 			return func(*state.Tx) (result, error) { return result{reply: reply}, nil }, nil
 		}
+		if request.Onto == "" {
+			if err := s.refuseUncommitted(record, event.Amendment.Onto); err != nil {
+				return nil, err
+			}
+		}
 	} else {
 		event, err = s.overrule(view, record, request)
 		if err != nil {
@@ -58,6 +66,16 @@ func (s *Server) amend(cfg config.Config, request Request) (effect, error) {
 		}
 		return s.apply(tx, run.State{Run: record, Settings: run.SettingsOf(cfg, local.Options)}, event)
 	}, nil
+}
+
+// refuseUncommitted keeps a rebase from making a person's uncommitted changes part of the run's work.
+func (s *Server) refuseUncommitted(record state.Run, onto git.Hash) error {
+	files, err := checkout.StillUncommitted(context.Background(), s.Repo, record.Base, record.Head, onto)
+	if err != nil || len(files) == 0 {
+		return err
+	}
+	return fault.Refusal(fact.Of("the work builds on your uncommitted changes to {1}; commit them first. "+
+		"If you have discarded them: autosure rebase {2} --onto HEAD", files, record.ID))
 }
 
 // overrule gives the event that accepts or drops the round which a request names.

@@ -38,6 +38,7 @@ const (
 	AttentionAgentSettings AttentionKind = "agent_settings"
 	AttentionUnconfirmed   AttentionKind = "unconfirmed_gain"
 	AttentionVetoed        AttentionKind = "vetoed"
+	AttentionConflicts     AttentionKind = "resolved_conflicts"
 )
 
 // Attention is something that a person should look at before merging. Round is zero outside a round.
@@ -61,6 +62,9 @@ type Review struct {
 	Verdict  Claim  `toml:"verdict,omitempty" json:"verdict"`
 	Findings string `toml:"findings,multiline,omitempty" json:"findings"`
 }
+
+// Vetoes reports whether there was a review, and it was a veto.
+func (r *Review) Vetoes() bool { return r != nil && r.Verdict == ClaimVeto }
 
 // Objects reports whether there was a review, and it was no pass.
 func (r *Review) Objects() bool { return r != nil && r.Verdict != ClaimPass }

@@ -18,8 +18,8 @@ func Recheck(
 		return nil, err
 	}
 	defer judge.Close()
-	for _, round := range kept {
-		result, err := judge.Recheck(ctx, round.Commit, round)
+	for i, round := range kept {
+		result, err := judge.Recheck(ctx, kept[:i+1])
 		if err != nil {
 			return problems, err
 		}

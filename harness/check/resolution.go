@@ -40,6 +40,10 @@ func (r resolution) Judge(_ context.Context, c Candidate) (Result, error) {
 		detail := fact.Of("To rebase the work, the agent edited {1}.", files)
 		result.Attention = []state.Attention{state.Mind(state.AttentionExpectations, detail)}
 	}
+	if len(c.Conflicts) > 0 {
+		detail := fact.Of("The agent decided between the two sides in {1}.", c.Conflicts)
+		result.Attention = append(result.Attention, state.Mind(state.AttentionConflicts, detail))
+	}
 	return result, err
 }
 

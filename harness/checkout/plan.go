@@ -68,6 +68,14 @@ func (p *planner) read(ctx context.Context) (wanted bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	if wanted, err := p.findWork(ctx); err != nil || !wanted {
+		return false, err
+	}
+	return true, p.readCheckout(ctx)
+}
+
+// findWork finds the kept commits that the branch lacks, and reports whether there may be any.
+func (p *planner) findWork(ctx context.Context) (wanted bool, err error) {
 	done, err := p.repo.IsAncestor(p.options.Head, p.now.head)
 	if err != nil || done || p.options.Head == p.options.Base {
 		return false, err
@@ -85,10 +93,7 @@ func (p *planner) read(ctx context.Context) (wanted bool, err error) {
 	} else {
 		err = p.skipReplayed(ctx)
 	}
-	if err != nil || p.replayed == len(p.work.kept) {
-		return false, err
-	}
-	return true, p.readCheckout(ctx)
+	return err == nil && p.replayed < len(p.work.kept), err
 }
 
 // readCheckout reads the index, and of the files only those that concern the run.
@@ -236,7 +241,7 @@ func (p *planner) addWork(ctx context.Context, tree git.Hash) (result git.Hash, 
 			return result, n, err
 		}
 	}
-	return "", 0, err
+	return "", applied, err
 }
 
 // replay repeats commits on top of HEAD, but for those that change nothing there.

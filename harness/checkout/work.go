@@ -69,14 +69,46 @@ func readWork(ctx context.Context, repo *git.Repo, base, head git.Hash) (work, e
 	return work{base: at, kept: newestFirst, inherited: len(newestFirst) - own}, err
 }
 
-// WorkBase gives the commit whose difference to head is the kept work that onto lacks.
-func WorkBase(ctx context.Context, repo *git.Repo, base, head, onto git.Hash) (git.Hash, error) {
-	w, err := readWork(ctx, repo, base, head)
+// WorkBase gives the commit whose difference to the kept work is what onto lacks. Like an apply, it leaves out
+// what was merged, replayed or squashed before.
+func WorkBase(ctx context.Context, repo *git.Repo, o ApplyOptions, onto git.Hash) (git.Hash, error) {
+	tree, err := repo.TreeOf(onto)
 	if err != nil {
 		return "", err
 	}
-	common, err := repo.MergeBase(ctx, onto, head)
-	return w.above(common).base.hash, err
+	p := &planner{repo: repo, options: o, now: position{head: onto, committed: tree}}
+	if wanted, err := p.findWork(ctx); err != nil || !wanted {
+		return o.Head, err
+	}
+	_, applied, err := p.addWork(ctx, tree)
+	if isConflict(err) {
+		err = nil
+	}
+	return p.work.after(applied).base.hash, err
+}
+
+// StillUncommitted lists the files that were uncommitted when the work began, that onto has no version of since,
+// and in which the work cannot be told from those changes.
+func StillUncommitted(ctx context.Context, repo *git.Repo, base, head, onto git.Hash) ([]string, error) {
+	w, err := readWork(ctx, repo, base, head)
+	if err != nil || !w.base.uncommitted() || len(w.kept) == 0 {
+		return nil, err
+	}
+	below, err := repo.TreeOf(firstParent(w.base.Commit))
+	if err != nil {
+		return nil, err
+	}
+	now, err := repo.TreeOf(onto)
+	if err != nil {
+		return nil, err
+	}
+	committed, err := repo.DiffTrees(below, now)
+	if err != nil {
+		return nil, err
+	}
+	_, entangled, err := repo.MergeTrees(ctx, w.base.Tree, below, w.tip().Tree)
+	since := pathsOf(committed)
+	return slices.DeleteFunc(entangled, func(file string) bool { return slices.Contains(since, file) }), err
 }
 
 func madeByRound(c commit) bool { return len(c.Parents) == 1 && state.ParseEvent(c.Message).Round > 0 }

@@ -99,7 +99,7 @@ func (r *runner) changeFor(ctx context.Context, a *attempt) (before, after git.H
 	}
 	if asked.Onto != "" {
 		round.Summary = "Rebase onto " + asked.Onto.Short()
-		before, err = checkout.WorkBase(ctx, r.repo, record.Base, record.Head, asked.Onto)
+		before, err = r.workBase(ctx, asked.Onto)
 		return before, record.Head, err
 	}
 	view, err := r.host.Journal.View()
@@ -121,6 +121,12 @@ func (r *runner) changeFor(ctx context.Context, a *attempt) (before, after git.H
 	subject, body := named.Describe()
 	if asked.Accept > 0 {
 		round.Summary = fmt.Sprintf("%s\n\n%s", subject, body)
+		if named.Review.Vetoes() && record.ClaimsDone(run.Job{}, named.Claim, true) {
+			round.Claim = state.ClaimDone
+		}
+		if named.Attempt == "" || named.Verdict == state.Kept && !slices.Contains(record.Dropped, named.N) {
+			return record.Head, record.Head, nil
+		}
 		return named.From, named.Attempt, nil
 	}
 	round.Summary = fmt.Sprintf("Drop round %d: %s", named.N, subject)
@@ -129,6 +135,27 @@ func (r *runner) changeFor(ctx context.Context, a *attempt) (before, after git.H
 		return "", "", err
 	}
 	return named.Commit, kept.Parents[0], nil
+}
+
+// workBase gives the commit whose difference to the kept work is what onto lacks.
+func (r *runner) workBase(ctx context.Context, onto git.Hash) (git.Hash, error) {
+	record := r.recorder.state().Run
+	work := checkout.ApplyOptions{Base: record.Base, Head: record.Head, Plan: r.tasks.file.inTree}
+	return checkout.WorkBase(ctx, r.repo, work, onto)
+}
+
+// amendedItems gives the tasks for which an amendment's attempt is checked: the accepted one, or all that stay done.
+func (r *runner) amendedItems(a *attempt) []string {
+	asked := a.job.Amendment()
+	own := r.tasks.realName(&state.Item{N: a.round.ItemN, Name: a.round.Item})
+	if asked.Accept > 0 {
+		return []string{own}
+	}
+	done := slices.DeleteFunc(r.tasks.done(), func(name string) bool { return asked.Drop > 0 && name == own })
+	if len(done) == 0 && own != "" && checksEachItem(r.opts) {
+		return nil
+	}
+	return closingItems(done, r.opts)
 }
 
 // judgeAmendment takes an amendment's attempt through the checks. turn is how long an agent has worked on it.
@@ -149,7 +176,6 @@ func (w *worker) judgeAmendment(ctx context.Context, a *attempt, turn time.Durat
 		return err
 	}
 	c.Tree, c.Round, c.Turn = a.tree, a.round.N, turn
-	c.Item = r.tasks.realName(&state.Item{N: a.round.ItemN, Name: a.round.Item})
 	switch {
 	case asked.Accept > 0:
 		c.Occasion = check.Accepted
@@ -167,7 +193,7 @@ func (w *worker) judgeAmendment(ctx context.Context, a *attempt, turn time.Durat
 	if differs || len(c.Conflicts) > 0 {
 		c.Commit, err = r.attemptCommit(a.round, c.Tree, record.Head)
 		if err == nil {
-			a.result, err = w.checks.Judge(ctx, c)
+			a.result, err = judgeResult(ctx, w.checks, c, r.amendedItems(a))
 		}
 	}
 	a.round.Verdict = s.AmendmentVerdict(a.job, a.result.Reason, differs)
@@ -188,7 +214,9 @@ func (r *runner) describeKeptWork() (subject, body string, err error) {
 
 // rebasePrompt asks the agent to mend rebased work.
 func (r *runner) rebasePrompt(b briefing, rebase state.Rebase) (string, error) {
-	b.Goal, b.Conflicts = r.goal, rebase.Conflicts
+	record := r.recorder.state().Run
+	b.Goal, b.Conflicts, b.Base, b.Kept = r.goal, rebase.Conflicts, record.Base, record.Head
+	b.EachItem = checksEachItem(r.opts)
 	if earlier, _ := r.memory.rounds(""); len(earlier) > 0 {
 		last := earlier[len(earlier)-1]
 		b.Problem, b.Failing = last.Detail, last.Output

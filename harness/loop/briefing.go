@@ -64,6 +64,9 @@ type briefing struct {
 	// Conflicts names the files that a rebase could not merge, and Problem says why its last round was not kept.
 	Conflicts []string
 	Problem   string
+	// Base and Kept bound the work as it was before a rebase. EachItem says that the checks run once for each task.
+	Base, Kept git.Hash
+	EachItem   bool
 	// Pushed says that the other side is commits that people pushed to the pull request.
 	Pushed bool
 

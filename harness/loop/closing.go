@@ -7,6 +7,7 @@ import (
 	"github.com/autosure/autosure/harness/check"
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // close judges the final commit once more from a clean set-up, which no earlier check's leftovers
@@ -38,6 +39,9 @@ func judgeResult(ctx context.Context, checks check.List, c check.Candidate, item
 	for i, item := range items {
 		c.Item = item
 		result, err := checks.Judge(ctx, c)
+		if !result.Passed() && len(items) > 1 {
+			result.Detail = fact.Of("{1}, for {2}", result.Detail, item)
+		}
 		if err != nil || !result.Passed() || i == len(items)-1 {
 			return result, err
 		}
@@ -45,12 +49,16 @@ func judgeResult(ctx context.Context, checks check.List, c check.Candidate, item
 	return check.Result{}, nil
 }
 
+func checksEachItem(opts config.Options) bool {
+	return strings.Contains(opts.Verify+opts.Holdout, "AUTOSURE_ITEM")
+}
+
 // closingItems gives each finished task if a check names $AUTOSURE_ITEM, and otherwise only the last, or none.
 func closingItems(done []string, opts config.Options) []string {
 	switch {
 	case len(done) == 0:
 		return []string{""}
-	case strings.Contains(opts.Verify+opts.Holdout, "AUTOSURE_ITEM"):
+	case checksEachItem(opts):
 		return done
 	default:
 		return done[len(done)-1:]

@@ -3,6 +3,7 @@ package loop
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/autosure/autosure/harness/agent"
@@ -65,17 +66,29 @@ func OpenJudge(project *state.Project, record state.Run, opts config.Options) (*
 // Close gives the workspaces back.
 func (j *Judge) Close() { j.sandboxes.Close() }
 
-// Recheck says whether a commit passes from a clean set-up. The checks are told of the round and its task.
-func (j *Judge) Recheck(ctx context.Context, commit git.Hash, round state.Round) (check.Result, error) {
-	record := j.record
-	record.Head = commit
+// Recheck says whether the last of these kept rounds passes from a clean set-up. The checks are told of the round
+// and its task. A drop or a rebase answers for the tasks of the rounds before it.
+func (j *Judge) Recheck(ctx context.Context, kept []state.Round) (check.Result, error) {
+	record, round := j.record, kept[len(kept)-1]
+	record.Head = round.Commit
 	c, err := candidateAt(j.suite.Repo, check.Recheck, record)
 	if err != nil {
 		return check.Result{}, err
 	}
-	c.Round, c.Item = round.N, cmp.Or(j.names[round.ItemN], round.Item)
+	c.Round = round.N
+	name := func(round state.Round) string { return cmp.Or(j.names[round.ItemN], round.Item) }
+	rearranges := func(round state.Round) bool { return round.Amendment.Drop > 0 || round.Amendment.Merges() }
+	items := []string{name(round)}
+	if rearranges(round) && record.Batch.Total > 0 && checksEachItem(j.suite.Options) {
+		items = nil
+		for _, earlier := range kept {
+			if earlier.ItemN > 0 && !rearranges(earlier) && !slices.Contains(record.Dropped, earlier.N) {
+				items = append(items, name(earlier))
+			}
+		}
+	}
 	j.workspace.Reset()
-	return j.checks.Judge(ctx, c)
+	return judgeResult(ctx, j.checks, c, slices.Compact(items))
 }
 
 // RecheckResult says whether a commit that holds all the kept work passes from a clean set-up.

@@ -178,10 +178,12 @@ func (v *reviewer) exchanges(c check.Candidate) (found []exchange) {
 func openVetoes(rounds []state.Round) (open []int) {
 	for i, round := range rounds {
 		switch {
-		case round.Review != nil && round.Review.Verdict == state.ClaimVeto:
+		case round.Review.Vetoes():
 			open = append(open, i)
 		case round.Review != nil && round.Review.Verdict == state.ClaimPass && round.Claim == state.ClaimDone:
 			open = nil
+		case round.Amendment.Accept > 0 && round.Claim == state.ClaimDone && round.Reason == "":
+			open = nil // a person has overruled the reviewer
 		case round.Verdict == state.Kept:
 			open = slices.DeleteFunc(open, func(j int) bool { return rounds[j].Claim != state.ClaimDone })
 		}

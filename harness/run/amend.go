@@ -63,6 +63,10 @@ func (e Amend) refusal(s State) *fact.Fact {
 		return nil
 	case round.Amendment.Onto != "":
 		return fact.Of("round {1} belongs to a rebase; make another with: autosure rebase {2}", round.N, s.ID)
+	case round.Amendment.Drop > 0:
+		return fact.Of("round {1} is a drop of round {2}; accept or drop that one", round.N, round.Amendment.Drop)
+	case e.Amendment.Accept > 0 && round.Review.Vetoes() && (kept || round.Reason == ""):
+		return nil // only its claim was rejected
 	case e.Amendment.Drop > 0 && !kept:
 		return fact.Of("round {1} is not part of the kept work; see which are with: autosure log {2}", round.N, s.ID)
 	case e.Amendment.Accept > 0 && kept:
@@ -124,6 +128,10 @@ func (e RoundEnded) amend(t *transition) {
 	default:
 	}
 	settled := round.Verdict == state.Kept || round.Verdict == state.Unchanged
+	if round.Verdict == state.Kept || settled && asked.Accept > 0 {
+		e.settleClaims(t)
+		t.reconsiderOutcome(asked)
+	}
 	if settled && asked.Adopt != "" {
 		t.Adopted = asked.Adopt
 	}
@@ -165,20 +173,39 @@ func (e RoundEnded) keepAmendment(t *transition) {
 			t.Measured = asked.Onto
 		}
 	}
-	if e.Task != nil {
-		t.saveItem(e.Task.Status, amended(*e.Task, asked))
-	}
 	// The person's word settles what the tests are to be.
 	e.Result.NewReference = true
 	e.learn(t)
+}
+
+// settleClaims says what is done now. An accepted claim stands in spite of a veto, and no claim outlasts a drop.
+func (e RoundEnded) settleClaims(t *transition) {
+	asked := e.Job.Amendment()
+	switch {
+	case e.Task != nil:
+		item := amended(*e.Task, asked)
+		item.Veto, item.Vetoes = t.withdrawVeto(item.Veto), 0
+		t.saveItem(e.Task.Status, item)
+	case asked.Drop > 0:
+		t.Loop.Claimed, t.Loop.KeptStreak = false, 0
+	case asked.Accept > 0 && e.Round.Claim == state.ClaimDone && t.Veto > 0:
+		t.Veto, t.Loop.Vetoes, t.Loop.Claimed = t.withdrawVeto(t.Veto), 0, true
+	}
+}
+
+// reconsiderOutcome says how a run that was over ends after an amendment.
+func (t *transition) reconsiderOutcome(asked state.Amendment) {
 	if t.Phase == state.Looping {
 		return
 	}
 	was := t.Outcome
+	unclaimed := asked.Drop > 0 && (was.Reason == state.AgentDone || was.Reason == state.Answered)
+	overruled := was.Reason == state.Vetoed && t.Veto == 0
 	switch met := t.goalMet(); {
-	case was.Reason == state.RecheckFailed, was.Status == state.Succeeded && t.endPending():
+	case was.Reason == state.RecheckFailed, was.Status == state.Succeeded && (unclaimed || t.endPending()),
+		overruled && met == "":
 		t.Outcome = state.End(state.Stopped, state.PersonsMessage, fact.Of("You changed the kept work."))
-	case was.Status != state.Exhausted:
+	case was.Status != state.Exhausted && !overruled:
 	case met != "":
 		t.Outcome = state.End(state.Succeeded, met, t.describe(met))
 	case t.limitMet() != "":

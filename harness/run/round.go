@@ -175,7 +175,7 @@ func (e RoundEnded) confirmed() bool {
 
 // claimVetoed reports whether the reviewer has rejected the round's claim to be done.
 func (e RoundEnded) claimVetoed() bool {
-	return e.ClaimsDone && e.Round.Review != nil && e.Round.Review.Verdict == state.ClaimVeto
+	return e.ClaimsDone && e.Round.Review.Vetoes()
 }
 
 // noteVeto keeps the latest veto of a claim on the attention list, until a claim is confirmed. It takes and
@@ -191,11 +191,18 @@ func (e RoundEnded) noteVeto(t *transition, entry int) int {
 		veto := state.Mind(state.AttentionVetoed, detail)
 		veto.Round = e.Round.N
 		t.do(SaveAttention{entry, veto})
-	case e.confirmed() && entry > 0:
-		t.do(SaveAttention{N: entry})
-		return 0
+	case e.confirmed():
+		return t.withdrawVeto(entry)
 	}
 	return entry
+}
+
+// withdrawVeto takes any veto off the attention list, and gives the number that says that none stands.
+func (t *transition) withdrawVeto(entry int) int {
+	if entry > 0 {
+		t.do(SaveAttention{N: entry})
+	}
+	return 0
 }
 
 func (e RoundEnded) advanceLoop(t *transition, progress bool) {
