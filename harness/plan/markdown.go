@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -20,6 +21,13 @@ var (
 	laterHeading  = text.LazyRegexp(`(?i)^[^\pL]*(?:deferred|future|out\pZof\pZscope)(?:$|[\pZ:])`)
 	// spareHeading is "Optional", or "Follow-ups (optional, not in this change)".
 	spareHeading = text.LazyRegexp(`(?i)^[^\pL]*optional(?:$|[\pZ:])|\(optional[,)]`)
+
+	// criteriaHeading is above boxes that say when the work is finished, and are not the work.
+	criteriaHeading = text.LazyRegexp(`(?i)\bcriteria\b|definition\pZof\pZdone|验收标准`)
+	// stageHeading looks like a task, but plans use it just as often to group their tasks.
+	stageHeading = text.LazyRegexp(`(?i)^[^\pL\pN]*(?:step|phase)\pZ*\d`)
+	// kiroReference is the "_Requirements: 1.2_" that Kiro writes below a task, in the plan's language.
+	kiroReference = text.LazyRegexp(`(?m)^[\pZ\t]*[-*]\pZ+_[^_\n]+[:：]\pZ*\d+\.\d`)
 
 	strayBox = text.LazyRegexp(`(?:^|[\pZ|])(?:[\[［]\pZ[\]］](?:$|[\pZ|])|[☐⬜])`)
 	codeSpan = text.LazyRegexp("`[^`]*`")
@@ -46,7 +54,7 @@ const (
 )
 
 // readMarkdown tells the kind of plan from its shape, and finds its tasks.
-func (p *Plan) readMarkdown() {
+func (p *Plan) readMarkdown() error {
 	o := parseOutline(p.decoded)
 	hasSteps := func(n *node) bool { return n.isTaskHeading() && (n.box != nil || n.has(isBox)) }
 	numbered, others := 0, 0
@@ -59,23 +67,71 @@ func (p *Plan) readMarkdown() {
 			others++
 		}
 	}
+	onlyCriteria := !o.root.has(func(n *node) bool { return n.box != nil && !n.underCriteria() })
 	switch {
 	case numbered > 0 && 2*numbered >= others:
 		p.Unit = "numbered box"
 		p.readNumbered(o.root)
-	case o.root.has(hasSteps), !o.root.has(isBox):
+	case o.root.has(hasSteps), !o.root.has(isBox), onlyCriteria && o.root.has((*node).isTaskHeading):
 		p.Unit = "task heading"
-		p.readHeadings(o.root, o.root.has(isBox))
+		p.readHeadings(o.root, o.root.has(hasSteps))
+	case onlyCriteria && o.root.has((*node).isProseStep) && !o.root.has(isBoxedStage):
+		return fault.Usage(`the plan's steps are prose, and its only boxes are criteria for success; ` +
+			`give each step a box, as in "### [ ] Step 1: Set up", or call it "### Task 1: Set up"`)
 	default:
 		p.Unit = "box"
 		nestByNumber(o)
+		reopenQueued(o, p.decoded)
 		p.readLeaves(o.root)
+		p.noteProseTasks(o)
 	}
 	p.noteStrays(o)
 	p.readStatedDependencies(o)
 	if len(p.Tasks) > 0 {
 		p.Intro = p.decoded[:o.lines[p.Tasks[0].node.first].offset]
 	}
+	return nil
+}
+
+func (n *node) underCriteria() bool {
+	above := n.section()
+	for above.level > 1 && !criteriaHeading().MatchString(above.title) {
+		above = above.section()
+	}
+	return above.level > 1
+}
+
+// isProseStep reports whether the node is a heading that looks like a task, and has nothing to tick.
+func (n *node) isProseStep() bool {
+	return (n.isTaskHeading() || n.level > 1 && stageHeading().MatchString(n.title)) && n.box == nil && !n.has(isBox)
+}
+
+// isBoxedStage reports whether the node is a step that has criteria of its own, which then stand for it.
+func isBoxedStage(n *node) bool {
+	return n.level > 1 && stageHeading().MatchString(n.title) && !n.underCriteria() && n.has(isBox)
+}
+
+// reopenQueued opens the boxes that Kiro has marked "[~]" on queueing them. In other plans people mean "deferred".
+func reopenQueued(o *outline, source string) {
+	if !kiroReference().MatchString(source) {
+		return
+	}
+	for _, n := range o.nodes {
+		if n.box != nil && n.box.mark == "~" {
+			n.box.mark = ""
+		}
+	}
+}
+
+// noteProseTasks names the headings that look like tasks in a plan whose tasks are its boxes.
+func (p *Plan) noteProseTasks(o *outline) {
+	o.root.walk(func(n *node) bool {
+		prose := n.isProseStep()
+		if prose {
+			p.Left = append(p.Left, Left{n.first + 1, n.title, whyNoSteps})
+		}
+		return !prose
+	})
 }
 
 func (n *node) isTaskHeading() bool {

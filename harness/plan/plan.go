@@ -73,8 +73,7 @@ func Read(data []byte) (*Plan, error) {
 		if isJSON(p.decoded) {
 			return p.readStories()
 		}
-		p.readMarkdown()
-		return nil
+		return p.readMarkdown()
 	})
 }
 

@@ -103,6 +103,25 @@ func TestEachKindIsReadAndTickedHoweverItIsSaved(t *testing.T) {
 	}
 }
 
+func TestCriteriaAreNotTakenForTheSteps(t *testing.T) {
+	const criteria = "## Success criteria\n### Phase 1\n- [ ] It is fast\n"
+	_, err := plan.Read([]byte("## Step 1: Parse\nRead the file.\n" + criteria))
+	if err == nil || !strings.Contains(err.Error(), "give each step a box") {
+		t.Errorf("steps in prose gave %v", err)
+	}
+	for source, want := range map[string]string{
+		"## [ ] Step 1: Parse\n" + criteria:            "open, wave 0: Step 1: Parse; ticks lines [1]\nNot run",
+		"## Task 1: Parse\n" + criteria:                "open, wave 0: Task 1: Parse; ticks lines []\nNot run",
+		criteria:                                       "open, wave 0: It is fast",
+		"## Step 1\n### Criteria\n- [ ] It parses\n":   "open, wave 0: It parses",
+		"## Step 1\n- [ ] Parse\n## Step 2\nPrint it.": "whether it is done:\n  line 3: Step 2",
+	} {
+		if got := describe(read(t, source)); !strings.Contains(got, want) {
+			t.Errorf("%q was read as:\n%s", source, got)
+		}
+	}
+}
+
 func TestATickChangesOnlyItsBox(t *testing.T) {
 	for before, after := range map[string]string{
 		"a [ ] b\r\n- [ ] c [ ]  \r\n":     "a [ ] b\r\n- [x] c [ ]  \r\n",
