@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/redact"
 	"github.com/autosure/autosure/state/text"
@@ -51,7 +52,7 @@ func (v View) Find(typed string) (Run, error) {
 		return Run{}, err
 	}
 	if len(recent) == 0 {
-		return Run{}, fault.Usage(`there is no run yet; start one with: autosure run "GOAL" --verify "CMD"`)
+		return Run{}, fault.Refusal(fact.Of(`there is no run yet; start one with: autosure run "GOAL" --verify "CMD"`))
 	}
 	if typed == "" {
 		return v.Run(recent[0])
@@ -137,6 +138,21 @@ func (v View) Round(id ID, n int) (Round, error) {
 // round is still in flight, or when its process died before the agent began.
 func (v View) Rounds(id ID, first, last int) ([]Round, error) {
 	return loadRange[Round](v, id.Dir()+"/rounds", first, last)
+}
+
+// EachRound visits a run's rounds in order, from first on, and holds only a few at a time.
+func (v View) EachRound(run Run, first int, visit func(Round)) error {
+	const atOnce = 100
+	for ; first <= run.Last; first += atOnce {
+		rounds, err := v.Rounds(run.ID, first, min(first+atOnce-1, run.Last))
+		if err != nil {
+			return err
+		}
+		for _, round := range rounds {
+			visit(round)
+		}
+	}
+	return nil
 }
 
 // Items gives a batch's tasks in order.

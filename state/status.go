@@ -80,6 +80,11 @@ type RoundStatus struct {
 	Failing   []string           `json:"failing_tests,omitempty"`
 	Review    *Review            `json:"review,omitempty"`
 	Amendment Amendment          `json:"amendment,omitzero"`
+	// Commit is what a kept round added to the run's branch.
+	Commit  git.Hash  `json:"commit,omitempty"`
+	Started time.Time `json:"started"`
+	Seconds float64   `json:"seconds"`
+	Usage   Usage     `json:"usage"`
 }
 
 // Status gives the round as scripts read it.
@@ -88,6 +93,7 @@ func (r Round) Status() RoundStatus {
 		N: r.N, Verdict: r.Verdict, Reason: r.Reason, Detail: r.Explanation(), Evidence: r.Evidence, Attempt: r.Attempt,
 		Metric: r.Metric, Summary: r.Summary, Item: r.Item, Failing: r.Failing, Review: r.Review,
 		Change: r.Change, Metrics: r.Metrics, Moved: r.Moved, Amendment: r.Amendment,
+		Commit: r.Commit, Started: r.Started, Seconds: r.Took.D().Seconds(), Usage: r.Usage,
 	}
 }
 

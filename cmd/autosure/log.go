@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -20,7 +21,7 @@ import (
 const logRounds = 50
 
 func logCommand(e *env) *cobra.Command {
-	var tsv, all bool
+	var tsv, asJSON, all bool
 	command := &cobra.Command{
 		Use:   "log [RUN]",
 		Short: "List a run's rounds",
@@ -29,6 +30,9 @@ func logCommand(e *env) *cobra.Command {
 			view, run, err := e.find(args)
 			if err != nil {
 				return err
+			}
+			if asJSON {
+				return printRounds(e.out, view, run)
 			}
 			out := bufio.NewWriter(e.out)
 			from, write := 1, func(round state.Round) { writeRound(out, run, round) }
@@ -43,21 +47,23 @@ func logCommand(e *env) *cobra.Command {
 				from = run.Last - logRounds + 1
 				fmt.Fprintf(out, "See the %s before these with --all.\n", state.Count(from-1, "round"))
 			}
-			for ; from <= run.Last; from += 1000 {
-				rounds, err := view.Rounds(run.ID, from, min(from+999, run.Last))
-				if err != nil {
-					return err
-				}
-				for _, round := range rounds {
-					write(round)
-				}
-			}
-			return out.Flush()
+			err = view.EachRound(run, from, write)
+			return cmp.Or(err, out.Flush())
 		},
 	}
 	command.Flags().BoolVar(&tsv, "tsv", false, "export every round as tab-separated values")
 	command.Flags().BoolVar(&all, "all", false, fmt.Sprintf("list every round, not only the last %d", logRounds))
+	command.Flags().BoolVar(&asJSON, "json", false, "print every round as JSON")
+	command.MarkFlagsMutuallyExclusive("tsv", "json")
 	return command
+}
+
+func printRounds(out io.Writer, view state.View, run state.Run) error {
+	rounds := []state.RoundStatus{}
+	if err := view.EachRound(run, 1, func(round state.Round) { rounds = append(rounds, round.Status()) }); err != nil {
+		return err
+	}
+	return printJSON(out, rounds)
 }
 
 func writeRound(out io.Writer, run state.Run, round state.Round) {

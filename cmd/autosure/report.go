@@ -7,7 +7,6 @@ import (
 
 	"github.com/autosure/autosure/harness/report"
 	"github.com/autosure/autosure/harness/web"
-	"github.com/autosure/autosure/state/config"
 )
 
 func reportCommand(e *env) *cobra.Command {
@@ -21,17 +20,18 @@ func reportCommand(e *env) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if asHTML {
+				whole, err := report.WholeOf(e.project, view, run)
+				if err != nil {
+					return err
+				}
+				return web.WriteReport(e.out, whole)
+			}
 			summary, err := report.Of(e.project, view, run)
 			switch {
 			case err != nil:
 			case asJSON:
 				err = printJSON(e.out, summary)
-			case asHTML:
-				var options config.Public
-				options, err = view.Options(run.ID)
-				if err == nil {
-					err = web.WriteReport(e.out, summary, options.Options)
-				}
 			case markdown:
 				_, err = fmt.Fprint(e.out, summary.Markdown())
 			default:
@@ -41,7 +41,7 @@ func reportCommand(e *env) *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&markdown, "markdown", false, "print the body of the run's pull request")
-	command.Flags().BoolVar(&asHTML, "html", false, "print one self-contained HTML file, with the chart")
+	command.Flags().BoolVar(&asHTML, "html", false, "print one self-contained HTML file, with every round")
 	command.Flags().BoolVar(&asJSON, "json", false, "print the summary as JSON")
 	command.MarkFlagsMutuallyExclusive("markdown", "html", "json")
 	return command

@@ -57,8 +57,8 @@ func build(view state.View, run state.Run, configuredLanguage string) (Summary, 
 	for _, key := range slices.Sorted(maps.Keys(options.Private)) {
 		s.Private = append(s.Private, line(config.FlagName(key)))
 	}
-	t := newTally(run)
-	if err := cmp.Or(t.addRounds(view, run), t.addTroubles(view, run)); err != nil {
+	t := newTally(run, options.NoRevert)
+	if err := cmp.Or(view.EachRound(run, 1, t.add), t.addTroubles(view, run)); err != nil {
 		return Summary{}, err
 	}
 	t.fill(&s)

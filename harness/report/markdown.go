@@ -66,7 +66,7 @@ func (s Summary) Markdown() string {
 	})...)
 	section(s.keptHeading(), s.table(s.Kept.Shown, say("Evidence and files"), s.Proof)...)
 	if s.Rejected.Total > 0 {
-		total := []string{say("In all: {reasons}.", "{reasons}", Inert(s.reasons())), ""}
+		total := []string{say("In all: {reasons}.", "{reasons}", Inert(s.RejectedFor())), ""}
 		section(s.rejectedHeading(), append(total, s.table(s.Rejected.Shown, say("Why"), s.why)...)...)
 	}
 	blockers := each(s.Blockers.Shown, func(b Blocker) string { return "- " + Inert(s.blocker(b)) })

@@ -39,9 +39,11 @@ type Summary struct {
 	Rechecked bool    `json:"rechecked"`
 	Metric    *Metric `json:"metric"`
 
-	Rounds   int          `json:"rounds"`
-	Kept     List[Change] `json:"kept"`
-	Rejected List[Change] `json:"rejected"`
+	Rounds int `json:"rounds"`
+	// Verdicts counts all rounds by what became of them.
+	Verdicts map[state.Verdict]int `json:"verdicts"`
+	Kept     List[Change]          `json:"kept"`
+	Rejected List[Change]          `json:"rejected"`
 	// Reasons counts all rejected rounds, commonest reason first.
 	Reasons  []Tally       `json:"reasons"`
 	Blockers List[Blocker] `json:"blockers"`
@@ -85,6 +87,8 @@ type Change struct {
 	Paired *state.Change `json:"change,omitempty"`
 	// Evidence is set for a kept change.
 	Evidence state.Evidence `json:"evidence,omitempty"`
+	// Dropped marks a kept change that a person has taken out again.
+	Dropped bool `json:"dropped,omitempty"`
 
 	detail *fact.Fact
 }
@@ -100,6 +104,8 @@ type Blocker struct {
 	Cause string `json:"cause"`
 	Text  string `json:"text"`
 	Count int    `json:"count"`
+
+	text *fact.Fact
 }
 
 // Metric is the run's number.

@@ -2,24 +2,29 @@ package report
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
-	"github.com/autosure/autosure/templates"
 )
 
 // tally gathers a run's records a few at a time. Its size is bounded.
 type tally struct {
-	rounds, keptTotal int
-	kept              []step
-	rejected          []state.Round
-	level             float64 // the metric of the last kept round
-	reasons           map[state.Reason]int
-	// blockers is keyed by cause and text, a line each. unlisted counts the denials that found no room in it.
-	blockers     map[string]int
+	run state.Run
+	// noRevert says that a rejected round is carried.
+	noRevert bool
+	rounds   int
+	verdicts map[state.Verdict]int
+	kept     []step
+	rejected []state.Round
+	level    float64 // the metric of the last kept round
+	reasons  map[state.Reason]int
+	// blockers is keyed by cause and text. unlisted counts the denials that found no room in it.
+	blockers     map[[2]string]Blocker
 	unlisted     int
 	hits, misses series
 }
@@ -30,30 +35,22 @@ type step struct {
 	size  float64
 }
 
-func newTally(run state.Run) *tally {
-	t := &tally{reasons: map[state.Reason]int{}, blockers: map[string]int{}}
+func newTally(run state.Run, noRevert bool) *tally {
+	t := &tally{
+		run: run, noRevert: noRevert,
+		verdicts: map[state.Verdict]int{}, reasons: map[state.Reason]int{}, blockers: map[[2]string]Blocker{},
+	}
 	if run.Metric != nil {
 		t.level = run.Metric.Baseline
 	}
 	return t
 }
 
-func (t *tally) addRounds(view state.View, run state.Run) error {
-	const atOnce = 100
-	for first := 1; first <= run.Last; first += atOnce {
-		rounds, err := view.Rounds(run.ID, first, min(first+atOnce-1, run.Last))
-		if err != nil {
-			return err
-		}
-		for _, round := range rounds {
-			t.add(round)
-		}
-		// The largest steps stay, and among equals the latest.
-		slices.SortFunc(t.kept, func(a, b step) int { return cmp.Or(cmp.Compare(b.size, a.size), b.round.N-a.round.N) })
-		t.kept = t.kept[:min(len(t.kept), maxKept)]
-		t.rejected = t.rejected[max(0, len(t.rejected)-maxRejected):]
-	}
-	return nil
+// trim keeps the largest steps, among equals the latest, and the latest rejections.
+func (t *tally) trim() {
+	slices.SortFunc(t.kept, func(a, b step) int { return cmp.Or(cmp.Compare(b.size, a.size), b.round.N-a.round.N) })
+	t.kept = t.kept[:min(len(t.kept), maxKept)]
+	t.rejected = t.rejected[max(0, len(t.rejected)-maxRejected):]
 }
 
 // addTroubles adds the latest recovery notes, and the items of a batch that were left.
@@ -63,32 +60,40 @@ func (t *tally) addTroubles(view state.View, run state.Run) error {
 		return err
 	}
 	for _, note := range notes {
-		t.blockers[blockerKey(string(note.Cause), cmp.Or(note.Operation, note.Error, note.Action))]++
+		t.block(string(note.Cause), cmp.Or(fact.Text(note.Operation), fact.Text(note.Error), note.Words()), math.MaxInt)
 	}
 	items, err := view.Items(run)
 	for _, item := range items {
 		if item.Status.GivenUp() {
-			t.blockers[blockerKey(string(item.Status), item.Name+": "+templates.English.Word(string(item.Reason)))]++
+			t.block(string(item.Status), fact.Of("{1}: {2}", item.Name, fact.Word(item.Reason)), math.MaxInt)
 		}
 	}
 	return err
 }
 
-func blockerKey(cause, what string) string { return text.Line(cause, 40) + "\n" + line(what) }
+// block counts a blocker. A new one is listed only while there are fewer than room.
+func (t *tally) block(cause string, what *fact.Fact, room int) {
+	blocker := Blocker{Cause: text.Line(cause, 40), Text: line(what.String()), text: what}
+	key := [2]string{blocker.Cause, blocker.Text}
+	blocker.Count = t.blockers[key].Count + 1
+	if blocker.Count == 1 && len(t.blockers) >= room {
+		t.unlisted++
+		return
+	}
+	t.blockers[key] = blocker
+}
 
 func (t *tally) add(round state.Round) {
 	t.rounds++
-	for _, operation := range round.Denied {
-		key := blockerKey(string(state.CausePermission), operation)
-		if t.blockers[key] > 0 || len(t.blockers) < maxDenials {
-			t.blockers[key]++
-		} else {
-			t.unlisted++
-		}
+	t.verdicts[state.Verdict(text.Line(string(round.Verdict), 40))]++
+	if t.rounds%100 == 0 {
+		t.trim()
 	}
-	switch round.Verdict {
-	case state.Kept:
-		t.keptTotal++
+	for _, operation := range round.Denied {
+		t.block(string(state.CausePermission), fact.Text(operation), maxDenials)
+	}
+	switch {
+	case round.Verdict == state.Kept:
 		kept := step{round: round}
 		if round.Metric != nil {
 			kept.size, t.level = math.Abs(*round.Metric-t.level), *round.Metric
@@ -98,7 +103,7 @@ func (t *tally) add(round state.Round) {
 			t.hits.add(Point{round.N, *round.Metric, true})
 		}
 		t.kept = append(t.kept, kept)
-	case state.Reverted:
+	case round.Verdict == state.Reverted, round.Verdict == state.Carried && t.noRevert && round.Reason != "":
 		t.reasons[reasonOf(round)]++
 		t.rejected = append(t.rejected, round)
 		if round.Metric != nil {
@@ -137,13 +142,16 @@ func shortened(change *state.Change) *state.Change {
 }
 
 func (t *tally) fill(s *Summary) {
-	s.Rounds, s.Reasons = t.rounds, []Tally{}
-	s.Kept, s.Rejected = List[Change]{t.keptTotal, []Change{}}, List[Change]{0, []Change{}}
+	t.trim()
+	s.Rounds, s.Verdicts, s.Reasons = t.rounds, t.verdicts, []Tally{}
+	s.Kept, s.Rejected = List[Change]{t.verdicts[state.Kept], []Change{}}, List[Change]{0, []Change{}}
 	for _, round := range t.rejected {
 		s.Rejected.Shown = append(s.Rejected.Shown, ChangeOf(round))
 	}
 	for _, kept := range t.kept {
-		s.Kept.Shown = append(s.Kept.Shown, ChangeOf(kept.round))
+		change := ChangeOf(kept.round)
+		change.Dropped = slices.Contains(t.run.Dropped, change.Round)
+		s.Kept.Shown = append(s.Kept.Shown, change)
 	}
 	slices.SortFunc(s.Kept.Shown, func(a, b Change) int { return a.Round - b.Round })
 	for reason, count := range t.reasons {
@@ -152,11 +160,7 @@ func (t *tally) fill(s *Summary) {
 	}
 	slices.SortFunc(s.Reasons, func(a, b Tally) int { return cmp.Or(b.Count-a.Count, cmp.Compare(a.Reason, b.Reason)) })
 
-	blockers := []Blocker{}
-	for key, count := range t.blockers {
-		cause, what, _ := strings.Cut(key, "\n")
-		blockers = append(blockers, Blocker{cause, what, count})
-	}
+	blockers := slices.AppendSeq([]Blocker{}, maps.Values(t.blockers))
 	slices.SortFunc(blockers, func(a, b Blocker) int {
 		return cmp.Or(b.Count-a.Count, cmp.Compare(a.Cause, b.Cause), cmp.Compare(a.Text, b.Text))
 	})

@@ -31,7 +31,7 @@ func (s Summary) Terminal() string {
 	section(say("Checks"), each(s.Checks, s.check)...)
 	section(s.keptHeading(), each(s.Kept.Shown, func(c Change) string { return s.row(c, s.Proof(c)) })...)
 	rejected := each(s.Rejected.Shown, func(c Change) string { return s.row(c, s.why(c)) })
-	section(s.rejectedHeading()+": "+s.reasons(), rejected...)
+	section(s.rejectedHeading()+": "+s.RejectedFor(), rejected...)
 	section(s.blockersHeading(), each(s.Blockers.Shown, s.blocker)...)
 	// Only its first line is indented, because a check of several lines would change.
 	fmt.Fprintf(&out, "\n%s\n  %s\n", say("Reproduce"), strings.TrimSpace(s.Reproduce+"\n  "+s.LeftOut()))

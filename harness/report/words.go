@@ -3,6 +3,9 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -34,9 +37,9 @@ func (s Summary) Cost() string {
 		spent = append(spent, s.Language.Count("{1} tokens", int(s.Usage.Tokens)))
 	}
 	if s.Usage.Cost == nil {
-		return strings.Join(append(spent, s.Language.Say("cost not reported")), ", ")
+		return strings.Join(append(spent, s.Language.Say("cost not reported")), s.Language.Say(", "))
 	}
-	return strings.Join(append(spent, fmt.Sprintf("$%.2f", *s.Usage.Cost)), ", ")
+	return strings.Join(append(spent, fmt.Sprintf("$%.2f", *s.Usage.Cost)), s.Language.Say(", "))
 }
 
 // Result says what became of the metric, and how far that can be trusted.
@@ -107,6 +110,9 @@ func (s Summary) Mind(entry state.Attention) string {
 
 // Proof gives a kept change's evidence and its files.
 func (s Summary) Proof(c Change) string {
+	if c.Dropped {
+		return s.Language.Word(string(state.Dropped)) + "; " + s.Files(c)
+	}
 	if c.Evidence == "" {
 		return s.Files(c)
 	}
@@ -125,11 +131,29 @@ func (l List[T]) heading(language templates.Language, title, selection string) s
 	return fmt.Sprintf("%s (%d)", language.Say(title), l.Total)
 }
 
-func (s Summary) reasons() string {
-	parts := each(s.Reasons, func(t Tally) string {
-		return fmt.Sprintf("%d %s", t.Count, s.Language.Word(string(t.Reason)))
+func (s Summary) roundsThat(count int, code string) string {
+	return s.Language.Fill("rounds_that", strconv.Itoa(count), s.Language.Word(code))
+}
+
+// NotKept counts the rounds that were not kept, by their verdicts.
+func (s Summary) NotKept() string {
+	counted := func(verdict state.Verdict) string { return s.roundsThat(s.Verdicts[verdict], string(verdict)) }
+	verdicts := slices.DeleteFunc(slices.Sorted(maps.Keys(s.Verdicts)), func(v state.Verdict) bool {
+		return v == state.Kept
 	})
-	return text.Line(strings.Join(parts, ", "), 400)
+	if len(verdicts) == 0 {
+		return counted(state.Reverted)
+	}
+	slices.SortStableFunc(verdicts, func(a, b state.Verdict) int { return s.Verdicts[b] - s.Verdicts[a] })
+	return strings.Join(each(verdicts, counted), " · ")
+}
+
+// RejectedFor counts the rejected rounds by their reasons.
+func (s Summary) RejectedFor() string {
+	parts := each(s.Reasons, func(t Tally) string {
+		return s.roundsThat(t.Count, string(t.Reason))
+	})
+	return text.Line(strings.Join(parts, s.Language.Say(", ")), 400)
 }
 
 // Value gives a round's metric with its paired change.
@@ -159,8 +183,11 @@ func (s Summary) Files(c Change) string {
 	return named
 }
 
+// Trouble words a blocker's Text.
+func (s Summary) Trouble(b Blocker) string { return line(b.text.In(s.Language)) }
+
 func (s Summary) blocker(b Blocker) string {
-	line := s.Language.Word(b.Cause) + ": " + b.Text
+	line := s.Language.Fill("{1}: {2}", s.Language.Word(b.Cause), s.Trouble(b))
 	if b.Count > 1 {
 		line += " " + s.Language.Count("({1} times)", b.Count)
 	}

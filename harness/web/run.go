@@ -77,7 +77,7 @@ func (s *Server) loadRun(
 	if err != nil {
 		return nil, err
 	}
-	v := &runView{story: story{Summary: summary, Limits: options.Options, Linked: true}, Record: record}
+	v := &runView{story: story{Summary: summary, Limits: options.Options}, Record: record}
 	v.Language, v.Numbers = language, numbersOf(run.Metric)
 	if record.Live() {
 		v.addLive(s.project.Home.Live(run.ID))

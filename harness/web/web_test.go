@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -159,9 +160,9 @@ func TestOnlyThePageIsAnswered(t *testing.T) {
 func TestForeignTextStaysText(t *testing.T) {
 	s := serverOf(t, 3, hostile)
 	view, run, _ := s.project.Find("")
-	summary, err := report.Of(s.project, view, run)
+	whole, err := report.WholeOf(s.project, view, run)
 	var file strings.Builder
-	if err != nil || WriteReport(&file, summary, config.Options{}) != nil {
+	if err != nil || WriteReport(&file, whole) != nil {
 		t.Fatal("no report", err)
 	}
 	for name, html := range map[string]string{
@@ -315,4 +316,18 @@ func BenchmarkPage(b *testing.B) {
 			}
 		})
 	}
+}
+
+func BenchmarkReportOf10000Rounds(b *testing.B) {
+	s := serverOf(b, 10_000, "Inline the hot loop of the parser")
+	view, run, _ := s.project.Find("")
+	var file bytes.Buffer
+	for b.Loop() {
+		file.Reset()
+		whole, err := report.WholeOf(s.project, view, run)
+		if err != nil || WriteReport(&file, whole) != nil {
+			b.Fatal("no report", err)
+		}
+	}
+	b.ReportMetric(float64(file.Len())/1e6, "MB")
 }

@@ -1,0 +1,49 @@
+package web
+
+import (
+	"bufio"
+	"cmp"
+	"html/template"
+	"io"
+	"time"
+
+	"github.com/autosure/autosure/harness/report"
+	"github.com/autosure/autosure/state"
+)
+
+// reportView is a run's story with every round, for a file that is read far from the repository.
+type reportView struct {
+	story
+	// KeptRows and OtherRows hold every round between them, in order.
+	KeptRows, OtherRows []reportRow
+	Made                time.Time
+	Policy              string
+	Style               template.CSS
+}
+
+type reportRow struct {
+	report.Entry
+	Value, FileList string
+}
+
+// WriteReport writes a run as one HTML file that loads nothing and holds no script.
+func WriteReport(out io.Writer, whole report.Whole) error {
+	view := reportView{
+		story: story{Summary: whole.Summary, Limits: whole.Options}, Made: time.Now(),
+		Policy: policyFor(reportStyle()), Style: template.CSS(reportStyle()),
+	}
+	for _, entry := range whole.Entries {
+		row := reportRow{entry, whole.Value(entry.Change), whole.Files(entry.Change)}
+		if entry.Verdict == state.Kept {
+			view.KeptRows = append(view.KeptRows, row)
+		} else {
+			view.OtherRows = append(view.OtherRows, row)
+		}
+	}
+	buffered := bufio.NewWriter(out)
+	err := views(whole.Language).ExecuteTemplate(buffered, "report", view)
+	return cmp.Or(err, buffered.Flush())
+}
+
+// Date writes a time so that a reader on another day and in another place knows when it was.
+func (reportView) Date(t time.Time) string { return t.Local().Format("2006-01-02 15:04 UTC-07:00") }

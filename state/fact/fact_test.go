@@ -1,0 +1,41 @@
+package fact_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/autosure/autosure/state/fact"
+	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/templates"
+)
+
+func TestWording(t *testing.T) {
+	ran := func(n int) *fact.Fact { return fact.Of("Ran {1}, as asked.", fact.Of("{1} rounds", n)) }
+	stopping := fact.Of("Stopping {1}.", "fast")
+	for _, c := range []struct {
+		fact             *fact.Fact
+		english, chinese string
+	}{
+		{nil, "", ""},
+		{ran(1), "Ran 1 round, as asked.", "已按要求运行 1 轮。"},
+		{fact.Join(ran(2), nil, fact.Of("Stopped.")), "Ran 2 rounds, as asked. Stopped.", "已按要求运行 2 轮。已停止。"},
+		{fact.Lines(fact.Word("verify_failed"), fact.Text("Stopped.")), "verify failed\nStopped.", "验证失败\nStopped."},
+		{fact.Of("{1}: {2}", "{2}", ""), "{2}: ", "{2}："},
+		{
+			fact.Of("It edits {1}.", slices.Repeat([]string{"a"}, 14)),
+			"It edits a, a, a, a, a, a, a, a, a, a, a, a, and 2 more.",
+			"它修改了 a, a, a, a, a, a, a, a, a, a, a, a，及另外 2 个。",
+		},
+		{fact.OfError(fault.Refusal(stopping)), "Stopping fast.", "正在停止 fast。"},
+		{fact.OfError(fmt.Errorf("why: %w", stopping.Err())), "why: Stopping fast.", "why: Stopping fast."},
+		{fact.Stored(stopping, "Stopping fast."), "Stopping fast.", "正在停止 fast。"},
+		{fact.Stored(nil, "Stopped."), "Stopped.", "Stopped."},
+		{fact.Stored(fact.Join(stopping, fact.Of("A later key")), "As stored."), "As stored.", "As stored."},
+	} {
+		english, chinese := c.fact.String(), c.fact.In(templates.Chinese)
+		if english != c.english || chinese != c.chinese {
+			t.Errorf("got %q and %q, want %q and %q", english, chinese, c.english, c.chinese)
+		}
+	}
+}
