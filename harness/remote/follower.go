@@ -196,8 +196,9 @@ func (f *following) look(ctx context.Context) (progress, error) {
 	if err := errors.Join(f.link.fetch(ctx), f.read()); err != nil {
 		return quiet, err
 	}
-	if f.branch().tip == "" || f.working() {
-		return pending, nil // a deleted branch closes its pull request
+	// A deleted branch closes its pull request, and a command may have come during the fetch.
+	if f.branch().tip == "" || f.working() || !f.record.Following.On {
+		return pending, nil
 	}
 	adoption, err := f.branch().adoption(ctx)
 	switch {

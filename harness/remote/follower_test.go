@@ -1,7 +1,9 @@
 package remote
 
 import (
+	"encoding/json"
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -20,6 +22,8 @@ import (
 //	fail NAME LOG                      fail a job on the commit that the last command printed
 //	posted TEXT                        wait for a comment with TEXT, and print all with their threads
 //	opened                             wait for the pull request, and print its body
+//	lose                               take the next post, and answer it with an error
+//	limit                              refuse every request for an hour
 //	settle STATE                       merge or close it
 func TestFollowing(t *testing.T) {
 	for kind, glob := range map[string]string{"GitHub": "follow-*.txtar", "GitLab": "follow-reviews.txtar"} {
@@ -75,6 +79,25 @@ var hostCommands = map[string]func(*testscript.TestScript, *fakehost.Server, []s
 	"opened": func(ts *testscript.TestScript, s *fakehost.Server, _ []string) {
 		eventually(ts, "a pull request", func() bool { return len(s.Pulls()) > 0 })
 		fmt.Fprint(ts.Stdout(), s.Pulls()[0].Body)
+	},
+	"lose": func(_ *testscript.TestScript, s *fakehost.Server, _ []string) {
+		s.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+			var sent struct{ Body string }
+			if r.Method != http.MethodPost || json.NewDecoder(r.Body).Decode(&sent) != nil {
+				return false
+			}
+			s.Intercept(nil)
+			s.Write(fakehost.Comment{Author: fakehost.Owner, Body: sent.Body})
+			w.WriteHeader(http.StatusBadGateway)
+			return true
+		})
+	},
+	"limit": func(_ *testscript.TestScript, s *fakehost.Server, _ []string) {
+		s.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
+			w.Header().Set("Retry-After", "3600")
+			w.WriteHeader(http.StatusTooManyRequests)
+			return true
+		})
 	},
 	"settle": func(_ *testscript.TestScript, s *fakehost.Server, args []string) {
 		s.Settle(1, args[0], fakehost.Maintainer)

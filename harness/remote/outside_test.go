@@ -90,7 +90,7 @@ func failJob(ts *testscript.TestScript, site, registration, log string) {
 
 // call tries again for a while, because Gitea starts, and works out whether a branch merges, in the background.
 func call(method, address, token, body, want string) (answer string, err error) {
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
 		req, _ := http.NewRequest(method, address, strings.NewReader(body))
 		req.Header = http.Header{"Authorization": {"token " + token}, "Content-Type": {"application/json"}}
 		var resp *http.Response

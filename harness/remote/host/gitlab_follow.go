@@ -104,14 +104,20 @@ func (g gitLab) checks(ctx context.Context, pull int64, commit string) (checks [
 	pipeline := request.HeadPipeline
 	if pipeline.SHA != commit {
 		merge, _, err := g.client.Commits.GetCommit(pipeline.ProjectID, pipeline.SHA, nil, gitlab.WithContext(ctx))
-		if err != nil || !slices.Contains(merge.ParentIDs, commit) {
-			return nil, err // it is that of an earlier push
+		if withheld(err) || err == nil && !slices.Contains(merge.ParentIDs, commit) {
+			return nil, nil // it is that of an earlier push
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	statuses, err := gitLabPages(func(page gitlab.ListOptions) ([]*gitlab.CommitStatus, *gitlab.Response, error) {
 		options := &gitlab.GetCommitStatusesOptions{PipelineID: &pipeline.ID, ListOptions: page}
 		return g.client.Commits.GetCommitStatuses(pipeline.ProjectID, pipeline.SHA, options, gitlab.WithContext(ctx))
 	})
+	if err != nil && !withheld(err) { // A project can keep its jobs from those who are no members.
+		return nil, err
+	}
 	for _, s := range statuses {
 		if s.Status == "failed" && !s.AllowFailure {
 			checks = append(checks, Check{Name: s.Name, Summary: s.Description, job: s.ID, project: pipeline.ProjectID})
@@ -120,7 +126,7 @@ func (g gitLab) checks(ctx context.Context, pull int64, commit string) (checks [
 	if len(checks) == 0 {
 		checks = []Check{{Name: "pipeline", Summary: pipeline.YamlErrors}}
 	}
-	return checks, err
+	return checks, nil
 }
 
 func (g gitLab) log(ctx context.Context, _ string, check Check) (string, error) {
