@@ -36,6 +36,7 @@ const (
 	contextEnd     = "<<<END_OPENCLAW_INTERNAL_CONTEXT>>>"
 	// contextMark ends the heading of a block of context in newer versions.
 	contextMark = "⟦openclaw:ctx⟧"
+	mediaTitle  = `\[(?:Audio|Image|Video)(?: \d+/\d+)?\]`
 )
 
 var (
@@ -44,9 +45,20 @@ var (
 		return regexp.MustCompile(`^\[([^\]\n]*?)(?: \+\d+\w)?(?: ?\b[A-Z][a-z]{2})? ?` +
 			`\d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]*\]`)
 	})
-	queuedPattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\n---\nQueued #\d+.*\n`) })
+	queuedPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\n---\nQueued #\d+.*\n`) })
+	// trailerPattern matches what follows a message: context, attached files, and other people's messages.
 	trailerPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?ms)^\[message_id:[^\n]*$|^(?:Untrusted context \(metadata|Context: ⟦|\[Bootstrap ).*`)
+		return regexp.MustCompile(`(?ms)^\[message_id:[^\n]*$|` +
+			`(?:^(?:Untrusted context \(metadata|Context: ⟦|\[Bootstrap )|` +
+			`\[(?:Replying to|Quoting|Forwarded from|Forwarded message)\b|<file name=").*`)
+	})
+	// mediaPattern opens a message whose attachment a model has transcribed or described.
+	mediaPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:` + mediaTitle + `|User text:)`)
+	})
+	// describedPattern matches the label of a transcript, which is the sender's words, and a description, which is not.
+	describedPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?s)(?:` + mediaTitle + `\s+)?\b(?:Transcript:\s|Description:\s.*)`)
 	})
 )
 
@@ -82,9 +94,9 @@ func IsOpenClawPrompt(text string) bool { return hasAnyPrefix(text, openClawProm
 
 // envelope is a message and what OpenClaw said around it.
 type envelope struct {
-	text    string
-	sender  Sender
-	inGroup bool
+	text              string
+	sender            Sender
+	inGroup, hasMedia bool
 }
 
 func unwrap(text string) envelope {
@@ -93,6 +105,9 @@ func unwrap(text string) envelope {
 		message.text, message.inGroup = current, true
 	}
 	for message.peel() {
+	}
+	if message.hasMedia {
+		message.text = describedPattern().ReplaceAllString(message.text, "")
 	}
 	message.text = strings.TrimSpace(trailerPattern().ReplaceAllString(message.text, ""))
 	if message.sender.ID != "" { // some channels name the sender once more
@@ -106,9 +121,14 @@ func (e *envelope) peel() bool {
 	e.text = strings.TrimSpace(e.text)
 	line, rest, _ := strings.Cut(e.text, "\n")
 	stamp := stampPattern().FindStringSubmatch(line)
+	media := mediaPattern().FindString(line)
 	switch {
 	case IsOpenClawPrompt(line):
 		return false
+	case hasAnyPrefix(line, []string{"Forwarded message context", "[Forwarded "}): // somebody else's words follow
+		e.text = ""
+	case media != "":
+		e.text, e.hasMedia = e.text[len(media):], true
 	case line == contextBegin:
 		_, e.text, _ = strings.Cut(rest, contextEnd)
 	case strings.HasPrefix(line, "System:"), strings.HasPrefix(line, "System (untrusted):"):

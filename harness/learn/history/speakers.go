@@ -1,7 +1,6 @@
 package history
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -9,7 +8,7 @@ import (
 )
 
 // Older versions of OpenClaw name a message's sender, and do not say whether that is their owner.
-// Whoever writes most on a channel is taken for the owner there, and other people are not heard.
+// Whoever writes over half of a channel's messages is taken for the owner there, and other people are not heard.
 
 func senderKey(sender transcript.Sender) string {
 	if sender.ID == "" {
@@ -20,20 +19,13 @@ func senderKey(sender transcript.Sender) string {
 
 // withoutOthers drops the messages that are not the owner's.
 func withoutOthers(records []Record) []Record {
-	messages := map[string]int{}
+	bySender, byChannel := map[string]int{}, map[string]int{}
 	for _, r := range records {
-		if r.Sender != "" {
-			messages[r.Sender]++
-		}
-	}
-	owners := map[string]string{}
-	for _, sender := range slices.Sorted(maps.Keys(messages)) {
-		if messages[sender] > messages[owners[channelOf(sender)]] {
-			owners[channelOf(sender)] = sender
-		}
+		bySender[r.Sender]++
+		byChannel[channelOf(r.Sender)]++
 	}
 	return slices.DeleteFunc(records, func(r Record) bool {
-		return r.Sender != owners[channelOf(r.Sender)] || stillWrapped(r)
+		return 2*bySender[r.Sender] <= byChannel[channelOf(r.Sender)] || stillWrapped(r)
 	})
 }
 
@@ -68,12 +60,18 @@ func cutSpeaker(line string) (kind Kind, words string, isTurn bool) {
 // turn records the turn that starts at the first line, and gives how many lines it has.
 func (n *notes) turn(lines []string) int {
 	length := 1
+	if _, first, _ := cutSpeaker(lines[0]); n.isSession && strings.HasPrefix(first, fence) {
+		length += closingFence(lines[1:])
+	}
 	for n.isSession && length < len(lines) {
 		// The agent may add notes of its own to the file later, under a heading with the date.
 		added := strings.HasPrefix(lines[length], "## ") && !dateIn(lines[length]).IsZero()
 		_, _, next := cutSpeaker(lines[length])
 		if next || added {
 			break
+		}
+		if strings.HasPrefix(lines[length], fence) {
+			length += closingFence(lines[length+1:])
 		}
 		length++
 	}
@@ -93,6 +91,18 @@ func (n *notes) turn(lines []string) int {
 	return length
 }
 
+const fence = "```"
+
+// closingFence counts the lines up to the end of a code block, in which "user: " opens no turn. It gives 0 if the
+// block was cut off.
+func closingFence(lines []string) int {
+	i := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, fence) })
+	if i < 0 || strings.Trim(lines[i], "` \t") != "" {
+		return 0
+	}
+	return i + 1
+}
+
 // Typed gives a person's message without its code blocks and block quotes, which are someone else's words.
 func Typed(message string) string {
 	var typed strings.Builder
@@ -100,7 +110,7 @@ func Typed(message string) string {
 	for line := range strings.Lines(message) {
 		trimmed := strings.TrimSpace(line)
 		switch {
-		case strings.HasPrefix(trimmed, "```"), strings.HasPrefix(trimmed, "~~~"), strings.HasPrefix(trimmed, `"""`):
+		case strings.HasPrefix(trimmed, fence), strings.HasPrefix(trimmed, "~~~"), strings.HasPrefix(trimmed, `"""`):
 			fenced = fenced != (strings.Count(trimmed, trimmed[:3]) == 1)
 		case !fenced && !strings.HasPrefix(trimmed, ">"):
 			typed.WriteString(line)
