@@ -21,9 +21,8 @@ import (
 const maxOthers = 12
 
 // proposeInstructions takes a task through Forge, Evaluation and a judged Shadow to a proposal.
-// Requests are all that history holds.
 func (p *proposer) proposeInstructions(
-	ctx context.Context, proposal *state.Proposal, task tasks.Task, requests []reading.Request,
+	ctx context.Context, proposal *state.Proposal, task tasks.Task, understood understanding,
 ) error {
 	proposal.Problem = "This request recurs, and the agent works it out anew each time."
 	_, pending, err := p.place(proposal)
@@ -31,8 +30,12 @@ func (p *proposer) proposeInstructions(
 		return err
 	}
 	shown, heldBack := task.Split()
+	for _, request := range shown {
+		seen := slices.Concat([]reading.Point{request.Point}, request.Steps, request.Pitfalls)
+		proposal.Personal = proposal.Personal || understood.isPersonal(seen)
+	}
 	brief := forge.Brief{Name: proposal.Name, Occasions: shown, Permissions: task.Permissions()}
-	hearing := &shadow.Hearing{Others: task.Others(requests, maxOthers)}
+	hearing := &shadow.Hearing{Others: task.Others(understood.requests, maxOthers)}
 	for _, section := range brief.Sections() {
 		hearing.Source += strings.Join(section.Lines, "\n") + "\n"
 	}

@@ -3,6 +3,7 @@ package learn
 import (
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -174,19 +175,65 @@ func TestALessonIsANewVersionOfAPublishedSkill(t *testing.T) {
 	l.learn(NoAction)
 }
 
-func TestASingleCorrectionTeachesOnlyTheSkillThatWasUsed(t *testing.T) {
-	for request, want := range map[string]Status{"/answer-review": ProposalReady, "answer the review": NoAction} {
-		l := newWorkspace(t, testrepo.Files{
-			".claude/commands/answer-review.md": "Read the comments.\n",
-			"memory/a.jsonl":                    talk(1, request+"; the threads stayed open"),
-		})
-		pitfalls := list("pitfalls", "{"+cite("threads stayed open", "Resolve threads.")+"}")
+func TestAMishapTeachesASkillFromTheSecondOccasion(t *testing.T) {
+	for _, c := range []struct {
+		days  int
+		rules []string
+		want  string
+	}{
+		{1, nil, ""},
+		{2, nil, ".claude/commands/answer-review.md: " + lesson},
+		{2, []string{rule("stayed open on day 1", "Resolve all.", "work", "standing")}, "AGENTS.md: Resolve all."},
+	} {
+		files := testrepo.Files{".claude/commands/answer-review.md": "Read the comments.\n"}
+		var requests []string
+		for day := 1; day <= c.days; day++ {
+			words := fmt.Sprintf("stayed open on day %d", day)
+			files[fmt.Sprintf("memory/%d.jsonl", day)] = talk(day, "/answer-review; the threads "+words)
+			pitfalls := list("pitfalls", "{"+cite(words, "Resolve threads.")+"}")
+			requests = append(requests, "{"+cite(words, "Answer a review")+", "+pitfalls+"}")
+		}
+		l := newWorkspace(t, files)
 		serveReader(t, map[string][]string{
-			"read":    {`{"rules": [], "requests": [{` + cite(request, "Answer a review") + ", " + pitfalls + "}]}"},
-			"tasks":   {`{"tasks": [{"members": [1], "skill": "answer-review"}]}`},
-			"lessons": {`{"lessons": [{"members": [1], "text": "` + lesson + `"}]}`},
-			"cover":   {`{"verdicts": [{"number": 1, "verdict": "covered", "quote": "Resolve each thread"}]}`},
+			"read":    {"{" + list("rules", c.rules...) + ", " + list("requests", requests...) + "}"},
+			"rules":   {each(1)},
+			"tasks":   {`{"tasks": [{"members": [1, 2], "skill": "answer-review"}]}`},
+			"lessons": {`{"lessons": [{"members": [1, 2], "text": "` + lesson + `"}]}`},
+			"cover": {`{"verdicts": [{"number": 1, "verdict": "covered", "quote": "Resolve each thread"},
+				{"number": 2, "verdict": "covered", "quote": "Resolve each thread"}]}`},
 		})
-		l.learn(want)
+		result := Propose(t.Context(), l.Project, Options{Memory: l.root + "/memory"})
+		if lines(result) != c.want || result.Error != "" {
+			t.Errorf("want %q, got %+v", c.want, result)
+		}
+	}
+}
+
+func TestALessonAboutAPersonIsPersonal(t *testing.T) {
+	for _, mark := range []string{`"about": "user"`, `"personal": true`} {
+		l, replies := newWorkspace(t, testrepo.Files{"skills/answer-review/SKILL.md": "Read.\n"}), map[string][]string{}
+		teach(l, replies)
+		replies["read"][0] = strings.Replace(replies["read"][0], `"about": "work"`, mark, 1)
+		if p := l.learn(ProposalReady).Proposals[0]; p.Kind != state.ProposalLesson || !p.IsPersonal() {
+			t.Errorf("%s: %+v", mark, p)
+		}
+	}
+}
+
+func TestASkillInTheHomeFolderIsReusedAndLeftAlone(t *testing.T) {
+	for _, file := range []string{
+		".claude/skills/answer-review/SKILL.md", ".agents/skills/answer-review/SKILL.md",
+		".openclaw/skills/answer-review/SKILL.md", ".codex/prompts/answer-review.md",
+	} {
+		l, replies := reviews(t, "git push origin")
+		testrepo.Write(t, os.Getenv("HOME"), testrepo.Files{file: "Read the comments.\n"})
+		serveReader(t, replies)
+		if decision := l.learn(NoAction).Decisions[0]; decision.Kind != mine.ReuseSkill {
+			t.Errorf("%s: %+v", file, decision)
+		}
+		teach(l, maps.Clone(replies))
+		if decision := l.learn(NoAction).Decisions[0]; !strings.Contains(decision.Reason, "outside the repository") {
+			t.Errorf("%s: %+v", file, decision)
+		}
 	}
 }

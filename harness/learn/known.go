@@ -10,11 +10,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/autosure/autosure/harness/agent/transcript"
 	"github.com/autosure/autosure/harness/learn/evaluation"
 	"github.com/autosure/autosure/harness/learn/mine"
 	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/harness/learn/shadow"
 	"github.com/autosure/autosure/state/fspath"
+	"github.com/autosure/autosure/state/redact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -24,11 +26,13 @@ import (
 // maxKnownFile is the size of the largest skill or document that is read.
 const maxKnownFile = 1 << 20
 
-// skill is one that the repository has, whoever wrote it.
+// skill is one that the agent has, whoever wrote it.
 type skill struct {
 	mine.Skill
 	// file is its SKILL.md or command file, and manifest that file's text.
 	file, manifest string
+	// inHome marks one of the user's own for all projects. Its file then starts with ~ or /.
+	inHome bool
 	// entry has an active version if autosure published the skill.
 	entry registry.Entry
 }
@@ -53,7 +57,8 @@ func (p *proposer) survey() error {
 	defer root.Close()
 	p.documents = map[string]string{}
 	names := []string{"CLAUDE.md", ".claude/CLAUDE.md"}
-	for _, name := range registry.Documents() {
+	// OpenClaw gives its agent these too. They are only read.
+	for _, name := range append(registry.Documents(), "MEMORY.md", "TOOLS.md", "HEARTBEAT.md") {
 		names = slices.Insert(names, 0, path.Join(p.cfg.Propose.DocumentsDir, name))
 	}
 	for _, name := range names {
@@ -63,44 +68,80 @@ func (p *proposer) survey() error {
 			p.documents[name] = content
 		}
 	}
-	return p.findSkills(root.FS())
+	if err := p.findSkills(root.FS()); err != nil {
+		return err
+	}
+	p.findHomeSkills()
+	return nil
 }
 
 func usualSkillsDirs() []string {
 	return []string{"skills", ".agents/skills", ".claude/skills", ".codex/skills"}
 }
 
-func (p *proposer) findSkills(files fs.FS) error {
-	for _, folder := range slices.Concat(p.cfg.Propose.SkillsDirs, usualSkillsDirs()) {
-		entries, _ := fs.ReadDir(files, folder) // most of these folders do not exist
-		for _, entry := range entries {
-			if err := p.addSkill(files, entry.Name(), path.Join(folder, entry.Name(), registry.Manifest)); err != nil {
+func (p *proposer) findSkills(files fs.FS) (err error) {
+	folders := slices.Concat(p.cfg.Propose.SkillsDirs, usualSkillsDirs())
+	for _, s := range skillsIn(files, folders, []string{".claude/commands", ".codex/prompts"}) {
+		if _, known := p.skillNamed(s.Name); known {
+			continue
+		}
+		// A line is committed to the file itself, and not to a link on the way to it.
+		s.file, _ = fspath.Rel(fspath.Real(filepath.Join(p.Repo.Root, s.file)), p.Repo.Root)
+		if s.entry, err = registry.Read(p.Repo, p.tree, s.Name); err != nil {
+			return err
+		}
+		if current, active := s.entry.Current(); active {
+			suite, _, err := shadow.Load(p.Repo, current.Proposal)
+			if err != nil {
 				return err
 			}
+			s.Fingerprint, s.Steps = current.Fingerprint, suite.Spec.Steps
 		}
-	}
-	for _, folder := range []string{".claude/commands", ".codex/prompts"} {
-		top, _ := fs.Glob(files, folder+"/*.md") // the patterns are well formed
-		nested, _ := fs.Glob(files, folder+"/*/*.md")
-		for _, file := range slices.Concat(top, nested) {
-			name := strings.ReplaceAll(strings.TrimSuffix(file[len(folder)+1:], ".md"), "/", ":")
-			if err := p.addSkill(files, name, file); err != nil {
-				return err
-			}
-		}
+		p.skills = append(p.skills, s)
 	}
 	return nil
 }
 
-func (p *proposer) addSkill(files fs.FS, name, file string) (err error) {
-	manifest, exists := readText(files, file)
-	_, known := p.skillNamed(name)
-	if known || !exists {
-		return nil
+// findHomeSkills adds the skills that the agent programs load in every project. Those folders are the user's own,
+// so links in them are followed. A model is shown only the names and descriptions.
+func (p *proposer) findHomeSkills() {
+	for _, home := range transcript.Homes() {
+		for _, s := range skillsIn(os.DirFS(home), []string{"skills"}, []string{"commands", "prompts"}) {
+			if _, known := p.skillNamed(s.Name); !known {
+				s.file, s.inHome = redact.History(filepath.Join(home, s.file)), true
+				p.skills = append(p.skills, s)
+			}
+		}
 	}
-	s := skill{Skill: mine.Skill{Name: name, Text: manifest}, manifest: manifest}
-	// A line is committed to the file itself, and not to a link on the way to it.
-	s.file, _ = fspath.Rel(fspath.Real(filepath.Join(p.Repo.Root, file)), p.Repo.Root)
+}
+
+// skillsIn reads the folders of skills, and those of command files. Most of them do not exist.
+func skillsIn(files fs.FS, skillFolders, commandFolders []string) []skill {
+	var skills []skill
+	add := func(name, file string) {
+		if s, exists := readSkill(files, name, file); exists {
+			skills = append(skills, s)
+		}
+	}
+	for _, folder := range skillFolders {
+		entries, _ := fs.ReadDir(files, folder)
+		for _, entry := range entries {
+			add(entry.Name(), path.Join(folder, entry.Name(), registry.Manifest))
+		}
+	}
+	for _, folder := range commandFolders {
+		top, _ := fs.Glob(files, folder+"/*.md") // the patterns are well formed
+		nested, _ := fs.Glob(files, folder+"/*/*.md")
+		for _, file := range slices.Concat(top, nested) {
+			add(strings.ReplaceAll(strings.TrimSuffix(file[len(folder)+1:], ".md"), "/", ":"), file)
+		}
+	}
+	return skills
+}
+
+func readSkill(files fs.FS, name, file string) (skill, bool) {
+	manifest, exists := readText(files, file)
+	s := skill{Skill: mine.Skill{Name: name, Text: manifest}, file: file, manifest: manifest}
 	_, body := text.FrontMatter(manifest)
 	s.Description = cmp.Or(evaluation.Description(manifest), text.Line(body, 200))
 	scripts, _ := fs.ReadDir(files, path.Join(path.Dir(file), "scripts")) // a skill need have none
@@ -110,18 +151,7 @@ func (p *proposer) addSkill(files fs.FS, name, file string) (err error) {
 			s.Text += "\n" + content
 		}
 	}
-	if s.entry, err = registry.Read(p.Repo, p.tree, name); err != nil {
-		return err
-	}
-	if current, active := s.entry.Current(); active {
-		suite, _, err := shadow.Load(p.Repo, current.Proposal)
-		if err != nil {
-			return err
-		}
-		s.Fingerprint, s.Steps = current.Fingerprint, suite.Spec.Steps
-	}
-	p.skills = append(p.skills, s)
-	return nil
+	return s, exists
 }
 
 func (p *proposer) skillNamed(name string) (skill, bool) {

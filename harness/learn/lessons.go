@@ -28,6 +28,9 @@ func (p *proposer) proposeLessons(
 	ctx context.Context, draft state.Proposal, task tasks.Task, understood understanding,
 ) error {
 	existing, _ := p.skillNamed(task.Skill)
+	if existing.inHome {
+		return fmt.Errorf("%w: %s", errOutside, existing.file)
+	}
 	lessons, err := p.findLessons(ctx, existing, task, understood)
 	if err != nil {
 		return err
@@ -45,6 +48,7 @@ func (p *proposer) proposeLessons(
 		if err != nil {
 			return err
 		}
+		proposal.Personal = understood.isPersonal(lesson.From)
 		if proposal.Proved() {
 			proved = append(proved, proposal)
 		} else if outcome != nil {
@@ -68,35 +72,47 @@ func (p *proposer) proposeLessons(
 	return nil
 }
 
-// findLessons gives what is worth adding to a skill. A rule for all work is no lesson for one skill, and
-// neither is a single mishap in a conversation that did not use the skill.
+// findLessons gives what is worth adding to a skill.
 func (p *proposer) findLessons(
 	ctx context.Context, existing skill, task tasks.Task, understood understanding,
 ) ([]forge.Lesson, error) {
+	pitfalls := task.Pitfalls()
+	if !understood.supportsLesson(existing.Name, pitfalls) {
+		return nil, nil
+	}
 	p.options.Progress("Looking for lessons about "+existing.Name, 0, 0)
 	documents := maps.Clone(p.documents)
 	for _, candidate := range understood.candidates {
-		if candidate.Holds() {
+		if candidate.ForAllWork() {
 			documents["of rules for all work"] += candidate.Text + "\n"
 		}
 	}
-	lessons, err := forge.WriteLessons(ctx, p.client, existing.manifest, task.Pitfalls(), documents)
+	lessons, err := forge.WriteLessons(ctx, p.client, existing.manifest, pitfalls, documents)
 	return slices.DeleteFunc(lessons, func(lesson forge.Lesson) bool {
-		var records []history.Record
-		for _, from := range lesson.From {
-			records = append(records, from.Record)
-		}
-		occasions := history.Occasions(records)
-		return len(occasions) == 1 && !mayHaveUsed(understood.log, occasions[0], existing.Name)
+		return !understood.supportsLesson(existing.Name, lesson.From)
 	}), err
 }
 
-// mayHaveUsed reports whether a skill was called or loaded in a record's conversation. Notes do not tell.
-func mayHaveUsed(log *history.Log, record history.Record, name string) bool {
-	return record.Kind == history.Noted || slices.ContainsFunc(log.Records, func(r history.Record) bool {
-		return r.Conversation == record.Conversation &&
-			(strings.Contains(r.Text, "/"+name) || strings.Contains(r.Text, "$"+name))
-	})
+// supportsLesson holds a lesson to the same standard as a line: it is a rule about that skill, or it went wrong on
+// two occasions. Evidence that gives a rule for anything else, or one that was screened out, does not count again.
+func (u *understanding) supportsLesson(skill string, pitfalls []reading.Point) bool {
+	var records []history.Record
+	for _, pitfall := range pitfalls {
+		taken := false
+		for _, c := range u.candidates {
+			if !c.Holds() || !c.RestsOn(pitfall.ID) {
+				continue
+			}
+			if c.Skill == skill && c.Objection == "" {
+				return true
+			}
+			taken = true
+		}
+		if !taken {
+			records = append(records, pitfall.Record)
+		}
+	}
+	return len(history.Occasions(records)) > 1
 }
 
 // replayLesson replays a person's skill with and without a line. A command file is not replayed, as an
@@ -170,6 +186,7 @@ func (p *proposer) offerVersion(ctx context.Context, proposal state.Proposal, le
 	var lines []string
 	for _, lesson := range lessons {
 		lines, proposal.Evidence = append(lines, lesson.Text), append(proposal.Evidence, lesson.Evidence...)
+		proposal.Personal = proposal.Personal || lesson.Personal
 		proposal.Shadow.Cases = append(proposal.Shadow.Cases, lesson.Shadow.Cases...)
 	}
 	proposal.Shadow.Passed, proposal.Shadow.Total = len(proposal.Shadow.Cases), len(proposal.Shadow.Cases)

@@ -126,11 +126,13 @@ func TestWithoutAModel(t *testing.T) {
 	l := newLedger(t)
 	result := l.propose(ProposalReady)
 	if len(result.Proposals) != 1 || result.Proposals[0].Kind != state.ProposalCognition ||
-		result.Failures[0].Status != ConfigurationError ||
-		result.Error == "" {
-		t.Errorf("cognition needs no model, and the skill's error belongs in the result: %+v", result)
+		result.Error != "" || !strings.Contains(strings.Join(result.Warnings, ""), "require_llm_implementation") {
+		t.Errorf("cognition needs no model, and the skill that needs one is no error: %+v", result)
 	}
-	l.withoutRules().propose(ConfigurationError)
+	if result = l.withoutRules().propose(NoAction); !strings.Contains(result.Decisions[0].Reason, "no model") {
+		t.Errorf("%+v", result)
+	}
+	l.proposeWith(ConfigurationError, Options{Memory: l.root + "/history", Provider: "openai"})
 
 	gone := httptest.NewServer(nil)
 	gone.Close()

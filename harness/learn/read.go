@@ -27,7 +27,8 @@ type understanding struct {
 	tasks      []tasks.Task
 	// requests are all that were found, whether they recur or not.
 	requests []reading.Request
-	log      *history.Log
+	// rules are all that were found, before they were merged.
+	rules []reading.Rule
 }
 
 func (p *proposer) importHistory(ctx context.Context) (*history.Log, error) {
@@ -103,14 +104,18 @@ func (p *proposer) readWithModel(ctx context.Context, log *history.Log) (u under
 	}
 	findings, skills := reader.Findings(), p.skillDescriptions()
 	p.options.Progress("Comparing what was found", 0, 0)
-	u.requests, u.log = findings.Requests, log
+	u.requests, u.rules = findings.Requests, findings.Rules
 	var mergeErr error
 	var both sync.WaitGroup
 	both.Go(func() { u.candidates, mergeErr = cognition.Merge(ctx, p.client, findings.Rules, p.known(), skills) })
 	u.tasks, err = tasks.Group(ctx, p.client, findings.Requests, skills)
 	both.Wait()
+	if err := cmp.Or(err, mergeErr); err != nil {
+		return u, err
+	}
+	err = p.screen(ctx, &u)
 	u.routeLessons()
-	return u, cmp.Or(err, mergeErr)
+	return u, err
 }
 
 func (p *proposer) announce(plan reading.Summary) {
@@ -128,14 +133,21 @@ func (p *proposer) announce(plan reading.Summary) {
 
 // routeLessons hands each rule about an existing skill to that skill's task, as a pitfall.
 func (u *understanding) routeLessons() {
-	u.candidates = slices.DeleteFunc(u.candidates, func(c cognition.Candidate) bool {
-		if c.Skill != "" && c.Holds() {
-			task := tasks.Task{Name: c.Skill, Skill: c.Skill}
-			for _, rule := range c.Support {
-				task.Occasions = append(task.Occasions, reading.Request{Point: rule.Point, Pitfalls: []reading.Point{rule.Point}})
-			}
-			u.tasks = tasks.Add(u.tasks, task)
+	for _, c := range u.candidates {
+		if c.Skill == "" || !c.Holds() || c.Objection != "" {
+			continue
 		}
-		return c.Skill != ""
+		task := tasks.Task{Name: c.Skill, Skill: c.Skill}
+		for _, rule := range c.Support {
+			task.Occasions = append(task.Occasions, reading.Request{Point: rule.Point, Pitfalls: []reading.Point{rule.Point}})
+		}
+		u.tasks = tasks.Add(u.tasks, task)
+	}
+}
+
+// isPersonal reports whether one of the points rests on a line of history that was found to tell of a person.
+func (u *understanding) isPersonal(points []reading.Point) bool {
+	return slices.ContainsFunc(u.rules, func(rule reading.Rule) bool {
+		return rule.IsPersonal() && slices.ContainsFunc(points, func(p reading.Point) bool { return p.ID == rule.ID })
 	})
 }

@@ -44,8 +44,12 @@ func (p *proposer) proposeScript(ctx context.Context, proposal *state.Proposal, 
 	case p.sandbox.Head == "":
 		return fmt.Errorf("%w: a script is run on a commit, and the repository has none yet", shadow.ErrUncheckable)
 	case p.noModel != nil && p.cfg.SkillGeneration.RequireLLM:
-		return fault.Usage(p.noModel.Error() +
-			"; or set require_llm_implementation = false under [skill_generation] to use a plain template")
+		const otherwise = "or set require_llm_implementation = false under [skill_generation] to use a plain template"
+		if p.cfg.SkillGeneration.Provider != "" || p.options.Ask != "" { // the person asked for what cannot be had
+			return fault.Usage(p.noModel.Error() + "; " + otherwise)
+		}
+		p.warn("Commands that repeat could become a skill with a script. For that, set up a model, " + otherwise + ".")
+		return errNoAuthor
 	}
 	order, err := p.order(ctx, spec, entry)
 	if err != nil {

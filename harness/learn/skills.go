@@ -23,6 +23,8 @@ const maxSkills = 5
 // Why a skill that was called for is not proposed after all.
 var (
 	errElsewhere = errors.New("it has been applied already")
+	errOutside   = errors.New("the skill is outside the repository, so it is yours to edit")
+	errNoAuthor  = errors.New("no model is there to write it")
 	errRisky     = errors.New("it needs risky permissions")
 	errKnown     = errors.New("the skill needs nothing more")
 	errUnproved  = errors.New("the lesson did not pass")
@@ -81,7 +83,8 @@ func (p *proposer) wanted(all []tasks.Task) []tasks.Task {
 
 func (p *proposer) pursueTask(ctx context.Context, task tasks.Task, understood understanding) mine.Decision {
 	earlier := p.earlier
-	if p.options.Ask != "" { // a person who asks outright overrules an earlier no
+	if p.options.Ask != "" { // a person who asks outright overrules an earlier no, and the model's
+		task.Objection = ""
 		earlier = slices.DeleteFunc(slices.Clone(earlier), state.Proposal.Refused)
 	}
 	decision := task.Decide(earlier)
@@ -92,7 +95,7 @@ func (p *proposer) pursueTask(ctx context.Context, task tasks.Task, understood u
 		if decision.Kind == mine.UpgradeSkill {
 			return p.proposeLessons(ctx, *proposal, task, understood)
 		}
-		return p.proposeInstructions(ctx, proposal, task, understood.requests)
+		return p.proposeInstructions(ctx, proposal, task, understood)
 	})
 }
 
@@ -108,7 +111,10 @@ func (p *proposer) pursue(
 	proposal.Reason, proposal.Evidence = decision.Reason, decision.Evidence
 	before := p.result.New + len(p.result.Failures)
 	err := build(&proposal)
-	obstacles := []error{shadow.ErrUncheckable, registry.ErrEdited, errElsewhere, errRisky, errUnproved, errWorse}
+	obstacles := []error{
+		shadow.ErrUncheckable, registry.ErrEdited, errElsewhere, errOutside, errNoAuthor, errRisky,
+		errUnproved, errWorse,
+	}
 	switch {
 	case errors.Is(err, errKnown):
 		decision.Kind = mine.ReuseSkill

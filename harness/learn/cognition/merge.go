@@ -9,7 +9,6 @@ import (
 	"github.com/autosure/autosure/harness/learn/history"
 	"github.com/autosure/autosure/harness/learn/model"
 	"github.com/autosure/autosure/harness/learn/reading"
-	"github.com/autosure/autosure/state/redact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -43,10 +42,7 @@ func Merge(
 	var candidates []Candidate
 	for _, merged := range answer.Rules {
 		c := Candidate{Text: text.Line(merged.Text, reading.MaxText), Support: picker.Take(merged.Members)}
-		said := slices.ContainsFunc(documents, func(document model.Section) bool {
-			return reading.Quotes(redact.History(strings.Join(document.Lines, "\n")), merged.Known)
-		})
-		if len(c.Support) == 0 || said {
+		if len(c.Support) == 0 || reading.QuotesAny(documents, merged.Known) {
 			continue
 		}
 		slices.SortStableFunc(c.Support, func(a, b reading.Rule) int { return history.Compare(a.Record, b.Record) })

@@ -21,6 +21,8 @@ type Candidate struct {
 	Support []reading.Rule
 	// Skill names the existing skill that it is about, if there is one.
 	Skill string
+	// Objection says why it is not worth a proposal, if it is not.
+	Objection string
 }
 
 // Update is one line to add to a document.
@@ -51,7 +53,7 @@ func Decide(candidates []Candidate, known Known) []Update {
 	written := sentencesIn(known.Documents)
 	var updates []Update
 	for _, c := range candidates {
-		if !c.Holds() || slices.ContainsFunc(written, meaningOf(c.Text).saidBy) {
+		if !c.ForAllWork() || slices.ContainsFunc(written, meaningOf(c.Text).saidBy) {
 			continue
 		}
 		update, refused := c.update(), false
@@ -71,6 +73,14 @@ func Decide(candidates []Candidate, known Known) []Update {
 
 // Holds reports whether the candidate was meant for good, or is a correction that had to be made twice.
 func (c Candidate) Holds() bool { return c.lasting() || len(c.occasions()) > 1 }
+
+// ForAllWork reports whether the candidate belongs in a cognition document.
+func (c Candidate) ForAllWork() bool { return c.Holds() && c.Objection == "" && c.Skill == "" }
+
+// RestsOn reports whether a record is among the candidate's evidence.
+func (c Candidate) RestsOn(record string) bool {
+	return slices.ContainsFunc(c.Support, func(r reading.Rule) bool { return r.ID == record })
+}
 
 func (c Candidate) lasting() bool {
 	return slices.ContainsFunc(c.Support, func(r reading.Rule) bool { return r.Lasting })
@@ -103,7 +113,7 @@ func (c Candidate) update() Update {
 	newest, occasions := c.Support[len(c.Support)-1], c.occasions()
 	u := Update{
 		Document: documentFor(newest.About), Text: c.Text, Fingerprint: fingerprint(newest),
-		Personal: slices.ContainsFunc(c.Support, func(r reading.Rule) bool { return r.Personal }),
+		Personal: slices.ContainsFunc(c.Support, reading.Rule.IsPersonal),
 	}
 	times := len(occasions)
 	for _, r := range occasions[max(0, times-maxEvidence):] {

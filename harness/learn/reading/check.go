@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/autosure/autosure/harness/learn/history"
+	"github.com/autosure/autosure/harness/learn/model"
 	"github.com/autosure/autosure/state/redact"
 	"github.com/autosure/autosure/state/text"
 )
@@ -122,6 +123,13 @@ func Quotes(source, quote string) bool {
 	source, quote = letters(source), letters(quote)
 	return quote != "" && (quote == source || utf8.RuneCountInString(quote)+hanCount(quote) >= minQuote &&
 		strings.Contains(source, quote))
+}
+
+// QuotesAny reports whether one of the sections holds the quote, as the model was shown it.
+func QuotesAny(sections []model.Section, quote string) bool {
+	return slices.ContainsFunc(sections, func(section model.Section) bool {
+		return Quotes(redact.History(strings.Join(section.Lines, "\n")), quote)
+	})
 }
 
 func letters(s string) string {

@@ -53,6 +53,9 @@ type Rule struct {
 	Personal bool `json:"personal"`
 }
 
+// IsPersonal reports whether the rule tells of a person, whichever file it ends up in.
+func (r Rule) IsPersonal() bool { return r.Personal || r.About == AboutUser }
+
 // Subject is what a rule is about.
 type Subject string
 

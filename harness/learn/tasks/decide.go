@@ -45,10 +45,12 @@ func (t Task) Decide(earlier []state.Proposal) mine.Decision {
 		decision.Kind, decision.Reason = mine.UpgradeSkill, "history holds a lesson about the skill "+t.Skill
 	case len(forbidden) > 0:
 		decision.Reason = "it needs risky permissions: it " + strings.Join(forbidden, ", and ")
-	case len(t.Occasions) < minOccasions:
+	case !t.Recurs():
 		decision.Reason = fmt.Sprintf("the evidence is thin: %s, and a skill needs %d", done, minOccasions)
 	case len(t.WithSteps()) < 2:
 		decision.Reason = "it cannot be checked: " + done + ", but history does not show how"
+	case t.Objection != "":
+		decision.Reason = done + ", but " + t.Objection
 	case refused:
 		decision.Reason = "it was rejected, and there is no new evidence since"
 	default:
@@ -56,6 +58,9 @@ func (t Task) Decide(earlier []state.Proposal) mine.Decision {
 	}
 	return decision
 }
+
+// Recurs reports whether the task was done often enough for a skill.
+func (t Task) Recurs() bool { return len(t.Occasions) >= minOccasions }
 
 // WithSteps gives the occasions that show how the task was done.
 func (t Task) WithSteps() []reading.Request {

@@ -25,6 +25,8 @@ type Task struct {
 	Skill string
 	// Occasions hold one request for each separate occasion, oldest first.
 	Occasions []reading.Request
+	// Objection says why it is not worth a new skill, if it is not.
+	Objection string
 	// members names the records of all its requests.
 	members map[string]bool
 }
