@@ -71,9 +71,9 @@ func mayHoldUncommitted(ctx context.Context, repo *git.Repo, hash git.Hash) (boo
 	if err != nil {
 		return false, err
 	}
-	maker := state.ParseEvent(tip.Message).Run
-	if maker == "" {
-		return false, nil
+	maker, err := state.ParseID(string(state.ParseEvent(tip.Message).Run))
+	if err != nil {
+		return false, nil // no run made it
 	}
 	privateHead, err := repo.Ref(state.Run{ID: maker, Private: true}.Ref())
 	if err != nil || privateHead == "" {

@@ -20,6 +20,9 @@ func TestBase(t *testing.T) {
 		"clean":     {},
 		"edited":    {script: "echo 2 > a; rm in/b", changed: "a in/b"},
 		"untracked": {script: "touch x in/y", changed: "in/y x", notice: "Untracked files in the base: in/y, x."},
+		"a trailer that names no run": {
+			script: `git commit -q --allow-empty -m Notes -m 'Autosure-Run: see the notes'`,
+		},
 		"untracked folder": {
 			script:  "mkdir new; touch new/1 new/2 new/3 new/4",
 			changed: "new/1 new/2 new/3 new/4", notice: "base: new/.",
