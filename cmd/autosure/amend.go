@@ -76,6 +76,10 @@ func amend(ctx context.Context, e *env, request harness.Request) error {
 	if err := screen.failure(id); err != nil {
 		return err
 	}
+	elsewhere := e.project.Home.RunLock(id).Held()
+	if elsewhere {
+		e.say(fmt.Sprintf("%s is at work in another process, which does this after the rounds in flight.", id))
+	}
 	view, run, err := awaitAmendments(ctx, e.project, id)
 	if err != nil {
 		return err
@@ -83,6 +87,11 @@ func amend(ctx context.Context, e *env, request harness.Request) error {
 	rounds, err := view.Rounds(id, before.Last+1, run.Last)
 	if err != nil {
 		return err
+	}
+	for _, round := range rounds {
+		if elsewhere && round.Amendment.Set() {
+			e.say(round.Line())
+		}
 	}
 	for _, round := range slices.Backward(rounds) {
 		switch {

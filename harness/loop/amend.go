@@ -200,6 +200,9 @@ func (w *worker) judgeAmendment(ctx context.Context, a *attempt, turn time.Durat
 	if asked.Accept > 0 && a.result.Passed() {
 		a.result.Evidence, a.result.Detail = state.Accepted, fact.Of("A person accepted round {1}.", asked.Accept)
 	}
+	if asked.Onto != "" && a.round.Verdict == state.Unchanged {
+		a.result.Detail = fact.Of("The work adds nothing to {1}, so there is nothing to apply.", asked.Onto.Short())
+	}
 	return a.unjudged(ctx, err)
 }
 

@@ -205,7 +205,7 @@ func (t *transition) reconsiderOutcome(asked state.Amendment) {
 	case was.Reason == state.RecheckFailed, was.Status == state.Succeeded && (unclaimed || t.endPending()),
 		overruled && met == "":
 		t.Outcome = state.End(state.Stopped, state.PersonsMessage, fact.Of("You changed the kept work."))
-	case was.Status != state.Exhausted && !overruled:
+	case was.Status != state.Exhausted && !overruled && (was.Reason != state.PersonsMessage || met == ""):
 	case met != "":
 		t.Outcome = state.End(state.Succeeded, met, t.describe(met))
 	case t.limitMet() != "":
