@@ -65,7 +65,8 @@ func (s *Server) conversationFor(cfg config.Config, request Request) (state.ID, 
 	}
 	var refusal error = fault.Usage("there is no run to continue; send a message first, or start one with: " +
 		"/autosure 5 GOAL")
-	if len(recent) > 0 || request.Run != "" {
+	named := request.Run != ""
+	if len(recent) > 0 || named {
 		record, err := view.Find(request.Run)
 		if err != nil {
 			return "", opts, err
@@ -96,8 +97,10 @@ func (s *Server) conversationFor(cfg config.Config, request Request) (state.ID, 
 		default:
 			return record.ID, opts, nil
 		}
+		// A message for the latest run begins a new one where that cannot take it, whether it is named or not.
+		named = named && (!here || request.Verb != inbox.Message || record.ID != recent[0])
 	}
-	if request.Run != "" || request.Text == "" && request.Verb != inbox.Demo && opts.Session == "" {
+	if named || request.Text == "" && request.Verb != inbox.Demo && opts.Session == "" {
 		return "", opts, refusal
 	}
 	return "", opts, nil

@@ -15,6 +15,7 @@ import (
 
 	"github.com/autosure/autosure/harness/agent"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 	"github.com/autosure/autosure/templates"
 )
@@ -76,6 +77,7 @@ func views(language templates.Language) *template.Template {
 func parseViews(language templates.Language) *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"t": language.Say, "n": language.Count, "word": language.Word,
+		"say":           func(words *fact.Fact) string { return text.Plain(words.In(language)) },
 		"proposalTitle": func(p state.Proposal) string { return proposalTitle(p, language) },
 		"lang":          func() templates.Language { return language },
 		"plain":         text.Plain, "line": text.Line, "span": span, "tokens": tokens, "agents": agent.Names,

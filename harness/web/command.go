@@ -12,6 +12,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/autosure/autosure/harness/inbox"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
@@ -71,14 +72,13 @@ func (s *Server) serveCommand(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if field, advice := f.mistake(); field != "" {
-		return writeJSON(w, answer{Field: field, Message: s.languageOf(r).Say(advice)})
+	if field, advice := f.mistake(); advice != nil {
+		return writeJSON(w, answer{Field: field, Message: advice.In(s.languageOf(r))})
 	}
 	sent := f.receipt()
 	err = s.receipts.once(sent, func() error {
 		if f.direct() {
-			language := s.languageOf(r)
-			s.jobs.Go(func() { s.carryOut(f, sent.Name, language) })
+			s.jobs.Go(func() { s.carryOut(f, sent.Name) })
 			return nil
 		}
 		data, err := f.file()
@@ -100,11 +100,12 @@ func (s *Server) serveSettle(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	lost, news := f.receipt(), "It was not sent, and nothing changed. Send it again if you still want it."
+	lost := f.receipt()
+	lost.Waiting = false
+	lost.Words = fact.Of("It was not sent, and nothing changed. Send it again if you still want it.")
 	if f.direct() && r.URL.Query().Get("server") != s.instance {
-		news = "autosure ui ended meanwhile, so this may be unfinished. It is safe to do it again."
+		lost.Words = fact.Of("autosure ui ended meanwhile, so this may be unfinished. It is safe to do it again.")
 	}
-	lost.Waiting, lost.Reply.Message = false, s.languageOf(r).Say(news)
 	if err := s.receipts.once(lost, func() error { return nil }); err != nil {
 		return err
 	}
@@ -131,13 +132,14 @@ func (s *Server) reply(w http.ResponseWriter, r *http.Request, name string) erro
 }
 
 func (s *Server) answerOf(r *http.Request, sent receipt) answer {
-	a := answer{OK: sent.Waiting || sent.Reply.OK, Waiting: sent.Waiting, Run: sent.Reply.Run}
+	a := answer{OK: sent.Waiting || sent.OK, Waiting: sent.Waiting, Run: sent.Run}
+	language := s.languageOf(r)
 	switch {
 	case sent.direct, sent.Verb == inbox.Propose && a.OK: // the page shows how these go
 	case sent.Verb == inbox.Run && !a.OK:
-		a.Field, a.Message = inFormsWords(sent.Reply.Message, s.languageOf(r))
+		a.Field, a.Message = inFormsWords(sent.Words.In(language), language)
 	default:
-		a.Message = sent.Reply.Message
+		a.Message = sent.Words.In(language)
 	}
 	return a
 }

@@ -2,15 +2,14 @@ package web
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/autosure/autosure/harness"
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/harness/remote"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
-	"github.com/autosure/autosure/templates"
 )
 
 // These are no command files: whoever can write to the inbox must not be able to change the checkout or to publish.
@@ -18,6 +17,9 @@ const (
 	applyVerb inbox.Verb = "apply"
 	prVerb    inbox.Verb = "pr"
 )
+
+// lineLimit leaves room for the output of a check that failed.
+const lineLimit = 8000
 
 // direct reports whether this process carries the command out itself.
 func (f form) direct() bool { return f.Command == applyVerb || f.Command == prVerb }
@@ -28,30 +30,34 @@ type progress struct {
 	name     string
 }
 
+func (p progress) add(words *fact.Fact) {
+	p.receipts.change(p.name, func(r *receipt) { r.Words = fact.Lines(r.Words, words) })
+}
+
+func (p progress) say(line string) { p.add(fact.Text(state.Digest(line, lineLimit))) }
+
 func (p progress) Write(data []byte) (int, error) {
-	p.receipts.change(p.name, func(r *receipt) {
-		r.Reply.Message = state.Digest(r.Reply.Message+"\n"+string(data), 8000)
-	})
+	p.say(string(data))
 	return len(data), nil
 }
 
-func (s *Server) carryOut(f form, name string, language templates.Language) {
+func (s *Server) carryOut(f form, name string) {
 	out := progress{s.receipts, name}
-	err := s.applyOrPublish(s.life, f, out, language)
+	err := s.applyOrPublish(s.life, f, out)
 	if err != nil {
-		fmt.Fprint(out, err)
+		out.add(state.Within(fact.OfError(err), state.Opening, lineLimit))
 	}
-	s.receipts.change(name, func(r *receipt) { r.Waiting, r.Reply.OK = false, err == nil })
+	s.receipts.change(name, func(r *receipt) { r.Waiting, r.OK = false, err == nil })
 }
 
 // applyOrPublish refuses unless the work and the branch are those that the person saw.
-func (s *Server) applyOrPublish(ctx context.Context, f form, out progress, language templates.Language) error {
+func (s *Server) applyOrPublish(ctx context.Context, f form, out progress) error {
 	view, run, err := s.project.Find(f.Run)
 	if err != nil {
 		return err
 	}
 	if string(run.Head) != f.Head {
-		return fault.Usage(language.Say(
+		return fault.Refusal(fact.Of(
 			"Nothing was changed: the run's kept work is no longer what you saw. Look at it again."))
 	}
 	if f.Command == prVerb {
@@ -62,11 +68,10 @@ func (s *Server) applyOrPublish(ctx context.Context, f form, out progress, langu
 		return err
 	}
 	if branch != f.Branch {
-		return fault.Usage(language.Say(
+		return fault.Refusal(fact.Of(
 			"Nothing was changed: the checkout is on another branch than you saw. Look again."))
 	}
-	say := func(line string) { fmt.Fprint(out, line) }
-	return harness.Apply(ctx, s.project, view, run, harness.ApplyOptions{Squash: f.Squash, Say: say})
+	return harness.Apply(ctx, s.project, view, run, harness.ApplyOptions{Squash: f.Squash, Say: out.say})
 }
 
 // branch gives the short name of the checkout's branch, which is empty for a detached HEAD.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 	"github.com/autosure/autosure/templates"
 )
@@ -53,21 +54,21 @@ func labels() map[string]string {
 	}
 }
 
-// mistake gives the first field that cannot be read, and the catalogue's key for what to write there.
-func (f form) mistake() (field, advice string) {
+// mistake gives the first field that cannot be read, and what to write there.
+func (f form) mistake() (field string, advice *fact.Fact) {
 	switch {
 	case f.Command == inbox.Run && strings.TrimSpace(text.Plain(f.Goal)) == "":
-		return "goal", "Say what the agent should do."
+		return "goal", fact.Of("Say what the agent should do.")
 	case f.Rounds != "" && new(config.Rounds).UnmarshalText([]byte(f.Rounds)) != nil:
-		return "rounds", "Write a whole number from 1, or unlimited."
+		return "rounds", fact.Of("Write a whole number from 1, or unlimited.")
 	case f.MaxCost < 0:
-		return "max_cost", "Write an amount of 0 or more."
+		return "max_cost", fact.Of("Write an amount of 0 or more.")
 	case f.MaxTime != "" && new(config.Duration).UnmarshalText([]byte(f.MaxTime)) != nil:
-		return "max_time", "Write a time with its unit, like 90m or 8h."
+		return "max_time", fact.Of("Write a time with its unit, like 90m or 8h.")
 	case f.Agent != "" && f.AgentCmd != "":
-		return "agent_cmd", "Choose an agent or name a program, not both."
+		return "agent_cmd", fact.Of("Choose an agent or name a program, not both.")
 	}
-	return "", ""
+	return "", nil
 }
 
 var flagPattern = regexp.MustCompile(`--[a-z][a-z-]*`)

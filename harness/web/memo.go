@@ -3,7 +3,7 @@ package web
 import "sync"
 
 // memo keeps the latest result of slow work, until it is asked for another key.
-type memo[K comparable, V any] struct {
+type memo[K comparable, V any] struct { //nolint:forbidigo // it only stores the value
 	mu    sync.Mutex
 	known bool
 	key   K

@@ -3,11 +3,12 @@ package web
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/autosure/autosure/harness/inbox"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // keptReceipts bounds the list. Beyond it, the outbox still keeps a command from being sent twice.
@@ -24,7 +25,10 @@ type receipt struct {
 	When         time.Time
 
 	Waiting bool
-	Reply   inbox.Reply
+	// OK and Words are the outcome, and Run is the one that it changed.
+	OK    bool
+	Words *fact.Fact
+	Run   string
 	// Told says that the person has been given the outcome, so that the page need not list it.
 	Told bool
 	// direct marks what this process carries out itself.
@@ -33,7 +37,8 @@ type receipt struct {
 
 // receipts are the commands that went through the page, and any others that wait in the inbox.
 type receipts struct {
-	box *inbox.Box
+	box     *inbox.Box
+	journal *state.Journal
 
 	mu  sync.Mutex
 	all []*receipt
@@ -97,15 +102,27 @@ func (rs *receipts) collect() string {
 		if fate == inbox.Queued {
 			continue
 		}
+		r.Waiting, r.OK, r.Run, r.Words = false, reply.OK, reply.Run, rs.wordsOf(reply)
 		if fate == inbox.Absent {
-			reply.Message = "It was taken out of the inbox, and not carried out."
+			r.Words = fact.Of("It was taken out of the inbox, and not carried out.")
 		}
-		// The person never saw a file.
-		reply.Message, _, _ = strings.Cut(reply.Message, "\nThe file is kept as "+reply.Kept)
-		r.Waiting, r.Reply = false, reply
 		rs.changes++
 	}
 	return fmt.Sprint(rs.changes)
+}
+
+// wordsOf prefers a reply as the journal has it: in any language, and without the name of a file that the
+// person never saw. An answer to a question is not there.
+func (rs *receipts) wordsOf(reply inbox.Reply) *fact.Fact {
+	view, err := rs.journal.View()
+	if err != nil {
+		return fact.Text(reply.Message)
+	}
+	record, err := view.Command(state.CommandID(reply.File))
+	if err != nil {
+		return fact.Text(reply.Message)
+	}
+	return record.Words()
 }
 
 // get gives a receipt as it stands.

@@ -56,14 +56,14 @@ type queued struct {
 type summaryKey struct {
 	journal git.Hash
 	run     state.ID
-	ending  state.Ending
+	status  state.Status
 }
 
 func (s *Server) loadRun(
 	ctx context.Context, view state.View, record listedRun, query url.Values, language templates.Language,
 ) (*runView, error) {
 	run := record.Run
-	summary, err := s.summaries.get(summaryKey{view.Commit, run.ID, run.Ending}, func() (report.Summary, error) {
+	summary, err := s.summaries.get(summaryKey{view.Commit, run.ID, run.Status}, func() (report.Summary, error) {
 		stored, err := view.Run(run.ID)
 		if err != nil {
 			return report.Summary{}, err
@@ -134,9 +134,6 @@ func (v *runView) addRecords(view state.View) (err error) {
 		return err
 	}
 	slices.Reverse(v.Notes)
-	for i, note := range v.Notes {
-		v.Notes[i].Action = strings.TrimSuffix(note.Action, note.Error) // the error is shown by itself
-	}
 	v.Items, err = view.Items(v.Record.Run)
 	if err != nil {
 		return err
@@ -150,14 +147,19 @@ func (v *runView) addRecords(view state.View) (err error) {
 	return err
 }
 
-// Ending is the run's last message, unless that is only the start of the answer, which is shown whole.
-func (v *runView) Ending() string {
+// ActionOf says what was done about a failure, less the error, which is shown by itself.
+func (v *runView) ActionOf(note state.Note) string {
+	return strings.TrimSuffix(note.Words().In(v.Language), note.Error)
+}
+
+// LastWords is the run's last message, unless that is only the start of the answer, which is shown whole.
+func (v *runView) LastWords() string {
 	quotes := v.Answer != nil && v.Answer.Summary != "" &&
 		strings.Contains(v.Record.Message, state.Opening(v.Answer.Summary, 100))
 	if quotes || v.Record.Live() {
 		return ""
 	}
-	return v.Message
+	return v.Ending()
 }
 
 // Probe is when an open circuit lets the next turn through, unless that time has passed.

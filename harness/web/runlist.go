@@ -47,7 +47,8 @@ func (s *Server) listRuns(view state.View, all bool, inView state.ID) (list runL
 	for _, id := range ids {
 		run, err := view.Run(id)
 		if err != nil {
-			return list, err
+			// A damaged record must not hide the others. Opening the run says what is wrong.
+			run = state.Run{ID: id, Ending: state.Ending{Status: state.Failed}}
 		}
 		listed := s.standing(run)
 		switch {

@@ -61,7 +61,7 @@ func Listen(project *state.Project, addr string) (*Server, error) {
 	box, _ := inbox.Open(project.Repo.Root, nil) // without an inbox the page can still be read, and a command says why
 	return &Server{
 		project: project, listener: listener, guard: guard{name: host, bound: bound},
-		access: newAccess(), receipts: &receipts{box: box}, instance: rand.Text(),
+		access: newAccess(), receipts: &receipts{box: box, journal: project.Journal}, instance: rand.Text(),
 	}, nil
 }
 

@@ -237,7 +237,7 @@ func TestACommandIsSentOnceOrNever(t *testing.T) {
 	}
 	send("/api/command", arrived)
 	first := s.receipts.box.Unanswered()
-	s.receipts = &receipts{box: s.receipts.box} // as after a restart
+	s.receipts = &receipts{box: s.receipts.box, journal: s.project.Journal} // as after a restart
 	send("/api/command", arrived)
 	if got := send("/api/settle", arrived); !strings.Contains(got, `"waiting":true`) {
 		t.Errorf("a command that waits is settled as %s", got)

@@ -124,6 +124,15 @@ func TestOutsideWhatNeedsAPersonComesFirst(t *testing.T) {
 	s.do(click("[data-aside]"), shows("#state", "idle"), shows("#side a:first-of-type", "k"))
 }
 
+func TestOutsideAMessageAfterAFalseStartBeginsANewRun(t *testing.T) {
+	s := newSession(t, nil)
+	s.configure(`agent_cmd = "echo Here I am."`)
+	s.autosure(2, "run", "broken", "--metric", "echo no number", "--minimize")
+	s.open(s.serve())
+	s.do(shows("h1", "broken"), typeIn("#say textarea", "Are you there"+kb.Enter), shows("h1", "Are you there"),
+		shows(".answer", "Here I am."))
+}
+
 func TestOutsideALongAnswerIsShownWhole(t *testing.T) {
 	s := newSession(t, nil)
 	s.configure(`agent_cmd = 'echo "It begins here."; yes "A line of a long answer." | head -n 160; ` +

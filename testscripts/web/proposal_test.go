@@ -3,6 +3,9 @@
 package web
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"syscall"
 	"testing"
@@ -74,11 +77,30 @@ func TestOutsideWhatWaitsSurvivesAReload(t *testing.T) {
 	}
 }
 
-func TestOutsideASearchTellsItsOutcome(t *testing.T) {
-	s := newSession(t, nil)
+func TestOutsideASearchShowsItsProgressAndItsOutcome(t *testing.T) {
+	s := sessionWithHistory(t)
 	s.open(s.serve() + "#proposal=")
-	s.do(click("[data-command=propose]"), shows(".search", "found nothing new"))
+	look := click("[data-command=propose]")
+	s.do(look, shows(".search", "found nothing new"))
+
+	// The history is imported, and its skill needs a model that is not there.
+	testrepo.Write(t, s.dir, testrepo.Files{".autosure/config.toml": "[propose]\nhours = 1000000\n"})
+	_ = s.command("propose", "--source", "claude", "--memory", "history", "--proposal-only").Run()
+	s.do(chromedp.Reload(), look, shows(".search", "failed"), shows(".search", "no model is set up"))
 	s.picture("search")
-	testrepo.Write(t, s.dir, testrepo.Files{".autosure/config.toml": "[propose]\nhours = \"many\"\n"})
-	s.do(chromedp.Reload(), click("[data-command=propose]"), shows(".search", "failed"), shows(".search", "hours"))
+
+	answer := make(chan struct{})
+	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		select {
+		case <-answer:
+		case <-t.Context().Done():
+		}
+		http.Error(w, `{"error": {"message": "no such key"}}`, http.StatusUnauthorized)
+	}))
+	t.Cleanup(model.Close)
+	s.configure(fmt.Sprintf("[skill_generation]\nbase_url = %q\nmodel = \"scripted\"\n", model.URL))
+	s.do(chromedp.Reload(), look, shows(".search", "Looking through"), chromedp.Reload(),
+		shows(".search", "Looking through"))
+	close(answer)
+	s.do(shows(".search", "no such key"))
 }

@@ -3,13 +3,16 @@
 package web
 
 import (
+	"net/http/cgi"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/autosure/autosure/internal/fakehost"
 	"github.com/autosure/autosure/internal/testrepo"
 )
 
@@ -68,6 +71,30 @@ func TestOutsideTheMorningReview(t *testing.T) {
 	}
 }
 
+func TestOutsideTheReviewOpensAPullRequest(t *testing.T) {
+	s := newSession(t, nil)
+	root := t.TempDir()
+	git, err := exec.LookPath("git")
+	if err != nil {
+		t.Fatal(err)
+	}
+	host := fakehost.New("GitHub", &cgi.Handler{
+		Path: git, Args: []string{"http-backend"},
+		Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=test"},
+	})
+	t.Cleanup(host.Close)
+	s.git("clone", "-q", "--bare", ".", filepath.Join(root, fakehost.Path+".git"))
+	s.git("remote", "add", "origin", host.Remote())
+	s.env = []string{"GH_HOST=" + host.URL, "GH_ENTERPRISE_TOKEN=" + fakehost.Token}
+	s.finish("work")
+	s.open(s.serve())
+	s.do(click("[data-command=pr]"), shows("#sent [data-tone=succeeded]", "pr work"))
+	s.picture("pull-request")
+	if pulls := host.Pulls(); len(pulls) != 1 || pulls[0].Head != "autosure/run/work" {
+		t.Errorf("the host has %+v", pulls)
+	}
+}
+
 func TestOutsideTheReviewShowsTasksAndNumbers(t *testing.T) {
 	s := newSession(t, testrepo.Files{"PLAN.md": "- [ ] Write the lexer\n- [ ] Write the parser\n", "ms": "100\n"})
 	s.autosure(0, "run", "plan", "--plan", "PLAN.md", "--agent-cmd", `echo x > "part$AUTOSURE_ROUND"`)
@@ -93,4 +120,13 @@ func TestOutsideAVeryLargeDiffCanBeReadToItsEnd(t *testing.T) {
 		holds(`document.querySelector(".diff-window .added").offsetHeight > 20`),
 		holds(`document.querySelector(".diff-lines").scrollTop = 1e9`),
 		shows(".diff-window > div:first-child", "line 1000 of file 399"))
+}
+
+func TestOutsideOutcomesAndRepliesAreWordedInChinese(t *testing.T) {
+	s := newSession(t, testrepo.Files{"README": "hello\n", "src/zero": "zero\n"})
+	s.autosure(0, "run", "parts", "--rounds", "3", "--verify", "true", "--scope", "src/**", "--agent-cmd", worker)
+	s.open(s.serve() + "&lang=zh")
+	s.do(shows(".outcome", "轮"), lacks(".outcome", "round"), shows(".attention", "src/two"),
+		lacks(".attention", "binary"), shows("#rejected", "README"), lacks("#rejected", "outside"),
+		amend("drop", "2"), shows("#reply", "轮"), lacks("#reply", "Round"))
 }

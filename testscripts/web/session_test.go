@@ -34,6 +34,7 @@ type session struct {
 	*testing.T
 	browser   context.Context
 	dir, home string
+	env       []string
 	ui        *exec.Cmd
 	// endUI ends autosure ui as Ctrl-C does, and waits for it.
 	endUI func()
@@ -53,19 +54,18 @@ func (s *session) configure(lines string) {
 
 func (s *session) command(args ...string) *exec.Cmd {
 	command := exec.Command("autosure", args...)
-	command.Dir, command.Env = s.dir, testbin.Env(s.home)
+	command.Dir, command.Env = s.dir, append(testbin.Env(s.home), s.env...)
 	return command
 }
 
-// autosure runs a command that must end with the exit code, and gives its output.
-func (s *session) autosure(code int, args ...string) string {
+// autosure runs a command that must end with the exit code.
+func (s *session) autosure(code int, args ...string) {
 	s.Helper()
 	command := s.command(args...)
 	out, err := command.CombinedOutput()
 	if command.ProcessState.ExitCode() != code {
 		s.Fatalf("autosure %v: %v\n%s", args, err, out)
 	}
-	return string(out)
 }
 
 // finish makes a run of one round.
@@ -105,8 +105,8 @@ func (s *session) wantCommands(want int, words string) {
 }
 
 // serve starts autosure ui and gives its address.
-func (s *session) serve(args ...string) string {
-	ui := s.command(append([]string{"ui"}, args...)...)
+func (s *session) serve() string {
+	ui := s.command("ui")
 	out, err := ui.StdoutPipe()
 	if err != nil || ui.Start() != nil {
 		s.Fatal("cannot start autosure ui", err)

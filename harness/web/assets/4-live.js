@@ -47,8 +47,11 @@ async function follow() {
 }
 
 const offline = () => document.body.classList.contains("offline");
+// A server that cannot draw the page may still take a command, such as Stop.
+let unreachable = false;
 
 function showOffline(error) {
+  unreachable = !(error instanceof Refusal);
   const refusal = error?.status === 401 ? words("locked") : error instanceof Refusal ? error.message : null;
   $("#offline span").textContent = refusal ?? words("silent");
   $("#offline").hidden = false;

@@ -20,7 +20,7 @@ const underWay = new Set();
 async function send(command, again = () => false) {
   const same = JSON.stringify(command);
   if (underWay.has(same)) return null;
-  if (offline()) return { ok: false, message: words("not-sent") };
+  if (offline() && unreachable) return { ok: false, message: words("not-sent") };
   underWay.add(same);
   const slip = pause(DOUBLE_WITHIN);
   const sending = { id: newID(), server: shown.server, command };
@@ -73,10 +73,12 @@ async function settleEarlier() {
   }
 }
 
-// sendAndTell reports whether the command was taken.
+// sendAndTell reports whether the command was taken. Where a message began a new run, the page goes there.
 async function sendAndTell(command) {
   const answer = await send(command);
   if (answer && !answer.listed) tell(answer.message, answer.ok);
+  const movedOn = command.command === "message" && answer?.run && answer.run !== command.run;
+  if (movedOn && shown.run === command.run) location.hash = new URLSearchParams({ run: answer.run });
   return answer?.ok ?? false;
 }
 
