@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/redact"
 )
@@ -48,8 +49,9 @@ type Proposal struct {
 	Name    string `toml:"name" json:"name"`
 	Problem string `toml:"problem" json:"problem"`
 	// Reason is why it was proposed.
-	Reason   string   `toml:"reason" json:"reason"`
-	Evidence []string `toml:"evidence" json:"evidence"`
+	Reason      string     `toml:"reason" json:"reason"`
+	ReasonFacts *fact.Fact `toml:"reason_facts,inline,omitempty" json:"-"`
+	Evidence    []string   `toml:"evidence" json:"evidence"`
 	// Fingerprint identifies the workflow or statement, so that it is not proposed twice.
 	Fingerprint string `toml:"fingerprint" json:"fingerprint"`
 
@@ -117,8 +119,9 @@ type Evaluation struct {
 	Score     float64 `toml:"score" json:"score"`
 	MayShadow bool    `toml:"may_shadow" json:"may_shadow"`
 	// Failures forbid Shadow. Warnings only lower the score.
-	Failures []string `toml:"failures,omitempty" json:"failures,omitempty"`
-	Warnings []string `toml:"warnings,omitempty" json:"warnings,omitempty"`
+	Failures     []string     `toml:"failures,omitempty" json:"failures,omitempty"`
+	Warnings     []string     `toml:"warnings,omitempty" json:"warnings,omitempty"`
+	WarningFacts []*fact.Fact `toml:"warnings_facts,inline,omitempty" json:"-"`
 }
 
 // Proof is how Shadow tested a skill.

@@ -47,6 +47,22 @@ func (c *Command) Answer(reply *fact.Fact) { c.Reply, c.ReplyFacts = reply.Strin
 // Words gives the reply.
 func (c Command) Words() *fact.Fact { return fact.Stored(c.ReplyFacts, c.Reply) }
 
+// Explain sets why the proposal was made.
+func (p *Proposal) Explain(reason *fact.Fact) { p.Reason, p.ReasonFacts = reason.String(), reason }
+
+// Words gives why the proposal was made.
+func (p Proposal) Words() *fact.Fact { return fact.Stored(p.ReasonFacts, p.Reason) }
+
+// Words gives the warnings.
+func (e Evaluation) Words() []*fact.Fact {
+	warnings := make([]*fact.Fact, len(e.Warnings))
+	copy(warnings, e.WarningFacts)
+	for i, sentence := range e.Warnings {
+		warnings[i] = fact.Stored(warnings[i], sentence)
+	}
+	return warnings
+}
+
 // Within gives a fact as cut leaves its English, such as Brief. One that is cut is mere text from then on.
 func Within(f *fact.Fact, cut func(string, int) string, limit int) *fact.Fact {
 	whole := f.String()

@@ -17,6 +17,7 @@ import (
 	"github.com/autosure/autosure/harness/learn/shadow"
 	"github.com/autosure/autosure/harness/learn/tasks"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // maxWitnesses bounds the other occasions of a task that may speak against a lesson.
@@ -162,7 +163,7 @@ func (p *proposer) proveLesson(
 			witnesses = append(witnesses, occasionOf(request, request.Steps, true))
 		}
 	}
-	proposal.Reason = "learned on " + state.Count(len(sources), "occasion") + " of using the skill"
+	proposal.Explain(fact.Of("learned on {1} occasions of using the skill", len(sources)))
 	for _, from := range lesson.From {
 		proposal.Evidence = append(proposal.Evidence, from.ID)
 	}

@@ -35,7 +35,8 @@ func (p *proposer) proposeLines(candidates []cognition.Candidate) error {
 		name := strings.ToLower(strings.TrimSuffix(update.Document, ".md"))
 		proposal := p.draft(state.ProposalCognition, name, update.Fingerprint)
 		proposal.Name, proposal.Problem = proposal.ID, update.Document+" does not say this yet."
-		proposal.Reason, proposal.Evidence, proposal.Confidence = update.Reason, update.Evidence, update.Confidence
+		proposal.Explain(update.Reason)
+		proposal.Evidence, proposal.Confidence = update.Evidence, update.Confidence
 		proposal.Document = path.Join(p.cfg.Propose.DocumentsDir, update.Document)
 		proposal.Text, proposal.Personal = update.Text, update.Personal
 		if err := p.offerLine(proposal); err != nil {

@@ -108,7 +108,7 @@ func (p *proposer) pursue(
 		return decision
 	}
 	proposal := p.draft(state.ProposalSkill, decision.Name, decision.Fingerprint)
-	proposal.Reason, proposal.Evidence = decision.Reason, decision.Evidence
+	proposal.Reason, proposal.ReasonFacts, proposal.Evidence = decision.Reason, decision.Grounds, decision.Evidence
 	before := p.result.New + len(p.result.Failures)
 	err := build(&proposal)
 	obstacles := []error{

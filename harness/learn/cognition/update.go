@@ -3,13 +3,13 @@ package cognition
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/autosure/autosure/harness/learn/history"
 	"github.com/autosure/autosure/harness/learn/reading"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 const maxEvidence = 20
@@ -32,7 +32,7 @@ type Update struct {
 	// Text is plain, without a list marker.
 	Text       string
 	Confidence float64
-	Reason     string
+	Reason     *fact.Fact
 	// Evidence holds record ids, one for each occasion.
 	Evidence    []string
 	Fingerprint string
@@ -122,11 +122,11 @@ func (c Candidate) update() Update {
 	doubt := 0.3
 	switch {
 	case !c.lasting():
-		doubt, u.Reason = 0.75, fmt.Sprintf("corrected on %d separate occasions", times)
+		doubt, u.Reason = 0.75, fact.Of("corrected on {1} separate occasions", times)
 	case times == 1:
-		u.Reason = "stated once, as something that always holds"
+		u.Reason = fact.Of("stated once, as something that always holds")
 	default:
-		u.Reason = fmt.Sprintf("stated as something that always holds, and said on %d separate occasions", times)
+		u.Reason = fact.Of("stated as something that always holds, and said on {1} separate occasions", times)
 	}
 	// Each further occasion removes two fifths of the doubt that is left.
 	u.Confidence = min(0.99, math.Round(100-100*doubt*math.Pow(0.6, float64(times-1)))/100)

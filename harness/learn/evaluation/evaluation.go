@@ -9,6 +9,7 @@ import (
 
 	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/redact"
 	"github.com/autosure/autosure/state/text"
 )
@@ -42,7 +43,10 @@ const (
 // maxBytes bounds a package, and with it the time that the checks take.
 const maxBytes = 256 << 10
 
-const maxFindings = 40
+const (
+	maxFindings   = 40
+	findingLength = 240
+)
 
 // report collects findings.
 type report struct {
@@ -51,14 +55,23 @@ type report struct {
 }
 
 func (r *report) fail(check, finding string) { r.note(&r.Failures, check, finding, 1) }
-func (r *report) warn(check, finding string) { r.note(&r.Warnings, check, finding, 0.25) }
+
+func (r *report) warn(check string, finding *fact.Fact) {
+	r.note(&r.Warnings, check, finding.String(), 0.25)
+	if len(r.Warnings) > len(r.WarningFacts) {
+		r.WarningFacts = append(r.WarningFacts, state.Within(finding, shown, findingLength))
+	}
+}
+
+// shown gives a finding, which may quote history, as it may be stored.
+func shown(finding string, limit int) string { return text.Line(redact.History(finding), limit) }
 
 func (r *report) note(list *[]string, check, finding string, cost float64) {
 	r.lost[check] = min(1, r.lost[check]+cost)
 	if len(*list) == maxFindings {
 		return
 	}
-	line := check + ": " + text.Line(redact.History(finding), 240)
+	line := check + ": " + shown(finding, findingLength)
 	if !slices.Contains(*list, line) {
 		*list = append(*list, line)
 	}

@@ -16,6 +16,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/autosure/autosure/harness/learn/registry"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -61,7 +62,7 @@ func (r *report) manifest(pkg registry.Package, contract Contract) {
 	}
 	for _, input := range contract.Inputs {
 		if !strings.Contains(text.Fold(body), text.Fold(input)) {
-			r.warn(checkSpec, "SKILL.md does not describe the input "+input)
+			r.warn(checkSpec, fact.Of("SKILL.md does not describe the input {1}", input))
 		}
 	}
 	r.body([]byte(body), pkg, contract)
@@ -94,7 +95,7 @@ func (r *report) frontMatter(header, folder string) {
 	if description.Kind != yaml.ScalarNode || length < 1 || length > 1024 {
 		r.fail(checkFormat, "the description must be a text of 1-1024 characters")
 	} else if length < 20 {
-		r.warn(checkFormat, "the description is too short to tell an agent when to use the skill")
+		r.warn(checkFormat, fact.Of("the description is too short to tell an agent when to use the skill"))
 	}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		switch key {
@@ -157,6 +158,6 @@ func (r *report) link(target string, pkg registry.Package, contract Contract) {
 	case !filepath.IsLocal(file) || strings.HasPrefix(file, "~"):
 		r.fail(checkPaths, "SKILL.md links to "+target+", outside the package")
 	case pkg[path.Clean(file)] == nil:
-		r.warn(checkPaths, "SKILL.md links to "+target+", which is not in the package")
+		r.warn(checkPaths, fact.Of("SKILL.md links to {1}, which is not in the package", target))
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/harness/shell"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // script is what a shell program plainly does.
@@ -115,6 +116,6 @@ func (r *report) agreement(s, declared script, contract Contract) {
 	if !slices.ContainsFunc(s.Calls, func(argv shell.Call) bool {
 		return argv[0] == "set" && len(argv) > 1 && strings.Contains(strings.Join(argv[1:], " "), "e")
 	}) {
-		r.warn(checkSyntax, registry.Executor+" goes on after a failed step; start it with set -e")
+		r.warn(checkSyntax, fact.Of("{1} goes on after a failed step; start it with set -e", registry.Executor))
 	}
 }

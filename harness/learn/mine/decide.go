@@ -7,6 +7,7 @@ import (
 
 	"github.com/autosure/autosure/harness/learn/history"
 	"github.com/autosure/autosure/harness/learn/history/shell"
+	"github.com/autosure/autosure/state/fact"
 )
 
 const (
@@ -72,7 +73,7 @@ func (d *decider) decide(w workflow, runs []run, name string) (Decision, error) 
 	}
 	spec, t := w.spec(described)
 	decision := Decision{Kind: None, Evidence: w.evidence(), Fingerprint: w.fingerprint()}
-	record := fmt.Sprintf("%d steps succeeded together in %d separate conversations", len(spec.Steps), w.support())
+	record := fact.Of("{1} steps succeeded together in {2} separate conversations", len(spec.Steps), w.support())
 	if name == "" {
 		name = spec.Name
 	}
@@ -89,9 +90,9 @@ func (d *decider) decide(w workflow, runs []run, name string) (Decision, error) 
 	case obstacle != "":
 		decision.Reason = obstacle
 	case skill != nil:
-		decision.Kind, decision.Reason = UpgradeSkill, record+", and the skill "+skill.Name+" covers only part of that"
+		decision.CallFor(UpgradeSkill, fact.Of("{1}, and the skill {2} covers only part of that", record, skill.Name))
 	default:
-		decision.Kind, decision.Reason = NewSkill, record+", and no skill covers them"
+		decision.CallFor(NewSkill, fact.Of("{1}, and no skill covers them", record))
 	}
 	d.names = append(d.names, decision.Name)
 	if decision.Kind != NewSkill && decision.Kind != UpgradeSkill {

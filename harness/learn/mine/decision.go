@@ -1,5 +1,9 @@
 package mine
 
+import (
+	"github.com/autosure/autosure/state/fact"
+)
+
 // Kind is what was decided about a piece of repeated work.
 type Kind string
 
@@ -22,6 +26,13 @@ type Decision struct {
 	Fingerprint string `json:"-"`
 	// Spec is set for NewSkill and UpgradeSkill.
 	Spec *Spec `json:"-"`
+	// Grounds is Reason as facts, for NewSkill and UpgradeSkill.
+	Grounds *fact.Fact `json:"-"`
+}
+
+// CallFor makes the decision one that leads to a proposal.
+func (d *Decision) CallFor(kind Kind, grounds *fact.Fact) {
+	d.Kind, d.Reason, d.Grounds = kind, grounds.String(), grounds
 }
 
 // Skill is one that the repository already has.

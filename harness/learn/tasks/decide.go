@@ -12,6 +12,7 @@ import (
 	"github.com/autosure/autosure/harness/learn/mine"
 	"github.com/autosure/autosure/harness/learn/reading"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 const (
@@ -36,13 +37,14 @@ func (t Task) Decide(earlier []state.Proposal) mine.Decision {
 			refused = refused || p.Refused() && !t.doneSince(p)
 		}
 	}
-	done := "it was done on " + state.Count(len(t.Occasions), "separate occasion")
+	often := fact.Of("it was done on {1} separate occasions", len(t.Occasions))
+	done := often.String()
 	forbidden := slices.DeleteFunc(t.Permissions(), func(permission string) bool { return !shell.Forbidden(permission) })
 	switch {
 	case t.Skill != "" && len(t.Pitfalls()) == 0:
 		decision.Kind, decision.Reason = mine.ReuseSkill, done+", and the skill "+t.Skill+" is meant for it"
 	case t.Skill != "":
-		decision.Kind, decision.Reason = mine.UpgradeSkill, "history holds a lesson about the skill "+t.Skill
+		decision.CallFor(mine.UpgradeSkill, fact.Of("history holds a lesson about the skill {1}", t.Skill))
 	case len(forbidden) > 0:
 		decision.Reason = "it needs risky permissions: it " + strings.Join(forbidden, ", and ")
 	case !t.Recurs():
@@ -54,7 +56,7 @@ func (t Task) Decide(earlier []state.Proposal) mine.Decision {
 	case refused:
 		decision.Reason = "it was rejected, and there is no new evidence since"
 	default:
-		decision.Kind, decision.Reason = mine.NewSkill, done+", and no skill covers it"
+		decision.CallFor(mine.NewSkill, fact.Of("{1}, and no skill covers it", often))
 	}
 	return decision
 }
