@@ -143,7 +143,7 @@ func readSkill(files fs.FS, name, file string) (skill, bool) {
 	manifest, exists := readText(files, file)
 	s := skill{Skill: mine.Skill{Name: name, Text: manifest}, file: file, manifest: manifest}
 	_, body := text.FrontMatter(manifest)
-	s.Description = cmp.Or(evaluation.Description(manifest), text.Line(body, 200))
+	s.Description = cmp.Or(evaluation.Description(manifest), text.Line(redact.History(text.Head(body, 4<<10)), 200))
 	scripts, _ := fs.ReadDir(files, path.Join(path.Dir(file), "scripts")) // a skill need have none
 	for _, script := range scripts {
 		if path.Ext(script.Name()) == ".sh" {

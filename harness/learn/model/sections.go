@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/autosure/autosure/state/redact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -49,15 +50,16 @@ func (p Picker[T]) Take(numbers []int) []T {
 func Named(heading string, descriptions map[string]string) Section {
 	section := Section{Heading: heading}
 	for _, name := range slices.Sorted(maps.Keys(descriptions))[:min(len(descriptions), maxNamed)] {
-		section.Lines = append(section.Lines, "- "+text.Line(name+": "+descriptions[name], 300))
+		section.Lines = append(section.Lines, "- "+text.Line(redact.History(name+": "+descriptions[name]), 300))
 	}
 	return section
 }
 
 // Document gives a section that shows a text, marked so that its own headings do not pass for the question's.
+// It is redacted before it is cut, as half a secret is not recognised.
 func Document(heading, content string) Section {
 	section := Section{Heading: heading}
-	for line := range strings.Lines(text.Head(content, maxDocument)) {
+	for line := range strings.Lines(text.Head(redact.History(content), maxDocument)) {
 		trimmed := strings.TrimSpace(line)
 		if trimmed != "" {
 			section.Lines = append(section.Lines, "| "+trimmed)
