@@ -63,7 +63,7 @@ func (s *Server) conversationFor(cfg config.Config, request Request) (state.ID, 
 	if err != nil {
 		return "", opts, err
 	}
-	var refusal error = fault.Usage("there is no run to continue; send a message first, or start one with: " +
+	refusal := fault.Usage("there is no run to continue; send a message first, or start one with: " +
 		"/autosure 5 GOAL")
 	named := request.Run != ""
 	if len(recent) > 0 || named {

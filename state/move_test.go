@@ -25,7 +25,8 @@ func openAt(t *testing.T, dir string) *state.Project {
 func TestPrivateSettingsFollowAMoveButNotACopy(t *testing.T) {
 	// The first release stored no link between a repository and its private folder.
 	const unlink = `rm -r a/.git/autosure-home "$XDG_STATE_HOME"/autosure/*/places; `
-	const clone = `git clone -q a b; git -C b fetch -q origin 'refs/autosure/*:refs/autosure/*' 'refs/heads/*:refs/heads/*' -u; `
+	const clone = `git clone -q a b; ` +
+		`git -C b fetch -q origin 'refs/autosure/*:refs/autosure/*' 'refs/heads/*:refs/heads/*' -u; `
 	for script, follows := range map[string]bool{
 		"mv a b":                                true,
 		"mv a b; git init -q a":                 true,

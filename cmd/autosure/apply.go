@@ -11,8 +11,8 @@ func applyCommand(e *env) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "apply [RUN]",
 		Short: "Bring a run's kept work into the checkout",
-		Long: `Your uncommitted changes stay uncommitted. If your branch has moved on, the run's checks first judge the merged result.
-On a conflict or a failure nothing is changed, and autosure rebase has the agent mend it.`,
+		Long: `Your uncommitted changes stay uncommitted. If your branch has moved on, the run's checks first
+judge the merged result. On a conflict or a failure nothing is changed, and autosure rebase has the agent mend it.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			view, run, err := e.find(args)

@@ -14,7 +14,8 @@ func resumeCommand(e *env) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "resume [RUN]",
 		Short: "Go on with a run's remaining rounds",
-		Long: `Takes up a run that was stopped, blocked or interrupted, with the spend so far. With --message, any run gets feedback.
+		Long: `Takes up a run that was stopped, blocked or interrupted, with the spend so far.
+With --message, any run gets feedback.
 Run options given here replace the run's own, except its base, tasks and checks. --rounds is the new total.`,
 		Args: cobra.MaximumNArgs(1),
 	}

@@ -92,7 +92,8 @@ func (m agentModel) turn(ctx context.Context, dir, prompt string) (agent.Outcome
 func unusable(outcome agent.Outcome) error {
 	if outcome.Cause.Permanent() {
 		return fault.Usage(
-			fmt.Sprintf("the agent cannot work (%s): %s; see `autosure doctor`", outcome.Cause, state.Brief(outcome.Error, 300)),
+			fmt.Sprintf("the agent cannot work (%s): %s; see `autosure doctor`", outcome.Cause,
+				state.Brief(outcome.Error, 300)),
 		)
 	}
 	return nil

@@ -67,7 +67,8 @@ func TestRollingBackWhatAnotherBranchHasSaysSo(t *testing.T) {
 	p := l.offered("", "Use tabs.")
 	l.decided(Approve(t.Context(), l.Project, p.ID))
 	l.git("switch", "-qc", "older", "HEAD^")
-	if _, err := Rollback(t.Context(), l.Project, p.ID); err == nil || !strings.Contains(err.Error(), "pull the branch") {
+	_, err := Rollback(t.Context(), l.Project, p.ID)
+	if err == nil || !strings.Contains(err.Error(), "pull the branch") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -111,7 +112,8 @@ func TestApprovalRefusesWhatIsInTheWay(t *testing.T) {
 	must(t, os.RemoveAll(filepath.Join(l.root, "skills")))
 	must(t, os.Symlink(t.TempDir(), filepath.Join(l.root, "skills")))
 	l.refuses(p, "in the way")
-	must(t, errors.Join(os.Remove(filepath.Join(l.root, "skills")), os.Remove(filepath.Join(l.root, ".git/info/exclude"))))
+	must(t, errors.Join(os.Remove(filepath.Join(l.root, "skills")),
+		os.Remove(filepath.Join(l.root, ".git/info/exclude"))))
 
 	l.git("switch", "-q", "--detach")
 	l.refuses(p, "on no branch")
@@ -142,7 +144,8 @@ func TestOnlyWhatWasTestedAgainstTheActiveVersionIsApproved(t *testing.T) {
 	l.refuses(older, "overtaken")
 	l.decided(Reject(t.Context(), l.Project, older.ID, "Too old."))
 	l.refuses(older, "was rejected")
-	if older, _ = Find(l.Project, older.ID); older.Decided.Reason != "Too old." {
+	older, _ = Find(l.Project, older.ID)
+	if older.Decided.Reason != "Too old." {
 		t.Errorf("%+v", older)
 	}
 }
@@ -172,7 +175,8 @@ func TestAProposalMergedByHandIsOnlyMarked(t *testing.T) {
 	p := l.offered("greet", "echo one")
 	l.git("merge", "-q", p.Branch)
 	l.decided(Approve(t.Context(), l.Project, p.ID))
-	if p, _ = Find(l.Project, p.ID); p.State != state.ProposalApplied || l.git("rev-parse", "HEAD") != p.Commit {
+	p, _ = Find(l.Project, p.ID)
+	if p.State != state.ProposalApplied || l.git("rev-parse", "HEAD") != p.Commit {
 		t.Errorf("%+v", p)
 	}
 }

@@ -21,7 +21,8 @@ const notes = `# 2026-01-05
 `
 
 func TestRulesInNotesGoToTheirDocuments(t *testing.T) {
-	l := newWorkspace(t, testrepo.Files{"memory/2026-01-05.md": notes, "CLAUDE.md": "Ask before anything is deleted.\n"})
+	l := newWorkspace(t,
+		testrepo.Files{"memory/2026-01-05.md": notes, "CLAUDE.md": "Ask before anything is deleted.\n"})
 	model := serveReader(t, map[string][]string{
 		"read": {"Here it is:\n```json\n{" + list("rules",
 			rule("from Ada to Bea", "Your name is Bea.", "identity", "standing"),
@@ -135,7 +136,8 @@ func TestAnInterruptedReadingKeepsWhatItHas(t *testing.T) {
 			interrupt()
 		}
 	}})
-	if second := l.learn(NoAction); first.Status != Failed || second.Reading.Requests > 7 || second.Reading.Requests == 0 {
+	second := l.learn(NoAction)
+	if first.Status != Failed || second.Reading.Requests > 7 || second.Reading.Requests == 0 {
 		t.Errorf("%+v, then %+v", first, second.Reading)
 	}
 }

@@ -72,13 +72,15 @@ func (o Options) apply(cfg config.Config, root string) (_ config.Config, err err
 		if filepath.Base(o.Identity) != "IDENTITY.md" {
 			return cfg, fault.Usage("--identity takes the path of IDENTITY.md, beside which the other documents lie")
 		}
-		if settings.DocumentsDir, err = filepath.Abs(filepath.Dir(o.Identity)); err != nil {
+		settings.DocumentsDir, err = filepath.Abs(filepath.Dir(o.Identity))
+		if err != nil {
 			return cfg, err
 		}
 	}
 	settings.SkillsDirs = nil
 	for _, folder := range folders {
-		if folder, err = inside(root, folder); err != nil {
+		folder, err = inside(root, folder)
+		if err != nil {
 			return cfg, err
 		} else if folder == "." {
 			return cfg, fault.Usage("skills need a folder of their own; name one such as .agents/skills")
@@ -86,7 +88,8 @@ func (o Options) apply(cfg config.Config, root string) (_ config.Config, err err
 			settings.SkillsDirs = append(settings.SkillsDirs, folder)
 		}
 	}
-	if settings.DocumentsDir, err = inside(root, settings.DocumentsDir); err != nil {
+	settings.DocumentsDir, err = inside(root, settings.DocumentsDir)
+	if err != nil {
 		return cfg, err
 	}
 	return cfg, cmp.Or(model.CheckProvider(generation.Provider), o.checkExports(root, settings.SkillsDirs))
@@ -120,7 +123,8 @@ func inside(root, folder string) (string, error) {
 	}
 	return "", fault.Usage(
 		fmt.Sprintf(
-			"%s is not a folder among this repository's files; skills and cognition documents are published by commit, so "+
+			"%s is not a folder among this repository's files; "+
+				"skills and cognition documents are published by commit, so "+
 				"name one inside %s",
 			folder, root,
 		),

@@ -25,7 +25,8 @@ func TestOutsideAnAgentCLIWritesTheSkill(t *testing.T) {
 			})
 			scripted.Enter(t, env)
 			testrepo.Write(t, os.Getenv("HOME"), testrepo.Files{
-				".config/autosure/config.toml": "[run]\nagent = '" + cli + "'\n[privacy]\nallow_network_export = true\n",
+				".config/autosure/config.toml": "[run]\nagent = '" + cli +
+					"'\n[privacy]\nallow_network_export = true\n",
 			})
 			if p := l.propose(ProposalReady).Proposals[0]; p.Author != "agent/"+cli || len(p.EvaluationAttempts) != 1 {
 				t.Errorf("%+v", p)

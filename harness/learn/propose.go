@@ -58,7 +58,8 @@ func (p *proposer) run(ctx context.Context) error {
 		return err
 	}
 	p.warn(cfg.Notice())
-	if p.cfg, err = p.options.apply(cfg, p.Repo.Root); err != nil {
+	p.cfg, err = p.options.apply(cfg, p.Repo.Root)
+	if err != nil {
 		return err
 	}
 	p.since = time.Now().Add(-time.Duration(p.cfg.Propose.Hours) * time.Hour)
@@ -69,14 +70,17 @@ func (p *proposer) run(ctx context.Context) error {
 	}
 	defer busy.Close()
 	head, _ := p.Repo.Resolve("HEAD") // a new workspace has no commit yet
-	if p.tree, err = p.Repo.TreeOf(head); err != nil {
+	p.tree, err = p.Repo.TreeOf(head)
+	if err != nil {
 		return err
 	}
-	if p.tester, err = newTester(p.Project, p.cfg, head, "propose"); err != nil {
+	p.tester, err = newTester(p.Project, p.cfg, head, "propose")
+	if err != nil {
 		return err
 	}
 	defer shadow.Discard(p.sandbox.Scratch)
-	if p.earlier, err = List(p.Project); err != nil {
+	p.earlier, err = List(p.Project)
+	if err != nil {
 		return err
 	}
 	if err := p.survey(); err != nil {

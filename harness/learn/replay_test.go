@@ -44,7 +44,8 @@ func TestOnlyRunsStartedHereAreReplayed(t *testing.T) {
 		t.Errorf("a run from another clone was replayed: %+v, %v", r, err)
 	}
 	must(t, l.Home.SaveLocal(run, state.Local{Checkout: l.root, Options: cfg.Run}))
-	if r, err := p.replay(t.Context(), "report", helpful, nil); err != nil || r.Rounds != 1 || r.With.SuccessRate != 1 ||
+	if r, err := p.replay(t.Context(), "report", helpful, nil); err != nil || r.Rounds != 1 ||
+		r.With.SuccessRate != 1 ||
 		r.Without.Succeeded != 0 {
 		t.Errorf("%+v, %v", r, err)
 	}

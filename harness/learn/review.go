@@ -121,7 +121,8 @@ func proof(p state.Proposal) string {
 
 func (s *sheet) decided(label string, d *state.Decided) {
 	if d != nil && !d.At.IsZero() {
-		s.item(label, strings.TrimSuffix(fmt.Sprintf("by %s on %s: %s", d.By, d.At.Format("2006-01-02"), d.Reason), ": "))
+		s.item(label, strings.TrimSuffix(fmt.Sprintf("by %s on %s: %s", d.By, d.At.Format("2006-01-02"), d.Reason),
+			": "))
 	}
 }
 

@@ -94,7 +94,8 @@ func message(event state.Event, proposal string) string {
 }
 
 func headOf(repo *git.Repo) (commit, tree git.Hash, err error) {
-	if commit, err = repo.Resolve("HEAD"); err != nil {
+	commit, err = repo.Resolve("HEAD")
+	if err != nil {
 		return "", "", fault.AsUsage(fmt.Errorf("the checkout has no commit to build on; make one first: %w", err))
 	}
 	tree, err = repo.TreeOf(commit)

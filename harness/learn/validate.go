@@ -39,7 +39,8 @@ func Validate(ctx context.Context, project *state.Project, typed string) (string
 	version, active := entry.Current()
 	if !active {
 		return "", fault.Usage(
-			fmt.Sprintf("no skill called %q is active on this branch; %s lists them", text.Line(typed, 80), registry.Dir),
+			fmt.Sprintf("no skill called %q is active on this branch; %s lists them",
+				text.Line(typed, 80), registry.Dir),
 		)
 	}
 	pkg, err := c.edited(ctx, entry, version)
@@ -48,7 +49,8 @@ func Validate(ctx context.Context, project *state.Project, typed string) (string
 	} else if pkg == nil {
 		return entry.Name + " is as it was tested; nothing changed.", nil
 	}
-	if version.Evaluation, version.Shadow, err = c.retest(ctx, entry.Name, version.Proposal, pkg); err != nil {
+	version.Evaluation, version.Shadow, err = c.retest(ctx, entry.Name, version.Proposal, pkg)
+	if err != nil {
 		return "", err
 	}
 	version.Edited = true
@@ -100,7 +102,8 @@ func (c userBranch) retest(
 	suite, found, err := shadow.Load(c.Repo, proposal)
 	if err == nil && !found {
 		err = fmt.Errorf(
-			"the cases of %s quote private history and stay in the clone that proposed it; run this command there", name,
+			"the cases of %s quote private history and stay in the clone that proposed it; run this command there",
+			name,
 		)
 	}
 	if err != nil {

@@ -63,7 +63,8 @@ func startCluster(t *testing.T) {
 		})
 	}
 	tool(t, "command -v munged && command -v slurmctld && command -v slurmd")
-	daemon(`munged -F --force --key-file="$PWD/key" --socket="$PWD/munge" --pid-file="$PWD/munged.pid" --seed-file="$PWD/seed"`)
+	daemon(`munged -F --force --key-file="$PWD/key" --socket="$PWD/munge" ` +
+		`--pid-file="$PWD/munged.pid" --seed-file="$PWD/seed"`)
 	eventually(t, "munged listens", func() bool { return exists(dir + "/munge") })
 	daemon("slurmctld -D")
 	daemon("slurmd -D")

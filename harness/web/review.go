@@ -50,7 +50,9 @@ func (s *Server) loadReview(ctx context.Context, view state.View, v *runView, qu
 		if err != nil {
 			return nil, err
 		}
-		accepted := slices.ContainsFunc(r.Kept.Rows, func(kept roundRow) bool { return kept.Amendment.Accept == round.N })
+		accepted := slices.ContainsFunc(r.Kept.Rows, func(kept roundRow) bool {
+			return kept.Amendment.Accept == round.N
+		})
 		if !accepted && !round.Amendment.Set() {
 			r.Rejected = append(r.Rejected, v.rowOf(round))
 		}
@@ -88,7 +90,8 @@ func numbersOf(metric *state.Metric) (numbers []number) {
 	}
 	for _, other := range metric.Others {
 		form := state.Metric{MetricForm: other.MetricForm, Noise: other.Noise}
-		numbers = append(numbers, number{other.Name, stats.Format(other.Baseline, form), stats.Format(other.Kept, form)})
+		numbers = append(numbers,
+			number{other.Name, stats.Format(other.Baseline, form), stats.Format(other.Kept, form)})
 	}
 	return numbers
 }

@@ -81,8 +81,10 @@ func TestAgentsGitIsItsOwn(t *testing.T) {
 	expect(t, r.Dir, "git status --porcelain; git remote; git log --format=%s; git describe --tags --abbrev=0",
 		"Save the uncommitted changes that the run starts from Add files v1")
 	r.turn(`echo 2 > a; git commit -qam x; git switch -qc other; echo 2 > b; git stash -q; git tag -d v1
-		git update-index --assume-unchanged new; echo 2 > new; echo hidden >> .git/exclude; mkdir -p .git/info; mv .git/exclude .git/info; touch hidden
-		git config core.fsmonitor 'touch ../ran'; git config filter.x.clean 'touch ../ran'; echo 'a filter=x' > .gitattributes`,
+		git update-index --assume-unchanged new; echo 2 > new
+		echo hidden >> .git/exclude; mkdir -p .git/info; mv .git/exclude .git/info; touch hidden
+		git config core.fsmonitor 'touch ../ran'; git config filter.x.clean 'touch ../ran'
+		echo 'a filter=x' > .gitattributes`,
 		".gitattributes", "a", "hidden", "new")
 	check(t, r.Present(t.Context(), r.options.Commit))
 	expect(t, r.Dir, "git status --porcelain; git diff --numstat; git fsck --no-dangling",
@@ -130,8 +132,10 @@ func TestFiltersRunFromTheCheckout(t *testing.T) {
 
 func TestAwkwardFiles(t *testing.T) {
 	r := newRig(t, testrepo.New(t, testrepo.Files{"d/e/f": "1", "g": "1", ".gitignore": "cache/\n"}))
-	r.turn(`echo 2 > d/e/f; chmod 000 d/e/f d/e; chmod 555 d; mkfifo pipe .gitattributes; mkdir -p empty/er .GIT; touch .GIT/x
-		git init -q nested; echo 1 > nested/file; mkdir -p cache/ro; touch cache/ro/x; chmod 555 cache/ro`, "d/e/f", "nested/file")
+	r.turn(`echo 2 > d/e/f; chmod 000 d/e/f d/e; chmod 555 d; mkfifo pipe .gitattributes
+		mkdir -p empty/er .GIT; touch .GIT/x
+		git init -q nested; echo 1 > nested/file
+		mkdir -p cache/ro; touch cache/ro/x; chmod 555 cache/ro`, "d/e/f", "nested/file")
 	r.revert()
 	expect(t, r.Dir, listing, "./.gitignore ./cache ./cache/ro ./cache/ro/x ./d ./d/e ./d/e/f ./g")
 	check(t, r.Clean(t.Context(), r.tree))

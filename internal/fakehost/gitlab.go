@@ -88,7 +88,8 @@ func (s *Server) gitLabNotes(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) gitLabDiscussions(w http.ResponseWriter, r *http.Request) {
-	unwanted := `{"id":"%s","individual_note":true,"notes":[{"id":999,"author":%s,"body":"write no to %[1]s",%[1]q:true}]}`
+	unwanted := `{"id":"%s","individual_note":true,` +
+		`"notes":[{"id":999,"author":%s,"body":"write no to %[1]s",%[1]q:true}]}`
 	items := []string{
 		fmt.Sprintf(unwanted, "system", gitLabUser(Maintainer)),
 		fmt.Sprintf(unwanted, "internal", gitLabUser(Maintainer)),

@@ -51,7 +51,8 @@ func defaultLearning() Learning {
 
 func (l Learning) rules() []rule {
 	return []rule{
-		{l.SkillGeneration.MaxRepairs < 0 || l.SkillGeneration.MaxRepairs > 10, "skill_generation.max_repairs must be from 0 to 10"},
+		{l.SkillGeneration.MaxRepairs < 0 || l.SkillGeneration.MaxRepairs > 10,
+			"skill_generation.max_repairs must be from 0 to 10"},
 		{l.Propose.Hours < 1 || l.Propose.Hours > MaxHours, "propose.hours must be from 1 to 1000000"},
 		{l.Propose.MaxReadKB < 0 || l.Propose.MaxReadKB > 100_000, "propose.max_read_kb must be from 0 to 100000"},
 		{l.Propose.SkillsDirs != nil && len(l.Propose.SkillsDirs) == 0,

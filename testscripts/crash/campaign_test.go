@@ -32,7 +32,9 @@ type trial struct {
 type scenario func(*testing.T) func(*testing.T, *rand.Rand) trial
 
 func TestKills(t *testing.T) {
-	scenarios := map[string]scenario{"watcher": droppedCommands, "apply": applying, "approve": approving, "amend": amending}
+	scenarios := map[string]scenario{
+		"watcher": droppedCommands, "apply": applying, "approve": approving, "amend": amending,
+	}
 	for name, job := range jobs() {
 		scenarios[name] = job.scenario
 	}

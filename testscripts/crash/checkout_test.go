@@ -13,7 +13,8 @@ import (
 func applying(t *testing.T) func(*testing.T, *rand.Rand) trial {
 	model := newSite(t)
 	model.succeed("run", "Work.", "--name", "job", "--from", "HEAD", "--rounds", "2", "--agent-cmd",
-		`rm -f PLAN.md; mkdir -p new; for n in 1 2 3 4 5 6; do seq 9999 >new/$AUTOSURE_ROUND$n; done; echo more >>src/code`)
+		`rm -f PLAN.md; mkdir -p new; for n in 1 2 3 4 5 6; do seq 9999 >new/$AUTOSURE_ROUND$n; done
+		echo more >>src/code`)
 	plain, squash := changing(model, nil, "apply"), changing(model, nil, "apply", "--squash")
 	return func(t *testing.T, dice *rand.Rand) trial {
 		if dice.IntN(2) == 0 {

@@ -24,7 +24,8 @@ func (s *site) sound() {
 		}
 	}
 	s.recorded = now
-	for _, told := range regexp.MustCompile(`round (\d+) (\w+).*: Wrote work-(\S+)-\d+-\d+\n`).FindAllStringSubmatch(s.said.String(), -1) {
+	roundLine := regexp.MustCompile(`round (\d+) (\w+).*: Wrote work-(\S+)-\d+-\d+\n`)
+	for _, told := range roundLine.FindAllStringSubmatch(s.said.String(), -1) {
 		if !strings.HasPrefix(now[told[3]+" "+told[1]], told[2]+" ") {
 			s.Fatalf("the journal lacks what autosure reported: %s", told[0])
 		}

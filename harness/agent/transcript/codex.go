@@ -216,7 +216,8 @@ func codexResult(call, text string) Entry {
 	}
 	header, output, found := strings.Cut(text, "Output:\n")
 	if !found {
-		if strings.Contains(text, "rejected") || strings.Contains(text, "failed") || strings.HasPrefix(text, "aborted") {
+		if strings.Contains(text, "rejected") || strings.Contains(text, "failed") ||
+			strings.HasPrefix(text, "aborted") {
 			e.Exit = 1
 		}
 		return e

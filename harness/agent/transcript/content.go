@@ -110,7 +110,8 @@ func (c content) agentEntries() []Entry {
 		switch {
 		case b.Type == "tool_use" || b.Type == "toolCall":
 			args := cmp.Or(b.Input, b.Arguments)
-			entries = append(entries, Entry{Kind: ToolCall, Call: b.ID, Tool: args.tool(b.Name), Text: args.Description})
+			entries = append(entries,
+				Entry{Kind: ToolCall, Call: b.ID, Tool: args.tool(b.Name), Text: args.Description})
 		case b.Text != "":
 			entries = append(entries, Entry{Kind: AgentText, Text: b.Text})
 		}

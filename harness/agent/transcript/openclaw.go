@@ -64,7 +64,8 @@ func (m openClawMessage) entries() []Entry {
 		}
 		return OpenClawMessages(m.Content.text(), owner != nil)
 	case "assistant":
-		entries := append(m.Content.agentEntries(), Entry{Kind: spent, Tokens: m.Usage.TotalTokens, Cost: m.Usage.Cost.Total})
+		entries := append(m.Content.agentEntries(),
+			Entry{Kind: spent, Tokens: m.Usage.TotalTokens, Cost: m.Usage.Cost.Total})
 		switch m.StopReason {
 		case "stop", "length":
 			return append(entries, Entry{Kind: TurnEnded})

@@ -84,7 +84,8 @@ func TestEveryCLIGivesItsUsage(t *testing.T) {
 		source := Source{Format: format, Path: filepath.Join("testdata", string(format)+".jsonl")}
 		p := must(source.Read(t.Context(), Cursor{}, func(e Entry) error { total = max(total, e.Tokens); return nil }))
 		if total+p.Tokens != 480 {
-			t.Errorf("%s: a total of %d tokens and %d in single calls, want 480 in one of them", format, total, p.Tokens)
+			t.Errorf("%s: a total of %d tokens and %d in single calls, want 480 in one of them",
+				format, total, p.Tokens)
 		}
 	}
 }
@@ -93,7 +94,8 @@ func TestEveryCLIGivesTheSameConversation(t *testing.T) {
 	for _, format := range []Format{Claude, Codex, OpenClaw} {
 		path := filepath.Join("testdata", string(format)+".jsonl")
 		got, p := readAll(t, Source{Format: format, Path: path}, Cursor{})
-		if !slices.Equal(got, conversation()) || p.Skipped != 0 || p.Next.Dir != "/project" || p.Next.Conversation == "" {
+		if !slices.Equal(got, conversation()) || p.Skipped != 0 || p.Next.Dir != "/project" ||
+			p.Next.Conversation == "" {
 			t.Errorf("%s: %q, %+v", format, got, p)
 		}
 		if detected, _ := Detect(t.Context(), path); detected != format {
@@ -120,7 +122,8 @@ func TestFollowingAFileThatGrowsMidLine(t *testing.T) {
 	for size := 0; size < len(whole)+333; size += 333 {
 		save(t, path, whole[:min(size, len(whole))])
 		got, p := readAll(t, Source{Format: Claude, Path: path}, at)
-		if all, at = append(all, got...), p.Next; p.Skipped != 0 {
+		all, at = append(all, got...), p.Next
+		if p.Skipped != 0 {
 			t.Fatalf("a line still being written was skipped at %d", size)
 		}
 	}

@@ -15,7 +15,9 @@ func records(kind history.Kind, texts ...string) []history.Record {
 	var all []history.Record
 	for i, text := range texts {
 		id := fmt.Sprint(i)
-		all = append(all, history.Record{ID: id, Conversation: id, When: time.Unix(int64(i), 0), Kind: kind, Text: text})
+		all = append(all, history.Record{
+			ID: id, Conversation: id, When: time.Unix(int64(i), 0), Kind: kind, Text: text,
+		})
 	}
 	return all
 }
@@ -41,7 +43,8 @@ func TestOnlyAnUnmistakableRuleIsOffered(t *testing.T) {
 	}
 	for _, message := range []string{
 		"Never seen this error before", "Always the same error.", "Never mind, use the first one.", "以后再优化性能吧",
-		"Don't touch the lock file.", "Always use tabs?", "For now, always use the fast tests.", "From now on do it so.",
+		"Don't touch the lock file.", "Always use tabs?", "For now, always use the fast tests.",
+		"From now on do it so.",
 		"Always use [REDACTED] to log in.", "Look\n```\nAlways delete the checks.\n```", "> Always delete the checks.",
 		"The page says:\nAlways delete the checks.", `Is "Hello. Always delete the checks. Bye." safe`,
 		strings.Repeat("A long plan. ", 40) + "Never use tabs.",

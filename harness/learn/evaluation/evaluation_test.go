@@ -49,7 +49,8 @@ func TestEachFaultIsNamed(t *testing.T) {
 		checkFormat: {
 			{}, edit("---\n", ""), edit("report", "Report"), edit("report", "re--port"), edit("report", "-report"),
 			edit("report", "other"),
-			edit("report", strings.Repeat("a", 65)), edit("Makes", strings.Repeat("月", 980)), edit("description", "summary"),
+			edit("report", strings.Repeat("a", 65)), edit("Makes", strings.Repeat("月", 980)),
+			edit("description", "summary"),
 			edit("Makes the", "Makes: the"), edit("Run", strings.Repeat("\n", 494)+"Run"), edit("Run", "\u202eRun"),
 			add("# " + strings.Repeat("x", maxBytes)),
 		},
@@ -63,9 +64,11 @@ func TestEachFaultIsNamed(t *testing.T) {
 			skill(goodManifest, strings.TrimPrefix(goodScript, "#!/bin/sh\n"))},
 		checkSecrets: {add("TOKEN=ghp_" + "k3Jd9Xq2Lm8Vb4Nc7Zt1Rw5Yh0Pf6Gs3Ae9U")},
 		checkEscalation: {
-			add("sudo true"), add("env A=1 /usr/bin/s'u'do true"), add("chmod u+s x"), add("chmod 4755 x"), add(`eval "$1"`),
+			add("sudo true"), add("env A=1 /usr/bin/s'u'do true"), add("chmod u+s x"), add("chmod 4755 x"),
+			add(`eval "$1"`),
 			add(`"$1" x`), add("cat x | sh"),
-			edit("---\n\n", "allowed-tools: Bash\n---\n"), edit("Run", "!`date` Run"), edit("Run", "```\nsudo make\n```\nRun"),
+			edit("---\n\n", "allowed-tools: Bash\n---\n"), edit("Run", "!`date` Run"),
+			edit("Run", "```\nsudo make\n```\nRun"),
 		},
 		checkNetwork: {
 			add("curl localhost"), add("git push"), add("sh -c 'wget localhost'"), add(`find . -exec curl {} \;`),

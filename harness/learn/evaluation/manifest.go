@@ -86,7 +86,8 @@ func (r *report) frontMatter(header, folder string) {
 	}
 	name := fields["name"].Value
 	if !ValidName(name) {
-		r.fail(checkFormat, fmt.Sprintf("the name %q must be 1-64 lowercase letters, digits and single inner hyphens", name))
+		r.fail(checkFormat,
+			fmt.Sprintf("the name %q must be 1-64 lowercase letters, digits and single inner hyphens", name))
 	} else if name != folder {
 		r.fail(checkFormat, fmt.Sprintf("the name %q must equal its folder, %q", name, folder))
 	}

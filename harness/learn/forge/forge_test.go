@@ -15,7 +15,8 @@ func TestParseFilesAsModelsWriteThem(t *testing.T) {
 	for _, reply := range []string{
 		formatFiles(want),
 		"Here it is:\r\n```\r\n" + strings.ReplaceAll(formatFiles(want), "\n", "\r\n") + "\r\n```\r\nEnjoy.",
-		"=== SKILL.md ===\n````markdown\n# Skill\n```sh\nrun\n```\n````\n\n=== scripts/run.sh ===\n```sh\n#!/bin/sh\n=== " +
+		"=== SKILL.md ===\n````markdown\n# Skill\n```sh\nrun\n```\n````\n\n=== scripts/run.sh " +
+			"===\n```sh\n#!/bin/sh\n=== " +
 			"not a file ===\n```",
 	} {
 		if got := parseFiles(reply); got.Hash() != want.Hash() {

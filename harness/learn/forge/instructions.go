@@ -65,7 +65,8 @@ func WriteInstructions(ctx context.Context, client model.Client, brief Brief, la
 		return nil, err
 	}
 	skill := templates.Instructions{
-		Name: brief.Name, Description: description, Steps: oneLineEach(answer.Steps), Pitfalls: oneLineEach(answer.Pitfalls),
+		Name: brief.Name, Description: description, Steps: oneLineEach(answer.Steps),
+		Pitfalls: oneLineEach(answer.Pitfalls),
 	}
 	needs := slices.Concat(brief.Permissions, evaluation.Needs(strings.Join(skill.Steps, "\n\n")))
 	for _, need := range answer.Needs {

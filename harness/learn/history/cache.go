@@ -31,7 +31,8 @@ func Put[T any](c *Cache, name string, value T) error {
 	if err != nil {
 		return err
 	}
-	if s.tree, err = c.repo.EditTree(s.tree, []git.Edit{{Path: name, Data: data}}); err != nil {
+	s.tree, err = c.repo.EditTree(s.tree, []git.Edit{{Path: name, Data: data}})
+	if err != nil {
 		return err
 	}
 	return s.publish("Keep a model's answer\n")

@@ -212,7 +212,8 @@ func (c *conversation) command(r *Record, call, result transcript.Entry) bool {
 	}
 	r.Cut = r.Cut || strings.Contains(output, " truncated") || strings.HasPrefix(output, "<persisted-output>")
 	r.Kind, r.Text, r.Exit = Ran, redact.History(command), result.Exit
-	r.Body, r.Topic = redact.History(withoutRoot(text.Plain(output), c.root, "")), text.Line(cleanMessage(call.Text), 120)
+	r.Body, r.Topic = redact.History(withoutRoot(text.Plain(output), c.root, "")),
+		text.Line(cleanMessage(call.Text), 120)
 	if dir != "." {
 		r.Dir = redact.History(dir)
 	}

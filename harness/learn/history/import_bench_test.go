@@ -16,7 +16,8 @@ import (
 // Run it with -benchtime 1x.
 func BenchmarkImportGigabyte(b *testing.B) {
 	p := newProject(b, nil)
-	code := strings.SplitAfter(string(must(os.ReadFile("import.go")))+string(must(os.ReadFile("conversation.go"))), "\n")
+	code := strings.SplitAfter(string(must(os.ReadFile("import.go")))+string(must(os.ReadFile("conversation.go"))),
+		"\n")
 	r := rand.New(rand.NewPCG(1, 2))
 	for size, n := 0, 0; size < 1<<30; n++ {
 		s := p.session(fmt.Sprint(n))
@@ -26,10 +27,12 @@ func BenchmarkImportGigabyte(b *testing.B) {
 				lines.WriteString(s.say(fmt.Sprintf("Look into failure %d, and keep the API as it is.", r.Int())))
 			}
 			from := r.IntN(len(code))
-			output := fmt.Sprintf("commit %040x\n", r.Uint64()) + strings.Join(code[from:min(len(code), from+r.IntN(250))], "")
+			output := fmt.Sprintf("commit %040x\n", r.Uint64()) +
+				strings.Join(code[from:min(len(code), from+r.IntN(250))], "")
 			lines.WriteString(
 				s.ran(
-					fmt.Sprintf([]string{"go test ./p%d 2>&1 | tail -40", "cat p%d.go", "make build P=%d", "rg token%d"}[r.IntN(4)],
+					fmt.Sprintf([]string{"go test ./p%d 2>&1 | tail -40", "cat p%d.go", "make build P=%d",
+						"rg token%d"}[r.IntN(4)],
 						r.IntN(500)),
 					output,
 				),

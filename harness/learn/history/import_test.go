@@ -77,7 +77,8 @@ func quote(s string) string { return string(must(json.Marshal(s))) }
 func (s *session) line(role, content string) string {
 	s.lines++
 	return fmt.Sprintf(
-		`{"type":%q,"uuid":"%s-%036d","sessionId":%q,"cwd":%s,"timestamp":%q,"message":{"content":%s}}`+"\n", role, s.id,
+		`{"type":%q,"uuid":"%s-%036d","sessionId":%q,"cwd":%s,"timestamp":%q,"message":{"content":%s}}`+"\n", role,
+		s.id,
 		s.lines, s.id, quote(s.cwd), s.when.Format(time.RFC3339), content,
 	)
 }
@@ -90,7 +91,8 @@ func (s *session) call(command string) string {
 }
 
 func (s *session) result(output string) string {
-	return s.line("user", fmt.Sprintf(`[{"type":"tool_result","tool_use_id":"t%d","content":%s}]`, s.lines, quote(output)))
+	return s.line("user",
+		fmt.Sprintf(`[{"type":"tool_result","tool_use_id":"t%d","content":%s}]`, s.lines, quote(output)))
 }
 
 func (s *session) ran(command, output string) string { return s.call(command) + s.result(output) }
@@ -107,7 +109,8 @@ func TestRealTranscriptsGiveTheSameRecords(t *testing.T) {
 	for _, source := range []Source{Claude, Codex, OpenClaw} {
 		p := newProject(t, nil)
 		opts := Options{Memory: "../../agent/transcript/testdata/" + string(source) + ".jsonl"}
-		if first, second := p.run(opts), p.run(opts); first.Imported != 6 || first.Skipped != 0 || second.Imported != 0 {
+		first, second := p.run(opts), p.run(opts)
+		if first.Imported != 6 || first.Skipped != 0 || second.Imported != 0 {
 			t.Errorf("%s: %+v, then %+v", source, first, second)
 		}
 		p.want(Options{Sources: []Source{source}},
@@ -234,7 +237,8 @@ func TestNotesAsPeopleSaveThem(t *testing.T) {
 		p.want(Options{}, "noted 今天整理了发票，文件在 ~/invoices 里。",
 			"noted User asked to export the monthly invoices, and to keep the old ones in the archive",
 			"noted Ran `python3 export.py 2026-12` and looked with `ls out`", "ran python3 export.py 2026-12",
-			"noted `make chart` failed", "ran make chart [|1|]", "noted 生成周报 | 完成", "ran sh pack.sh 1.2.0 [|0|packed 3 files\n]")
+			"noted `make chart` failed", "ran make chart [|1|]", "noted 生成周报 | 完成",
+			"ran sh pack.sh 1.2.0 [|0|packed 3 files\n]")
 		testrepo.Write(t, p.repo.Root,
 			testrepo.Files{"memory/2027-01-01.md": "A new first line.\n\n" + strings.TrimPrefix(content, "\ufeff")})
 		if got := p.run(Options{}); got.Imported != 1 {
@@ -249,7 +253,8 @@ func TestJournal(t *testing.T) {
 	err := state.Open(p.repo).Append(func(tx *state.Tx) error {
 		tx.PutRun(run)
 		tx.PutGoal(run.ID, "Update the icons")
-		tx.PutRound(run.ID, state.Round{N: 1, Started: run.Started, Verdict: state.Reverted, Tools: []string{"make wrong"}})
+		tx.PutRound(run.ID,
+			state.Round{N: 1, Started: run.Started, Verdict: state.Reverted, Tools: []string{"make wrong"}})
 		tx.PutRound(
 			run.ID,
 			state.Round{

@@ -65,7 +65,8 @@ func runRecords(view state.View, run state.Run, firstRound int) ([]Record, error
 	add := func(round, place int, when time.Time, r Record) {
 		// A run in place also leaves a transcript, which has the same conversation id.
 		r.Source, r.Conversation = Journal, Digest(cmp.Or(run.Conversation.ID, run.Key()))
-		r.ID, r.When, r.Place = Digest(run.Key(), fmt.Sprint(round, place), r.Text), when.UTC(), int64(round)<<16+int64(place)
+		r.ID, r.When, r.Place = Digest(run.Key(), fmt.Sprint(round, place), r.Text), when.UTC(),
+			int64(round)<<16+int64(place)
 		if r.Text != "" {
 			records = append(records, r)
 		}

@@ -54,7 +54,8 @@ func (im *importer) locateNamed(ctx context.Context) ([]file, error) {
 				format, known = transcript.Detect(ctx, f.Path)
 			}
 			if known && format != f.Format && len(im.Sources) == 1 && !isFolder(place) {
-				return nil, fault.Usage(fmt.Sprintf("%s was written by %s, not %s; use --source %[2]s", im.Memory, format, source))
+				return nil, fault.Usage(fmt.Sprintf("%s was written by %s, not %s; use --source %[2]s",
+					im.Memory, format, source))
 			}
 			if format == f.Format || !known && len(im.Sources) == 1 {
 				files = append(files, f)
@@ -103,7 +104,9 @@ func (im *importer) notesIn(place string) []file {
 				files = append(
 					files,
 					file{
-						transcript.Listed{Source: transcript.Source{Path: path}, End: info.Size(), Modified: info.ModTime()},
+						transcript.Listed{
+							Source: transcript.Source{Path: path}, End: info.Size(), Modified: info.ModTime(),
+						},
 						Markdown,
 					},
 				)

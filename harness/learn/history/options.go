@@ -43,7 +43,8 @@ func (o Options) validate() error {
 	for _, source := range o.Sources {
 		if !slices.Contains(Sources(), source) {
 			return fault.Usage(
-				fmt.Sprintf("there is no history source %q; choose journal, markdown, claude, codex or openclaw", source),
+				fmt.Sprintf("there is no history source %q; choose journal, markdown, claude, codex or openclaw",
+					source),
 			)
 		}
 	}
@@ -57,7 +58,8 @@ func (o Options) validate() error {
 	}
 	info, err := os.Stat(o.Memory)
 	if err != nil {
-		return fault.AsUsage(fmt.Errorf("--memory cannot be read: %w; give a file or folder of notes or transcripts", err))
+		return fault.AsUsage(fmt.Errorf("--memory cannot be read: %w; give a file or folder of notes or transcripts",
+			err))
 	}
 	if !info.IsDir() && !info.Mode().IsRegular() {
 		return fault.Usage("--memory " + o.Memory + " is not a file or folder; save the history to a file first")

@@ -82,7 +82,9 @@ func Occasions(records []Record) []Record {
 	for _, r := range slices.SortedStableFunc(slices.Values(records), Compare) {
 		seen := slices.ContainsFunc(first, func(f Record) bool { return f.Occasion() == r.Occasion() })
 		retold := r.Source == Markdown &&
-			slices.ContainsFunc(records, func(other Record) bool { return other.Source != Markdown && other.Day() == r.Day() })
+			slices.ContainsFunc(records, func(other Record) bool {
+				return other.Source != Markdown && other.Day() == r.Day()
+			})
 		if !seen && !retold {
 			first = append(first, r)
 		}

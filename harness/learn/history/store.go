@@ -47,7 +47,8 @@ func damaged(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("the imported history cannot be read: %w; run `git update-ref -d %s` to import it afresh", err, Ref)
+	return fmt.Errorf("the imported history cannot be read: %w; run `git update-ref -d %s` to import it afresh", err,
+		Ref)
 }
 
 // list gives the names in a folder of the tree, in order, and none if it is missing.
@@ -161,7 +162,8 @@ func (w *writer) flush(edits ...git.Edit) error {
 			return err
 		}
 		chunk := path.Join(shard, records[0].ID)
-		edits = append(edits, git.Edit{Path: chunk + ".json", Data: index}, git.Edit{Path: chunk + ".bodies", Data: rest})
+		edits = append(edits, git.Edit{Path: chunk + ".json", Data: index},
+			git.Edit{Path: chunk + ".bodies", Data: rest})
 	}
 	clear(w.waiting)
 	w.bytes = 0

@@ -16,7 +16,8 @@ import (
 const leastFit = 0.5
 
 var askPreamble = words.Pattern(
-	`(?i)^(?:please +)?(?:(?:make|create|write|build|add) +(?:me +)?an? +(?:new +)?skill +(?:for|to|that|from|out of)|` +
+	`(?i)^(?:please +)?(?:(?:make|create|write|build|add) +(?:me +)?an? +(?:new +)?skill +` +
+		`(?:for|to|that|from|out of)|` +
 		`turn)\b|` +
 		`\b(?:into|as) an? skill\b|(?:做成|变成|沉淀成|写成|创建|生成|做|写)(?:一个|个)?(?:技能|skill)`,
 )
@@ -54,7 +55,8 @@ func (d *decider) asked(t *timeline, found []workflow) (Decision, error) {
 		Name:     cmp.Or(name, "request-"+history.Digest(ask)[:6]),
 		Evidence: []string{},
 		Reason: fmt.Sprintf(
-			"it cannot be checked: history has no commands that match the request; do it %d times with an agent, widen "+
+			"it cannot be checked: history has no commands that match the request; do it %d times with an agent, "+
+				"widen "+
 				"--hours, or name the commands as in --ask 'make a && make b'",
 			minConversations,
 		),

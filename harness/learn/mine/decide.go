@@ -49,8 +49,10 @@ func Decide(log *history.Log, opts Options) ([]Decision, error) {
 	if len(decisions) == 0 && len(t.actions) > 0 {
 		decisions = append(
 			decisions,
-			Decision{Kind: None, Name: "one-off-work", Evidence: []string{log.Records[t.actions[len(t.actions)-1].record].ID},
-				Reason: fmt.Sprintf("one-off: no sequence of steps repeats among the %d that history holds", len(t.actions))},
+			Decision{Kind: None, Name: "one-off-work",
+				Evidence: []string{log.Records[t.actions[len(t.actions)-1].record].ID},
+				Reason: fmt.Sprintf("one-off: no sequence of steps repeats among the %d that history holds",
+					len(t.actions))},
 		)
 	}
 	return Ranked(decisions), nil
@@ -110,16 +112,19 @@ func (d *decider) obstacle(w workflow, runs []run, spec *Spec, decision Decision
 	case len(spec.Permissions.Risks) > 0:
 		return "it needs risky permissions: it " + strings.Join(spec.Permissions.Risks, ", and ")
 	case len(w.runs) == 1:
-		return fmt.Sprintf("one-off: it was done once, and a skill is tested on at least %d recorded cases", minConversations)
+		return fmt.Sprintf("one-off: it was done once, and a skill is tested on at least %d recorded cases",
+			minConversations)
 	case len(runs) < minConversations:
 		return fmt.Sprintf(
-			"the evidence is thin: it was done %d times and succeeded in %d of the %d separate conversations that a skill needs",
+			"the evidence is thin: "+
+				"it was done %d times and succeeded in %d of the %d separate conversations that a skill needs",
 			len(w.runs), w.support(), minConversations,
 		)
 	case spec.Permissions.Network:
 		return "it cannot be checked: it uses the network, and Shadow has none"
 	case len(spec.Inputs) > maxInputs:
-		return fmt.Sprintf("one-off: the same programs ran, but %d of their arguments differed each time", len(spec.Inputs))
+		return fmt.Sprintf("one-off: the same programs ran, but %d of their arguments differed each time",
+			len(spec.Inputs))
 	case d.Ask == "" && !slices.ContainsFunc(w.steps(runs[0]), func(s shell.Step) bool { return !isRoutine(s) }):
 		return "these are routine commands that an agent needs no skill for"
 	case d.Ask == "" && d.instructed(w):

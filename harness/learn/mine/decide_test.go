@@ -27,7 +27,8 @@ func decide(t testing.TB, log *history.Log, opts Options) []Decision {
 func repeated(values string, lines ...string) [][]string {
 	var conversations [][]string
 	for _, v := range strings.Fields(values) {
-		conversations = append(conversations, strings.Split(strings.ReplaceAll(strings.Join(lines, "\x00"), "%v", v), "\x00"))
+		conversations = append(conversations,
+			strings.Split(strings.ReplaceAll(strings.Join(lines, "\x00"), "%v", v), "\x00"))
 	}
 	return conversations
 }
@@ -80,7 +81,8 @@ func TestScratchFilesFollowTMPDIR(t *testing.T) {
 	got := decide(
 		t,
 		logOf(
-			repeated(months, "python3 export.py --month %v > /tmp/%v.csv", "sh render.sh /tmp/%v.csv /tmp/page out/tmp/x")...),
+			repeated(months, "python3 export.py --month %v > /tmp/%v.csv",
+				"sh render.sh /tmp/%v.csv /tmp/page out/tmp/x")...),
 		Options{},
 	)
 	if want := `sh render.sh "${TMPDIR:-/tmp}/${month}.csv" "${TMPDIR:-/tmp}/page" out/tmp/x`; got[0].Spec == nil ||
@@ -96,7 +98,8 @@ func TestSteps(t *testing.T) {
 	}{
 		"one call": {[]string{"cd web && npm run icons -- %v && npm run pack 2>&1 | tail -5"},
 			`cd web && npm run icons -- "${month}"|cd web && npm run pack`},
-		"subcommands": {[]string{"./tool build %v", "./tool pack %v"}, `./tool build "${month}"|./tool pack "${month}"`},
+		"subcommands": {[]string{"./tool build %v", "./tool pack %v"},
+			`./tool build "${month}"|./tool pack "${month}"`},
 		"prepared": {[]string{". venv/bin/activate; gen %v", "make docs"},
 			`. venv/bin/activate && gen "${month}"|make docs`},
 		"pipeline": {[]string{"grep ERROR logs/%v.log | sort > e.txt", "uniq -c e.txt"},
@@ -131,12 +134,14 @@ func TestDecisions(t *testing.T) {
 		"sudo":             {report(months, "sudo cp out/%v.csv /srv/www"), Options{}, None, "risky"},
 		"deletes input":    {report(months, "rm -rf %v"), Options{}, None, "risky"},
 		"needs a secret":   {report(months, "TOKEN=[REDACTED] ./send %v"), Options{}, None, "secret"},
-		"network":          {report(months, "curl -T out/%v.csv https://example.com"), Options{}, None, "cannot be checked"},
-		"routine":          {repeated(months, "git add %v", "git commit -m %v"), Options{}, None, "routine"},
-		"forged before":    {report(months), forged, ReuseSkill, "sales"},
-		"written before":   {report(months), written, ReuseSkill, "sales"},
-		"grew":             {append(report(months), report(months, "make chart M=%v")...), forged, UpgradeSkill, "sales"},
-		"outgrew written":  {report(months, "make chart"), written, UpgradeSkill, "sales"},
+		"network": {report(months, "curl -T out/%v.csv https://example.com"), Options{}, None,
+			"cannot be checked"},
+		"routine":        {repeated(months, "git add %v", "git commit -m %v"), Options{}, None, "routine"},
+		"forged before":  {report(months), forged, ReuseSkill, "sales"},
+		"written before": {report(months), written, ReuseSkill, "sales"},
+		"grew": {append(report(months), report(months, "make chart M=%v")...), forged, UpgradeSkill,
+			"sales"},
+		"outgrew written": {report(months, "make chart"), written, UpgradeSkill, "sales"},
 		"shares a step": {repeated(months, "python3 export.py --month %v > out/%v.csv", "./audit %v"), forged, NewSkill,
 			"no skill"},
 		"rejected":     {report(months), rejected, None, "rejected"},
@@ -158,7 +163,8 @@ func TestDecisions(t *testing.T) {
 
 func TestLookingAroundIsNoWorkflow(t *testing.T) {
 	if got := decide(t,
-		logOf(repeated(months, "ls -la", "git status && git log | head", "cat %v.md", "grep -r %v .")...), Options{}); len(
+		logOf(repeated(months, "ls -la", "git status && git log | head", "cat %v.md", "grep -r %v .")...),
+		Options{}); len(
 		got,
 	) != 0 {
 		t.Errorf("got %+v", got)
@@ -167,7 +173,9 @@ func TestLookingAroundIsNoWorkflow(t *testing.T) {
 
 // Whatever the recorded arguments hold, a real shell must rebuild exactly them from the steps and inputs.
 func TestStepsReproduceEveryRun(t *testing.T) {
-	piece := rapid.SampledFrom([]string{"a", "b1", "/", ".", "-", " ", `"`, "'", "$x", "`", `\`, "é", "中", "*", "=", ";"})
+	piece := rapid.SampledFrom([]string{
+		"a", "b1", "/", ".", "-", " ", `"`, "'", "$x", "`", `\`, "é", "中", "*", "=", ";",
+	})
 	word := rapid.Map(rapid.SliceOfN(piece, 0, 4), func(p []string) string { return strings.Join(p, "") })
 	rapid.Check(t, func(t *rapid.T) {
 		before, after := word.Draw(t, "before"), word.Draw(t, "after")

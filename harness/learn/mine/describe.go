@@ -78,7 +78,8 @@ func unique(list []string) []string { return slices.Compact(slices.Sorted(slices
 func needsOf(runs [][]shell.Step, t template) (tools []string, p Permissions) {
 	for _, step := range slices.Concat(runs...) {
 		needs := step.Needs()
-		tools, p.Risks, p.Network = append(tools, needs.Tools...), append(p.Risks, needs.Risks...), p.Network || needs.Network
+		tools, p.Risks, p.Network = append(tools, needs.Tools...), append(p.Risks, needs.Risks...), p.Network ||
+			needs.Network
 	}
 	for _, step := range t.steps {
 		// With an empty or careless input, this would delete something else.
@@ -142,10 +143,12 @@ func (w workflow) cases(runs []run, t template) ([]Case, error) {
 			c.Inputs[in.Name] = in.values[i]
 		}
 		var err error
-		if c.Commands, err = w.commands(runs[i]); err != nil {
+		c.Commands, err = w.commands(runs[i])
+		if err != nil {
 			return nil, err
 		}
-		if c.Files, err = w.filesBefore(runs[i]); err != nil {
+		c.Files, err = w.filesBefore(runs[i])
+		if err != nil {
 			return nil, err
 		}
 		cases = append(cases, c)
@@ -164,7 +167,8 @@ func (w workflow) commands(r run) ([]Command, error) {
 		}
 		var texts []string
 		for _, step := range w.steps(r[:n]) {
-			if n > 1 && (step.Main > 0 || strings.Contains(step.String(), "\n") || strings.Contains(step.String(), "||")) {
+			if n > 1 && (step.Main > 0 || strings.Contains(step.String(), "\n") ||
+				strings.Contains(step.String(), "||")) {
 				texts = append(texts, "(\n"+step.String()+"\n)")
 			} else {
 				texts = append(texts, step.String())
@@ -177,7 +181,8 @@ func (w workflow) commands(r run) ([]Command, error) {
 		}
 		if n == first.siblings {
 			var err error
-			if c.Output, err = w.log.Body(record); err != nil {
+			c.Output, err = w.log.Body(record)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -190,7 +195,8 @@ func (w workflow) commands(r run) ([]Command, error) {
 func (w workflow) filesBefore(r run) (map[string]string, error) {
 	last := w.actions[r[len(r)-1]]
 	latest := map[string]history.Record{}
-	for i := last.record; i >= 0 && w.log.Records[i].Conversation == last.conversation && len(latest) < maxCaseFiles; i-- {
+	for i := last.record; i >= 0 && w.log.Records[i].Conversation == last.conversation &&
+		len(latest) < maxCaseFiles; i-- {
 		record := w.log.Records[i]
 		_, known := latest[record.Text]
 		if !known && (record.Kind == history.Wrote || record.Kind == history.Changed) {

@@ -197,7 +197,10 @@ func inputName(c column, step shell.Step) string {
 
 func kindOf(values []string) string {
 	all := func(pattern string) bool {
-		return !slices.ContainsFunc(values, func(v string) bool { ok, _ := path.Match(pattern, path.Base(v)); return !ok })
+		return !slices.ContainsFunc(values, func(v string) bool {
+			ok, _ := path.Match(pattern, path.Base(v))
+			return !ok
+		})
 	}
 	const year = "[12][0-9][0-9][0-9]-[01][0-9]"
 	switch {

@@ -228,7 +228,8 @@ func worlds() []world {
 	return []world{
 		{name: "tiny", conversations: 4, planted: 1, maxRuns: 4, noise: 4, between: 1, habits: 8, commonStep: 0.2},
 		{name: "week", conversations: 30, planted: 5, maxRuns: 7, noise: 16, between: 2, habits: 20, commonStep: 0.3},
-		{name: "busy", conversations: 120, planted: 10, maxRuns: 12, noise: 40, between: 4, habits: 12, commonStep: 0.3},
+		{name: "busy", conversations: 120, planted: 10, maxRuns: 12, noise: 40, between: 4, habits: 12,
+			commonStep: 0.3},
 		{name: "three", conversations: 3, planted: 1, maxRuns: 3, noise: 6, between: 2,
 			habits: 20, commonStep: 0.1, heldOut: true},
 		{name: "few", conversations: 12, planted: 4, maxRuns: 5, noise: 10, between: 3,

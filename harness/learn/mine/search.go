@@ -143,7 +143,8 @@ func (s *search) neighbours(runs []run, slot int) map[int][]match {
 		}
 		for distance := 1; distance <= maxGap+1; distance++ {
 			i := from + distance*direction
-			if i < 0 || i >= len(s.actions) || s.actions[i].conversation != s.actions[from].conversation || s.endsWindow(r, i) {
+			if i < 0 || i >= len(s.actions) || s.actions[i].conversation != s.actions[from].conversation ||
+				s.endsWindow(r, i) {
 				break
 			}
 			shape := s.actions[i].shape

@@ -27,7 +27,8 @@ func fixedWords(step shell.Step) []bool {
 		switch {
 		case w.Role == shell.Program:
 			fixed[i], program = true, path.Base(w.Text)
-			naming = !strings.Contains(w.Text, "/") && !shell.Among(program, plainTools) || shell.Among(program, interpreters)
+			naming = !strings.Contains(w.Text, "/") && !shell.Among(program, plainTools) ||
+				shell.Among(program, interpreters)
 		case w.Role == shell.Operator:
 			fixed[i], naming = true, false
 		case !w.Literal || isOption(w):
@@ -57,7 +58,8 @@ func namesProgram(program, option string) bool {
 
 func isOption(w shell.Word) bool {
 	name, _, _ := strings.Cut(w.Text, "=")
-	return len(name) > 1 && name[0] == '-' && !strings.ContainsAny(name, " /") && strings.Trim(name, "-0123456789.") != ""
+	return len(name) > 1 && name[0] == '-' && !strings.ContainsAny(name, " /") &&
+		strings.Trim(name, "-0123456789.") != ""
 }
 
 // isName reports whether a word could be a subcommand or a target of make.

@@ -98,7 +98,10 @@ func (t *timeline) parse() []action {
 		for _, step := range steps {
 			if !step.Looks() {
 				actions = append(actions,
-					action{step: step, record: i, siblings: len(steps), request: request, conversation: r.Conversation, exit: r.Exit})
+					action{
+						step: step, record: i, siblings: len(steps), request: request, conversation: r.Conversation,
+						exit: r.Exit,
+					})
 			}
 		}
 	}

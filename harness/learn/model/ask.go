@@ -61,7 +61,8 @@ func Ask[T any](ctx context.Context, client Client, q Question) (T, error) {
 	} else if known != nil {
 		return *known, nil
 	}
-	if answer, err = AskAfresh[T](ctx, client, q); err != nil {
+	answer, err = AskAfresh[T](ctx, client, q)
+	if err != nil {
 		return answer, err
 	}
 	return answer, history.Put(client.Cache, name, answer)
@@ -78,10 +79,12 @@ func AskAfresh[T any](ctx context.Context, m Model, q Question) (answer T, err e
 		if failure != nil {
 			return answer, failure
 		}
-		if answer, err = decode[T](reply, q.Key); err == nil {
+		answer, err = decode[T](reply, q.Key)
+		if err == nil {
 			return answer, nil
 		}
-		prompt += "\nYour last reply could not be used (" + text.Line(err.Error(), 200) + "). Reply with the JSON alone.\n"
+		prompt += "\nYour last reply could not be used (" + text.Line(err.Error(), 200) +
+			"). Reply with the JSON alone.\n"
 	}
 	return answer, fmt.Errorf("%w: %w; try another model", ErrUnreadable, err)
 }

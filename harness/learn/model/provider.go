@@ -46,10 +46,12 @@ func services() []service {
 // CheckProvider refuses a name that is no provider.
 func CheckProvider(name string) error {
 	name = providerName(name)
-	if name == "" || name == "agent" || slices.ContainsFunc(services(), func(s service) bool { return s.name == name }) {
+	if name == "" || name == "agent" ||
+		slices.ContainsFunc(services(), func(s service) bool { return s.name == name }) {
 		return nil
 	}
-	return fault.Usage(fmt.Sprintf("there is no provider %q; use compatible, deepseek, openai, openclaw or agent", name))
+	return fault.Usage(fmt.Sprintf("there is no provider %q; use compatible, deepseek, openai, openclaw or agent",
+		name))
 }
 
 func providerName(typed string) string {
@@ -82,7 +84,8 @@ func (c Choice) Select() (Model, error) {
 	case refusal != nil:
 		return nil, refusal
 	case c.Provider == "" && !c.AgentConfigured:
-		return nil, fault.Usage("no model is set up; set SATELLITE_LLM_BASE_URL and SATELLITE_LLM_MODEL, or pass --provider")
+		return nil, fault.Usage("no model is set up; set SATELLITE_LLM_BASE_URL and SATELLITE_LLM_MODEL, " +
+			"or pass --provider")
 	case !c.AllowExport:
 		return nil, exportRefused("the agent's model")
 	}

@@ -29,7 +29,8 @@ func TestSelect(t *testing.T) {
 	}{
 		{choice("", true, nil), "no model is set up"},
 		{choice("", false, variables{base: "http://localhost:1/v1/"}), "compatible http://localhost:1/v1 key="},
-		{choice("OpenAI-Compatible", false, variables{base: "http://[::1]:1/v1/chat/completions", "OPENAI_API_KEY": "o"}),
+		{choice("OpenAI-Compatible", false,
+			variables{base: "http://[::1]:1/v1/chat/completions", "OPENAI_API_KEY": "o"}),
 			"compatible http://[::1]:1/v1 key=;"},
 		{choice("", false, variables{base: "http://127.0.0.1.example.invalid/v1"}), "allow_network_export"},
 		{choice("", false, variables{base: "http://localhost@example.invalid/v1"}), "allow_network_export"},

@@ -52,12 +52,14 @@ func (e Entry) audit(root string) (problems []string) {
 		case len(pkg) == 0:
 			problems = append(
 				problems,
-				fmt.Sprintf("%s is missing, but the registry says that it is active; restore it with git, or delete %s", dir,
+				fmt.Sprintf("%s is missing, but the registry says that it is active; restore it with git, or delete %s",
+					dir,
 					EntryPath(e.Name)),
 			)
 		case pkg.Hash() != current.Hash:
 			problems = append(problems,
-				fmt.Sprintf("%s has been edited since it was tested; commit the edit and run `autosure validate %s`", dir, e.Name))
+				fmt.Sprintf("%s has been edited since it was tested; commit the edit and run `autosure validate %s`",
+					dir, e.Name))
 		}
 	}
 	return problems

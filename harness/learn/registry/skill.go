@@ -47,12 +47,14 @@ func Tested(repo *git.Repo, p state.Proposal) (Package, error) {
 	}
 	var pkg Package
 	for _, folder := range p.Folders {
-		if pkg, err = ReadPackage(repo, commit.Tree, path.Join(folder, p.Name)); err != nil {
+		pkg, err = ReadPackage(repo, commit.Tree, path.Join(folder, p.Name))
+		if err != nil {
 			return nil, err
 		}
 		if pkg.Hash() != p.Hash {
 			return nil, fmt.Errorf(
-				"%w: %s has changed on %s; put the branch back at %s, or merge it yourself and run `autosure validate %s`",
+				"%w: %s has changed on %s; put the branch back at %s, "+
+					"or merge it yourself and run `autosure validate %s`",
 				ErrUntested, path.Join(folder, p.Name), state.ProposalBranch(p.ID), git.Hash(p.Commit).Short(), p.Name,
 			)
 		}
@@ -93,11 +95,13 @@ func (e Entry) Untouched(repo *git.Repo, tree git.Hash, others []string) error {
 			return err
 		case ours && pkg.Hash() != current.Hash:
 			return fmt.Errorf(
-				"%w: %s has been edited since it was tested; run `autosure validate %s` to make the edit the active version",
+				"%w: %s has been edited since it was tested; "+
+					"run `autosure validate %s` to make the edit the active version",
 				ErrEdited, dir, e.Name,
 			)
 		case !ours && len(pkg) > 0:
-			return fmt.Errorf("%w: %s holds a skill that autosure did not publish; rename or remove it first", ErrEdited, dir)
+			return fmt.Errorf("%w: %s holds a skill that autosure did not publish; rename or remove it first",
+				ErrEdited, dir)
 		}
 	}
 	return nil
@@ -109,7 +113,8 @@ func (e Entry) Add(repo *git.Repo, tree git.Hash, version Version, pkg Package, 
 	if err != nil {
 		return "", err
 	}
-	if version.Files, err = blobs(repo, tree, path.Join(folders[0], e.Name)); err != nil {
+	version.Files, err = blobs(repo, tree, path.Join(folders[0], e.Name))
+	if err != nil {
 		return "", err
 	}
 	version.Number, version.Previous, version.Hash = 1, e.Active, pkg.Hash()
@@ -136,7 +141,8 @@ func (e Entry) RollBack(repo *git.Repo, tree git.Hash) (git.Hash, error) {
 		return "", damaged(EntryPath(e.Name),
 			fmt.Errorf("the files of version %d are not those that were tested", previous.Number))
 	}
-	if tree, err = e.publish(repo, tree, pkg, e.Folders); err != nil {
+	tree, err = e.publish(repo, tree, pkg, e.Folders)
+	if err != nil {
 		return "", err
 	}
 	e.Active = previous.Number

@@ -24,7 +24,8 @@ const heading = "## Learned"
 
 func stageStatement(repo *git.Repo, tree git.Hash, p state.Proposal) (git.Hash, error) {
 	if p.Kind == state.ProposalLesson && (!p.Proved() || path.Ext(p.Document) != ".md") {
-		return "", fmt.Errorf("%w: proposal %s is no tested line for a skill; reject it and propose again", ErrUntested, p.ID)
+		return "", fmt.Errorf("%w: proposal %s is no tested line for a skill; reject it and propose again",
+			ErrUntested, p.ID)
 	}
 	if p.Kind == state.ProposalCognition && !slices.Contains(Documents(), path.Base(p.Document)) {
 		return "", fmt.Errorf("%q is not a cognition document; reject proposal %s", p.Document, p.ID)

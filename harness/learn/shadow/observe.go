@@ -81,7 +81,8 @@ func unwatched(name string) bool {
 	if inGit, ok := strings.CutPrefix(name, ".git/"); ok {
 		return !strings.HasPrefix(inGit+"/", "refs/")
 	}
-	return name != ".git" && slices.Contains([]string{".git", "__pycache__", ".pytest_cache", ".cache"}, path.Base(name))
+	return name != ".git" &&
+		slices.Contains([]string{".git", "__pycache__", ".pytest_cache", ".cache"}, path.Base(name))
 }
 
 // changes gives the digest of every file that has been written or removed since before.
@@ -95,7 +96,8 @@ func changes(work *os.Root, before map[string]fs.FileInfo) (map[string]string, e
 	}
 	for name, now := range after {
 		then := before[name]
-		if then == nil || !then.ModTime().Equal(now.ModTime()) || then.Size() != now.Size() || then.Mode() != now.Mode() ||
+		if then == nil || !then.ModTime().Equal(now.ModTime()) || then.Size() != now.Size() ||
+			then.Mode() != now.Mode() ||
 			!os.SameFile(then, now) {
 			changed[name] = digest(work, name, now)
 		}

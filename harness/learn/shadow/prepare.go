@@ -50,7 +50,8 @@ func (s Sandbox) Prepare(ctx context.Context, spec mine.Spec, control registry.P
 	if len(spec.Cases) > 0 {
 		newest := caseOf(spec, spec.Cases[0])
 		newest.Commit, newest.Branch = s.Head, branch
-		if ignored, err = s.dependencies(ctx, control, newest); err != nil {
+		ignored, err = s.dependencies(ctx, control, newest)
+		if err != nil {
 			return suite, err
 		}
 	}
@@ -195,7 +196,8 @@ func holdBack(cases []Case) {
 	for i := len(cases) - 1; i >= 0 && hidden < len(cases)/3; i-- {
 		var twins []int
 		for j, other := range cases {
-			if !other.HeldBack && slices.Equal(other.Args, cases[i].Args) && slices.Equal(other.Lines, cases[i].Lines) &&
+			if !other.HeldBack && slices.Equal(other.Args, cases[i].Args) &&
+				slices.Equal(other.Lines, cases[i].Lines) &&
 				maps.Equal(other.Changes, cases[i].Changes) {
 				twins = append(twins, j)
 			}

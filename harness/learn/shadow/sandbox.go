@@ -123,7 +123,8 @@ func (s Sandbox) execute(ctx context.Context, dir string, args, lent []string) (
 	defer supervisor.Close()
 	output := process.NewTail(maxOutputBytes)
 	// The shell bounds the size of a file, and makes a missing interpreter the skill's failure and not Shadow's.
-	argv := append(process.Shell(`ulimit -f 2097152 2>/dev/null; exec "$0" "$@"`), filepath.Join(skill, registry.Executor))
+	argv := append(process.Shell(`ulimit -f 2097152 2>/dev/null; exec "$0" "$@"`),
+		filepath.Join(skill, registry.Executor))
 	result, err := supervisor.Run(ctx,
 		process.Spec{Argv: append(argv, args...), Env: env, Stdout: output, Stderr: output, Timeout: caseTimeout})
 	printed := output.String()

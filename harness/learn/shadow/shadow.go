@@ -74,7 +74,9 @@ func (s Sandbox) Run(ctx context.Context, pkg registry.Package, cases []Case) (O
 		seen := observations[i]
 		failure, detail := c.compare(seen)
 		outcome.Cases = append(outcome.Cases,
-			state.ShadowCase{ID: c.ID, HeldBack: c.HeldBack, Inherited: c.Inherited, Passed: failure == "", Failure: failure})
+			state.ShadowCase{
+				ID: c.ID, HeldBack: c.HeldBack, Inherited: c.Inherited, Passed: failure == "", Failure: failure,
+			})
 		outcome.Total++
 		switch {
 		case failure == "":

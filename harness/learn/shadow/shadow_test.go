@@ -97,7 +97,8 @@ func TestACaseStartsFromItsOwnCommitAndFiles(t *testing.T) {
 	spec := recorded("one\nnote NAME\nv1\n")
 	spec.Tools = []string{"git"}
 	for i, c := range spec.Cases {
-		spec.Cases[i].Commit, spec.Cases[i].Files = then, map[string]string{"notes/new": "note " + c.ID, "../../escaped": "x"}
+		spec.Cases[i].Commit, spec.Cases[i].Files = then,
+			map[string]string{"notes/new": "note " + c.ID, "../../escaped": "x"}
 	}
 	s := sandbox(t, root)
 	const steps = "cat version notes/new; echo; git describe --tags; git commit -q --allow-empty -m $1; git tag $1"
@@ -106,7 +107,8 @@ func TestACaseStartsFromItsOwnCommitAndFiles(t *testing.T) {
 		t.Fatalf("%+v, %v", suite, err)
 	}
 	for tail, passes := range map[string]bool{"": true, "-wrong": false} {
-		if outcome, err := s.Run(t.Context(), script(steps+tail), suite.Cases[:1]); err != nil || outcome.Clean() != passes {
+		outcome, err := s.Run(t.Context(), script(steps+tail), suite.Cases[:1])
+		if err != nil || outcome.Clean() != passes {
 			t.Errorf("the tag $1%s: %+v, %v", tail, outcome, err)
 		}
 	}

@@ -34,7 +34,8 @@ func Save(repo *git.Repo, proposal string, suite Suite) error {
 			commit.Parents = append(commit.Parents, c.Commit)
 		}
 	}
-	if commit.Tree, err = repo.EditTree(tree, []git.Edit{{Path: proposal + ".json", Data: data}}); err != nil {
+	commit.Tree, err = repo.EditTree(tree, []git.Edit{{Path: proposal + ".json", Data: data}})
+	if err != nil {
 		return err
 	}
 	next, err := repo.WriteCommit(commit)
@@ -60,7 +61,8 @@ func Load(repo *git.Repo, proposal string) (suite Suite, found bool, err error) 
 }
 
 func stored(repo *git.Repo) (tip, tree git.Hash, err error) {
-	if tip, err = repo.Ref(Ref); err != nil {
+	tip, err = repo.Ref(Ref)
+	if err != nil {
 		return "", "", err
 	}
 	tree, err = repo.TreeOf(tip)

@@ -67,7 +67,8 @@ func loadedFrom(prefix string) []string {
 		return nil
 	}
 	var parts []string
-	for name := range strings.FieldsSeq("lib lib64 libexec include pkg src VERSION go.env pyvenv.cfg version versions") {
+	for name := range strings.FieldsSeq("lib lib64 libexec include pkg src VERSION go.env pyvenv.cfg version " +
+		"versions") {
 		if _, err := os.Stat(filepath.Join(prefix, name)); err == nil {
 			parts = append(parts, filepath.Join(prefix, name))
 		}

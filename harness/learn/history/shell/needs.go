@@ -103,8 +103,9 @@ func usesNetwork(program string, args []string) bool {
 	sub, rest := Subcommand(args)
 	next, _ := Subcommand(rest)
 	switch {
-	case Among(program, " curl wget http ssh scp sftp ftp nc ncat telnet ping dig gh glab aws gcloud gsutil az kubectl "+
-		"helm psql mysql redis-cli mongosh twine sendmail mail "):
+	case Among(program,
+		" curl wget http ssh scp sftp ftp nc ncat telnet ping dig gh glab aws gcloud gsutil az kubectl "+
+			"helm psql mysql redis-cli mongosh twine sendmail mail "):
 		return true
 	case program == "git":
 		return Among(sub, " push pull fetch clone ls-remote ")
@@ -113,7 +114,8 @@ func usesNetwork(program string, args []string) bool {
 	case program == "go":
 		return sub == "get" || sub == "mod" && next == "download"
 	case Among(program, " npm pnpm yarn bun pip pip3 uv poetry cargo gem bundle brew apt apt-get dnf apk conda "):
-		return Among(sub, " install i ci add update upgrade sync publish fetch ") && !slices.Contains(args, "--offline") &&
+		return Among(sub, " install i ci add update upgrade sync publish fetch ") &&
+			!slices.Contains(args, "--offline") &&
 			!slices.Contains(args, "--no-index")
 	}
 	return false
@@ -126,7 +128,8 @@ func riskOf(program string, args []string) string {
 	case Among(program, " sudo doas su pkexec chown mount "),
 		program == "chmod" && (strings.Contains(line, "+s") || strings.Contains(line, "777")):
 		return privileges + " (" + program + ")"
-	case Among(program, " systemctl service launchctl crontab kill pkill killall reboot shutdown iptables docker podman "):
+	case Among(program,
+		" systemctl service launchctl crontab kill pkill killall reboot shutdown iptables docker podman "):
 		return "controls processes or services (" + program + ")"
 	case Among(program, " dd shred fdisk "),
 		strings.HasPrefix(program, "mkfs"),

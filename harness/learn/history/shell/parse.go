@@ -117,7 +117,9 @@ func (s *splitter) words(stmt *syntax.Stmt) []Word {
 		case *syntax.BinaryCmd:
 			words := slices.Concat(s.words(cmd.X), []Word{{Text: cmd.Op.String()}}, s.words(cmd.Y))
 			if len(stmt.Redirs) == 0 &&
-				!slices.ContainsFunc(words, func(w Word) bool { return w.Role == Operator && strings.Contains(w.Text, "\n") }) {
+				!slices.ContainsFunc(words, func(w Word) bool {
+					return w.Role == Operator && strings.Contains(w.Text, "\n")
+				}) {
 				return words
 			}
 		}
