@@ -66,7 +66,7 @@ func (w *worker) amend(ctx context.Context, a *attempt) (err error) {
 	case asked.Accept > 0:
 		err = r.tasks.tick([]state.Item{*a.task}, &a.tree)
 	default:
-		a.tree, err = r.tasks.untick(*a.task, a.tree, after)
+		a.tree, err = r.tasks.untick(*a.task, a.tree)
 	}
 	if err != nil {
 		return err

@@ -284,12 +284,12 @@ func (t *tasks) tick(closing []state.Item, trees ...*git.Hash) (err error) {
 	return nil
 }
 
-// untick gives tree with the plan as it is in earlier, where a task was still open, and the other ticks made again.
-func (t *tasks) untick(task state.Item, tree, earlier git.Hash) (git.Hash, error) {
+// untick gives tree with the ticks taken away of a task, and of those that were kept in one commit with it.
+func (t *tasks) untick(task state.Item, tree git.Hash) (git.Hash, error) {
 	if t.file.inTree == "" {
 		return tree, nil
 	}
-	data, err := t.file.readAt(earlier, t.file.inTree)
+	data, err := t.file.repo.ReadFile(tree, t.file.inTree)
 	if err != nil {
 		return tree, unlessMissing(err)
 	}
@@ -298,14 +298,11 @@ func (t *tasks) untick(task state.Item, tree, earlier git.Hash) (git.Hash, error
 	if err != nil {
 		return "", err
 	}
-	var done []int
+	var undone []int
 	for i, listed := range event.Tasks {
-		if listed.N == 0 || listed.N == task.N {
-			continue
-		}
-		if item := items[listed.N-1]; item.Status == state.ItemDone && item.With != task.N {
-			done = append(done, i)
+		if listed.N > 0 && (listed.N == task.N || items[listed.N-1].With == task.N) {
+			undone = append(undone, i)
 		}
 	}
-	return t.file.put(tree, found.Tick(done...))
+	return t.file.put(tree, found.Untick(undone...))
 }

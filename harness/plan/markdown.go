@@ -275,7 +275,9 @@ func (p *Plan) add(n *node, body string, boxes []*box) {
 		id: idOf(n.title), parallel: besideMark().MatchString(n.title), node: n,
 	}
 	for _, b := range boxes {
-		if !b.ticked() {
+		if b.ticked() {
+			task.unticks = append(task.unticks, b.untick())
+		} else {
 			task.ticks = append(task.ticks, b.tick)
 		}
 	}

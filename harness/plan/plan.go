@@ -53,8 +53,8 @@ type Task struct {
 	dependsOn []idRange
 	// parallel says that it may run beside its neighbours under the same heading.
 	parallel bool
-	// ticks are the edits that tick it.
-	ticks []edit
+	// ticks are the edits that tick it, and unticks those that empty its ticked boxes.
+	ticks, unticks []edit
 	// node is its place in a Markdown plan.
 	node *node
 }

@@ -122,6 +122,18 @@ func TestCriteriaAreNotTakenForTheSteps(t *testing.T) {
 	}
 }
 
+func TestAnUntickOpensTheTaskAndItsParents(t *testing.T) {
+	for before, after := range map[string]string{
+		"- [x] 1. All\r\n  - [X] a\r\n  - [x] b\r\n":      "- [ ] 1. All\r\n  - [ ] a\r\n  - [x] b\r\n",
+		"## Task 1\n- [x] a\n- [✔] b\n## Task 2\n- [x] c": "## Task 1\n- [ ] a\n- [ ] b\n## Task 2\n- [x] c",
+		`{"stories": [{"title": "a", "passes": true}]}`:   `{"stories": [{"title": "a", "passes": false}]}`,
+	} {
+		if got := string(read(t, before).Untick(0)); got != after {
+			t.Errorf("%q became %q", before, got)
+		}
+	}
+}
+
 func TestATickChangesOnlyItsBox(t *testing.T) {
 	for before, after := range map[string]string{
 		"a [ ] b\r\n- [ ] c [ ]  \r\n":     "a [ ] b\r\n- [x] c [ ]  \r\n",

@@ -136,9 +136,12 @@ func readStory(entry member) (s story, boxed bool) {
 		case "title":
 			title = field.words()
 		case "passes":
-			boxed, s.Done, s.ticks = field.value == "true" || field.value == "false", field.value == "true", nil
+			boxed, s.Done = field.value == "true" || field.value == "false", field.value == "true"
+			s.ticks, s.unticks = nil, nil
 			if field.value == "false" {
 				s.ticks = []edit{{field.offset, field.offset + len(field.value), "true"}}
+			} else {
+				s.unticks = []edit{{field.offset, field.offset + len(field.value), "false"}}
 			}
 		case "priority":
 			if rank, err := strconv.ParseFloat(strings.TrimPrefix(field.words(), "P"), 64); err == nil {

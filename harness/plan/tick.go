@@ -22,9 +22,24 @@ func (p *Plan) Tick(tasks ...int) []byte {
 	for _, n := range p.completed(tasks) {
 		edits = append(edits, n.box.tick)
 	}
-	slices.SortFunc(edits, func(a, b edit) int { return a.start - b.start })
-	return p.splice(slices.Compact(edits))
+	return p.splice(edits)
 }
+
+// Untick gives the plan's file with the boxes of these tasks emptied, and those of which they are a part.
+func (p *Plan) Untick(tasks ...int) []byte {
+	var edits []edit
+	for _, i := range tasks {
+		edits = append(edits, p.Tasks[i].unticks...)
+		for n := p.Tasks[i].node; n != nil && n.parent != nil; n = n.parent {
+			if n.parent.box.ticked() {
+				edits = append(edits, n.parent.box.untick())
+			}
+		}
+	}
+	return p.splice(edits)
+}
+
+func (b *box) untick() edit { return edit{b.tick.start, b.tick.end, "[ ]"} }
 
 // Completes gives the first lines of the boxes that are ticked together with a task, after those that are done.
 func (p *Plan) Completes(task int, done []int) (titles []string) {
@@ -69,7 +84,7 @@ func (p *Plan) completed(tasks []int) (parents []*node) {
 	return parents
 }
 
-// splice makes edits, which are in order, in the file as it is saved. Decoding moves offsets, but keeps
+// splice makes edits in the file as it is saved. Decoding moves offsets, but keeps
 // every visible ASCII character, so a place is found by counting those.
 func (p *Plan) splice(edits []edit) []byte {
 	width, unit := 1, func(b []byte) uint16 { return uint16(b[0]) }
@@ -92,7 +107,8 @@ func (p *Plan) splice(edits []edit) []byte {
 	}
 	var out []byte
 	copied := 0
-	for _, e := range edits {
+	slices.SortFunc(edits, func(a, b edit) int { return a.start - b.start })
+	for _, e := range slices.Compact(edits) {
 		out = append(out, p.data[copied:locate(e.start)]...)
 		for _, c := range []byte(e.with) {
 			out = encode(out, uint16(c))
