@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 
 	"github.com/autosure/autosure/harness/checkout"
@@ -28,11 +27,11 @@ func (s *Server) amend(cfg config.Config, request Request) (effect, error) {
 	case err != nil:
 		return nil, err
 	case !known || local.Checkout != s.Repo.Root:
-		return nil, usage("%s began in another checkout, so its commands do not run here unasked; "+
-			"build on its result with: autosure run GOAL --from autosure/run/%[1]s", record.ID)
+		return nil, fault.Refusal(fact.Of("{1} began in another checkout, so its commands do not run here unasked; "+
+			"build on its result with: autosure run GOAL --from autosure/run/{2}", record.ID, record.ID))
 	case record.Phase == state.Looping && !s.Home.RunLock(record.ID).Held():
-		return nil, usage("%s was interrupted; first end it with autosure stop %[1]s, "+
-			"or go on with autosure resume %[1]s", record.ID)
+		return nil, fault.Refusal(fact.Of("{1} was interrupted; first end it with autosure stop {2}, "+
+			"or go on with autosure resume {3}", record.ID, record.ID, record.ID))
 	}
 	event := run.Amend{Command: request.ID}
 	if request.Verb == inbox.Rebase {
@@ -82,8 +81,8 @@ func (s *Server) refuseUncommitted(record state.Run, onto git.Hash) error {
 func (s *Server) overrule(view state.View, record state.Run, request Request) (run.Amend, error) {
 	round, err := view.Round(record.ID, request.Round)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fault.Usage(fmt.Sprintf("%s has no round %d; list them with: autosure log %[1]s",
-			record.ID, request.Round))
+		err = fault.Refusal(fact.Of("{1} has no round {2}; list them with: autosure log {3}",
+			record.ID, request.Round, record.ID))
 	}
 	if err != nil {
 		return run.Amend{}, err
@@ -104,7 +103,7 @@ func (s *Server) overrule(view state.View, record state.Run, request Request) (r
 		event.Amendment, needed = state.Amendment{Drop: round.N}, round.Commit
 	}
 	if needed != "" && !s.Repo.HasCommit(needed) {
-		return event, fault.Usage(fmt.Sprintf("this clone lacks the commit of round %d; "+
+		return event, fault.Refusal(fact.Of("this clone lacks the commit of round {1}; "+
 			"do this in the clone that made it", round.N))
 	}
 	return event, nil

@@ -15,6 +15,7 @@ import (
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/harness/workspace/sandbox"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/text"
@@ -78,7 +79,7 @@ func applicable(repo *git.Repo, record state.Run) error {
 		return fmt.Errorf("%s has kept nothing, so there is nothing to apply; see why with: autosure log %[1]s",
 			record.ID)
 	case !repo.HasCommit(record.Head):
-		return usage("this clone lacks the commits of %s; fetch them with: autosure sync", record.ID)
+		return fault.Refusal(fact.Of("this clone lacks the commits of {1}; fetch them with: autosure sync", record.ID))
 	}
 	return nil
 }
@@ -124,9 +125,9 @@ func checkResult(
 	case err != nil, opts.Verify == "" && opts.Holdout == "":
 		return err
 	case !known && !o.Recheck:
-		return fault.Usage(fmt.Sprintf("nothing was changed: no check has seen the merged result, "+
-			"and %s began in another clone, "+
-			"so its commands do not run unasked. Run `%s` on it with --recheck, or go without by --no-verify",
+		return fault.Refusal(fact.Of("nothing was changed: no check has seen the merged result, "+
+			"and {1} began in another clone, "+
+			"so its commands do not run unasked. Run `{2}` on it with --recheck, or go without by --no-verify",
 			record.ID, state.Brief(strings.TrimPrefix(*cmp.Or(opts.Setup, new(""))+"; ", "; ")+opts.Verify, 300)))
 	}
 	o.Say("No check has seen the merged result, so the run's checks judge it first.")

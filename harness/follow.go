@@ -14,14 +14,15 @@ import (
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fact"
+	"github.com/autosure/autosure/state/fault"
 )
 
 // settingsHere gives the settings of a run whose commands may run in this checkout.
 func (s *Server) settingsHere(cfg config.Config, record state.Run) (run.Settings, error) {
 	local, known, err := s.Home.Local(record)
 	if err == nil && (!known || local.Checkout != s.Repo.Root) {
-		err = usage("%s began in another checkout, so its commands do not run here unasked; "+
-			"look at it, then take it up here with: autosure resume %[1]s --message TEXT", record.ID)
+		err = fault.Refusal(fact.Of("{1} began in another checkout, so its commands do not run here unasked; "+
+			"look at it, then take it up here with: autosure resume {2} --message TEXT", record.ID, record.ID))
 	}
 	return run.SettingsOf(cfg, local.Options), err
 }
@@ -64,8 +65,8 @@ func (s *Server) publish(ctx context.Context, cfg config.Config, request Request
 		time.Sleep(10 * time.Millisecond) // A follower that was just stopped is on its way out.
 	}
 	if lock.HeldByLiveProcess() {
-		return nil, usage("another process already follows the pull request of %s; "+
-			"end that with: autosure stop %[1]s", record.ID)
+		return nil, fault.Refusal(fact.Of("another process already follows the pull request of {1}; "+
+			"end that with: autosure stop {2}", record.ID, record.ID))
 	}
 	address, err := remote.PrepareFollowing(ctx, s.Project, record, options)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strconv"
 
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fact"
@@ -67,8 +68,8 @@ func (v View) Find(typed string) (Run, error) {
 		names[i] = string(id)
 	}
 	nearest, _ := text.Nearest(typed, names)
-	return Run{}, fault.Usage(fmt.Sprintf("there is no run %q; did you mean %q? autosure status lists them",
-		Brief(typed, 60), nearest))
+	return Run{}, fault.Refusal(fact.Of("there is no run {1}; did you mean {2}? autosure status lists them",
+		strconv.Quote(Brief(typed, 60)), strconv.Quote(nearest)))
 }
 
 // Runs gives the recent runs, newest first, and with all set the older ones after them.
