@@ -86,7 +86,7 @@ func TestOutsideASearchShowsItsProgressAndItsOutcome(t *testing.T) {
 	// The history is imported, and its skill needs a model that is not there.
 	testrepo.Write(t, s.dir, testrepo.Files{".autosure/config.toml": "[propose]\nhours = 1000000\n"})
 	_ = s.command("propose", "--source", "claude", "--memory", "history", "--proposal-only").Run()
-	s.do(chromedp.Reload(), look, shows(".search", "failed"), shows(".search", "no model is set up"))
+	s.do(chromedp.Reload(), look, shows(".search", "no model is set up"))
 	s.picture("search")
 
 	answer := make(chan struct{})
@@ -102,5 +102,5 @@ func TestOutsideASearchShowsItsProgressAndItsOutcome(t *testing.T) {
 	s.do(chromedp.Reload(), look, shows(".search", "Looking through"), chromedp.Reload(),
 		shows(".search", "Looking through"))
 	close(answer)
-	s.do(shows(".search", "no such key"))
+	s.do(shows(".search h2", "failed"), shows(".search", "no such key"))
 }

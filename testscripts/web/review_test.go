@@ -40,8 +40,8 @@ func TestOutsideTheMorningReview(t *testing.T) {
 	s.picture("review")
 
 	s.do(chromedp.EmulateViewport(390, 800), holds(`[document.documentElement, document.querySelector(".diff-lines")]
-		.every(e => e.scrollWidth <= e.clientWidth) && document.querySelector(".diff-window .added").offsetHeight > 40`),
-		chromedp.EmulateViewport(1280, 2000))
+		.every(e => e.scrollWidth <= e.clientWidth)`),
+		holds(`document.querySelector(".diff-window .added").offsetHeight > 40`), chromedp.EmulateViewport(1280, 2000))
 
 	idle := lacks(".now", "")
 	s.do(amend("drop", "2"), shows(`#kept [data-key="2"]`, "dropped"), idle, lacks(".attention", "src/two"),
@@ -113,7 +113,6 @@ func TestOutsideAVeryLargeDiffCanBeReadToItsEnd(t *testing.T) {
 		`for n in $(seq 100 399); do seq -f "line %g of file $n, long enough to wrap on a phone" 1000 > "f$n"; done`)
 	s.open(s.serve())
 	s.do(shows(".diff-bar", "+300000"), holds(`document.querySelectorAll(".diff-window > div").length < 200`))
-	t.Log("the diff was drawn after", s.evaluate(`performance.now().toFixed()`), "ms")
 	s.do(chromedp.EmulateViewport(390, 800),
 		holds(`(e => (e.selectedIndex = 150, e.onchange(), true))(document.querySelector(".diff-bar select"))`),
 		has(".diff-window > div", "textContent", "f250"),
