@@ -3,9 +3,14 @@ run:
   build-tags: [outside, allagents]
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, depguard, errorlint, forbidigo, funlen, gocritic, misspell, nolintlint, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, copyloopvar, depguard, errorlint, forbidigo, funlen, gocritic, lll, misspell, nolintlint, unconvert, unparam, usestdlibvars]
   settings:
     funlen: {lines: 70, statements: 50}
+    lll: {line-length: 120, tab-width: 4}
+    gocritic:
+      enabled-checks: [ruleguard]
+      settings:
+        ruleguard: {rules: "${base-path}/internal/ruleguard/rules.go", failOn: all}
     misspell: {mode: restricted}
     nolintlint: {require-explanation: true, require-specific: true}
     forbidigo:
@@ -32,7 +37,8 @@ linters:
     presets: [std-error-handling]
     rules:
       - {path: _test\.go, linters: [funlen]}
-      - {source: "\\[[A-Z]\\w* any\\]", linters: [forbidigo]} # a type parameter keeps its precise type
+      - {source: "`.*\\bhelp:\"", linters: [lll]} # a struct tag cannot be wrapped
+      - {source: "[\\[ ][A-Z]\\w* any\\]", linters: [forbidigo]} # a type parameter keeps its precise type
 formatters:
   enable: [gofmt]
 issues:

@@ -47,8 +47,9 @@ func rebaseCommand(e *env) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "rebase [RUN]",
 		Short: "Move a run's kept work onto your branch as it is now",
-		Long: `The work becomes one commit there, once the run's checks pass on it. Conflicts and new failures are the agent's next round.
-If it cannot mend them, the run stays as it was. Your checkout is not touched.`,
+		Long: `The work becomes one commit there, once the run's checks pass on it. Conflicts and new
+failures are the agent's next round. If it cannot mend them, the run stays as it was.
+Your checkout is not touched.`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	onto := command.Flags().String("onto", "", "move it onto this `REF` instead of HEAD")

@@ -95,7 +95,8 @@ func TestApprovalCommitsOnlyItsOwnFilesAndOnlyOnce(t *testing.T) {
 		l.git("rev-list", "--count", "autosure/state") != "2" {
 		t.Errorf("committed:\n%s\nstatus:\n%s", files, l.git("status", "--porcelain"))
 	}
-	if p, _ = Find(l.Project, p.ID); p.State != state.ProposalApplied || p.Decided.By != "Test" ||
+	p, _ = Find(l.Project, p.ID)
+	if p.State != state.ProposalApplied || p.Decided.By != "Test" ||
 		p.Decided.Commit != l.git("rev-parse", "HEAD") {
 		t.Errorf("%+v", p)
 	}

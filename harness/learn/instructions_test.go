@@ -73,8 +73,10 @@ func TestARecurringRequestBecomesAJudgedSkill(t *testing.T) {
 	// An edit is judged again, and must declare what it needs.
 	const file = ".agents/skills/answer-review/SKILL.md"
 	published := l.read(file)
-	testrepo.Commit(t, l.root, testrepo.Files{file: strings.Replace(published, "and push.", "then `docker build .`", 1)})
-	if _, err := Validate(t.Context(), l.Project, p.Name); err == nil || !strings.Contains(err.Error(), "not declared") {
+	testrepo.Commit(t, l.root,
+		testrepo.Files{file: strings.Replace(published, "and push.", "then `docker build .`", 1)})
+	_, err := Validate(t.Context(), l.Project, p.Name)
+	if err == nil || !strings.Contains(err.Error(), "not declared") {
 		t.Errorf("got %v", err)
 	}
 	testrepo.Commit(t, l.root, testrepo.Files{file: strings.Replace(published, "and push.", "and push once.", 1)})
@@ -122,7 +124,8 @@ const lesson = "Resolve each thread after answering it."
 
 // teach has the model find a lesson about the skill answer-review in a new note.
 func teach(l ledger, replies map[string][]string) {
-	testrepo.Write(l.t, l.root, testrepo.Files{"memory/2026-01-09.md": "- Lesson: threads stayed open; resolve them.\n"})
+	testrepo.Write(l.t, l.root,
+		testrepo.Files{"memory/2026-01-09.md": "- Lesson: threads stayed open; resolve them.\n"})
 	replies["read"] = []string{
 		"{" + list("rules", rule("threads stayed open", "Resolve threads.", "work", "standing")) + "}",
 	}
@@ -153,7 +156,8 @@ func TestALessonIsALineForAPersonsSkill(t *testing.T) {
 			t.Errorf("the skill should stay the person's: %q", problems)
 		}
 		l.ok(Rollback(t.Context(), l.Project, id))
-		if l.learn(NoAction); l.read(file) != own {
+		l.learn(NoAction)
+		if l.read(file) != own {
 			t.Errorf("got %q", l.read(file))
 		}
 	}

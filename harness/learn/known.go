@@ -87,7 +87,8 @@ func (p *proposer) findSkills(files fs.FS) (err error) {
 		}
 		// A line is committed to the file itself, and not to a link on the way to it.
 		s.file, _ = fspath.Rel(fspath.Real(filepath.Join(p.Repo.Root, s.file)), p.Repo.Root)
-		if s.entry, err = registry.Read(p.Repo, p.tree, s.Name); err != nil {
+		s.entry, err = registry.Read(p.Repo, p.tree, s.Name)
+		if err != nil {
 			return err
 		}
 		if current, active := s.entry.Current(); active {

@@ -53,7 +53,8 @@ func (p *proposer) proposeLessons(
 		if proposal.Proved() {
 			proved = append(proved, proposal)
 		} else if outcome != nil {
-			outcome = fmt.Errorf("%w: %s", errUnproved, trial{evaluation: *proposal.Evaluation, shadow: *proposal.Shadow}.why())
+			outcome = fmt.Errorf("%w: %s",
+				errUnproved, trial{evaluation: *proposal.Evaluation, shadow: *proposal.Shadow}.why())
 		}
 	}
 	switch {
@@ -63,7 +64,8 @@ func (p *proposer) proposeLessons(
 		return p.offerVersion(ctx, draft, proved)
 	}
 	for _, proposal := range proved {
-		if proposal.Replay, err = p.replayLesson(ctx, existing, proposal.Text); err != nil {
+		proposal.Replay, err = p.replayLesson(ctx, existing, proposal.Text)
+		if err != nil {
 			return err
 		}
 		if err := p.offerLine(proposal); err != nil {
@@ -159,7 +161,8 @@ func (p *proposer) proveLesson(
 		})
 		if len(learned) > 0 {
 			sources = append(sources, occasionOf(request, learned, false))
-		} else if len(sources) > 0 && len(request.Steps) > 0 { // what was done before the lesson says nothing against it
+			// what was done before the lesson says nothing against it
+		} else if len(sources) > 0 && len(request.Steps) > 0 {
 			witnesses = append(witnesses, occasionOf(request, request.Steps, true))
 		}
 	}
@@ -181,7 +184,8 @@ func (p *proposer) proveLesson(
 // offerVersion proposes the next version of a published skill: the active one with the proved lines.
 // Nothing else in it changes, so it keeps the suite that it was tested on.
 func (p *proposer) offerVersion(ctx context.Context, proposal state.Proposal, lessons []state.Proposal) error {
-	proposal.Problem, proposal.Author, proposal.Evaluation = lessons[0].Problem, lessons[0].Author, lessons[0].Evaluation
+	proposal.Problem, proposal.Author, proposal.Evaluation = lessons[0].Problem, lessons[0].Author,
+		lessons[0].Evaluation
 	proposal.Fingerprint, proposal.Evidence = lessons[0].Fingerprint, nil
 	proposal.Shadow = &state.Shadow{Proof: state.ProofJudged, Judge: p.client.Name()}
 	var lines []string

@@ -80,11 +80,12 @@ func (o Options) apply(cfg config.Config, root string) (_ config.Config, err err
 	settings.SkillsDirs = nil
 	for _, folder := range folders {
 		folder, err = inside(root, folder)
-		if err != nil {
+		switch {
+		case err != nil:
 			return cfg, err
-		} else if folder == "." {
+		case folder == ".":
 			return cfg, fault.Usage("skills need a folder of their own; name one such as .agents/skills")
-		} else if !slices.Contains(settings.SkillsDirs, folder) {
+		case !slices.Contains(settings.SkillsDirs, folder):
 			settings.SkillsDirs = append(settings.SkillsDirs, folder)
 		}
 	}

@@ -78,7 +78,8 @@ func TestASkillThatHardCodesTheVisibleCasesFails(t *testing.T) {
 	l := newLedger(t).withoutRules()
 	canned := "case $1 in\n"
 	for month := 2; month <= 5; month++ {
-		canned += fmt.Sprintf("2026-%02d)\n%s;;\n", month, strings.ReplaceAll(steps, "$1", fmt.Sprintf("2026-%02d", month)))
+		canned += fmt.Sprintf("2026-%02d)\n%s;;\n",
+			month, strings.ReplaceAll(steps, "$1", fmt.Sprintf("2026-%02d", month)))
 	}
 	prompts := scriptedModel(t, canned+"*) echo \"unknown $1\"; exit 7;;\nesac\n")
 	result := l.propose(Failed)
@@ -129,7 +130,8 @@ func TestWithoutAModel(t *testing.T) {
 		result.Error != "" || !strings.Contains(strings.Join(result.Warnings, ""), "require_llm_implementation") {
 		t.Errorf("cognition needs no model, and the skill that needs one is no error: %+v", result)
 	}
-	if result = l.withoutRules().propose(NoAction); !strings.Contains(result.Decisions[0].Reason, "no model") {
+	result = l.withoutRules().propose(NoAction)
+	if !strings.Contains(result.Decisions[0].Reason, "no model") {
 		t.Errorf("%+v", result)
 	}
 	l.proposeWith(ConfigurationError, Options{Memory: l.root + "/history", Provider: "openai"})
@@ -147,7 +149,8 @@ func TestWithoutAModel(t *testing.T) {
 			) + "[skill_generation]\nrequire_llm_implementation = false\n",
 		},
 	)
-	if result = l.propose(ProposalReady); result.Proposals[0].Author != templateAuthor || len(result.Warnings) == 0 {
+	result = l.propose(ProposalReady)
+	if result.Proposals[0].Author != templateAuthor || len(result.Warnings) == 0 {
 		t.Errorf("%+v", result)
 	}
 }

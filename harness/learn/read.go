@@ -43,7 +43,8 @@ func (p *proposer) importHistory(ctx context.Context) (*history.Log, error) {
 	p.result.Imported, p.result.Skipped = imported.Imported, imported.Skipped
 	p.result.Warnings = append(p.result.Warnings, imported.Warnings...)
 	if imported.Discarded > 0 {
-		p.warn(fmt.Sprintf("Passed over %s that OpenClaw has marked as deleted; to read one, name its file with --memory.",
+		p.warn(fmt.Sprintf("Passed over %s that OpenClaw has marked as deleted; to read one, "+
+			"name its file with --memory.",
 			state.Count(imported.Discarded, "conversation")))
 	}
 	if imported.Older > 0 && imported.Imported == 0 {
@@ -57,7 +58,9 @@ func newClient(project *state.Project, cfg config.Config, scratch string) (model
 	chosen, err := model.Choice{
 		SkillGeneration: cfg.SkillGeneration, AllowExport: cfg.Privacy.AllowNetworkExport, Getenv: os.Getenv,
 		AgentConfigured: cfg.Run.Agent != "" || cfg.Run.AgentCmd != "",
-		Agent:           func(name string) (model.Model, error) { return newAgentModel(project, cfg.Run, name, scratch) },
+		Agent: func(name string) (model.Model, error) {
+			return newAgentModel(project, cfg.Run, name, scratch)
+		},
 	}.Select()
 	return model.Client{Model: chosen, Cache: history.NewCache(project.Repo)}, err
 }
@@ -121,7 +124,8 @@ func (p *proposer) readWithModel(ctx context.Context, log *history.Log) (u under
 func (p *proposer) announce(plan reading.Summary) {
 	kilobytes := func(bytes int) int { return (bytes + 999) / 1000 }
 	if plan.Requests > 0 {
-		p.options.Announce(fmt.Sprintf("Sending %d kB of redacted history to %s in %s. What it finds goes to it again, "+
+		p.options.Announce(fmt.Sprintf("Sending %d kB of redacted history to %s in %s. "+
+			"What it finds goes to it again, "+
 			"with the agent's documents and skills, to be compared.",
 			kilobytes(plan.Bytes), plan.Model, state.Count(plan.Requests, "request")))
 	}
@@ -139,7 +143,8 @@ func (u *understanding) routeLessons() {
 		}
 		task := tasks.Task{Name: c.Skill, Skill: c.Skill}
 		for _, rule := range c.Support {
-			task.Occasions = append(task.Occasions, reading.Request{Point: rule.Point, Pitfalls: []reading.Point{rule.Point}})
+			task.Occasions = append(task.Occasions,
+				reading.Request{Point: rule.Point, Pitfalls: []reading.Point{rule.Point}})
 		}
 		u.tasks = tasks.Add(u.tasks, task)
 	}

@@ -34,7 +34,8 @@ func serveReader(t *testing.T, replies map[string][]string) *reader {
 		reply := r.replies[name][min(len(r.asked[name]), len(r.replies[name])-1)]
 		r.asked[name] = append(r.asked[name], prompt)
 		return reference.ReplaceAllStringFunc(reply, func(words string) string {
-			line := regexp.MustCompile(`(?m)^\[(\d+)\] .*` + regexp.QuoteMeta(words[2:len(words)-1])).FindStringSubmatch(prompt)
+			line := regexp.MustCompile(`(?m)^\[(\d+)\] .*` +
+				regexp.QuoteMeta(words[2:len(words)-1])).FindStringSubmatch(prompt)
 			if line == nil {
 				return "0"
 			}
@@ -101,14 +102,16 @@ func talk(day int, request string, commands ...string) string {
 	second := 0
 	add := func(role, content string) {
 		second++
-		fmt.Fprintf(&lines, `{"type": %q, "sessionId": "s%d", "cwd": "/app", "timestamp": "2026-01-%02[2]dT09:00:%02dZ", `+
-			`"message": {"content": %s}}`+"\n", role, day, second, content)
+		fmt.Fprintf(&lines,
+			`{"type": %q, "sessionId": "s%d", "cwd": "/app", "timestamp": "2026-01-%02[2]dT09:00:%02dZ", `+
+				`"message": {"content": %s}}`+"\n", role, day, second, content)
 	}
 	add("user", strconv.Quote(request))
 	for _, command := range commands {
 		command, fails := strings.CutPrefix(command, "!")
 		command, output, _ := strings.Cut(command, "#")
-		add("assistant", fmt.Sprintf(`[{"type": "tool_use", "id": "t", "name": "Bash", "input": {"command": %q}}]`, command))
+		add("assistant", fmt.Sprintf(`[{"type": "tool_use", "id": "t", "name": "Bash", "input": {"command": %q}}]`,
+			command))
 		add("user",
 			fmt.Sprintf(`[{"type": "tool_result", "tool_use_id": "t", "content": %q, "is_error": %t}]`, output, fails))
 	}

@@ -89,14 +89,16 @@ func (p *proposer) order(ctx context.Context, spec mine.Spec, entry registry.Ent
 		return order, err
 	}
 	if earlier.Hearing != nil {
-		return order, fmt.Errorf("%w: a script cannot be shown to do all that its instructions do", shadow.ErrUncheckable)
+		return order, fmt.Errorf("%w: a script cannot be shown to do all that its instructions do",
+			shadow.ErrUncheckable)
 	}
 	spec.Inputs = keepPlaces(spec.Inputs, earlier.Spec.Inputs)
 	control, err := forge.Template(spec, order.Folder)
 	if err != nil {
 		return order, err
 	}
-	if order.Suite, err = p.sandbox.Prepare(ctx, spec, control); err == nil {
+	order.Suite, err = p.sandbox.Prepare(ctx, spec, control)
+	if err == nil {
 		order.Suite, err = p.sandbox.Inherit(ctx, order.Suite, order.Active, earlier.Cases)
 	}
 	return order, err

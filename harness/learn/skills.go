@@ -140,7 +140,8 @@ func (p *proposer) fail(proposal state.Proposal, err error) {
 
 // place works out where a package would go and what it would replace. Pending says that it is on offer already.
 func (p *proposer) place(proposal *state.Proposal) (entry registry.Entry, pending bool, err error) {
-	if entry, err = registry.Read(p.Repo, p.tree, proposal.Name); err != nil {
+	entry, err = registry.Read(p.Repo, p.tree, proposal.Name)
+	if err != nil {
 		return entry, false, err
 	}
 	current, _ := entry.Current()
@@ -153,7 +154,8 @@ func (p *proposer) place(proposal *state.Proposal) (entry registry.Entry, pendin
 	case offered:
 		return entry, false, fmt.Errorf("%w as %s, though not on this branch", errElsewhere, earlier.ID)
 	case exists && !existing.published():
-		return entry, false, fmt.Errorf("%w: %s is a skill that autosure did not publish", registry.ErrEdited, existing.file)
+		return entry, false,
+			fmt.Errorf("%w: %s is a skill that autosure did not publish", registry.ErrEdited, existing.file)
 	}
 	return entry, false, entry.Untouched(p.Repo, p.tree, proposal.Folders)
 }
@@ -162,7 +164,8 @@ func (p *proposer) place(proposal *state.Proposal) (entry registry.Entry, pendin
 func (p *proposer) offerSkill(
 	ctx context.Context, proposal *state.Proposal, pkg, active registry.Package, suite shadow.Suite,
 ) (err error) {
-	if proposal.Replay, err = p.replay(ctx, proposal.Name, pkg, active); err != nil {
+	proposal.Replay, err = p.replay(ctx, proposal.Name, pkg, active)
+	if err != nil {
 		return err
 	}
 	proposal.Hash, proposal.Permissions = pkg.Hash(), evaluation.Declared(pkg)

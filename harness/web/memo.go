@@ -3,7 +3,7 @@ package web
 import "sync"
 
 // memo keeps the latest result of slow work, until it is asked for another key.
-type memo[K comparable, V any] struct { //nolint:forbidigo // it only stores the value
+type memo[K comparable, V any] struct {
 	mu    sync.Mutex
 	known bool
 	key   K

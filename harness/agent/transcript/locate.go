@@ -88,7 +88,8 @@ func isTranscriptName(format Format, name string) bool {
 	switch {
 	case format != OpenClaw:
 		return strings.HasSuffix(strings.ToLower(name), ".jsonl")
-	case strings.Contains(name, ".trajectory."), strings.Contains(name, ".checkpoint."), strings.HasSuffix(name, ".lock"):
+	case strings.Contains(name, ".trajectory."), strings.Contains(name, ".checkpoint."),
+		strings.HasSuffix(name, ".lock"):
 		return false
 	}
 	return name == "openclaw-agent.sqlite" || strings.Contains(strings.ToLower(name)+".", ".jsonl.")
@@ -141,7 +142,8 @@ func Find(ctx context.Context, format Format, id string) (Listed, error) {
 		for _, l := range found {
 			name := filepath.Base(l.Path)
 			if id != "" &&
-				(l.Session == id || name == id+".jsonl" || format == Codex && strings.HasSuffix(name, "-"+id+".jsonl")) {
+				(l.Session == id || name == id+".jsonl" ||
+					format == Codex && strings.HasSuffix(name, "-"+id+".jsonl")) {
 				return l, nil
 			}
 		}
@@ -160,7 +162,8 @@ func Detect(ctx context.Context, path string) (Format, bool) {
 		if err != nil {
 			break
 		}
-		err = newReader(format, Cursor{}, func(Entry) error { return found }).readLines(ctx, io.LimitReader(file, 4<<20))
+		err = newReader(format, Cursor{}, func(Entry) error { return found }).readLines(ctx,
+			io.LimitReader(file, 4<<20))
 		file.Close()
 		if errors.Is(err, found) {
 			return format, true

@@ -12,7 +12,8 @@ import (
 func openClawSession(messages ...string) string {
 	lines := `{"type":"session","id":"s","cwd":"/ws"}` + "\n"
 	for i, message := range messages {
-		lines += fmt.Sprintf(`{"type":"message","id":"%d","message":{"role":"user","content":%s}}`+"\n", i, quote(message))
+		lines += fmt.Sprintf(`{"type":"message","id":"%d","message":{"role":"user","content":%s}}`+"\n", i,
+			quote(message))
 	}
 	return lines
 }
@@ -97,7 +98,8 @@ func TestARefusalIsThePersonsWord(t *testing.T) {
 	s := p.session("a")
 	refused := quote("The tool use was rejected. To tell you how to proceed, the user said:\nUse pnpm.")
 	p.save("a",
-		s.call("npm i")+s.line("user", `[{"type":"tool_result","tool_use_id":"t1","is_error":true,"content":`+refused+`}]`))
+		s.call("npm i")+s.line("user",
+			`[{"type":"tool_result","tool_use_id":"t1","is_error":true,"content":`+refused+`}]`))
 	p.run(Options{})
 	if got := p.stored(Options{}); !slices.Contains(got, "said Use pnpm.") {
 		t.Errorf("%q", got)

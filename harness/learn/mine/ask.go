@@ -31,7 +31,10 @@ func (d *decider) asked(t *timeline, found []workflow) (Decision, error) {
 	w, ok := t.spelledOut(ask)
 	if ok {
 		name = ""
-	} else if w, ok = bestFit(found, request); !ok {
+	} else {
+		w, ok = bestFit(found, request)
+	}
+	if !ok {
 		w, ok = t.describedBy(request)
 	}
 	if ok {

@@ -100,7 +100,8 @@ func (c *checker) point(claimed claim, quotable func(line) string) (Point, bool)
 		l := c.lines[n-1]
 		claimed.Quote = strings.TrimPrefix(claimed.Quote, l.speaker()+": ")
 		if Quotes(quotable(l), claimed.Quote) && Grounded(claimed.Text, c.said[l.record.Occasion()]) {
-			return Point{text.Line(claimed.Text, MaxText), text.Line(claimed.Quote, MaxText), l.record.ID, l.record}, true
+			return Point{text.Line(claimed.Text, MaxText), text.Line(claimed.Quote, MaxText), l.record.ID, l.record},
+				true
 		}
 	}
 	c.dropped++

@@ -173,9 +173,12 @@ func (c *Case) expect(recorded mine.Case, first, second observation) (reason str
 		}
 	}
 	for path, digest := range first.changes {
-		if again, changed := second.changes[path]; !changed {
+		switch again, changed := second.changes[path]; {
+		case !changed:
 			c.Open = true
-		} else if c.Changes[path] = digest; again != digest {
+		case again == digest:
+			c.Changes[path] = digest
+		default:
 			c.Changes[path] = anyContent
 		}
 	}

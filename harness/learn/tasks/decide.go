@@ -39,7 +39,9 @@ func (t Task) Decide(earlier []state.Proposal) mine.Decision {
 	}
 	often := fact.Of("it was done on {1} separate occasions", len(t.Occasions))
 	done := often.String()
-	forbidden := slices.DeleteFunc(t.Permissions(), func(permission string) bool { return !shell.Forbidden(permission) })
+	forbidden := slices.DeleteFunc(t.Permissions(), func(permission string) bool {
+		return !shell.Forbidden(permission)
+	})
 	switch {
 	case t.Skill != "" && len(t.Pitfalls()) == 0:
 		decision.Kind, decision.Reason = mine.ReuseSkill, done+", and the skill "+t.Skill+" is meant for it"
@@ -71,7 +73,9 @@ func (t Task) WithSteps() []reading.Request {
 
 // sharesEvidence asks for two records, because one message can ask for two things.
 func (t Task) sharesEvidence(p state.Proposal) bool {
-	return len(slices.DeleteFunc(slices.Clone(p.Evidence), func(id string) bool { return !t.Includes([]string{id}) })) > 1
+	return len(slices.DeleteFunc(slices.Clone(p.Evidence), func(id string) bool {
+		return !t.Includes([]string{id})
+	})) > 1
 }
 
 func (t Task) doneSince(p state.Proposal) bool {
