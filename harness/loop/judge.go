@@ -120,9 +120,15 @@ func (w *worker) judgeOnce(ctx context.Context, a *attempt, turn time.Duration) 
 	a.candidate = check.Candidate{
 		Occasion: check.Round, Run: s.Run, Tree: tree, KeptTree: head,
 		Round: a.round.N, Item: r.tasks.realName(a.job.Item), Turn: turn,
-		Summary: a.round.Summary, Task: a.round.Asked, Requested: a.job.Feedback(),
+		Summary: a.round.Summary, Requested: a.job.Feedback(),
 		ClaimsDone: s.ClaimsDone(a.job, a.round.Claim, tree != head), Since: s.Base,
 		Exclusive: func(ctx context.Context) error { return r.exclusive(ctx, a, s.Work) },
+	}
+	if a.job.Message != nil { // The round keeps only its start, and the reviewer needs all that was asked.
+		a.candidate.Task, err = r.wordsOf(a.job.Message.Command)
+		if err != nil {
+			return err
+		}
 	}
 	if err := r.addTasks(a, s); err != nil {
 		return err
