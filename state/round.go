@@ -114,6 +114,8 @@ type Round struct {
 	// Item names the batch's task, and Asked is the start of the person's message that this turn answered.
 	Item  string `toml:"item,omitempty"`
 	Asked string `toml:"asked,omitempty"`
+	// Feedback says that Asked is from a pull request, and so holds the words of other people and of CI.
+	Feedback bool `toml:"feedback,omitempty"`
 	// ItemN is the task's number, since two names may look alike once they are redacted.
 	ItemN int `toml:"item_n,omitempty"`
 

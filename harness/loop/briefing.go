@@ -130,7 +130,7 @@ func (r *runner) addTask(b *briefing, s run.State, a *attempt, fresh bool) (err 
 	}
 	if message != nil {
 		b.Message, err = r.wordsOf(message.Command)
-		a.round.Asked = state.Opening(b.Message, 1000)
+		a.round.Asked, a.round.Feedback = state.Opening(b.Message, 1000), message.Feedback
 		return err
 	}
 	if s.Loop.Continued {

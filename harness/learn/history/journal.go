@@ -2,7 +2,9 @@ package history
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 	"time"
 	"unicode"
@@ -57,6 +59,13 @@ func runRecords(view state.View, run state.Run, firstRound int) ([]Record, error
 	if err != nil {
 		return nil, err
 	}
+	options, err := view.Options(run.ID)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if options.Issue != "" {
+		goal = "" // Anybody can write an issue.
+	}
 	rounds, err := view.Rounds(run.ID, firstRound, run.Last)
 	if err != nil {
 		return nil, err
@@ -75,7 +84,9 @@ func runRecords(view state.View, run state.Run, firstRound int) ([]Record, error
 		add(0, 0, run.Started, Record{Kind: Said, Text: cleanMessage(said)})
 	}
 	for _, round := range rounds {
-		add(round.N, 0, round.Started, Record{Kind: Said, Text: cleanMessage(round.Asked)})
+		if !round.Feedback {
+			add(round.N, 0, round.Started, Record{Kind: Said, Text: cleanMessage(round.Asked)})
+		}
 		for i, call := range round.Tools {
 			if round.Verdict == state.Kept && isWholeCommand(call) && isWork(call) {
 				add(round.N, i+1, round.Started,
