@@ -20,6 +20,7 @@ var (
 	plainNumber = text.LazyRegexp(`^[-+−]?(?:\d+(?:[.,_'’\x{a0}\x{202f}\x{2009}]\d+)*|\.\d+)(?:[eE][-+−]?\d+)?`)
 	// unitAfter also takes a multiplier that is followed by a rate, as in 1.2k req/s.
 	unitAfter = text.LazyRegexp(`^(?:([kKMG]) )?( *)(%|/?\pL+(?:/\pL+)?)`)
+	outOf     = text.LazyRegexp(`^ ?/ ?\d+(?:[.,]\d+)*`)
 	groupedBy = text.LazyRegexp(`^[1-9]\d{0,2}(?:(?:,\d{3})+|(?:,\d\d)+,\d{3})$`)
 	// plainDigits drops the separators that can only group thousands.
 	plainDigits = strings.NewReplacer("−", "-", "_", "", "'", "", "’", "", "\u00a0", "", "\u202f", "", "\u2009", "")
@@ -34,6 +35,7 @@ type quantity struct {
 	offset     float64 // the hours and minutes of a long time, in seconds
 	unit       string
 	noun       string // the word after a number that has no unit, as in "12 errors"
+	outOf      string // the "/10" of "8/10", without which two such numbers cannot be compared
 }
 
 // wholeQuantity reads a text that should be one number, and is unreadable otherwise.
@@ -71,7 +73,7 @@ func cutQuantity(s string) (q quantity, rest string, ok bool) {
 	if after := strings.TrimPrefix(rest, "-"); after != "" && '0' <= after[0] && after[0] <= '9' {
 		return q, s, false
 	}
-	q.text = s[:len(s)-len(rest)]
+	q.text, q.outOf = s[:len(s)-len(rest)], strings.ReplaceAll(outOf().FindString(rest), " ", "")
 	return q, rest, true
 }
 
@@ -115,7 +117,7 @@ func (q quantity) in(form *state.MetricForm) (float64, error) {
 	value = value*q.scale + q.offset
 	if form.Kind == "" {
 		form.Unit = cmp.Or(form.Unit, q.unit)
-		form.Kind, form.Scale = quantity{unit: form.Unit, noun: q.noun}.kind()
+		form.Kind, form.Scale = quantity{unit: form.Unit, noun: q.noun, outOf: q.outOf}.kind()
 	}
 	kind, scale := q.kind()
 	switch {
@@ -123,7 +125,7 @@ func (q quantity) in(form *state.MetricForm) (float64, error) {
 		return 0, nil
 	case kind != form.Kind:
 		return 0, fmt.Errorf("%q cannot be compared with the base's value, which %s; print it in one form",
-			text.Line(q.text+" "+q.noun, 40), describeUnit(*form))
+			text.Line(q.text+q.outOf+" "+q.noun, 40), describeUnit(*form))
 	case scale == form.Scale:
 		return value, nil
 	}
@@ -136,7 +138,7 @@ func (q quantity) in(form *state.MetricForm) (float64, error) {
 func (q quantity) kind() (state.Fingerprint, float64) {
 	kind, scale := measureOf(q.unit)
 	noun := []rune(strings.ToLower(q.noun))
-	return state.FingerprintOf(kind + " " + string(noun[:min(3, len(noun))])), scale
+	return state.FingerprintOf(kind + " " + string(noun[:min(3, len(noun))]) + q.outOf), scale
 }
 
 func describeUnit(form state.MetricForm) string {

@@ -169,6 +169,8 @@ func TestLaterReadingsUseTheFirstUnit(t *testing.T) {
 		{"0,950", "1,200", "1.2"},
 		{"5ms", "0", "0"},
 		{"2 errors", "1 error", "1"},
+		{"score: 8/10", "score: 9/10", "9"},
+		{"score: 8/10", "score: 9/100", `"9/100" cannot be compared`},
 		{"1,200", "0,950", "ambiguous"},
 		{"1,5", "1.234", "ambiguous"},
 		{"5ms", "5MB", "cannot be compared"},
