@@ -58,8 +58,8 @@ func (g gitHub) create(ctx context.Context, r Request) (Pull, error) {
 	request := github.CreatePullRequest{Title: &r.Title, Head: g.from.qualify(r.Head), Base: r.Base, Body: &r.Body}
 	if g.from != nil {
 		// Where one organisation owns both, its name does not tell them apart.
-		if owner, name := g.from.ownerAndName(); strings.EqualFold(owner, g.owner) {
-			request.HeadRepo = &name
+		if owner, _ := g.from.ownerAndName(); strings.EqualFold(owner, g.owner) {
+			request.HeadRepo = &g.from.path
 		}
 	}
 	p, _, err := g.client.PullRequests.Create(ctx, g.owner, g.name, request)

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -91,6 +92,33 @@ func TestPublishTakesOverOneThatAppearsMeanwhile(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+func TestGitHubGetsTheFullNameOfAForkInTheSameOrganisation(t *testing.T) {
+	s := fakehost.New(string(GitHub), nil)
+	defer s.Close()
+	h := connect(t, GitHub, s, fakehost.Token)
+	from := &fork{project: project{GitHub, h.project.site, fakehost.Path + "-fork"}}
+	upstream, err := h.at(fakehost.Path, from)
+	if err != nil {
+		t.Fatal(err)
+	}
+	bodies := make(chan map[string]string, 1)
+	s.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		var body map[string]string
+		if err := json.NewDecoder(r.Body).Decode(&body); err != nil {
+			t.Error(err)
+		}
+		bodies <- body
+		fmt.Fprint(w, `{"number":1}`)
+		return true
+	})
+	if _, err := upstream.api.create(t.Context(), request()); err != nil {
+		t.Fatal(err)
+	}
+	if body := <-bodies; body["head_repo"] != from.path || body["head"] != "team:"+request().Head {
+		t.Fatalf("the host got %v", body)
 	}
 }
 
