@@ -59,7 +59,10 @@ func failJob(ts *testscript.TestScript, site, registration, log string) {
 	var got struct {
 		Token  string
 		Runner struct{ UUID, Token string }
-		Task   struct{ ID string }
+		Task   struct {
+			ID      string
+			Context struct{ SHA string }
+		}
 	}
 	send := func(method, body string) {
 		address := site + "/api/actions/runner.v1.RunnerService/" + method
@@ -78,14 +81,25 @@ func failJob(ts *testscript.TestScript, site, registration, log string) {
 	}
 	ts.Check(json.Unmarshal([]byte(registration), &got))
 	send("Register", fmt.Sprintf(`{"name":"test","token":%q,"labels":["test"]}`, got.Token))
-	eventually(ts, "a job", func() bool {
+	// Gitea may start the workflow twice on one commit, when it handles an earlier push late.
+	broken := ""
+	eventually(ts, "the job of a later commit", func() bool {
+		got.Task.ID = ""
 		send("FetchTask", "{}")
-		return got.Task.ID != ""
+		task := got.Task
+		if task.ID == "" {
+			return false
+		}
+		broken = cmp.Or(broken, task.Context.SHA)
+		if task.Context.SHA != broken {
+			return true
+		}
+		now := time.Now().UTC().Format(time.RFC3339)
+		rows := fmt.Sprintf(`[{"time":%q,"content":%q}]`, now, log)
+		send("UpdateLog", fmt.Sprintf(`{"taskId":%q,"rows":%s,"noMore":true}`, task.ID, rows))
+		send("UpdateTask", fmt.Sprintf(`{"state":{"id":%q,"result":"RESULT_FAILURE","stoppedAt":%q}}`, task.ID, now))
+		return false
 	})
-	now := time.Now().UTC().Format(time.RFC3339)
-	send("UpdateLog", fmt.Sprintf(`{"taskId":%q,"rows":[{"time":%q,"content":%q}],"noMore":true}`, got.Task.ID, now,
-		log))
-	send("UpdateTask", fmt.Sprintf(`{"state":{"id":%q,"result":"RESULT_FAILURE","stoppedAt":%q}}`, got.Task.ID, now))
 }
 
 // call tries again for a while, because Gitea starts, and works out whether a branch merges, in the background.
