@@ -17,7 +17,7 @@ import (
 )
 
 func acceptCommand(e *env) *cobra.Command {
-	return overruleCommand(e, inbox.Accept, "Keep a rejected round on your word, if verify passes with it")
+	return overruleCommand(e, inbox.Accept, "Keep a round that was rejected, if --verify passes with it")
 }
 
 func dropCommand(e *env) *cobra.Command {
@@ -28,7 +28,7 @@ func overruleCommand(e *env, verb inbox.Verb, short string) *cobra.Command {
 	return &cobra.Command{
 		Use:   string(verb) + " [RUN] ROUND",
 		Short: short,
-		Long:  short + ". It costs no agent turn, and becomes a round of its own, so nothing is lost.",
+		Long:  "This costs no agent turn, and is recorded as a round of its own, so nothing is lost.",
 		Args:  cobra.RangeArgs(1, 2),
 		RunE: func(command *cobra.Command, args []string) error {
 			typed := args[len(args)-1]
@@ -46,9 +46,9 @@ func overruleCommand(e *env, verb inbox.Verb, short string) *cobra.Command {
 func rebaseCommand(e *env) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "rebase [RUN]",
-		Short: "Move a run's kept work onto your branch as it is now",
+		Short: "Move a run's kept work onto the latest commit of your branch",
 		Long: `The work becomes one commit there, once the run's checks pass on it. Conflicts and new
-failures are the agent's next round. If it cannot mend them, the run stays as it was.
+failures go to the agent. If it cannot fix them, the run stays as it was.
 Your checkout is not touched.`,
 		Args: cobra.MaximumNArgs(1),
 	}

@@ -10,9 +10,10 @@ func applyCommand(e *env) *cobra.Command {
 	var options harness.ApplyOptions
 	command := &cobra.Command{
 		Use:   "apply [RUN]",
-		Short: "Bring a run's kept work into the checkout",
-		Long: `Your uncommitted changes stay uncommitted. If your branch has moved on, the run's checks first
-judge the merged result. On a conflict or a failure nothing is changed, and autosure rebase has the agent mend it.`,
+		Short: "Bring a run's kept work into your checkout",
+		Long: `Your uncommitted changes stay uncommitted. If your branch has moved on, the run's checks must first
+pass on the merged result. After a conflict or a failure nothing is changed; autosure rebase has the
+agent fix it.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			view, run, err := e.find(args)
@@ -25,8 +26,8 @@ judge the merged result. On a conflict or a failure nothing is changed, and auto
 	}
 	flags := command.Flags()
 	flags.BoolVar(&options.Squash, "squash", false, "make one commit of all kept rounds")
-	flags.BoolVar(&options.NoVerify, "no-verify", false, "do not check a result that no check has seen")
-	flags.BoolVar(&options.Recheck, "recheck", false, "run the checks of a run that began in another clone")
+	flags.BoolVar(&options.NoVerify, "no-verify", false, "do not run the checks on the merged result")
+	flags.BoolVar(&options.Recheck, "recheck", false, "allow the check commands of a run from another clone to run here")
 	command.MarkFlagsMutuallyExclusive("no-verify", "recheck")
 	return command
 }

@@ -16,7 +16,8 @@ func auditCommand(e *env) *cobra.Command {
 	var recheck bool
 	command := &cobra.Command{
 		Use:   "audit [RUN]",
-		Short: "Check that the journal agrees with the branches, and the registry with the skills",
+		Short: "Check that runs' branches and learned skills match their records",
+		Long:  "Without RUN, it audits every run. It exits with 1 if it finds a problem.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			view, runs, err := runsToAudit(e, args)
@@ -48,7 +49,7 @@ func auditCommand(e *env) *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&recheck, "recheck", false,
-		"also run the checks again on each kept commit, from a clean set-up")
+		"also run --verify and --holdout again on each kept commit, from a clean set-up")
 	return command
 }
 

@@ -19,9 +19,9 @@ import (
 func ciCommand(e *env) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "ci RUN --for DURATION",
-		Short: "Fetch, claim a run, work on it for a time, and push: for a scheduled job",
-		Long: `Two jobs never work on one run, and the claim of a job that dies expires.
-It exits 0 when the time is up or there is nothing to do, and otherwise as resume does.`,
+		Short: "Work on a shared run for a time, from a scheduled CI job",
+		Long: `Fetches the run, claims it so that no other job works on it, resumes it, and pushes the result.
+It exits with 0 when the time is up or there is nothing to do, and otherwise as resume does.`,
 		Example: "  autosure ci faster-parser --for 4h --pr",
 		Args:    cobra.ExactArgs(1),
 	}
@@ -33,7 +33,7 @@ It exits 0 when the time is up or there is nothing to do, and otherwise as resum
 	set.BoolVar(&job.Revive, "revive", false,
 		"also go on with a run that a person stopped, or that is blocked or has ended")
 	set.DurationVar(&job.Lease, "lease", 10*time.Minute,
-		"the `DURATION` for which the claim outlives a job that dies")
+		"let another job take over this `DURATION` after this one dies")
 	options := bindPullFlags(command, e)
 	given := config.BindFlags(set)
 	command.RunE = func(command *cobra.Command, args []string) error {

@@ -14,11 +14,11 @@ import (
 )
 
 func approveCommand(e *env) *cobra.Command {
-	return decision(e, "approve ID", "Publish a proposal as one commit on your branch", learn.Approve)
+	return decision(e, "approve ID", "Commit a proposal on your branch", learn.Approve)
 }
 
 func rollbackCommand(e *env) *cobra.Command {
-	return decision(e, "rollback NAME", "Restore a skill's previous version, or take back a cognition proposal",
+	return decision(e, "rollback NAME", "Restore a skill's previous version, or take back an approved rule",
 		learn.Rollback)
 }
 

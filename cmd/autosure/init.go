@@ -22,7 +22,7 @@ func initCommand(e *env) *cobra.Command {
 	)
 	command := &cobra.Command{
 		Use:   "init",
-		Short: "Write a configuration with your test command, and on request the /autosure skill",
+		Short: "Write .autosure/config.toml, with your project's test command",
 		Long:  "Creates the files that are missing, and never changes one that exists. It commits nothing.",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -38,7 +38,7 @@ func initCommand(e *env) *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&mode, "mode", "",
-		"`MODE` full runs loops, and lite only resumes failed turns (default full)")
+		"`MODE` full runs loops; lite only answers messages and resumes failed turns (default: full)")
 	command.Flags().BoolVar(&skill, "skill", false,
 		"also install the skill that takes /autosure commands in OpenClaw, Claude Code and Codex")
 	command.Flags().BoolVar(&dryRun, "dry-run", false, "show what would be written, and write nothing")

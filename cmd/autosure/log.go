@@ -51,7 +51,7 @@ func logCommand(e *env) *cobra.Command {
 			return cmp.Or(err, out.Flush())
 		},
 	}
-	command.Flags().BoolVar(&tsv, "tsv", false, "export every round as tab-separated values")
+	command.Flags().BoolVar(&tsv, "tsv", false, "print every round as tab-separated values")
 	command.Flags().BoolVar(&all, "all", false, fmt.Sprintf("list every round, not only the last %d", logRounds))
 	command.Flags().BoolVar(&asJSON, "json", false, "print every round as JSON")
 	command.MarkFlagsMutuallyExclusive("tsv", "json")

@@ -19,14 +19,16 @@ func prCommand(e *env) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "pr [RUN]",
 		Short: "Push a run's kept work, and open or update its pull request",
-		Long: `With --follow it stays, and answers reviews, failed CI and conflicts with judged rounds. Only people with
-write access are obeyed. It exits 0 at the merge or the closing, and 130 when it is stopped.`,
+		Long: `With --follow it keeps running, and has the agent answer reviews, failed CI and conflicts, under the
+run's checks. Only people with write access are obeyed. It then exits with 0 when the pull request is
+merged or closed, and with 130 if it is stopped.`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	options := bindPullFlags(command, e)
+	command.Flags().SortFlags = false
 	follows := command.Flags().Bool("follow", false, "answer the pull request until it is merged or closed")
+	options := bindPullFlags(command, e)
 	command.Flags().DurationVar(&options.Poll, "poll", remote.DefaultPoll,
-		"with --follow, the shortest `DURATION` between two looks")
+		"with --follow, wait at least this `DURATION` between polls")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if options.Poll <= 0 {
 			return fault.Usage("--poll must be longer than that; give a duration such as 30s")

@@ -29,7 +29,9 @@ func proposeCommand(e *env) *cobra.Command {
 	var f proposeFlags
 	command := &cobra.Command{
 		Use:   "propose",
-		Short: "Find work that repeats in history, prove a skill for it, and ask whether to publish",
+		Short: "Propose skills and rules from your agents' history",
+		Long: `Looks for work that repeats and for rules that you gave. It tests each skill on that history, shows
+each proposal, and asks whether to commit it. Nothing goes live until you approve it.`,
 		RunE: func(command *cobra.Command, args []string) error {
 			switch {
 			case len(args) > 0:
@@ -43,27 +45,28 @@ func proposeCommand(e *env) *cobra.Command {
 		},
 	}
 	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return f.refuse(e, err) })
-	f.share = bindShareFlags(command, e)
 	flags := command.Flags()
-	flags.IntVar(&f.Hours, "hours", 0, "read the last `N` hours of history (default 168)")
+	flags.SortFlags = false
+	flags.IntVar(&f.Hours, "hours", 0, "read the last `N` hours of history (default: 168)")
 	flags.StringSliceVar(&f.Sources, "source", nil,
 		"read only this `KIND` of history: journal, markdown, claude, codex or openclaw (repeats)")
-	flags.StringVar(&f.Memory, "memory", "", "the file or folder at `PATH` to read for the named source")
-	flags.StringVar(&f.Ask, "ask", "", "`TEXT` that names a workflow outright")
+	flags.StringVar(&f.Memory, "memory", "", "read the history of --source from this `PATH`")
+	flags.StringVar(&f.Ask, "ask", "", "propose a skill for the work that this `TEXT` describes")
 	flags.StringArrayVar(&f.SkillsDirs, "skills-dir", nil, "publish skills in this `DIR` of the repository "+
-		"(repeats; default .agents/skills and .claude/skills, or for OpenClaw skills)")
+		"(default: .agents/skills and .claude/skills, or for OpenClaw skills) (repeats)")
 	flags.StringVar(&f.Identity, "identity", "",
-		"the `FILE` IDENTITY.md, beside which the other cognition documents lie")
+		"the agent's IDENTITY.md; AGENTS.md, SOUL.md and USER.md lie beside this `FILE`")
 	flags.StringVar(&f.Staging, "staging", "", "copy the pending skill packages into `DIR`")
 	flags.StringVar(&f.RegistryDir, "registry-dir", "", "copy the registry entries of the pending proposals into `DIR`")
 	flags.StringVar(&f.Provider, "provider", "",
-		"the `NAME` of who reads history and writes skills: compatible, deepseek, openai, openclaw or agent")
+		"the `NAME` of the service that reads history and writes skills: compatible, deepseek, openai, openclaw or agent")
 	flags.StringVar(&f.Model, "model", "", "the provider's model `NAME`")
 	flags.StringVar(&f.RunID, "run-id", "", "the `ID` to record in the result and the proposals")
 	flags.IntVar(&f.Replay, "replay", 0, "also run the agent on `N` recorded rounds, with and without each skill")
 	flags.BoolVar(&f.proposalOnly, "proposal-only", false, "make proposals and ask nothing")
 	flags.BoolVar(&f.pr, "pr", false, "open a pull request for each proposal instead of asking")
-	flags.StringVar(&f.resultFile, "result-file", "", "write the outcome to `FILE` as JSON, whatever it is")
+	flags.StringVar(&f.resultFile, "result-file", "", "write the outcome to `FILE` as JSON, also after a failure")
+	f.share = bindShareFlags(command, e)
 	return command
 }
 

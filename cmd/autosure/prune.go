@@ -18,7 +18,8 @@ import (
 func pruneCommand(e *env) *cobra.Command {
 	return &cobra.Command{
 		Use:   "prune",
-		Short: "Delete idle workspaces and the logs of ended runs, and never a commit",
+		Short: "Free disk space: delete idle workspaces and the logs of ended runs",
+		Long:  "It deletes no commit, and no workspace whose work is not saved yet.",
 		Args:  cobra.NoArgs,
 		RunE:  func(*cobra.Command, []string) error { return prune(e) },
 	}

@@ -13,7 +13,7 @@ func reportCommand(e *env) *cobra.Command {
 	var markdown, asHTML, asJSON bool
 	command := &cobra.Command{
 		Use:   "report [RUN]",
-		Short: "Tell what a run achieved, what it cost, and what needs you",
+		Short: "Show what a run achieved, what it cost, and what needs you",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			view, run, err := e.find(args)

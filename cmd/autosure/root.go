@@ -13,37 +13,48 @@ import (
 // version is set by the release build.
 var version string
 
+const setUpGroup = "Set up and look after"
+
+// Commands are listed in the order in which people need them.
+func init() { cobra.EnableCommandSorting = false }
+
 func rootCommand(e *env) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "autosure",
 		Short: "Run coding agents unattended, and keep or revert each change on evidence",
+		Long: `Commands work from any folder of a git checkout. RUN is a run's id, in any letter case.
+Where it is optional, it defaults to the run that was last started or continued.`,
 		Example: `  autosure demo
-  autosure run "fix the failing tests" --verify "go test ./..."`,
+  autosure run "fix the failing tests" --verify "go test ./..."
+  autosure report
+  autosure apply`,
 		Version:       buildVersion(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.PersistentFlags().StringVarP(&e.dir, "directory", "C", "", "work as if started in `DIR`")
+	root.SetHelpFunc(printHelp)
 	for _, group := range []struct {
 		title    string
 		commands []*cobra.Command
 	}{
 		{"Run", []*cobra.Command{demoCommand(e), demoAgentCommand(e), runCommand(e), resumeCommand(e), stopCommand(e),
 			watchCommand(e), sendCommand(e)}},
-		{"Merge", []*cobra.Command{applyCommand(e), rebaseCommand(e), acceptCommand(e), dropCommand(e)}},
-		{"Look", []*cobra.Command{statusCommand(e), logCommand(e), showCommand(e), uiCommand(e), auditCommand(e),
-			pruneCommand(e)}},
-		{"Share", []*cobra.Command{reportCommand(e), prCommand(e), syncCommand(e), ciCommand(e)}},
+		{"Look", []*cobra.Command{statusCommand(e), reportCommand(e), logCommand(e), showCommand(e), uiCommand(e)}},
+		{"Merge", []*cobra.Command{applyCommand(e), prCommand(e), rebaseCommand(e), acceptCommand(e), dropCommand(e)}},
+		{"Share between machines", []*cobra.Command{syncCommand(e), ciCommand(e)}},
 		{"Learn from history", []*cobra.Command{proposeCommand(e), proposalsCommand(e), approveCommand(e),
 			rejectCommand(e), rollbackCommand(e), validateCommand(e)}},
-		{"Set up and look after", []*cobra.Command{initCommand(e), serviceCommand(e), doctorCommand(e)}},
+		{setUpGroup, []*cobra.Command{initCommand(e), doctorCommand(e), serviceCommand(e),
+			auditCommand(e), pruneCommand(e)}},
 	} {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {
 			command.GroupID = group.title
 			root.AddCommand(command)
 		}
 	}
+	root.SetCompletionCommandGroupID(setUpGroup)
 	return root
 }
 

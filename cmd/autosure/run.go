@@ -15,11 +15,13 @@ import (
 func runCommand(e *env) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run GOAL",
-		Short: "Run one loop in the foreground",
-		Long: `Each round an agent edits a workspace of its own, your checks run, and the change is kept or reverted.
-Your checkout is not touched: kept work is on the branch autosure/run/ID. GOAL may be - for stdin.
+		Short: "Have an agent work on a goal, and keep only the rounds that pass your checks",
+		Long: `In each round the agent edits a copy of your repository, your checks run, and the change is kept or
+reverted. Your checkout stays as it is until you run autosure apply.
 
-Exit codes: 0 succeeded, 1 exhausted or failed, 2 bad usage, 3 needs a person, 130 stopped.`,
+GOAL may be - to read up to 1 MiB from stdin. With --plan FILE or --issue it may be left out.
+It exits with 0 if the run succeeded, 1 if it fell short, 2 for bad usage, 3 if it needs you, and 130
+if it was stopped.`,
 		Example: `  autosure run "fix the failing tests" --verify "go test ./..."
   autosure run "make Parse faster" --verify "go test ./..." \
     --metric "go test -bench Parse" --metric-name ns/op --minimize

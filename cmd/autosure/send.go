@@ -18,8 +18,8 @@ func sendCommand(e *env) *cobra.Command {
 	var asTOML bool
 	command := &cobra.Command{
 		Use:     "send TEXT...",
-		Short:   "Drop a command or a message in the inbox, and print the reply",
-		Long:    "TEXT may be - for stdin. If nothing serves the inbox, the command waits there for the next watcher.",
+		Short:   "Put a command or a message in the inbox, and print the reply",
+		Long:    "TEXT may be - for stdin. If no watcher or run reads the inbox, the command waits there.",
 		Example: "  autosure send \"add a --quiet flag\"\n  autosure send /autosure 5",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -34,7 +34,7 @@ func sendCommand(e *env) *cobra.Command {
 			return send(command.Context(), e, project, words, map[bool]string{false: "txt", true: "toml"}[asTOML])
 		},
 	}
-	command.Flags().BoolVar(&asTOML, "toml", false, "the text is a TOML command file")
+	command.Flags().BoolVar(&asTOML, "toml", false, "read TEXT as a TOML command file")
 	command.Flags().SetInterspersed(false)
 	return command
 }

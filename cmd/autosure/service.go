@@ -26,7 +26,7 @@ func serviceCommand(e *env) *cobra.Command {
 	}
 	command := &cobra.Command{
 		Use:   "service",
-		Short: "Keep this checkout's watcher running as a systemd or launchd user service",
+		Short: "Keep autosure watch running for this checkout, under systemd or launchd",
 		RunE: func(*cobra.Command, []string) error {
 			return fault.Usage("say what to do: autosure service install, or autosure service uninstall")
 		},

@@ -22,7 +22,7 @@ const showLimit = 1 << 20
 func showCommand(e *env) *cobra.Command {
 	return &cobra.Command{
 		Use:   "show [RUN] ROUND",
-		Short: "Show one round: its verdict, the agent's summary, the failing output and the diff",
+		Short: "Show one round: its verdict, summary, failing output and diff",
 		Args:  cobra.RangeArgs(1, 2),
 		RunE: func(command *cobra.Command, args []string) error {
 			view, run, err := e.find(args[:len(args)-1])

@@ -14,7 +14,7 @@ func statusCommand(e *env) *cobra.Command {
 	var asJSON, all bool
 	command := &cobra.Command{
 		Use:   "status [RUN]",
-		Short: "Say where the recent runs stand, or one run",
+		Short: "Show the status of the recent runs, or of one",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			project, err := e.open()

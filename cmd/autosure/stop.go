@@ -10,8 +10,10 @@ import (
 func stopCommand(e *env) *cobra.Command {
 	return &cobra.Command{
 		Use:   "stop [RUN]",
-		Short: "End a run's turn now, and save its partial work",
-		Args:  cobra.MaximumNArgs(1),
+		Short: "Stop a run now, and save its unfinished work",
+		Long: `Ends the agents' turns, whichever process started them. Without RUN, it stops the latest run that is
+still at work. Go on later with autosure resume.`,
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			project, err := e.open()
 			if err != nil {

@@ -10,11 +10,11 @@ import (
 func syncCommand(e *env) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "sync [--push [RUN]]",
-		Short: "Fetch the remote's journal and learn what became of proposals; --push also sends",
+		Short: "Fetch the runs and proposals that were shared, or with --push share yours",
 		Args:  cobra.MaximumNArgs(1),
 	}
 	options := bindShareFlags(command, e)
-	push := command.Flags().Bool("push", false, "also send the journal and the branches of RUN (default: the latest)")
+	push := command.Flags().Bool("push", false, "also push the journal, and the branches of RUN or of the latest run")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		project, err := e.open()
 		switch {

@@ -23,7 +23,7 @@ func uiCommand(e *env) *cobra.Command {
 		Use:   "ui",
 		Short: "Serve a web page to watch and steer runs, and to review proposals",
 		Long: `Prints the page's address on stdout. The address works once, in one browser; press Enter for another.
-While no watcher runs, this process is the watcher.`,
+While no autosure watch runs, it also carries out the commands in the inbox.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			project, err := e.open()

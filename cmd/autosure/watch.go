@@ -10,9 +10,9 @@ func watchCommand(e *env) *cobra.Command {
 	var once bool
 	command := &cobra.Command{
 		Use:   "watch",
-		Short: "Carry out the commands that are dropped in .autosure/inbox",
-		Long: `Serves the inbox and hosts the runs that it starts. At its start it takes up the runs that were
-interrupted on this machine. Ending it saves the turns in flight and leaves their runs for the next watcher.`,
+		Short: "Carry out the commands that appear as files in .autosure/inbox",
+		Long: `This process is the watcher. It first takes up the runs that were interrupted on this machine.
+Ending it saves the agents' unfinished work, and leaves their runs for the next watcher.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			project, err := e.open()
@@ -25,6 +25,6 @@ interrupted on this machine. Ending it saves the turns in flight and leaves thei
 			return harness.Watch(command.Context(), project, screen, once)
 		},
 	}
-	command.Flags().BoolVar(&once, "once", false, "answer what waits, finish the work, and exit")
+	command.Flags().BoolVar(&once, "once", false, "carry out the commands that wait, finish their work, and exit")
 	return command
 }

@@ -35,8 +35,8 @@ var argumentKeys = []string{"goal", "run", "text", "proposal", "id", "round", "o
 // option stands for any run option in the lists of arguments.
 const option = "run options"
 
-// arguments lists the keys that each verb takes. The first is required if needed is set.
-func arguments(verb Verb) (keys []string, needed bool) {
+// Arguments lists the keys that each verb takes. The first is required if needed is set.
+func Arguments(verb Verb) (keys []string, needed bool) {
 	switch verb {
 	case Run:
 		return []string{"goal", option}, false
@@ -85,7 +85,7 @@ func parseTOML(name, content string) (Command, error) {
 		return Command{}, fmt.Errorf("%s, line %d: %w", name, entries[i].line, err)
 	}
 	command := file.command(verb)
-	keys, needed := arguments(verb)
+	keys, needed := Arguments(verb)
 	var options []string
 	for _, e := range entries {
 		switch {

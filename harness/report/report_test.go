@@ -91,7 +91,7 @@ func TestSummaryTellsTheWholeStory(t *testing.T) {
 			"Cache the table", "a.go and 3 more",
 			"Skip the check", "1 verify failed", "permission: write /etc/hosts",
 			"3 rounds in 1m30s, 812345 tokens, cost not reported", "--holdout, which stayed",
-			"autosure run 'make it fast' --rounds unlimited --verify 'make test' --metric ./bench --minimize --from " +
+			"autosure run 'make it fast' --verify 'make test' --rounds unlimited --metric ./bench --minimize --from " +
 				"aaaaaaaa\n",
 		} {
 			if !strings.Contains(rendered, want) {

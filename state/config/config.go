@@ -26,7 +26,7 @@ const maxFileSize = 1 << 20
 
 // Config is everything that can be set in a configuration file.
 type Config struct {
-	Mode      Mode      `toml:"mode"`
+	Mode      Mode      `toml:"mode" help:"\"lite\" answers messages and resumes failed turns, but runs no loop"`
 	Run       Options   `toml:"run"`
 	Recovery  Recovery  `toml:"recovery"`
 	Notify    Notify    `toml:"notify"`
@@ -39,33 +39,32 @@ type Config struct {
 
 // Recovery says how failed turns are resumed.
 type Recovery struct {
-	Enabled          bool     `toml:"enabled"`
-	Cooldown         Duration `toml:"cooldown"`
-	MinCooldown      Duration `toml:"min_cooldown"`
-	MaxCooldown      Duration `toml:"max_cooldown"`
-	CompressionWait  Duration `toml:"compression_wait"`
-	MaxResumes       int      `toml:"max_resumes"`
-	CircuitThreshold int      `toml:"circuit_threshold"`
-	CircuitOpen      Duration `toml:"circuit_open"`
-	HalfOpenProbes   int      `toml:"half_open_probes"`
-	MaxOpens         int      `toml:"max_opens"`
-	DedupeTTL        Duration `toml:"dedupe_ttl"`
-	MaxLimitWait     Duration `toml:"max_limit_wait"`
-	ResumeNonAction  bool     `toml:"resume_non_action"`
+	Enabled          bool     `toml:"enabled" help:"when false, a failed or rate-limited turn fails its round at once; what needs a person still blocks the run"`
+	Cooldown         Duration `toml:"cooldown" help:"the wait before a failed turn is resumed, times 1 + 0.5 × the failures in a row"`
+	MinCooldown      Duration `toml:"min_cooldown" help:"the shortest such wait"`
+	MaxCooldown      Duration `toml:"max_cooldown" help:"the longest such wait"`
+	CompressionWait  Duration `toml:"compression_wait" help:"the wait after the agent's context has overflowed"`
+	MaxResumes       int      `toml:"max_resumes" help:"how often a failed turn is resumed in one round"`
+	CircuitThreshold int      `toml:"circuit_threshold" help:"how many failed turns in a row open the circuit, so that no turn starts for a time"`
+	CircuitOpen      Duration `toml:"circuit_open" help:"that time; it doubles with each opening, up to 30 minutes"`
+	HalfOpenProbes   int      `toml:"half_open_probes" help:"how many turns may then fail before the circuit opens again"`
+	MaxOpens         int      `toml:"max_opens" help:"how often it may open with no good turn between, before the run fails"`
+	DedupeTTL        Duration `toml:"dedupe_ttl" help:"the same failure, ids and times aside, is notified once in this time"`
+	MaxLimitWait     Duration `toml:"max_limit_wait" help:"a rate limit that lasts longer, or is reported to, fails the run"`
+	ResumeNonAction  bool     `toml:"resume_non_action" help:"resume a turn that only looked around and announced work"`
 }
 
 // Notify says where notifications go.
 type Notify struct {
-	Command string `toml:"command" trust:"true"`
-	Webhook string `toml:"webhook" trust:"true"`
-	// Language is "en", "zh", or empty for the language of the instruction.
-	Language string `toml:"language"`
+	Command  string `toml:"command" trust:"true" help:"a shell command that gets each notification on stdin"`
+	Webhook  string `toml:"webhook" trust:"true" help:"an address that each notification is posted to"`
+	Language string `toml:"language" help:"\"en\" or \"zh\", for notifications, reports and the web page (default: the language of the goal)"`
 }
 
 // Workspace says where agents work, and how many at once.
 type Workspace struct {
-	Dir       string `toml:"dir" trust:"true"`
-	MaxAgents int    `toml:"max_agents"`
+	Dir       string `toml:"dir" trust:"true" help:"the folder that holds the workspaces (default: in autosure's private folder)"`
+	MaxAgents int    `toml:"max_agents" help:"the most agents at once, over all runs of one process; further runs queue"`
 }
 
 // Default gives the settings that hold when no file changes them.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -13,13 +14,20 @@ import (
 	"github.com/autosure/autosure/state/text"
 )
 
+// FlagGroup is the annotation that holds the group of a run option's flag.
+const FlagGroup = "group"
+
+// placeholder finds the word in a help tag that stands for the flag's value.
+var placeholder = regexp.MustCompile(`<([A-Z]+)>`)
+
 // BindFlags adds one flag for each run option. Parsing the set fills in the result.
 func BindFlags(set *pflag.FlagSet) *Given {
 	given, defaults := new(Given), Default().Run
 	for option := range given.Values.all() {
-		help := strings.NewReplacer("<", "`", ">", "`").Replace(option.field.Tag.Get("help"))
+		help := placeholder.ReplaceAllString(option.field.Tag.Get("help"), "`$1`")
 		value := &flagValue{option: option, given: given, usual: option.in(&defaults)}
 		flag := set.VarPF(value, strings.TrimPrefix(FlagName(option.key()), "--"), "", help)
+		flag.Annotations = map[string][]string{FlagGroup: {option.field.Tag.Get("group")}}
 		if option.value.Kind() == reflect.Bool {
 			flag.NoOptDefVal = "true"
 		}

@@ -12,34 +12,26 @@ type Learning struct {
 
 // SkillGeneration is the section [skill_generation]: who writes skills. Keys come only from the environment.
 type SkillGeneration struct {
-	// RequireLLM refuses to fall back on a plain template when no model is usable.
-	RequireLLM bool `toml:"require_llm_implementation"`
-	// Provider is compatible, deepseek, openai, openclaw or agent. When empty, the environment decides.
-	Provider string `toml:"provider" trust:"true"`
-	Model    string `toml:"model"`
-	BaseURL  string `toml:"base_url" trust:"true"`
-	// MaxRepairs bounds how often a failed skill goes back to its author.
-	MaxRepairs int `toml:"max_repairs"`
+	RequireLLM bool   `toml:"require_llm_implementation" help:"when false, a script may come from a plain template if no model is usable"`
+	Provider   string `toml:"provider" trust:"true" help:"who reads history and writes skills: compatible, deepseek, openai, openclaw or agent (default: the first that is set up and allowed)"`
+	Model      string `toml:"model" help:"the provider's model (default: the provider's usual one)"`
+	BaseURL    string `toml:"base_url" trust:"true" help:"the address of an OpenAI-compatible API"`
+	MaxRepairs int    `toml:"max_repairs" help:"how often a skill that fails its tests goes back to its author, up to 10"`
 }
 
 // Privacy is the section [privacy].
 type Privacy struct {
-	// AllowNetworkExport lets redacted history go to a model that is not on loopback.
-	AllowNetworkExport bool `toml:"allow_network_export" trust:"true"`
+	AllowNetworkExport bool `toml:"allow_network_export" trust:"true" help:"let redacted history go to a model that is not on this machine"`
 }
 
 // Propose is the section [propose]: what is read, and where results are published.
 type Propose struct {
-	// Weekly has the watcher make proposals once a week. It never approves them.
-	Weekly  bool     `toml:"weekly" trust:"true"`
-	Hours   int      `toml:"hours"`
-	Sources []string `toml:"sources"`
-	// MaxReadKB bounds the history that one propose has a model read. With 0 it reads none.
-	MaxReadKB int `toml:"max_read_kb"`
-	// SkillsDirs each get a copy of a skill. Like DocumentsDir, they lie inside the repository.
-	// When it is not set, the kind of workspace decides.
-	SkillsDirs   []string `toml:"skills_dirs"`
-	DocumentsDir string   `toml:"documents_dir"`
+	Weekly       bool     `toml:"weekly" trust:"true" help:"have the watcher make proposals once a week; it never approves them"`
+	Hours        int      `toml:"hours" help:"how many hours of history to read"`
+	Sources      []string `toml:"sources" help:"which kinds of history to read: journal, markdown, claude, codex or openclaw (default: all)"`
+	MaxReadKB    int      `toml:"max_read_kb" help:"how many kilobytes of history a model reads in one propose; 0 is none"`
+	SkillsDirs   []string `toml:"skills_dirs" help:"the folders of the repository that each get a copy of a skill (default: .agents/skills and .claude/skills, or for OpenClaw skills)"`
+	DocumentsDir string   `toml:"documents_dir" help:"the folder of the repository that holds AGENTS.md, IDENTITY.md, SOUL.md and USER.md"`
 }
 
 func defaultLearning() Learning {
