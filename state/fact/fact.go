@@ -5,6 +5,7 @@ package fact
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/autosure/autosure/state/text"
@@ -23,7 +24,7 @@ type Fact struct {
 }
 
 // Of gives a fact whose key is its English text, written as a literal so that a test can look for its Chinese.
-// A value is another fact, a []string to be listed, or whatever fmt.Sprint can print.
+// A value is another fact, an error, a []string to be listed, or whatever fmt.Sprint can print.
 func Of(key Key, values ...any) *Fact { //nolint:forbidigo // it takes what fmt.Sprint takes
 	f := &Fact{Key: key}
 	for _, value := range values {
@@ -31,6 +32,8 @@ func Of(key Key, values ...any) *Fact { //nolint:forbidigo // it takes what fmt.
 		switch value := value.(type) {
 		case *Fact:
 			part = value
+		case error:
+			part = OfError(value)
 		case []string:
 			part = list(value)
 		default:
@@ -55,12 +58,23 @@ func Named(name string, values ...*Fact) *Fact {
 // Word gives a status, verdict or reason, such as "verify_failed", as a fact.
 func Word[Code ~string](code Code) *Fact { return Of(Key(strings.ReplaceAll(string(code), "_", " "))) }
 
-// Text gives words that are not ours to translate, such as an agent's or a program's.
+// Text gives what reads the same in every language, such as a name, a path or a command's output.
 func Text(s string) *Fact {
 	if s == "" {
 		return nil
 	}
 	return &Fact{Text: s}
+}
+
+// Quoted gives what a person typed, in quotes and with any odd character escaped.
+func Quoted[S ~string | ~[]byte](typed S) *Fact { return Text(strconv.Quote(string(typed))) }
+
+// Verbatim gives a sentence of git, a tool or an agent. Among words of another language it is marked as quoted.
+func Verbatim(sentence string) *Fact {
+	if sentence == "" {
+		return nil
+	}
+	return Named("verbatim", Text(sentence))
 }
 
 // Join gives sentences one after another.

@@ -28,7 +28,9 @@ func TestWording(t *testing.T) {
 			"它修改了 a, a, a, a, a, a, a, a, a, a, a, a，及另外 2 个。",
 		},
 		{fact.OfError(fault.Refusal(stopping)), "Stopping fast.", "正在停止 fast。"},
-		{fact.OfError(fmt.Errorf("why: %w", stopping.Err())), "why: Stopping fast.", "why: Stopping fast."},
+		{fact.OfError(fmt.Errorf("why: %w", stopping.Err())), "why: Stopping fast.", "“why: Stopping fast.”"},
+		{fact.OfError(errors.Join(stopping.Err(), io.EOF)), "Stopping fast.\nEOF", "正在停止 fast。\n“EOF”"},
+		{fact.OfError(fault.Usage("{1}: {2}", fact.Quoted("a\n"), io.EOF)), `"a\n": EOF`, `"a\n"：“EOF”`},
 		{fact.Stored(stopping, "Stopping fast."), "Stopping fast.", "正在停止 fast。"},
 		{fact.Stored(nil, "Stopped."), "Stopped.", "Stopped."},
 		{fact.Stored(fact.Join(stopping, fact.Of("A later key")), "As stored."), "As stored.", "As stored."},
@@ -37,5 +39,15 @@ func TestWording(t *testing.T) {
 		if english != c.english || chinese != c.chinese {
 			t.Errorf("got %q and %q, want %q and %q", english, chinese, c.english, c.chinese)
 		}
+	}
+}
+
+func TestAnErrorWrapsItsValues(t *testing.T) {
+	err := fact.Error("{1}: {2}", io.EOF, fault.Usage("Stopped."))
+	if !errors.Is(err, io.EOF) || !fault.IsUsage(err) {
+		t.Errorf("%v has lost a cause", err)
+	}
+	if told := fact.Error("{1}.", fact.OfError(err)); fault.IsUsage(told) {
+		t.Errorf("%v wraps what it was only to tell of", told)
 	}
 }

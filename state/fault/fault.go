@@ -13,9 +13,11 @@ type usageError struct{ error }
 func (e usageError) Unwrap() error { return e.error }
 
 // Usage reports bad usage or configuration. The message names the cause and the next step.
-func Usage(message string) error { return usageError{errors.New(message)} }
+func Usage(key fact.Key, values ...any) error { //nolint:forbidigo // it takes what fact.Of takes
+	return usageError{fact.Error(key, values...)}
+}
 
-// Refusal is Usage for a message that the page may have to word in another language.
+// Refusal is Usage for a message that was put together elsewhere.
 func Refusal(why *fact.Fact) error { return usageError{why.Err()} }
 
 // AsUsage marks err as bad usage or configuration. A nil error stays nil.
