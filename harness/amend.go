@@ -27,11 +27,11 @@ func (s *Server) amend(cfg config.Config, request Request) (effect, error) {
 	case err != nil:
 		return nil, err
 	case !known || local.Checkout != s.Repo.Root:
-		return nil, fault.Refusal(fact.Of("{1} began in another checkout, so its commands do not run here unasked; "+
-			"build on its result with: autosure run GOAL --from autosure/run/{2}", record.ID, record.ID))
+		return nil, fault.Usage("{1} began in another checkout, so its commands do not run here unasked; "+
+			"build on its result with: autosure run GOAL --from autosure/run/{2}", record.ID, record.ID)
 	case record.Phase == state.Looping && !s.Home.RunLock(record.ID).Held():
-		return nil, fault.Refusal(fact.Of("{1} was interrupted; first end it with autosure stop {2}, "+
-			"or go on with autosure resume {3}", record.ID, record.ID, record.ID))
+		return nil, fault.Usage("{1} was interrupted; first end it with autosure stop {2}, "+
+			"or go on with autosure resume {3}", record.ID, record.ID, record.ID)
 	}
 	event := run.Amend{Command: request.ID}
 	if request.Verb == inbox.Rebase {
@@ -73,16 +73,15 @@ func (s *Server) refuseUncommitted(record state.Run, onto git.Hash) error {
 	if err != nil || len(files) == 0 {
 		return err
 	}
-	return fault.Refusal(fact.Of("the work builds on your uncommitted changes to {1}; commit them first. "+
-		"If you have discarded them: autosure rebase {2} --onto HEAD", files, record.ID))
+	return fault.Usage("the work builds on your uncommitted changes to {1}; commit them first. "+
+		"If you have discarded them: autosure rebase {2} --onto HEAD", files, record.ID)
 }
 
 // overrule gives the event that accepts or drops the round which a request names.
 func (s *Server) overrule(view state.View, record state.Run, request Request) (run.Amend, error) {
 	round, err := view.Round(record.ID, request.Round)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fault.Refusal(fact.Of("{1} has no round {2}; list them with: autosure log {3}",
-			record.ID, request.Round, record.ID))
+		err = fault.Usage("{1} has no round {2}; list them with: autosure log {3}", record.ID, request.Round, record.ID)
 	}
 	if err != nil {
 		return run.Amend{}, err
@@ -103,8 +102,8 @@ func (s *Server) overrule(view state.View, record state.Run, request Request) (r
 		event.Amendment, needed = state.Amendment{Drop: round.N}, round.Commit
 	}
 	if needed != "" && !s.Repo.HasCommit(needed) {
-		return event, fault.Refusal(fact.Of("this clone lacks the commit of round {1}; "+
-			"do this in the clone that made it", round.N))
+		return event, fault.Usage("this clone lacks the commit of round {1}; do this in the clone that made it",
+			round.N)
 	}
 	return event, nil
 }

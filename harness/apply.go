@@ -73,13 +73,13 @@ func Apply(ctx context.Context, project *state.Project, view state.View, record 
 func applicable(repo *git.Repo, record state.Run) error {
 	switch {
 	case record.Head == record.Base && record.Work != record.Base:
-		return fmt.Errorf("%s has kept nothing, since its work fails the checks; go on with: autosure resume %[1]s, "+
-			"or see that work with: git diff %s %s", record.ID, record.Base.Short(), record.Work.Short())
+		return fact.Error("{1} has kept nothing, since its work fails the checks; go on with: autosure resume {1}, "+
+			"or see that work with: git diff {2} {3}", record.ID, record.Base.Short(), record.Work.Short())
 	case record.Head == record.Base:
-		return fmt.Errorf("%s has kept nothing, so there is nothing to apply; see why with: autosure log %[1]s",
+		return fact.Error("{1} has kept nothing, so there is nothing to apply; see why with: autosure log {1}",
 			record.ID)
 	case !repo.HasCommit(record.Head):
-		return fault.Refusal(fact.Of("this clone lacks the commits of {1}; fetch them with: autosure sync", record.ID))
+		return fault.Usage("this clone lacks the commits of {1}; fetch them with: autosure sync", record.ID)
 	}
 	return nil
 }
@@ -125,10 +125,10 @@ func checkResult(
 	case err != nil, opts.Verify == "" && opts.Holdout == "":
 		return err
 	case !known && !o.Recheck:
-		return fault.Refusal(fact.Of("nothing was changed: no check has seen the merged result, "+
-			"and {1} began in another clone, "+
-			"so its commands do not run unasked. Run `{2}` on it with --recheck, or go without by --no-verify",
-			record.ID, state.Brief(strings.TrimPrefix(*cmp.Or(opts.Setup, new(""))+"; ", "; ")+opts.Verify, 300)))
+		return fault.Usage("nothing was changed: no check has seen the merged result, "+
+			"and {1} began in another clone, so its commands do not run unasked. Run `{2}` on it with --recheck, "+
+			"or go without by --no-verify",
+			record.ID, state.Brief(strings.TrimPrefix(*cmp.Or(opts.Setup, new(""))+"; ", "; ")+opts.Verify, 300))
 	}
 	o.Say("No check has seen the merged result, so the run's checks judge it first.")
 	commit, err := project.Repo.WriteCommit(git.Commit{
@@ -167,7 +167,7 @@ func recordApplied(project *state.Project, record state.Run, applied state.Appli
 		return err
 	})
 	if err != nil {
-		return fmt.Errorf("the work is applied, but the journal could not record that: %w", err)
+		return fact.Error("the work is applied, but the journal could not record that: {1}", err)
 	}
 	return nil
 }

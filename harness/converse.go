@@ -10,7 +10,6 @@ import (
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
-	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -63,8 +62,7 @@ func (s *Server) conversationFor(cfg config.Config, request Request) (state.ID, 
 	if err != nil {
 		return "", opts, err
 	}
-	refusal := fault.Refusal(fact.Of("there is no run to continue; send a message first, or start one with: " +
-		"/autosure 5 GOAL"))
+	refusal := fault.Usage("there is no run to continue; send a message first, or start one with: /autosure 5 GOAL")
 	named := request.Run != ""
 	if len(recent) > 0 || named {
 		record, err := view.Find(request.Run)
@@ -79,18 +77,18 @@ func (s *Server) conversationFor(cfg config.Config, request Request) (state.ID, 
 		denied := ended && record.Reason == state.Reason(state.CausePermission)
 		switch {
 		case !here:
-			refusal = fault.Refusal(fact.Of("{1} began in another checkout; look at it, then take it up here with: "+
-				"autosure resume {2}", record.ID, record.ID))
+			refusal = fault.Usage("{1} began in another checkout; look at it, then take it up here with: "+
+				"autosure resume {2}", record.ID, record.ID)
 		case denied && (record.Chat || request.Text == ""):
 			// The next instruction must not inherit the one that was denied, so it begins a run with the same checks.
-			refusal = fault.Refusal(fact.Of("{1} is blocked by a denial; grant what it needs, "+
-				"then: autosure resume {2}", record.ID, record.ID))
+			refusal = fault.Usage("{1} is blocked by a denial; grant what it needs, then: autosure resume {2}",
+				record.ID, record.ID)
 			opts = opts.WithChecksOf(s.optionsFor(local.Options, request))
 		case record.NoGoal && local.Options.Session == "" && request.Verb != inbox.Demo: // only a demonstration has run
 		case request.Verb == inbox.Continue && local.Options.Batch() && record.Batch.Total > 0 &&
 			record.Batch.Pending() == 0:
-			refusal = fault.Refusal(fact.Of("{1} has no item left to give a round to; "+
-				"try any that failed or were skipped again with: autosure resume {2}", record.ID, record.ID))
+			refusal = fault.Usage("{1} has no item left to give a round to; "+
+				"try any that failed or were skipped again with: autosure resume {2}", record.ID, record.ID)
 		case opts.Session != "" && opts.Session != local.Options.Session:
 		case request.Text != "" && ended && !record.Rehearsed:
 		case request.Text != "" && ended && local.Options.Batch() && request.Run == "" &&

@@ -10,7 +10,6 @@ import (
 
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/state"
-	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -164,9 +163,8 @@ func read(file inbox.File, exposed bool) (request Request, err error) {
 	decides := request.Verb == inbox.Approve || request.Verb == inbox.Reject
 	publishes := request.Verb == inbox.PR || request.Verb == inbox.Follow
 	if exposed && (decides || publishes || len(request.Options.Values.Trusted()) > 0) {
-		err = fault.Refusal(fact.Of("an agent that can write to the inbox is at work, " +
-			"so no dropped file may publish, decide a proposal or grant trust now; " +
-			"use the command line, or send it again when that turn has ended"))
+		err = fault.Usage("an agent that can write to the inbox is at work, so no dropped file may publish, " +
+			"decide a proposal or grant trust now; use the command line, or send it again when that turn has ended")
 	}
 	return request, err
 }

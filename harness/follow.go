@@ -3,7 +3,6 @@ package harness
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -21,8 +20,8 @@ import (
 func (s *Server) settingsHere(cfg config.Config, record state.Run) (run.Settings, error) {
 	local, known, err := s.Home.Local(record)
 	if err == nil && (!known || local.Checkout != s.Repo.Root) {
-		err = fault.Refusal(fact.Of("{1} began in another checkout, so its commands do not run here unasked; "+
-			"look at it, then take it up here with: autosure resume {2} --message TEXT", record.ID, record.ID))
+		err = fault.Usage("{1} began in another checkout, so its commands do not run here unasked; look at it, "+
+			"then take it up here with: autosure resume {2} --message TEXT", record.ID, record.ID)
 	}
 	return run.SettingsOf(cfg, local.Options), err
 }
@@ -65,8 +64,8 @@ func (s *Server) publish(ctx context.Context, cfg config.Config, request Request
 		time.Sleep(10 * time.Millisecond) // A follower that was just stopped is on its way out.
 	}
 	if lock.HeldByLiveProcess() {
-		return nil, fault.Refusal(fact.Of("another process already follows the pull request of {1}; "+
-			"end that with: autosure stop {2}", record.ID, record.ID))
+		return nil, fault.Usage("another process already follows the pull request of {1}; end that with: "+
+			"autosure stop {2}", record.ID, record.ID)
 	}
 	address, err := remote.PrepareFollowing(ctx, s.Project, record, options)
 	if err != nil {
@@ -115,7 +114,8 @@ func (s *Server) follow(id state.ID, ended func(error)) {
 			s.Screen.Say(id, ending)
 		}
 		if err != nil && !errors.Is(err, remote.ErrStopped) {
-			err = fmt.Errorf("the pull request is no longer followed: %w\nGo on with: autosure pr --follow %s", err, id)
+			err = fact.Error("the pull request is no longer followed: {1}\nGo on with: autosure pr --follow {2}",
+				err, id)
 			s.notifier.Send(notify.Message{Event: "block", Run: string(id), Text: err.Error()})
 			if ended == nil {
 				s.Screen.Say(id, err.Error())

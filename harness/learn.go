@@ -55,8 +55,8 @@ func (s *Server) requireBranch(ctx context.Context, meant string) error {
 	}
 	branch, err := s.Repo.Branch(ctx)
 	if err == nil && branch != "refs/heads/"+meant {
-		err = fault.Refusal(fact.Of("nothing was committed: the approval was for the branch {1}, "+
-			"which is not checked out now; switch to it, or approve again", state.Brief(meant, 100)))
+		err = fault.Usage("nothing was committed: the approval was for the branch {1}, which is not checked out now; "+
+			"switch to it, or approve again", state.Brief(meant, 100))
 	}
 	return err
 }

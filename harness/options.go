@@ -13,7 +13,6 @@ import (
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
-	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/fspath"
 	"github.com/autosure/autosure/state/redact"
@@ -93,23 +92,20 @@ func (s *Server) goOn(
 		return result{}, err
 	}
 	if missing := public.Missing(opts, request.Options); !known && len(missing) > 0 {
-		return result{}, fault.Refusal(fact.Of("{1} began with settings that never leave their machine; "+
-			"give them again: "+
-			"autosure resume {3} {2} ... (an empty value, or =false, goes on without one)", record.ID,
-			strings.Join(missing, " ... "), record.ID))
+		return result{}, fault.Usage("{1} began with settings that never leave their machine; give them again: "+
+			"autosure resume {3} {2} ... (an empty value, or =false, goes on without one)",
+			record.ID, strings.Join(missing, " ... "), record.ID)
 	}
 	if known && before.Options.InPlace && before.Checkout != s.Repo.Root {
-		return result{}, fault.Refusal(fact.Of("{1} works in the checkout {2}; resume it there",
-			record.ID, before.Checkout))
+		return result{}, fault.Usage("{1} works in the checkout {2}; resume it there", record.ID, before.Checkout)
 	}
 	if record.Busy() && s.Home.RunLock(record.ID).HeldByLiveProcess() {
-		return result{}, fault.Refusal(fact.Of("{1} is running, so its options cannot change; stop it first",
-			record.ID))
+		return result{}, fault.Usage("{1} is running, so its options cannot change; stop it first", record.ID)
 	}
 	shown, sameJob := compareOptions(public.Changes(opts, redact.Text), record.Rehearsed)
 	if !sameJob || known && opts.InPlace != before.Options.InPlace {
-		return result{}, fault.Refusal(fact.Of("a run keeps its base, its tasks and its checks; "+
-			"start another from its result: autosure run GOAL --from {1}", record.ID.Branch()))
+		return result{}, fault.Usage("a run keeps its base, its tasks and its checks; start another from its result: "+
+			"autosure run GOAL --from {1}", record.ID.Branch())
 	}
 	if _, err := loop.Vet(s.Repo.Root, opts); err != nil {
 		return result{}, err

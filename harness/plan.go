@@ -50,8 +50,8 @@ func (s *Server) plan(ctx context.Context, request Request) (effect, error) {
 	}
 }
 
-var errLite = fault.Refusal(fact.Of("autosure is in lite mode, which only resumes failed turns and runs no loop; "+
-	`set mode = "full" in {1}`, config.RepoFile))
+var errLite = fault.Usage("autosure is in lite mode, which only resumes failed turns and runs no loop; "+
+	`set mode = "full" in {1}`, config.RepoFile)
 
 func (s *Server) start(ctx context.Context, cfg config.Config, request Request) (effect, error) {
 	opts := s.optionsFor(cfg.Run, request)
@@ -72,8 +72,8 @@ func (s *Server) start(ctx context.Context, cfg config.Config, request Request) 
 	case goal == "" && opts.Plan != "" && !opts.WritesPlan():
 		goal = "Work through " + opts.Plan + "."
 	case goal == "" && !attached:
-		return nil, fault.Refusal(fact.Of(`the goal is empty; say what the agent should do, ` +
-			`as in: autosure run "fix the failing tests"`))
+		return nil, fault.Usage("the goal is empty; say what the agent should do, as in: " +
+			`autosure run "fix the failing tests"`)
 	}
 	noGoal := goal == ""
 	notice := ""

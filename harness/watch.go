@@ -12,11 +12,12 @@ import (
 	"github.com/autosure/autosure/harness/learn"
 	"github.com/autosure/autosure/harness/loop"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
 // ErrWatched is wrapped by the error of a second watcher.
-var ErrWatched = errors.New("a watcher already serves this checkout")
+var ErrWatched = fact.Error("a watcher already serves this checkout")
 
 // Watch is the checkout's watcher until ctx ends, which leaves its runs for the next one to take up.
 // With once set it returns when the inbox is empty and the work is done.
@@ -32,8 +33,7 @@ func Watch(ctx context.Context, project *state.Project, screen Screen, once bool
 	if err != nil {
 		return err
 	} else if held == nil {
-		return fault.AsUsage(fmt.Errorf("%w: %s; send it commands with autosure send, or end it first",
-			ErrWatched, lock.Holder()))
+		return fault.Usage("{1}: {2}; send it commands with autosure send, or end it first", ErrWatched, lock.Holder())
 	}
 	s := Open(life, project, Options{Screen: screen})
 	s.watcher = held

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/redact"
 )
@@ -35,7 +36,7 @@ func (h Home) RecallCopied() error {
 func (h Home) recallCopied() (kinds map[string]string, err error) {
 	data, err := os.ReadFile(filepath.Join(h.Dir, copiedFile))
 	if errors.Is(err, fs.ErrPermission) {
-		return nil, fmt.Errorf("cannot tell which values to keep secret: %w; make that file readable", err)
+		return nil, fact.Error("cannot tell which values to keep secret: {1}; make that file readable", err)
 	}
 	kinds = map[string]string{}
 	for line := range strings.Lines(string(data)) {

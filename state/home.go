@@ -11,6 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/text"
@@ -52,8 +53,8 @@ func shortSum(s string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(s
 func (h Home) Make(parts ...string) (string, error) {
 	dir := filepath.Join(append([]string{h.Dir}, parts...)...)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", fault.AsUsage(fmt.Errorf(
-			"cannot make autosure's private folder: %w; set XDG_STATE_HOME to a folder that you can write", err))
+		return "", fault.Usage("cannot make autosure's private folder: {1}; "+
+			"set XDG_STATE_HOME to a folder that you can write", err)
 	}
 	return dir, nil
 }
@@ -109,9 +110,8 @@ func (h Home) Local(run Run) (local Local, ok bool, err error) {
 		return local, false, nil
 	}
 	if err != nil {
-		return local, false, fmt.Errorf(
-			"reading the private settings of %s: %w; remove %s and give them again to autosure resume",
-			run.ID, err, h.localFile(run))
+		return local, false, fact.Error("reading the private settings of {1}: {2}; "+
+			"remove {3} and give them again to autosure resume", run.ID, err, h.localFile(run))
 	}
 	return local, true, nil
 }

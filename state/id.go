@@ -2,10 +2,10 @@ package state
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 	"unicode"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/redact"
 	"github.com/autosure/autosure/state/text"
@@ -22,8 +22,8 @@ func ParseID(typed string) (ID, error) {
 	odd := strings.ContainsFunc(id, func(r rune) bool { return !wordy(r) && !strings.ContainsRune("-_.", r) })
 	badRef := strings.Trim(id, "-.") != id || strings.Contains(id, "..") || strings.HasSuffix(id, ".lock")
 	if id == "" || odd || badRef || len(id) > maxIDBytes || len(redact.Find(typed)) > 0 {
-		return "", fault.Usage(fmt.Sprintf("%q cannot be a run's id; use up to %d letters, digits and inner hyphens, "+
-			"like faster-parser", Brief(typed, 60), maxIDBytes))
+		return "", fault.Usage("{1} cannot be a run's id; use up to {2} letters, digits and inner hyphens, "+
+			"like faster-parser", fact.Quoted(Brief(typed, 60)), maxIDBytes)
 	}
 	return ID(id), nil
 }

@@ -3,15 +3,15 @@ package state
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
 // ErrHostedHere says that another clone changed a run on which a process of this machine is working.
-var ErrHostedHere = errors.New("is running here, and another clone has changed it too")
+var ErrHostedHere = fact.Error("is running here, and another clone has changed it too")
 
 // Joined says what Join did.
 type Joined struct {
@@ -50,7 +50,7 @@ func (j *Journal) Join(ctx context.Context, home Home, theirs git.Hash, shared [
 			return attempt.Joined, err
 		}
 	}
-	return Joined{}, fmt.Errorf("the journal keeps changing while it is joined: %w; try again between rounds", err)
+	return Joined{}, fact.Error("the journal keeps changing while it is joined: {1}; try again between rounds", err)
 }
 
 // join is one attempt, which fails as a whole if another process appends meanwhile.
@@ -128,7 +128,7 @@ func (j *join) lock(id ID) error {
 		return err
 	}
 	if held == nil {
-		return fmt.Errorf("run %s %w; wait for it or use autosure stop %[1]s, then sync again, which keeps both",
+		return fact.Error("run {1} {2}; wait for it or use autosure stop {1}, then sync again, which keeps both",
 			id, ErrHostedHere)
 	}
 	j.locks[id] = held

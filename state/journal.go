@@ -3,7 +3,6 @@ package state
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/text"
@@ -71,7 +71,7 @@ func (j *Journal) At(commit git.Hash) (View, error) {
 	}
 	tip, err := j.repo.ReadCommit(commit)
 	if err != nil {
-		return view, fmt.Errorf("reading the journal: %w", err)
+		return view, fact.Error("reading the journal: {1}", err)
 	}
 	view.Tree = tip.Tree
 	data, err := view.Read(formatFile)
@@ -80,8 +80,8 @@ func (j *Journal) At(commit git.Hash) (View, error) {
 	}
 	switch format, _ := strconv.Atoi(strings.TrimSpace(text.Decode(data))); {
 	case format > Format:
-		return view, fault.Usage(fmt.Sprintf("the journal has format %d, and this autosure reads up to format %d; "+
-			"upgrade autosure", format, Format))
+		return view, fault.Usage("the journal has format {1}, and this autosure reads up to format {2}; "+
+			"upgrade autosure", format, Format)
 	case format < 1:
 		return view, fault.Usage("the branch autosure/state is not a journal: it has no valid .autosure/format; " +
 			"rename that branch")

@@ -2,7 +2,6 @@ package state
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
 	"strconv"
@@ -35,7 +34,8 @@ func (v View) Run(id ID) (Run, error) {
 	}
 	// The id becomes part of paths and refs, and a fetched journal can say anything.
 	if parsed, bad := ParseID(string(run.ID)); err == nil && (bad != nil || parsed != id) {
-		return Run{}, fmt.Errorf("the journal's record of %q names another run; check it with: autosure audit", id)
+		return Run{}, fact.Error("the journal's record of {1} names another run; check it with: autosure audit",
+			fact.Quoted(id))
 	}
 	return run, err
 }
@@ -53,7 +53,7 @@ func (v View) Find(typed string) (Run, error) {
 		return Run{}, err
 	}
 	if len(recent) == 0 {
-		return Run{}, fault.Refusal(fact.Of(`there is no run yet; start one with: autosure run "GOAL" --verify "CMD"`))
+		return Run{}, fault.Usage(`there is no run yet; start one with: autosure run "GOAL" --verify "CMD"`)
 	}
 	if typed == "" {
 		return v.Run(recent[0])
@@ -68,8 +68,8 @@ func (v View) Find(typed string) (Run, error) {
 		names[i] = string(id)
 	}
 	nearest, _ := text.Nearest(typed, names)
-	return Run{}, fault.Refusal(fact.Of("there is no run {1}; did you mean {2}? autosure status lists them",
-		strconv.Quote(Brief(typed, 60)), strconv.Quote(nearest)))
+	return Run{}, fault.Usage("there is no run {1}; did you mean {2}? autosure status lists them",
+		strconv.Quote(Brief(typed, 60)), strconv.Quote(nearest))
 }
 
 // Runs gives the recent runs, newest first, and with all set the older ones after them.

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"fmt"
 	"reflect"
 	"strconv"
 	"strings"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/redact"
 	"github.com/autosure/autosure/state/text"
@@ -32,7 +32,7 @@ func (tx *Tx) Put(name, content string) {
 func Store[T any](tx *Tx, name string, record T) {
 	data, err := toml.Marshal(redacted(reflect.ValueOf(record)).Interface())
 	if err != nil {
-		tx.err = fmt.Errorf("encoding %s: %w", name, err)
+		tx.err = fact.Error("encoding {1}: {2}", name, err)
 	}
 	tx.edits = append(tx.edits, git.Edit{Path: Folder + name, Data: data})
 }

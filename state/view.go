@@ -9,6 +9,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -59,8 +60,8 @@ func loadOrZero[T any](v View, name string) (T, error) {
 
 func decode[T any](name string, data []byte) (record T, err error) {
 	if err := toml.Unmarshal(data, &record); err != nil {
-		return record, fmt.Errorf("the journal's %s%s is damaged (%w); find the commit with: "+
-			"git log autosure/state -- %[1]s%[2]s", Folder, name, err)
+		return record, fact.Error("the journal's {1}{2} is damaged ({3}); find the commit with: "+
+			"git log autosure/state -- {1}{2}", Folder, name, err)
 	}
 	return record, nil
 }

@@ -1,11 +1,11 @@
 package agent
 
 import (
-	"fmt"
 	"os/exec"
 	"slices"
 	"strings"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
@@ -54,8 +54,8 @@ func New(options Options) (Agent, error) {
 	case name == "":
 		installed := Installed()
 		if len(installed) == 0 {
-			return nil, fault.Usage("no coding agent is on PATH: install one of " + strings.Join(Names(), ", ") +
-				", or name any program with --agent-cmd")
+			return nil, fault.Usage("no coding agent is on PATH: install one of {1}, "+
+				"or name any program with --agent-cmd", strings.Join(Names(), ", "))
 		}
 		name = installed[0]
 	}
@@ -65,13 +65,11 @@ func New(options Options) (Agent, error) {
 		}
 		program, err := exec.LookPath(p.name)
 		if err != nil {
-			return nil, fault.Usage(fmt.Sprintf(
-				"the agent %s is not on PATH: install it with `npm install -g %s`, or choose another with --agent",
-				p.name, p.npmPackage))
+			return nil, fault.Usage("the agent {1} is not on PATH: install it with `npm install -g {2}`, "+
+				"or choose another with --agent", p.name, p.npmPackage)
 		}
 		return runner{adapter: p.adapt(program, options), product: p, program: program, options: options}, nil
 	}
-	return nil, fault.Usage(fmt.Sprintf(
-		"unknown agent %q: use %s or acp:COMMAND, or name any program with --agent-cmd",
-		name, strings.Join(Names(), ", ")))
+	return nil, fault.Usage("unknown agent {1}: use {2} or acp:COMMAND, or name any program with --agent-cmd",
+		fact.Quoted(name), strings.Join(Names(), ", "))
 }

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"fmt"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
@@ -97,12 +97,12 @@ func (n *narrator) Write(p []byte) (int, error) {
 func shellScript(flag, script string, args []string) (string, error) {
 	script = strings.TrimSpace(script)
 	if script == "" {
-		return "", fault.Usage(flag + " is empty: give the command that starts the agent")
+		return "", fault.Usage("{1} is empty: give the command that starts the agent", flag)
 	}
 	if program := shell.FirstProgram(script); program != "" && WorkspaceProgram(script) == "" {
 		if _, err := exec.LookPath(program); err != nil {
-			return "", fault.Usage(fmt.Sprintf("%s starts %q, which is not installed or not executable: install it, "+
-				"or correct the command", flag, text.Line(program, 200)))
+			return "", fault.Usage("{1} starts {2}, which is not installed or not executable: install it, "+
+				"or correct the command", flag, fact.Quoted(text.Line(program, 200)))
 		}
 	}
 	for _, arg := range args {

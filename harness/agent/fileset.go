@@ -2,12 +2,13 @@ package agent
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // maxFileSet bounds a fileSet's content. Settings and hook scripts take a few kilobytes.
@@ -38,7 +39,7 @@ func readFiles(dir string, names []string) (fileSet, error) {
 		}
 		size += info.Size()
 		if size > maxFileSet {
-			return fmt.Errorf("%s takes the agent's settings past %d MiB; move it elsewhere", full, maxFileSet>>20)
+			return fact.Error("{1} takes the agent's settings past {2} MiB; move it elsewhere", full, maxFileSet>>20)
 		}
 		if content, err := os.ReadFile(full); err == nil {
 			link, _ := os.Readlink(full) // empty for a plain file

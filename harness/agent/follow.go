@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/autosure/autosure/harness/agent/transcript"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -52,7 +52,7 @@ const abandonedAfter = 10 * time.Minute
 func Follow(ctx context.Context, conversation state.Conversation) (*Follower, error) {
 	format := transcript.Format(conversation.Agent)
 	if !slices.Contains([]transcript.Format{transcript.Claude, transcript.Codex, transcript.OpenClaw}, format) {
-		return nil, fmt.Errorf("following a conversation of %s: %w", conversation.Agent, errors.ErrUnsupported)
+		return nil, fact.Error("following a conversation of {1}: {2}", conversation.Agent, errors.ErrUnsupported)
 	}
 	f := &Follower{}
 	if err := f.tail.attach(ctx, format, conversation.ID); err != nil {

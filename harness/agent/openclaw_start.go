@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/autosure/autosure/harness/process"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fspath"
 )
 
@@ -58,7 +59,7 @@ func (o openclaw) copyApprovals(ctx context.Context, a *attempt, stateDir string
 		argv := slices.Concat([]string{o.program, "approvals"}, args)
 		end := a.run(ctx, launch{argv: argv, env: env, stdin: strings.NewReader(stdin), stdout: stdout})
 		if end.code != 0 {
-			return "", fmt.Errorf("openclaw approvals %s: %s", args[0], lastLines(end.stderr, 1))
+			return "", fact.Error("openclaw approvals {1}: {2}", args[0], lastLines(end.stderr, 1))
 		}
 		return stdout.String(), nil
 	}

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 func opencodeProduct() product {
@@ -57,7 +59,7 @@ func withPlugin(path string) (string, error) {
 	if given := os.Getenv(variable); given != "" {
 		data, err := hujson.Standardize([]byte(given))
 		if err != nil || json.Unmarshal(data, &config) != nil || config == nil {
-			return "", fmt.Errorf("%s does not hold a JSON object", variable)
+			return "", fact.Error("{1} does not hold a JSON object", variable)
 		}
 	}
 	var plugins []json.RawMessage

@@ -2,12 +2,12 @@ package agent
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/hashicorp/go-version"
 
 	"github.com/autosure/autosure/harness/process"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
@@ -25,7 +25,7 @@ func Ready(ctx context.Context, a Agent) error {
 		return nil
 	}
 	if refusal := r.Info().Refusal; refusal != "" {
-		return fault.Usage(refusal)
+		return fault.Refusal(fact.Text(refusal))
 	}
 	// A program that gives no version may be a wrapper. Its first turn shows whether it works.
 	printed, _ := Version(ctx, r.program)
@@ -37,9 +37,8 @@ func CheckVersion(name, printed string) error {
 	found, err := version.NewVersion(versionNumber().FindString(printed))
 	for _, p := range products() {
 		if err == nil && p.name == name && found.LessThan(version.Must(version.NewVersion(p.oldest))) {
-			return fault.Usage(fmt.Sprintf(
-				"%s is version %s, and autosure needs %s or later: update it, as with `npm install -g %s@latest`",
-				name, found, p.oldest, p.npmPackage))
+			return fault.Usage("{1} is version {2}, and autosure needs {3} or later: update it, "+
+				"as with `npm install -g {4}@latest`", name, found, p.oldest, p.npmPackage)
 		}
 	}
 	return nil
@@ -59,11 +58,11 @@ func Version(ctx context.Context, program string) (string, error) {
 	})
 	switch {
 	case err != nil:
-		return "", fmt.Errorf("cannot start: %w", err)
+		return "", fact.Error("cannot start: {1}", err)
 	case result.End != process.Exited:
-		return "", fmt.Errorf("%s", result.End)
+		return "", fact.Error("{1}", result.End)
 	case result.ExitCode != 0:
-		return "", fmt.Errorf("exits with %d: %s", result.ExitCode, text.Line(stderr.String(), 200))
+		return "", fact.Error("exits with {1}: {2}", result.ExitCode, text.Line(stderr.String(), 200))
 	}
 	return text.Line(stdout.String(), 80), nil
 }

@@ -2,11 +2,11 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 
 	"github.com/autosure/autosure/harness/agent/transcript"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // tail reads what a CLI adds to a conversation's transcript.
@@ -31,7 +31,7 @@ func (t *tail) attached() bool { return t.source.Path != "" }
 
 func (t *tail) read(ctx context.Context, visit func(transcript.Entry)) error {
 	if !t.attached() {
-		return errors.New("no transcript to read")
+		return fact.Error("no transcript to read")
 	}
 	progress, err := t.source.Read(ctx, t.at, func(entry transcript.Entry) error {
 		visit(entry)

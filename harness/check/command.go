@@ -102,7 +102,7 @@ func (r *runner) refusal(ctx context.Context, c Candidate, o outcome) error {
 	}
 	message := fmt.Sprintf("--%s cannot run on the base: it %s. %s\n%s",
 		o.cmd.Name, o.Ended(r.suite.Options), advice, o.digest())
-	return fault.Usage(strings.TrimSpace(message))
+	return fault.Refusal(fact.Text(strings.TrimSpace(message)))
 }
 
 // rejection gives the result of a command that failed.

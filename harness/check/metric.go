@@ -66,7 +66,7 @@ func (m metric) rehearse(ctx context.Context, c Candidate, p *probe) (Result, er
 			return Result{}, err
 		}
 		message := fmt.Sprintf("--metric gives no number on the base: %s\n%s", bad.why, bad.output())
-		return Result{}, fault.Usage(strings.TrimSpace(message))
+		return Result{}, fault.Refusal(fact.Text(strings.TrimSpace(message)))
 	} else if err != nil {
 		return Result{}, err
 	}

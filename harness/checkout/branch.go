@@ -2,11 +2,10 @@ package checkout
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -26,7 +25,7 @@ func OpenBranch(ctx context.Context, repo *git.Repo) (Branch, error) {
 		return Branch{}, err
 	}
 	if name == "" {
-		return Branch{}, errors.New("the checkout is on no branch; switch to the one that should get the commit")
+		return Branch{}, fact.Error("the checkout is on no branch; switch to the one that should get the commit")
 	}
 	head, tree, err := headAndTree(repo)
 	return Branch{Head: head, Tree: tree, repo: repo, name: name}, err
@@ -69,16 +68,16 @@ func UsersBranch(ref string) bool {
 // It fails if the checkout must not be changed now.
 func writableBranch(ctx context.Context, repo *git.Repo) (string, error) {
 	if operation := repo.Unfinished(); operation != "" {
-		return "", fmt.Errorf("nothing was changed: the checkout is in the middle of a %s; "+
-			"finish or abort it, then try again", operation)
+		return "", fact.Error("nothing was changed: the checkout is in the middle of a {1}; finish or abort it, "+
+			"then try again", operation)
 	}
 	if exists(repo.IndexLock()) {
-		return "", fmt.Errorf("nothing was changed: git is at work in the checkout; "+
-			"let it finish, or delete %s if it crashed, then try again", repo.IndexLock())
+		return "", fact.Error("nothing was changed: git is at work in the checkout; let it finish, "+
+			"or delete {1} if it crashed, then try again", repo.IndexLock())
 	}
 	branch, err := repo.Branch(ctx)
 	if err == nil && branch != "" && !UsersBranch(branch) {
-		err = fmt.Errorf("nothing was changed: %s is autosure's own branch; switch to one of yours, then try again",
+		err = fact.Error("nothing was changed: {1} is autosure's own branch; switch to one of yours, then try again",
 			state.ShortRef(branch))
 	}
 	return branch, err

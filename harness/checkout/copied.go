@@ -3,7 +3,6 @@ package checkout
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 )
@@ -56,8 +56,8 @@ func VetCopy(root string, globs []string) error {
 			return err
 		}
 		if len(matches) == 0 {
-			return fault.Usage(fmt.Sprintf("--copy %q matches nothing in the checkout; correct it, "+
-				"or list a file that not every checkout has in %s", glob, IncludeFile))
+			return fault.Usage("--copy {1} matches nothing in the checkout; correct it, "+
+				"or list a file that not every checkout has in {2}", fact.Quoted(glob), IncludeFile)
 		}
 	}
 	return nil
@@ -69,8 +69,8 @@ func matching(root, glob string) ([]string, error) {
 	relative := path.Clean(strings.TrimPrefix(glob, root+"/"))
 	matches, err := doublestar.Glob(os.DirFS(root), relative, doublestar.WithNoFollow())
 	if err != nil || !filepath.IsLocal(relative) {
-		return nil, fault.Usage(fmt.Sprintf(
-			"--copy %q is not a glob within the checkout; write it like .env or 'config/*.local'", glob))
+		return nil, fault.Usage("--copy {1} is not a glob within the checkout; write it like .env or 'config/*.local'",
+			fact.Quoted(glob))
 	}
 	return matches, nil
 }

@@ -2,10 +2,10 @@ package checkout
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -57,8 +57,8 @@ func pending(project *state.Project) (string, git.Hash, error) {
 }
 
 func cannotFinish(ref string, cause error) error {
-	return fmt.Errorf("a change to the checkout was cut short and cannot be finished: %w; once that is fixed, "+
-		"any autosure command finishes it, or give it up with `git update-ref -d %s`", cause, ref)
+	return fact.Error("a change to the checkout was cut short and cannot be finished: {1}; once that is fixed, "+
+		"any autosure command finishes it, or give it up with `git update-ref -d {2}`", cause, ref)
 }
 
 // finishIntent does what is left of a move, unless nothing had changed yet or a person has moved the branch on.

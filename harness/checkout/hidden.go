@@ -3,7 +3,6 @@ package checkout
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 
 	"github.com/autosure/autosure/state/config"
@@ -22,7 +21,7 @@ func VetHidden(ctx context.Context, repo *git.Repo, opts config.Options) error {
 			return err
 		}
 		if why != "" {
-			return fault.Usage(fmt.Sprintf("--hide %s: %s", text.ShellWord(path), why))
+			return fault.Usage("--hide {1}: {2}", text.ShellWord(path), why)
 		}
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -50,7 +51,7 @@ func loadIntent(repo *git.Repo, hash git.Hash) (*move, error) {
 	subject, body, _ := strings.Cut(intent.Message, "\n\n")
 	fields := strings.Split(strings.TrimSuffix(body, "\n"), " ")
 	if len(fields) != 3 || len(intent.Parents) < intentTrees {
-		return nil, fmt.Errorf("%s does not describe a change to the checkout", hash.Short())
+		return nil, fact.Error("{1} does not describe a change to the checkout", hash.Short())
 	}
 	var trees [intentTrees]git.Hash
 	for n := range trees {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/text"
 )
@@ -61,12 +62,12 @@ func lock(ctx context.Context, repo *git.Repo) (unlock func(), err error) {
 	patience, cancel := context.WithTimeout(ctx, lockPatience)
 	defer cancel()
 	if _, err := file.TryLockContext(patience, 20*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("nothing was changed: cannot lock %s; check that it is writable, "+
-			"and that no other apply or approval is at work: %w", file.Path(), err)
+		return nil, fact.Error("nothing was changed: cannot lock {1}; check that it is writable, "+
+			"and that no other apply or approval is at work: {2}", file.Path(), err)
 	}
 	pending, err := repo.Ref(intentRef(repo))
 	if err == nil && pending != "" {
-		err = errors.New("nothing was changed: an earlier apply or approval was cut short; " +
+		err = fact.Error("nothing was changed: an earlier apply or approval was cut short; " +
 			"finish it with `autosure status`, then try again")
 	}
 	if err != nil {
@@ -119,7 +120,7 @@ func (m *move) carryOut(ctx context.Context, record Recorder) error {
 	}
 	now, err := m.look(ctx)
 	if err != nil {
-		return fmt.Errorf("nothing was changed: %w", err)
+		return fact.Error("nothing was changed: {1}", err)
 	}
 	defer now.close()
 	if edited := slices.Concat(now.files.changed(), now.index.changed()); len(edited) > 0 {
@@ -128,13 +129,13 @@ func (m *move) carryOut(ctx context.Context, record Recorder) error {
 	}
 	ctx = context.WithoutCancel(ctx) // from here on, a signal would only leave it half done
 	if err := m.storeIntent(); err != nil {
-		return fmt.Errorf("nothing was changed: %w", err)
+		return fact.Error("nothing was changed: {1}", err)
 	}
 	if err := m.forward(ctx, now); err != nil {
 		if undoErr := m.undo(ctx); undoErr != nil {
 			return cannotFinish(intentRef(m.repo), errors.Join(err, undoErr))
 		}
-		return fmt.Errorf("nothing was changed; fix what git reports, then try again: %w", err)
+		return fact.Error("nothing was changed; fix what git reports, then try again: {1}", err)
 	}
 	if err := m.conclude(record); err != nil {
 		return cannotFinish(intentRef(m.repo), err)
@@ -153,7 +154,7 @@ func (m *move) verify(ctx context.Context) error {
 		return err
 	}
 	if branch != m.branch || head != m.from {
-		return errors.New("nothing was changed: HEAD has moved to another commit or branch meanwhile; try again")
+		return fact.Error("nothing was changed: HEAD has moved to another commit or branch meanwhile; try again")
 	}
 	if blocked := m.obstacles(); len(blocked) > 0 {
 		return &InTheWayError{blocked}
@@ -209,7 +210,7 @@ func (m *move) undo(ctx context.Context) error {
 		return err
 	}
 	if head == m.to && head != m.from {
-		return errors.New("the branch has moved all the same")
+		return fact.Error("the branch has moved all the same")
 	}
 	now, err := m.look(ctx)
 	if err != nil {

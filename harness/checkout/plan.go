@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -105,8 +106,8 @@ func (p *planner) readCheckout(ctx context.Context) error {
 	defer done()
 	p.now.staged, err = shadow.Staged(ctx)
 	if err != nil {
-		return fmt.Errorf("nothing was changed: cannot read the index; "+
-			"resolve what `git status` shows, then apply again: %w", err)
+		return fact.Error("nothing was changed: cannot read the index; resolve what `git status` shows, "+
+			"then apply again: {1}", err)
 	}
 	concerned, err := p.concerned()
 	if err != nil {
@@ -114,7 +115,7 @@ func (p *planner) readCheckout(ctx context.Context) error {
 	}
 	edits, err := p.repo.Unstaged(ctx, concerned)
 	if err != nil {
-		return fmt.Errorf("nothing was changed: cannot read the checkout's files: %w", err)
+		return fact.Error("nothing was changed: cannot read the checkout's files: {1}", err)
 	}
 	p.now.files, err = p.repo.EditTree(p.now.staged, git.Edits(edits))
 	return err

@@ -3,12 +3,12 @@ package checkout
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -159,7 +159,7 @@ func (r *Reader) topmostUncommitted(file string) string {
 func scratchShadow(repo *git.Repo, scratchDir string, near git.Hash) (shadow *git.Shadow, done func(), err error) {
 	dir, err := scratchFolder(repo, scratchDir)
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot make a scratch folder; check XDG_STATE_HOME and TMPDIR: %w", err)
+		return nil, nil, fact.Error("cannot make a scratch folder; check XDG_STATE_HOME and TMPDIR: {1}", err)
 	}
 	done = func() { os.RemoveAll(dir) }
 	shadow, err = repo.Shadow(filepath.Join(dir, "index"), near)

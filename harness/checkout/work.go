@@ -2,11 +2,11 @@ package checkout
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -50,7 +50,7 @@ func readWork(ctx context.Context, repo *git.Repo, base, head git.Hash) (work, e
 	var newestFirst []commit
 	for err == nil && at.hash != base {
 		if len(at.Parents) == 0 {
-			return work{}, fmt.Errorf("commit %s does not descend from the run's base %s; run `autosure audit`",
+			return work{}, fact.Error("commit {1} does not descend from the run's base {2}; run `autosure audit`",
 				head.Short(), base.Short())
 		}
 		newestFirst = append(newestFirst, at)

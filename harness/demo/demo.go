@@ -10,6 +10,7 @@ import (
 
 	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/templates"
@@ -34,15 +35,14 @@ func Create(ctx context.Context, dir string) (string, error) {
 	if dir == "" {
 		dir, err = os.MkdirTemp("", "autosure-demo-")
 		if err != nil {
-			return "", fault.Usage(fmt.Sprintf("%v; name a folder for the demo: autosure demo DIR", err))
+			return "", fault.Usage("{1}; name a folder for the demo: autosure demo DIR", fact.OfError(err))
 		}
 	}
 	if entries, err := os.ReadDir(dir); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", fault.Usage(fmt.Sprintf("%s is not an empty folder; name a new one, or none for a temporary folder",
-			dir))
+		return "", fault.Usage("{1} is not an empty folder; name a new one, or none for a temporary folder", dir)
 	}
 	if err := os.CopyFS(dir, project); err != nil {
-		return "", fault.Usage(fmt.Sprintf("%v; name a folder that you can write to", err))
+		return "", fault.Usage("{1}; name a folder that you can write to", fact.OfError(err))
 	}
 	if err := git.Init(ctx, dir, "Add a Shell sort with a test and a benchmark"); err != nil {
 		return "", fmt.Errorf("the demo needs git %s or newer on PATH: %w", git.OldestVersion, err)

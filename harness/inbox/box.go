@@ -2,12 +2,12 @@ package inbox
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -18,7 +18,7 @@ const (
 	maxHeld = 16 << 20
 )
 
-var errTooLarge = errors.New("the file is over 1 MiB; put long material in the project and name it in the command")
+var errTooLarge = fact.Error("the file is over 1 MiB; put long material in the project and name it in the command")
 
 // File is a finished file in the inbox.
 type File struct {

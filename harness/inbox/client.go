@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -33,7 +34,7 @@ func (b *Box) DropAs(name string, data []byte) error {
 		return err
 	}
 	if err := state.WriteFile(b.path(inboxDir, name), data, false); err != nil {
-		return fmt.Errorf("cannot write the command to %s: %w", inboxDir, err)
+		return fact.Error("cannot write the command to {1}: {2}", inboxDir, err)
 	}
 	return nil
 }
@@ -85,7 +86,7 @@ func (b *Box) Await(ctx context.Context, name string) (Reply, error) {
 		}
 		select {
 		case <-ctx.Done():
-			return Reply{}, fmt.Errorf("no reply yet; the command waits as %s/%s: %w",
+			return Reply{}, fact.Error("no reply yet; the command waits as {1}/{2}: {3}",
 				inboxDir, name, context.Cause(ctx))
 		case <-time.After(min(time.Millisecond+time.Since(start)/16, 100*time.Millisecond)):
 		}

@@ -2,7 +2,6 @@ package inbox
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -10,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
@@ -64,7 +64,7 @@ func (b *Box) makeFolders() error {
 
 func makeFolder(root, dir string, mode fs.FileMode) error {
 	if err := os.Mkdir(filepath.Join(root, dir), mode); err != nil && !errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("cannot make %s; check that the checkout is writable: %w", dir, err)
+		return fact.Error("cannot make {1}; check that the checkout is writable: {2}", dir, err)
 	}
 	return realFolder(root, dir)
 }
@@ -73,8 +73,8 @@ func makeFolder(root, dir string, mode fs.FileMode) error {
 func realFolder(root, dir string) error {
 	info, err := os.Lstat(filepath.Join(root, dir))
 	if err == nil && !info.IsDir() {
-		return fault.Usage(dir + " is a link or a file, and autosure uses only a real folder there; " +
-			"remove it and try again")
+		return fault.Usage("{1} is a link or a file, and autosure uses only a real folder there; "+
+			"remove it and try again", dir)
 	}
 	return err
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // PhraseFile holds a repository's own continuation phrases.
@@ -28,18 +30,18 @@ func CountPhrases(root string) (int, error) {
 	content := phraseFile(root)
 	switch {
 	case !info.Mode().IsRegular():
-		return 0, errors.New("is a link or a folder, so it is not read")
+		return 0, fact.Error("is a link or a folder, so it is not read")
 	case info.Size() > MaxSize:
-		return 0, errors.New("is over 1 MiB, so its end is not read")
+		return 0, fact.Error("is over 1 MiB, so its end is not read")
 	case strings.ContainsAny(content, "\x00\uFFFD"):
-		return 0, errors.New("is not UTF-8 text")
+		return 0, fact.Error("is not UTF-8 text")
 	case content == "" && info.Size() > int64(len("\uFEFF")):
-		return 0, errors.New("cannot be read")
+		return 0, fact.Error("cannot be read")
 	}
 	phrases := phraseLines(content)
 	for _, phrase := range phrases {
 		if len(phrase) > maxPhrase {
-			return 0, errors.New("has a line of over 4 KiB, which is cut short")
+			return 0, fact.Error("has a line of over 4 KiB, which is cut short")
 		}
 	}
 	return len(phrases), nil

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 const (
@@ -56,7 +58,7 @@ func (b *Box) read(file File) (_ File, wait time.Duration) {
 		return file, time.Millisecond
 	}
 	if errors.Is(err, fs.ErrPermission) {
-		file.Refusal = errors.New("the file is not readable; give yourself read permission and send it again")
+		file.Refusal = fact.Error("the file is not readable; give yourself read permission and send it again")
 	} else if err != nil {
 		return file, settleTime
 	}

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -56,12 +57,12 @@ func (b *Box) Finish(file File, reply Reply) error {
 		reply.Message += "\nThe file is kept as " + reply.Kept
 		if file.Refusal == nil {
 			if err := state.WriteFile(b.path(reply.Kept), file.Data, false); err != nil {
-				return fmt.Errorf("cannot keep a copy of %q: %w", file.Name, err)
+				return fact.Error("cannot keep a copy of {1}: {2}", fact.Quoted(file.Name), err)
 			}
 		}
 	}
 	if err := b.writeReply(file.Name, reply); err != nil {
-		return fmt.Errorf("cannot write the reply to %q: %w", file.Name, err)
+		return fact.Error("cannot write the reply to {1}: {2}", fact.Quoted(file.Name), err)
 	}
 	b.finished++
 	if b.finished%pruneEvery == 1 {
@@ -73,7 +74,8 @@ func (b *Box) Finish(file File, reply Reply) error {
 	}
 	if err := b.remove(file, reply.Kept); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		b.stays[file.ID] = true
-		return fmt.Errorf("%q was answered but is still in %s; remove it by hand: %w", file.Name, inboxDir, err)
+		return fact.Error("{1} was answered but is still in {2}; remove it by hand: {3}",
+			fact.Quoted(file.Name), inboxDir, err)
 	}
 	return nil
 }

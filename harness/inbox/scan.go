@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // fileStat tells one version of a file from another, and survives a rename.
@@ -115,14 +117,14 @@ func (b *Box) stat(name string) (File, error) {
 	return file, nil
 }
 
-var errLinked = errors.New("the file has a second hard link, so it may be someone else's; send a copy instead")
+var errLinked = fact.Error("the file has a second hard link, so it may be someone else's; send a copy instead")
 
 func refusal(st *unix.Stat_t) error {
 	switch {
 	case st.Mode&unix.S_IFMT != unix.S_IFREG:
-		return errors.New("this is not a regular file; send the command as a plain file, not a link or a folder")
+		return fact.Error("this is not a regular file; send the command as a plain file, not a link or a folder")
 	case int(st.Uid) != os.Geteuid():
-		return errors.New("another user owns this file, and a command can run programs as you; " +
+		return fact.Error("another user owns this file, and a command can run programs as you; " +
 			"send it from your own account")
 	case st.Size > MaxSize:
 		return errTooLarge

@@ -1,8 +1,6 @@
 package inbox
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +8,7 @@ import (
 
 	"golang.org/x/text/width"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -44,7 +43,8 @@ func parseSlash(slash, s string) (command Command, found bool, err error) {
 	if meant == "" {
 		return Command{}, false, nil
 	}
-	return Command{}, true, fmt.Errorf("%q is not a command; did you mean %q?", text.Line(slash+gap+head, 40), meant)
+	return Command{}, true, fact.Error("{1} is not a command; did you mean {2}?",
+		fact.Quoted(text.Line(slash+gap+head, 40)), fact.Quoted(meant))
 }
 
 // misspelt gives the command that head was probably meant to be, or nothing if it is ordinary text.
@@ -83,12 +83,12 @@ func parseArguments(s string) (Command, error) {
 		return withGoal(Unlimited, rest), nil
 	case Continue:
 		if number, _ := take(argument(rest), digit); number == "" && argument(rest) != "" {
-			return Command{}, errors.New(`continue takes only a number of rounds, as in "/autosure 5"`)
+			return Command{}, fact.Error(`continue takes only a number of rounds, as in "/autosure 5"`)
 		}
 		return parseArguments(argument(rest))
 	case Steer:
 		if argument(rest) == "" {
-			return Command{}, errors.New(`steer needs the guidance, as in "/autosure steer keep the public API"`)
+			return Command{}, fact.Error(`steer needs the guidance, as in "/autosure steer keep the public API"`)
 		}
 		return Command{Verb: Steer, Text: argument(rest)}, nil
 	case "pause":
@@ -104,9 +104,8 @@ func parseArguments(s string) (Command, error) {
 func unknownWord(s string) error {
 	word, _ := take(argument(s), func(r rune) bool { return !filler(r) })
 	nearest, _ := text.Nearest(word, keywords())
-	return fmt.Errorf(`/autosure has no command %q; the nearest is %q. `+
-		`To start a run, put a number of rounds first: "/autosure 10 GOAL"`,
-		text.Line(word, 40), nearest)
+	return fact.Error("/autosure has no command {1}; the nearest is {2}. To start a run, "+
+		`put a number of rounds first: "/autosure 10 GOAL"`, fact.Quoted(text.Line(word, 40)), fact.Quoted(nearest))
 }
 
 func parseRounds(s string) (Command, error) {
@@ -119,9 +118,8 @@ func parseRounds(s string) (Command, error) {
 	}
 	rounds, err := strconv.Atoi(strings.TrimRightFunc(number, punctuation))
 	if err != nil || rounds < 1 || rounds > maxRounds {
-		return Command{}, fmt.Errorf(`%q is not a number of rounds; write a whole number from 1 to %d, `+
-			`or "/autosure" alone for no limit`,
-			text.Line(number, 40), maxRounds)
+		return Command{}, fact.Error("{1} is not a number of rounds; write a whole number from 1 to {2}, "+
+			`or "/autosure" alone for no limit`, fact.Quoted(text.Line(number, 40)), maxRounds)
 	}
 	units := []string{"round", "rounds", "more", "more rounds", "times", "轮", "次"}
 	if slices.Contains(units, text.Fold(strings.TrimFunc(rest, filler))) {
@@ -146,7 +144,7 @@ func withRound(verb Verb, rest string) (Command, error) {
 			return Command{Verb: verb, Run: strings.Join(words[:len(words)-1], ""), Round: round}, nil
 		}
 	}
-	return Command{}, fmt.Errorf(`%s takes a run and one round's number, as in "/autosure %[1]s my-run 3"`, verb)
+	return Command{}, fact.Error(`{1} takes a run and one round's number, as in "/autosure {1} my-run 3"`, verb)
 }
 
 // withID reads the id that may follow verb on its line. Any further lines are a message.
@@ -156,14 +154,14 @@ func withID(verb Verb, rest string) (Command, error) {
 	command := Command{Verb: verb, Text: trim(below)}
 	switch {
 	case id != "" && (verb == Propose || verb == Demo):
-		return Command{}, fmt.Errorf("%s takes nothing after it; remove %q", verb, text.Line(id, 40))
+		return Command{}, fact.Error("{1} takes nothing after it; remove {2}", verb, fact.Quoted(text.Line(id, 40)))
 	case strings.ContainsFunc(id, blank):
-		return Command{}, fmt.Errorf("%s takes one id, not %q; put a message on a line of its own",
-			verb, text.Line(id, 40))
+		return Command{}, fact.Error("{1} takes one id, not {2}; put a message on a line of its own",
+			verb, fact.Quoted(text.Line(id, 40)))
 	case verb != Approve && verb != Reject:
 		command.Run = id
 	case id == "":
-		return Command{}, fmt.Errorf(`%s needs a proposal's id; "autosure proposals" lists them`, verb)
+		return Command{}, fact.Error(`{1} needs a proposal's id; "autosure proposals" lists them`, verb)
 	default:
 		command.Proposal = id
 	}

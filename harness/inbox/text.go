@@ -1,13 +1,13 @@
 package inbox
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // parseText finds a command at the start of the text or on its last line. Anything else is a message.
@@ -16,7 +16,7 @@ func parseText(content string) (Command, error) {
 	firstLine := 1 + strings.Count(content[:len(content)-len(strings.TrimLeftFunc(content, blank))], "\n")
 	command, found, err := parseCommand(body)
 	if err != nil {
-		return Command{}, fmt.Errorf("line %d: %w", firstLine, err)
+		return Command{}, fact.Error("line {1}: {2}", firstLine, err)
 	}
 	cut := strings.LastIndexByte(body, '\n')
 	if cut >= 0 {
@@ -24,10 +24,10 @@ func parseText(content string) (Command, error) {
 		last, isCommand, err := parseCommand(trim(body[cut:]))
 		switch {
 		case isCommand && found:
-			return Command{}, fmt.Errorf("line %d: a file holds one command; send this one in a file of its own",
+			return Command{}, fact.Error("line {1}: a file holds one command; send this one in a file of its own",
 				lastLine)
 		case err != nil:
-			return Command{}, fmt.Errorf("line %d: %w", lastLine, err)
+			return Command{}, fact.Error("line {1}: {2}", lastLine, err)
 		case isCommand:
 			last.Text = trim(trim(body[:cut]) + "\n" + last.Text)
 			return last, nil
@@ -70,7 +70,7 @@ func verifiedRun(keyword, s string) (Command, error) {
 	example := fmt.Sprintf(`write %s "make the parser faster" go test ./...`, keyword)
 	goal, verify, ok := quoted(s)
 	if !ok {
-		return Command{}, errors.New("the goal's quotation never ends; " + example)
+		return Command{}, fact.Error("the goal's quotation never ends; {1}", example)
 	}
 	// An ASCII full stop may belong to the command, as in ./... or "pytest .", so it stays.
 	verify = trim(strings.TrimRight(strings.TrimLeft(verify, ",，、"), "。！？，"))
@@ -78,10 +78,10 @@ func verifiedRun(keyword, s string) (Command, error) {
 	if ok && verify != "" && closer([]rune(verify)[0]) != 0 && argument(after) == "" {
 		verify = inner
 	} else if strings.Contains(verify, "\n") {
-		return Command{}, errors.New("the command that verifies the work must fit on one line; " + example)
+		return Command{}, fact.Error("the command that verifies the work must fit on one line; {1}", example)
 	}
 	if goal == "" || verify == "" {
-		return Command{}, errors.New(keyword + " needs a goal and a command that verifies the work; " + example)
+		return Command{}, fact.Error("{1} needs a goal and a command that verifies the work; {2}", keyword, example)
 	}
 	return Command{Verb: Run, Goal: goal, Options: config.Give(config.Options{Verify: verify})}, nil
 }

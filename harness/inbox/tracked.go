@@ -2,7 +2,6 @@ package inbox
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 	longestCheckout = 2 * time.Minute
 )
 
-var errTracked = errors.New("git tracks this file, and a repository must not be able to start anything; " +
+var errTracked = fact.Error("git tracks this file, and a repository must not be able to start anything; " +
 	"remove it with git rm, or send a copy under another name")
 
 // refuseTracked marks the files that came with the repository, and leaves out those already told so.
@@ -33,7 +34,7 @@ func (b *Box) refuseTracked(ctx context.Context, files []File) ([]File, error) {
 	}
 	tracked, err := b.tracked(ctx, files)
 	if err != nil {
-		return nil, fmt.Errorf("cannot tell whether git tracks the files in %s, so they wait: %w", inboxDir, err)
+		return nil, fact.Error("cannot tell whether git tracks the files in {1}, so they wait: {2}", inboxDir, err)
 	}
 	submodule := b.isRepository(homeDir) || b.isRepository(inboxDir)
 	unanswered := files[:0]

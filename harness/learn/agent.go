@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -53,7 +53,7 @@ func (m agentModel) Complete(ctx context.Context, prompt string) (string, error)
 		return "", err
 	}
 	if outcome.Cause != "" {
-		return "", fmt.Errorf("the agent's turn failed (%s): %s; try again later",
+		return "", fact.Error("the agent's turn failed ({1}): {2}; try again later",
 			outcome.Cause, state.Brief(outcome.Error, 300))
 	}
 	file := filepath.Join(dir, replyFile)
@@ -91,10 +91,8 @@ func (m agentModel) turn(ctx context.Context, dir, prompt string) (agent.Outcome
 // unusable gives an error for a turn that failed for a reason that no other prompt would cure.
 func unusable(outcome agent.Outcome) error {
 	if outcome.Cause.Permanent() {
-		return fault.Usage(
-			fmt.Sprintf("the agent cannot work (%s): %s; see `autosure doctor`", outcome.Cause,
-				state.Brief(outcome.Error, 300)),
-		)
+		return fault.Usage("the agent cannot work ({1}): {2}; see `autosure doctor`",
+			outcome.Cause, state.Brief(outcome.Error, 300))
 	}
 	return nil
 }

@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -27,8 +26,8 @@ import (
 )
 
 // ErrAgentTurn refuses a decision that was asked for from inside a turn or a check that autosure runs.
-var ErrAgentTurn = errors.New("only a person can decide on a proposal, " +
-	"and this command runs inside an agent's turn; run it in your own terminal")
+var ErrAgentTurn = fact.Error("only a person can decide on a proposal, and this command runs inside an agent's turn; " +
+	"run it in your own terminal")
 
 // RequirePerson gives ErrAgentTurn unless a person could have given the command.
 func RequirePerson() error {
@@ -64,12 +63,12 @@ func Find(project *state.Project, typed string) (state.Proposal, error) {
 	}
 	switch len(ids) {
 	case 0:
-		return found, fault.Usage(fmt.Sprintf("there is no proposal %q; `autosure proposals` lists them",
-			text.Line(typed, 80)))
+		return found, fault.Usage("there is no proposal {1}; `autosure proposals` lists them",
+			fact.Quoted(text.Line(typed, 80)))
 	case 1:
 		return found, nil
 	}
-	return found, fault.Usage(fmt.Sprintf("%q could mean %s; give the whole id", id, strings.Join(ids, " or ")))
+	return found, fault.Usage("{1} could mean {2}; give the whole id", fact.Quoted(id), strings.Join(ids, " or "))
 }
 
 // List gives every proposal as it stands on the checkout's branch, newest first.
@@ -97,7 +96,7 @@ func Approve(ctx context.Context, project *state.Project, id string) (*fact.Fact
 		return nil, err
 	}
 	if p.State == state.ProposalRejected || p.RolledBack != nil {
-		return nil, fmt.Errorf("%s was %s; to have it after all, name the skill to `autosure propose --ask`, "+
+		return nil, fact.Error("{1} was {2}; to have it after all, name the skill to `autosure propose --ask`, "+
 			"or write the line yourself", p.ID, Standing(p))
 	}
 	c, err := openBranch(ctx, project)

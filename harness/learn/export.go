@@ -2,7 +2,6 @@ package learn
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -25,8 +24,8 @@ func (o Options) checkExports(root string, skillsDirs []string) error {
 		}
 		for _, live := range slices.Concat(skillsDirs, usualSkillsDirs(), []string{registry.Dir}) {
 			if folder != "" && fspath.Inside(fspath.Real(absolute), fspath.Real(filepath.Join(root, live))) {
-				return fault.Usage(fmt.Sprintf("%s lies in %s, which is only for what a person has approved; "+
-					"give --staging and --registry-dir other folders", folder, live))
+				return fault.Usage("{1} lies in {2}, which is only for what a person has approved; "+
+					"give --staging and --registry-dir other folders", folder, live)
 			}
 		}
 	}

@@ -2,7 +2,6 @@ package learn
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/autosure/autosure/harness/learn/shadow"
 	"github.com/autosure/autosure/harness/learn/tasks"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // maxOthers bounds the other requests that a description is tried on.
@@ -49,7 +49,7 @@ func (p *proposer) proposeInstructions(
 		declared := evaluation.Declared(pkg)
 		i := slices.IndexFunc(declared, shell.Forbidden)
 		if i >= 0 {
-			err = fmt.Errorf("%w: it %s", errRisky, declared[i])
+			err = fact.Error("{1}: it {2}", errRisky, declared[i])
 		}
 		return pkg, p.client.Name(), err
 	})

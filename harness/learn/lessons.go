@@ -2,7 +2,6 @@ package learn
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -30,7 +29,7 @@ func (p *proposer) proposeLessons(
 ) error {
 	existing, _ := p.skillNamed(task.Skill)
 	if existing.inHome {
-		return fmt.Errorf("%w: %s", errOutside, existing.file)
+		return fact.Error("{1}: {2}", errOutside, existing.file)
 	}
 	lessons, err := p.findLessons(ctx, existing, task, understood)
 	if err != nil {
@@ -53,7 +52,7 @@ func (p *proposer) proposeLessons(
 		if proposal.Proved() {
 			proved = append(proved, proposal)
 		} else if outcome != nil {
-			outcome = fmt.Errorf("%w: %s",
+			outcome = fact.Error("{1}: {2}",
 				errUnproved, trial{evaluation: *proposal.Evaluation, shadow: *proposal.Shadow}.why())
 		}
 	}
@@ -213,7 +212,7 @@ func (p *proposer) offerVersion(ctx context.Context, proposal state.Proposal, le
 	// The whole must still pass, or a person's next edit of it could never be validated.
 	proposal.Evaluation, proposal.Folders = new(evaluation.Evaluate(pkg, contractOf(suite))), entry.Folders
 	if !proposal.Evaluation.MayShadow {
-		return fmt.Errorf("%w: %s", errUnproved, strings.Join(proposal.Evaluation.Failures, "; "))
+		return fact.Error("{1}: {2}", errUnproved, strings.Join(proposal.Evaluation.Failures, "; "))
 	}
 	return p.offerSkill(ctx, &proposal, pkg, active, suite)
 }

@@ -3,7 +3,6 @@ package learn
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -55,9 +54,9 @@ func (o Options) apply(cfg config.Config, root string) (_ config.Config, err err
 	}
 	switch {
 	case settings.Hours < 1 || settings.Hours > config.MaxHours:
-		return cfg, fault.Usage(fmt.Sprintf("--hours must be from 1 to %d", config.MaxHours))
+		return cfg, fault.Usage("--hours must be from 1 to {1}", config.MaxHours)
 	case o.Replay < 0 || o.Replay > maxReplays:
-		return cfg, fault.Usage(fmt.Sprintf("--replay must be from 0 to %d", maxReplays))
+		return cfg, fault.Usage("--replay must be from 0 to {1}", maxReplays)
 	case len(o.RunID) > 100 || text.Line(o.RunID, 100) != o.RunID:
 		return cfg, fault.Usage("--run-id must be one plain line of at most 100 bytes")
 	}
@@ -122,14 +121,8 @@ func inside(root, folder string) (string, error) {
 	if ok && usable && (relative == "." || git.ValidPath(relative)) {
 		return relative, nil
 	}
-	return "", fault.Usage(
-		fmt.Sprintf(
-			"%s is not a folder among this repository's files; "+
-				"skills and cognition documents are published by commit, so "+
-				"name one inside %s",
-			folder, root,
-		),
-	)
+	return "", fault.Usage("{1} is not a folder among this repository's files; "+
+		"skills and cognition documents are published by commit, so name one inside {2}", folder, root)
 }
 
 func sources(names []string) []history.Source {

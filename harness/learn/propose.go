@@ -3,7 +3,6 @@ package learn
 import (
 	"cmp"
 	"context"
-	"errors"
 	"path/filepath"
 	"slices"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/autosure/autosure/harness/learn/shadow"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -65,8 +65,8 @@ func (p *proposer) run(ctx context.Context) error {
 	p.since = time.Now().Add(-time.Duration(p.cfg.Propose.Hours) * time.Hour)
 	busy := flock.New(filepath.Join(p.Repo.CommonDir, "autosure-propose.flock"))
 	if free, err := busy.TryLock(); !free {
-		return cmp.Or(err, errors.New(
-			"another `autosure propose` is at work in this repository; wait for it, then see `autosure proposals`"))
+		return cmp.Or(err, fact.Error("another `autosure propose` is at work in this repository; wait for it, "+
+			"then see `autosure proposals`"))
 	}
 	defer busy.Close()
 	head, _ := p.Repo.Resolve("HEAD") // a new workspace has no commit yet

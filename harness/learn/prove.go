@@ -12,6 +12,7 @@ import (
 	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/harness/learn/shadow"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -61,7 +62,7 @@ func (t tester) shadow(ctx context.Context, suite shadow.Suite, pkg registry.Pac
 	case suite.Hearing == nil:
 		return t.sandbox.Run(ctx, pkg, suite.Cases)
 	case t.noModel != nil:
-		return shadow.Outcome{}, fmt.Errorf("a skill of instructions is judged by a model, but %w", t.noModel)
+		return shadow.Outcome{}, fact.Error("a skill of instructions is judged by a model, but {1}", t.noModel)
 	}
 	manifest := text.Decode(pkg[registry.Manifest])
 	_, body := text.FrontMatter(manifest)
@@ -98,8 +99,8 @@ func (p *proposer) prove(
 			return pkg, nil
 		}
 		if author == templateAuthor || attempt > p.cfg.SkillGeneration.MaxRepairs {
-			return nil, fmt.Errorf("attempt %d by %s, the last, did not pass: %s; "+
-				"try another model, or raise skill_generation.max_repairs", attempt, author, t.why())
+			return nil, fact.Error("attempt {1} by {2}, the last, did not pass: {3}; try another model, "+
+				"or raise skill_generation.max_repairs", attempt, author, t.why())
 		}
 		last = forge.Attempt{Package: pkg, Feedback: t.feedback}
 	}

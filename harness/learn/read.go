@@ -15,6 +15,7 @@ import (
 	"github.com/autosure/autosure/harness/learn/tasks"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -100,7 +101,7 @@ func (p *proposer) readWithModel(ctx context.Context, log *history.Log) (u under
 	case err != nil:
 		return u, err
 	case reader.Unreadable > 0 && reader.Unreadable == reader.Requests:
-		return u, fmt.Errorf("%w; try another model", model.ErrUnreadable)
+		return u, fact.Error("{1}; try another model", model.ErrUnreadable)
 	case reader.Unreadable > 0:
 		p.warn(fmt.Sprintf("The model's answer to %s was of no use; the next run sends that history again.",
 			state.Count(reader.Unreadable, "request")))

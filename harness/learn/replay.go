@@ -3,7 +3,6 @@ package learn
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/autosure/autosure/harness/loop"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -18,7 +18,7 @@ import (
 // this much on their own.
 const tokenMargin = 1.2
 
-var errWorse = errors.New("the agent does worse with it")
+var errWorse = fact.Error("the agent does worse with it")
 
 // replayable is a kept round that can be run again.
 type replayable struct {
@@ -57,7 +57,7 @@ func (p *proposer) replay(ctx context.Context, name string, pkg, active registry
 		r.Rounds,
 	)
 	if worse(*with, *without) {
-		return r, fmt.Errorf("%w: %d of %d rounds succeeded in %d tokens, against %d in %d without",
+		return r, fact.Error("{1}: {2} of {3} rounds succeeded in {4} tokens, against {5} in {6} without",
 			errWorse, with.Succeeded, r.Rounds, with.Tokens, without.Succeeded, without.Tokens)
 	}
 	return r, nil
@@ -128,7 +128,7 @@ func (p *proposer) play(
 		arm.Succeeded++
 	}
 	if outcome.Cause == state.CauseRateLimit || outcome.Cause == state.CauseOverload {
-		return fmt.Errorf("the agent's model is busy (%s), which says nothing about the skill; try again later",
+		return fact.Error("the agent's model is busy ({1}), which says nothing about the skill; try again later",
 			outcome.Cause)
 	}
 	return errors.Join(err, ctx.Err(), unusable(outcome))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
@@ -41,12 +42,11 @@ func Rollback(ctx context.Context, project *state.Project, typed string) (string
 	}
 	p, err := Find(project, name)
 	if err == nil && p.ID == name && Standing(p) == string(state.ProposalApplied) {
-		return "", fault.Usage(p.ID + " was applied, but is not what is active on this branch; " +
-			"pull the branch that has it, or roll back the newer version first")
+		return "", fault.Usage("{1} was applied, but is not what is active on this branch; "+
+			"pull the branch that has it, or roll back the newer version first", p.ID)
 	}
-	return "", fault.Usage(fmt.Sprintf("nothing called %q is active on this branch; "+
-		"switch to or pull the branch that has it, "+
-		"or give a skill's name or an applied id from `autosure proposals`", text.Line(typed, 80)))
+	return "", fault.Usage("nothing called {1} is active on this branch; switch to or pull the branch that has it, "+
+		"or give a skill's name or an applied id from `autosure proposals`", fact.Quoted(text.Line(typed, 80)))
 }
 
 func (c userBranch) rollBackSkill(ctx context.Context, entry registry.Entry, current registry.Version) (string, error) {

@@ -2,7 +2,6 @@ package learn
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/autosure/autosure/harness/learn/forge"
@@ -11,6 +10,7 @@ import (
 	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/harness/learn/shadow"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -42,11 +42,11 @@ func (p *proposer) proposeScript(ctx context.Context, proposal *state.Proposal, 
 	case err != nil || pending:
 		return err
 	case p.sandbox.Head == "":
-		return fmt.Errorf("%w: a script is run on a commit, and the repository has none yet", shadow.ErrUncheckable)
+		return fact.Error("{1}: a script is run on a commit, and the repository has none yet", shadow.ErrUncheckable)
 	case p.noModel != nil && p.cfg.SkillGeneration.RequireLLM:
 		const otherwise = "or set require_llm_implementation = false under [skill_generation] to use a plain template"
 		if p.cfg.SkillGeneration.Provider != "" || p.options.Ask != "" { // the person asked for what cannot be had
-			return fault.Usage(p.noModel.Error() + "; " + otherwise)
+			return fault.Usage("{1}; {2}", fact.OfError(p.noModel), otherwise)
 		}
 		p.warn("Commands that repeat could become a skill with a script. For that, set up a model, " + otherwise + ".")
 		return errNoAuthor
@@ -89,7 +89,7 @@ func (p *proposer) order(ctx context.Context, spec mine.Spec, entry registry.Ent
 		return order, err
 	}
 	if earlier.Hearing != nil {
-		return order, fmt.Errorf("%w: a script cannot be shown to do all that its instructions do",
+		return order, fact.Error("{1}: a script cannot be shown to do all that its instructions do",
 			shadow.ErrUncheckable)
 	}
 	spec.Inputs = keepPlaces(spec.Inputs, earlier.Spec.Inputs)

@@ -14,6 +14,7 @@ import (
 	"github.com/autosure/autosure/harness/learn/shadow"
 	"github.com/autosure/autosure/harness/learn/tasks"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/redact"
 )
 
@@ -22,12 +23,12 @@ const maxSkills = 5
 
 // Why a skill that was called for is not proposed after all.
 var (
-	errElsewhere = errors.New("it has been applied already")
-	errOutside   = errors.New("the skill is outside the repository, so it is yours to edit")
-	errNoAuthor  = errors.New("no model is there to write it")
-	errRisky     = errors.New("it needs risky permissions")
-	errKnown     = errors.New("the skill needs nothing more")
-	errUnproved  = errors.New("the lesson did not pass")
+	errElsewhere = fact.Error("it has been applied already")
+	errOutside   = fact.Error("the skill is outside the repository, so it is yours to edit")
+	errNoAuthor  = fact.Error("no model is there to write it")
+	errRisky     = fact.Error("it needs risky permissions")
+	errKnown     = fact.Error("the skill needs nothing more")
+	errUnproved  = fact.Error("the lesson did not pass")
 )
 
 // proposeSkills decides what deserves a skill, and proposes those that prove themselves. Where a script
@@ -152,10 +153,10 @@ func (p *proposer) place(proposal *state.Proposal) (entry registry.Entry, pendin
 	case offered && earlier.State == state.ProposalPending:
 		return entry, true, nil
 	case offered:
-		return entry, false, fmt.Errorf("%w as %s, though not on this branch", errElsewhere, earlier.ID)
+		return entry, false, fact.Error("{1} as {2}, though not on this branch", errElsewhere, earlier.ID)
 	case exists && !existing.published():
 		return entry, false,
-			fmt.Errorf("%w: %s is a skill that autosure did not publish", registry.ErrEdited, existing.file)
+			fact.Error("{1}: {2} is a skill that autosure did not publish", registry.ErrEdited, existing.file)
 	}
 	return entry, false, entry.Untouched(p.Repo, p.tree, proposal.Folders)
 }
@@ -190,7 +191,8 @@ func (p *proposer) activeVersion(entry registry.Entry) (registry.Package, shadow
 	}
 	suite, found, err := shadow.Load(p.Repo, current.Proposal)
 	if err == nil && !found {
-		err = fmt.Errorf("%w: the cases of the active version are in the clone that proposed it", shadow.ErrUncheckable)
+		err = fact.Error("{1}: the cases of the active version are in the clone that proposed it",
+			shadow.ErrUncheckable)
 	}
 	if err != nil {
 		return nil, suite, err

@@ -2,7 +2,6 @@ package learn
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/autosure/autosure/harness/checkout"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 )
@@ -48,7 +48,7 @@ func lock(ctx context.Context, project *state.Project) (unlock func(), err error
 	patience, cancel := context.WithTimeout(ctx, lockPatience)
 	defer cancel()
 	if _, err := file.TryLockContext(patience, 20*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("another approval holds %s; try again when it has ended: %w", file.Path(), err)
+		return nil, fact.Error("another approval holds {1}; try again when it has ended: {2}", file.Path(), err)
 	}
 	unlock = func() { _ = file.Unlock() }
 	if err := Recover(ctx, project); err != nil {
@@ -96,7 +96,7 @@ func message(event state.Event, proposal string) string {
 func headOf(repo *git.Repo) (commit, tree git.Hash, err error) {
 	commit, err = repo.Resolve("HEAD")
 	if err != nil {
-		return "", "", fault.AsUsage(fmt.Errorf("the checkout has no commit to build on; make one first: %w", err))
+		return "", "", fault.Usage("the checkout has no commit to build on; make one first: {1}", err)
 	}
 	tree, err = repo.TreeOf(commit)
 	return commit, tree, err

@@ -10,6 +10,7 @@ import (
 	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/harness/learn/shadow"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
@@ -38,10 +39,8 @@ func Validate(ctx context.Context, project *state.Project, typed string) (string
 	}
 	version, active := entry.Current()
 	if !active {
-		return "", fault.Usage(
-			fmt.Sprintf("no skill called %q is active on this branch; %s lists them",
-				text.Line(typed, 80), registry.Dir),
-		)
+		return "", fault.Usage("no skill called {1} is active on this branch; {2} lists them",
+			fact.Quoted(text.Line(typed, 80)), registry.Dir)
 	}
 	pkg, err := c.edited(ctx, entry, version)
 	if err != nil {
@@ -78,7 +77,7 @@ func (c userBranch) edited(
 	if overlap, err := c.Repo.UncommittedIn(ctx, dirs); err != nil {
 		return nil, err
 	} else if len(overlap) > 0 {
-		return nil, fmt.Errorf("only a commit can be validated; commit %s first", strings.Join(overlap, ", "))
+		return nil, fact.Error("only a commit can be validated; commit {1} first", strings.Join(overlap, ", "))
 	}
 	for _, dir := range dirs {
 		pkg, err := registry.ReadPackage(c.Repo, c.Tree, dir)
@@ -87,7 +86,7 @@ func (c userBranch) edited(
 			return nil, err
 		case pkg.Hash() == tested.Hash:
 		case edit != nil && pkg.Hash() != edit.Hash():
-			return nil, fmt.Errorf("%s were edited in different ways; make them the same and commit",
+			return nil, fact.Error("{1} were edited in different ways; make them the same and commit",
 				strings.Join(dirs, " and "))
 		default:
 			edit = pkg
@@ -101,10 +100,8 @@ func (c userBranch) retest(
 ) (state.Evaluation, state.Shadow, error) {
 	suite, found, err := shadow.Load(c.Repo, proposal)
 	if err == nil && !found {
-		err = fmt.Errorf(
-			"the cases of %s quote private history and stay in the clone that proposed it; run this command there",
-			name,
-		)
+		err = fact.Error("the cases of {1} quote private history and stay in the clone that proposed it; "+
+			"run this command there", name)
 	}
 	if err != nil {
 		return state.Evaluation{}, state.Shadow{}, err
@@ -121,8 +118,8 @@ func (c userBranch) retest(
 	defer shadow.Discard(tester.sandbox.Scratch)
 	t, err := tester.try(ctx, suite, pkg)
 	if err == nil && !t.shadow.Clean() {
-		err = fmt.Errorf("the edit of %s does not pass; fix it, commit, and validate again:\n%s", name,
-			strings.Join(t.feedback, "\n"))
+		err = fact.Error("the edit of {1} does not pass; fix it, commit, and validate again:\n{2}",
+			name, strings.Join(t.feedback, "\n"))
 	}
 	return t.evaluation, t.shadow, err
 }

@@ -3,12 +3,12 @@ package loop
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/autosure/autosure/harness/agent"
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -101,12 +101,11 @@ func vetAgent(checkout string, opts config.Options, choice agent.Options) (agent
 	}
 	switch info := vetted.Info(); {
 	case opts.MaxCost > 0 && !info.ReportsCost:
-		return nil, fault.Usage(fmt.Sprintf("the agent %q does not report its cost, so --max-cost could never hold; "+
-			"use --max-tokens, --max-time or --rounds", info.Name))
+		return nil, fault.Usage("the agent {1} does not report its cost, so --max-cost could never hold; "+
+			"use --max-tokens, --max-time or --rounds", fact.Quoted(info.Name))
 	case opts.MaxTokens > 0 && !info.ReportsTokens:
-		return nil, fault.Usage(fmt.Sprintf("the agent %q does not report its tokens, "+
-			"so --max-tokens could never hold; "+
-			"use --max-time or --rounds", info.Name))
+		return nil, fault.Usage("the agent {1} does not report its tokens, so --max-tokens could never hold; "+
+			"use --max-time or --rounds", fact.Quoted(info.Name))
 	}
 	return vetted, recovery.Usable(slices.Concat(vetted.Info().StateDirs, opts.AllowWrite)...)
 }

@@ -2,7 +2,6 @@ package loop
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -36,7 +35,7 @@ func (d *Draft) listTasks(ctx context.Context) error {
 		file.text, err = config.ReadFile(file.path)
 	}
 	if err != nil {
-		return fault.AsUsage(fmt.Errorf("reading --plan: %w", err))
+		return fault.Usage("reading --plan: {1}", err)
 	}
 	found, err := plan.Read(file.text)
 	if err != nil {
@@ -181,6 +180,6 @@ func Resumption(project *state.Project, view state.View, record state.Run, local
 }
 
 func unreadable(file *planFile, id state.ID, err error) error {
-	return fault.AsUsage(fmt.Errorf("%s has changed, and cannot be followed: %w\nThen go on with: autosure resume %s",
-		file.path, err, id))
+	return fault.Usage("{1} has changed, and cannot be followed: {2}\nThen go on with: autosure resume {3}",
+		file.path, err, id)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/autosure/autosure/harness/notify"
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Host is what the process that hosts a run provides.
@@ -43,7 +44,7 @@ func (h Host) sliceOver() bool { return !h.Deadline.IsZero() && !time.Now().Befo
 
 // ErrShutdown, as the cause of a canceled context, leaves a run for the next watcher to take up.
 // Any other cancellation stops it.
-var ErrShutdown = errors.New("the watcher is shutting down")
+var ErrShutdown = fact.Error("the watcher is shutting down")
 
 // cut is the cause with which work in flight is ended.
 type cut state.Reason
@@ -51,7 +52,7 @@ type cut state.Reason
 func (c cut) Error() string { return string(c) }
 
 // errCutOff stands for whatever error a step gave because it was canceled.
-var errCutOff = errors.New("the work was cut off")
+var errCutOff = fact.Error("the work was cut off")
 
 // cutOff marks the error of a step that a cancellation can break, once there has been one. A write to
 // the journal cannot be canceled, so its error never goes through here, and is never dropped.

@@ -2,7 +2,6 @@ package loop
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"path/filepath"
 	"strconv"
@@ -84,9 +83,8 @@ func readPrompt(checkout, name string) ([]byte, error) {
 }
 
 func brokenPrompt(err error) error {
-	return fault.AsUsage(fmt.Errorf(
-		"a prompt of your own in .autosure/prompts or your configuration folder is broken: %w; correct or remove it",
-		err))
+	return fault.Usage("a prompt of your own in .autosure/prompts or your configuration folder is broken: {1}; "+
+		"correct or remove it", err)
 }
 
 func (p *prompts) render(name string, b briefing) (string, error) {

@@ -40,7 +40,7 @@ func (r *runner) record(a *attempt) ([]run.Action, error) {
 		return event, err
 	})
 	if errors.Is(err, git.ErrCheckedOut) || errors.Is(err, git.ErrRefMoved) {
-		return nil, fmt.Errorf("%w; switch away from that branch, or put it back, then: autosure resume %s",
+		return nil, fact.Error("{1}; switch away from that branch, or put it back, then: autosure resume {2}",
 			err, r.recorder.id)
 	}
 	if err != nil {

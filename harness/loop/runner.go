@@ -117,8 +117,7 @@ func (r *runner) load() (err error) {
 		return err
 	}
 	if !known && record.Busy() {
-		return fault.Usage(fmt.Sprintf("%s began on another machine; take it up here with: autosure resume %[1]s",
-			record.ID))
+		return fault.Usage("{1} began on another machine; take it up here with: autosure resume {1}", record.ID)
 	}
 	r.local, r.opts = local, local.Options
 	r.recorder.settings = run.SettingsOf(r.cfg, r.opts)

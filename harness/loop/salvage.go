@@ -133,16 +133,15 @@ func (r *runner) align(ref string, want git.Hash) error {
 		return err
 	}
 	if !r.repo.HasCommit(want) {
-		return fault.Usage(fmt.Sprintf("this clone lacks the commits of %s; fetch them with: autosure sync", id))
+		return fault.Usage("this clone lacks the commits of {1}; fetch them with: autosure sync", id)
 	}
 	ours, err := r.holdsOnlyOurs(at, want)
 	if err != nil {
 		return err
 	}
 	if !ours {
-		return fmt.Errorf("%s holds commits that this run did not make (%w); build on them with: "+
-			"autosure run GOAL --from %s",
-			state.ShortRef(ref), git.ErrRefMoved, id.Branch())
+		return fact.Error("{1} holds commits that this run did not make ({2}); build on them with: "+
+			"autosure run GOAL --from {3}", state.ShortRef(ref), git.ErrRefMoved, id.Branch())
 	}
 	return r.repo.UpdateRefs(git.RefUpdate{Name: ref, Old: at, New: want})
 }

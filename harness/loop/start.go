@@ -15,6 +15,7 @@ import (
 	"github.com/autosure/autosure/harness/check"
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 )
@@ -167,9 +168,8 @@ func findAgentProgram(command, dir string) error {
 	if _, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
 		return nil
 	}
-	return fault.Usage(fmt.Sprintf("--agent-cmd starts %q, "+
-		"which is missing or not executable at the top of the workspace; "+
-		"give its absolute path, or chmod +x it", program))
+	return fault.Usage("--agent-cmd starts {1}, which is missing or not executable at the top of the workspace; "+
+		"give its absolute path, or chmod +x it", fact.Quoted(program))
 }
 
 func (r *runner) say(texts ...string) {

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // head keeps the start of what is written to it.
@@ -33,7 +34,7 @@ func (o Options) runCommand(ctx context.Context, m Message) error {
 	cmd.WaitDelay = 200 * time.Millisecond
 	// A command that succeeded may have left a slow sender to finish in the background.
 	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return fmt.Errorf("%w %s", cmp.Or(ctx.Err(), err), strings.TrimSpace(stderr.String()))
+		return fact.Error("{1} {2}", cmp.Or(ctx.Err(), err), strings.TrimSpace(stderr.String()))
 	}
 	return nil
 }

@@ -3,12 +3,12 @@ package notify
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"os"
 	"os/exec"
 	"syscall"
 
 	"github.com/autosure/autosure/harness/process"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // A courier is a process that delivers one channel's queue and exits. It does not end with the
@@ -52,7 +52,7 @@ func (o Options) dispatch(ctx context.Context, c *channel) error {
 	courier.Args[0], courier.Env = "autosure", append(os.Environ(), courierOptions+"="+string(options))
 	courier.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := courier.Start(); err != nil {
-		return fmt.Errorf("start the delivery: %w", err)
+		return fact.Error("start the delivery: {1}", err)
 	}
 	done := make(chan error, 1)
 	go func() { done <- courier.Wait() }()

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/autosure/autosure/harness/inbox"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/redact"
 	"github.com/autosure/autosure/state/text"
 )
@@ -31,7 +32,7 @@ const (
 )
 
 // errRejected marks a message that the service will never accept, so that it does not hold up the rest.
-var errRejected = errors.New("the service rejected this message")
+var errRejected = fact.Error("the service rejected this message")
 
 func (o Options) spool(channel string, m Message) error {
 	dir := filepath.Join(o.Spool, channel)
@@ -114,7 +115,7 @@ func (o Options) logLate(channel string) {
 		m, ok := load(path)
 		if ok && !strings.HasSuffix(path, logged) &&
 			strings.Contains(filepath.Base(path), fmt.Sprintf("-%d-", os.Getpid())) {
-			o.log(channel, m, errors.New("it is slow, so delivery goes on in the background"))
+			o.log(channel, m, fact.Error("it is slow, so delivery goes on in the background"))
 		}
 	}
 }

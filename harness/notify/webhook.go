@@ -5,13 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -84,7 +84,7 @@ func encode(service string, m Message) (body []byte, contentType string, err err
 func (o Options) post(ctx context.Context, m Message) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimSpace(o.Webhook), nil)
 	if err != nil || request.URL.Host == "" {
-		return errors.New("notify.webhook is not an address; it starts with https://")
+		return fact.Error("notify.webhook is not an address; it starts with https://")
 	}
 	body, contentType, err := encode(service(request.URL), m)
 	if err != nil {
@@ -107,11 +107,11 @@ func (o Options) post(ctx context.Context, m Message) error {
 	_ = json.NewDecoder(io.LimitReader(response.Body, 4096)).Decode(&answer)
 	switch code := response.StatusCode; {
 	case code == http.StatusBadRequest || code == http.StatusRequestEntityTooLarge:
-		return fmt.Errorf("%w with HTTP %d", errRejected, code)
+		return fact.Error("{1} with HTTP {2}", errRejected, code)
 	case code/100 != 2:
-		return fmt.Errorf("HTTP %d; check notify.webhook", code)
+		return fact.Error("HTTP {1}; check notify.webhook", code)
 	case answer.Code != 0:
-		return fmt.Errorf("WeCom error %d; check the robot's key", answer.Code)
+		return fact.Error("WeCom error {1}; check the robot's key", answer.Code)
 	}
 	return nil
 }

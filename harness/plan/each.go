@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -42,11 +42,11 @@ func Each(root string, files, globs []string) ([]File, error) {
 func match(root string, files []string, glob string) (matched []string, err error) {
 	pattern := path.Clean(strings.TrimPrefix(glob, root+"/"))
 	if !doublestar.ValidatePattern(pattern) {
-		return nil, fault.Usage(fmt.Sprintf("--each %q is not a valid glob; close its [ or {", glob))
+		return nil, fault.Usage("--each {1} is not a valid glob; close its [ or {", fact.Quoted(glob))
 	}
 	if !filepath.IsLocal(pattern) {
-		return nil, fault.Usage(fmt.Sprintf("--each %q points outside the repository; "+
-			"write it relative to the repository's top folder", glob))
+		return nil, fault.Usage("--each {1} points outside the repository; "+
+			"write it relative to the repository's top folder", fact.Quoted(glob))
 	}
 	for _, file := range files {
 		if file == pattern || doublestar.MatchUnvalidated(pattern, file) || pattern == "." ||
@@ -55,8 +55,8 @@ func match(root string, files []string, glob string) (matched []string, err erro
 		}
 	}
 	if len(matched) == 0 {
-		return nil, fault.Usage(fmt.Sprintf("--each %q matches no file that git sees; "+
-			"write it relative to the repository's top folder, with **/ for any depth", glob))
+		return nil, fault.Usage("--each {1} matches no file that git sees; "+
+			"write it relative to the repository's top folder, with **/ for any depth", fact.Quoted(glob))
 	}
 	return matched, nil
 }

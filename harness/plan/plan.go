@@ -96,9 +96,9 @@ func read(data []byte, findTasks func(*Plan) error) (*Plan, error) {
 	slices.SortStableFunc(p.Left, func(a, b Left) int { return a.Line - b.Line })
 	switch {
 	case len(p.Tasks) > maxTasks:
-		return nil, fault.Usage(fmt.Sprintf("the plan has over %d tasks; split it into several", maxTasks))
+		return nil, fault.Usage("the plan has over {1} tasks; split it into several", maxTasks)
 	case len(p.Tasks) == 0 && len(p.Left) > 0:
-		return nil, fault.Usage("the plan has no task to run.\n" + strings.Join(p.DescribeLeft(), "\n"))
+		return nil, fault.Usage("the plan has no task to run.\n{1}", strings.Join(p.DescribeLeft(), "\n"))
 	case len(p.Tasks) == 0:
 		return nil, fault.Usage(`the plan has no checkbox; write each task as a line "- [ ] the task"`)
 	}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
@@ -88,7 +89,7 @@ func (p *Plan) readStories() error {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			line += strings.Count(p.decoded[:syntax.Offset], "\n")
 		}
-		return fault.Usage(fmt.Sprintf("line %d of the plan is not valid JSON: %v; correct it", line, err))
+		return fault.Usage("line {1} of the plan is not valid JSON: {2}; correct it", line, fact.OfError(err))
 	}
 	lists := []member{{value: p.decoded}}
 	if !strings.HasPrefix(strings.TrimSpace(p.decoded), "[") {

@@ -1,8 +1,6 @@
 package process
 
 import (
-	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -12,6 +10,7 @@ import (
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fspath"
 )
 
@@ -42,8 +41,8 @@ func startGuard(p *policy, socket *os.File) (*exec.Cmd, error) {
 func (p *policy) confine() error {
 	abi, err := ll.LandlockGetABIVersion()
 	if err != nil {
-		return errors.New("this kernel offers no Landlock " +
-			"(it needs Linux 5.13 or later, with landlock among its security modules)")
+		return fact.Error("this kernel offers no Landlock (it needs Linux 5.13 or later, " +
+			"with landlock among its security modules)")
 	}
 	if p.Isolated {
 		return p.isolate(abi)
@@ -150,7 +149,7 @@ func stepsToward(folder string, paths []string) []string {
 
 func (r *ruleset) enforce(scoped landlock.ScopedSet) error {
 	if err := (landlock.Config{HandledAccessFS: r.handled, Scoped: scoped}).Restrict(r.rules...); err != nil {
-		return fmt.Errorf("setting up Landlock failed (%w)", err)
+		return fact.Error("setting up Landlock failed ({1})", err)
 	}
 	return nil
 }

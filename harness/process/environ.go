@@ -1,13 +1,14 @@
 package process
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Environ returns our environment without what ties it to an outer agent, git
@@ -84,7 +85,7 @@ func findProgram(name, dir string, env []string) (string, error) {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("%s: %w; install it, or check PATH and its mode", name, ErrNotFound)
+	return "", fact.Error("{1}: {2}; install it, or check PATH and its mode", name, ErrNotFound)
 }
 
 const systemPath = "/usr/local/bin:/usr/bin:/bin:/opt/homebrew/bin"

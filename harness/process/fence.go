@@ -1,7 +1,6 @@
 package process
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -69,8 +68,7 @@ func (f *Fence) connect() (*link, error) {
 }
 
 func unprovenFence(cause error) error {
-	return fault.AsUsage(fmt.Errorf("the write fence does not work here: %w. To run without it, pass --no-sandbox",
-		cause))
+	return fault.Usage("the write fence does not work here: {1}. To run without it, pass --no-sandbox", cause)
 }
 
 // policy turns an absolute Fence into the rules for this machine.
@@ -79,8 +77,8 @@ func (f *Fence) policy() (*policy, error) {
 	for _, path := range f.Allow {
 		never := holder(p.Never, path)
 		if never != "" && holder(f.Write, path) == "" {
-			return nil, fault.Usage(fmt.Sprintf("--allow-write %s: %s is never writable during a run. "+
-				"Allow a folder outside it, or pass --in-place or --no-sandbox", path, never))
+			return nil, fault.Usage("--allow-write {1}: {2} is never writable during a run. "+
+				"Allow a folder outside it, or pass --in-place or --no-sandbox", path, never)
 		}
 	}
 	for _, path := range p.Write {
@@ -88,8 +86,8 @@ func (f *Fence) policy() (*policy, error) {
 			continue
 		}
 		if err := os.MkdirAll(path, 0o700); err != nil {
-			return nil, fault.AsUsage(fmt.Errorf(
-				"cannot let commands write to %s: %w. Create it, or name another folder", path, err))
+			return nil, fault.Usage("cannot let commands write to {1}: {2}. Create it, or name another folder",
+				path, err)
 		}
 	}
 	p.pin(p.Write)

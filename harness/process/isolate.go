@@ -2,15 +2,15 @@ package process
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // ErrNoIsolation is wrapped by the error of Isolated on a machine that cannot isolate commands.
-var ErrNoIsolation = errors.New("commands cannot be isolated here")
+var ErrNoIsolation = fact.Error("commands cannot be isolated here")
 
 // Isolation is all that untrusted commands get to see, beside the system's own folders.
 type Isolation struct {
@@ -26,11 +26,11 @@ type Isolation struct {
 func Isolated(isolation Isolation) (*Supervisor, error) {
 	write := realPaths([]string{isolation.Dir, isolation.Tmp})
 	if isolation.Dir == "" {
-		return nil, errors.New("isolated commands need a workspace")
+		return nil, fact.Error("isolated commands need a workspace")
 	}
 	for _, folder := range write {
 		if _, err := os.Stat(folder + "/."); err != nil {
-			return nil, fmt.Errorf("no workspace for isolated commands: %w", err)
+			return nil, fact.Error("no workspace for isolated commands: {1}", err)
 		}
 	}
 	home := write[len(write)-1]
@@ -47,7 +47,7 @@ func Isolated(isolation Isolation) (*Supervisor, error) {
 		p.pin(write)
 		l, err := connect(p)
 		if err != nil {
-			return nil, fmt.Errorf("%w: %w. Use a machine with Landlock and user namespaces, or with sandbox-exec",
+			return nil, fact.Error("{1}: {2}. Use a machine with Landlock and user namespaces, or with sandbox-exec",
 				ErrNoIsolation, err)
 		}
 		return l, nil

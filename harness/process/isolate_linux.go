@@ -1,7 +1,6 @@
 package process
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"strings"
@@ -10,6 +9,8 @@ import (
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // startInNamespaces starts the guard with no network. Root gets a user namespace
@@ -26,7 +27,7 @@ func startInNamespaces(socket *os.File) (*exec.Cmd, error) {
 			withUserNamespace(attr)
 		}
 		if err := guard.Start(); err != nil {
-			return nil, fmt.Errorf("no network namespace could be made (%w)", err)
+			return nil, fact.Error("no network namespace could be made ({1})", err)
 		}
 		return guard, nil
 	}

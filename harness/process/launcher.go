@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -15,6 +14,7 @@ import (
 
 	"mvdan.cc/sh/v3/shell"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
@@ -22,7 +22,7 @@ import (
 // ErrJobLost is wrapped by the error of a Run whose launcher could not see the
 // job through. It says nothing about the command. If the job never even began,
 // the error is also a fault.Usage.
-var ErrJobLost = errors.New("the launcher lost the job")
+var ErrJobLost = fact.Error("the launcher lost the job")
 
 const (
 	launchAttempts = 3
@@ -46,7 +46,7 @@ func (s *Supervisor) launch(ctx context.Context, spec Spec) (Result, error) {
 		job := newJobOutput(rand.Text())
 		result, err := s.attempt(ctx, spec, prefix, job)
 		if errors.Is(err, ErrNotFound) {
-			err = fault.AsUsage(fmt.Errorf("--launcher: %w", err))
+			err = fault.Usage("--launcher: {1}", err)
 		}
 		if err != nil {
 			return result, err
@@ -79,12 +79,12 @@ func (s *Supervisor) attempt(ctx context.Context, spec Spec, prefix []string, jo
 // launchPrefix is the launcher's words and then, with a fence, the helper that raises it on the node.
 func (s *Supervisor) launchPrefix(spec Spec) ([]string, error) {
 	if spec.Stdin != nil {
-		return nil, errors.New("a launched command cannot have input, as it may be run again")
+		return nil, fact.Error("a launched command cannot have input, as it may be run again")
 	}
 	words, err := shell.Fields(spec.Launcher, func(name string) string { return lookup(spec.Env, name) })
 	if err != nil || len(words) == 0 {
-		return nil, fault.Usage(fmt.Sprintf(
-			"--launcher %q is not one command. Give a prefix such as \"srun --gres=gpu:1\"", spec.Launcher))
+		return nil, fault.Usage(`--launcher {1} is not one command. Give a prefix such as "srun --gres=gpu:1"`,
+			fact.Quoted(spec.Launcher))
 	}
 	if s.fence == nil {
 		return words, nil
@@ -100,16 +100,14 @@ func (s *Supervisor) launchPrefix(spec Spec) ([]string, error) {
 func (s *Supervisor) lostJob(everBegan bool, messages string) error {
 	said := text.Tail(strings.TrimSpace(messages), 600)
 	if everBegan {
-		return fmt.Errorf("%w %d times, as on a node failure or preemption. "+
-			"Check the cluster, then resume the run. It said: %s",
-			ErrJobLost, launchAttempts, said)
+		return fact.Error("{1} {2} times, as on a node failure or preemption. Check the cluster, "+
+			"then resume the run. It said: {3}", ErrJobLost, launchAttempts, said)
 	}
 	advice := "Check --launcher, and that the nodes see the workspace"
 	if s.fence != nil {
 		advice += " and, unless you pass --no-sandbox, the autosure binary"
 	}
-	return fault.AsUsage(fmt.Errorf("%w before it began, %d times. %s. It said: %s",
-		ErrJobLost, launchAttempts, advice, said))
+	return fault.Usage("{1} before it began, {2} times. {3}. It said: {4}", ErrJobLost, launchAttempts, advice, said)
 }
 
 // fenceNode fences this process, on the node, and becomes argv. It returns only if it cannot.

@@ -1,7 +1,6 @@
 package process
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +10,8 @@ import (
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // CanMount reports whether commands can have mounts of their own, which Fence.ReadOnly and
@@ -56,7 +57,7 @@ func (p *policy) mount() error {
 	}
 	// Mounts made outside still arrive, as an automounter's must. Ours do not leave.
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, ""); err != nil {
-		return fmt.Errorf("separating its mounts failed (%w)", err)
+		return fact.Error("separating its mounts failed ({1})", err)
 	}
 	for _, path := range p.ReadOnly {
 		err := unix.Mount(path, path, "", unix.MS_BIND|unix.MS_REC, "")
@@ -65,7 +66,7 @@ func (p *policy) mount() error {
 			err = unix.MountSetattr(unix.AT_FDCWD, path, unix.AT_RECURSIVE, readOnly)
 		}
 		if err != nil {
-			return fmt.Errorf("making %s read-only failed (%w)", path, err)
+			return fact.Error("making {1} read-only failed ({2})", path, err)
 		}
 	}
 	for _, path := range p.Blank {
@@ -76,7 +77,7 @@ func (p *policy) mount() error {
 
 func dropMountRight() error {
 	if err := ll.AllThreadsPrctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0); err != nil {
-		return fmt.Errorf("giving up capabilities failed (%w)", err)
+		return fact.Error("giving up capabilities failed ({1})", err)
 	}
 	return nil
 }

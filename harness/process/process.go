@@ -12,16 +12,17 @@
 package process
 
 import (
-	"errors"
 	"io"
 	"time"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // ErrNotFound is wrapped by the error of a Run whose program is missing or cannot be executed.
-var ErrNotFound = errors.New("program not found or not executable")
+var ErrNotFound = fact.Error("program not found or not executable")
 
 // ErrClosed is the error of a Run on a closed Supervisor.
-var ErrClosed = errors.New("the process supervisor is closed")
+var ErrClosed = fact.Error("the process supervisor is closed")
 
 // Spec describes one command.
 type Spec struct {

@@ -2,7 +2,6 @@ package process
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"net"
 	"os"
@@ -11,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fspath"
 )
 
@@ -52,7 +52,7 @@ func (p *policy) chooseProbes() error {
 			return nil
 		}
 	}
-	return errors.New("there is nothing outside it to try a write on")
+	return fact.Error("there is nothing outside it to try a write on")
 }
 
 // targetIn finds a file to open for writing. Only a folder with no files, which
@@ -116,7 +116,7 @@ func writable(path string) bool { return unix.Access(path, unix.W_OK) == nil }
 // prove runs inside the confinement.
 func (p *policy) prove() error {
 	if err := tryWrite(p.Allowed); err != nil {
-		return fmt.Errorf("a write that it should allow failed (%w)", err)
+		return fact.Error("a write that it should allow failed ({1})", err)
 	}
 	if p.Isolated {
 		return proveIsolation()
@@ -124,24 +124,24 @@ func (p *policy) prove() error {
 	for _, path := range p.Secret {
 		if file, err := os.Open(path); err == nil {
 			file.Close()
-			return fmt.Errorf("it left %s readable", path)
+			return fact.Error("it left {1} readable", path)
 		}
 	}
 	for _, path := range p.ReadOnly {
 		if tryWrite(path) == nil {
-			return fmt.Errorf("it left %s writable", path)
+			return fact.Error("it left {1} writable", path)
 		}
 	}
 	denied := false
 	for _, path := range p.Forbidden {
 		err := tryWrite(path)
 		if err == nil {
-			return fmt.Errorf("it left %s writable", path)
+			return fact.Error("it left {1} writable", path)
 		}
 		denied = denied || errors.Is(err, fs.ErrPermission) // one that has just been removed shows nothing
 	}
 	if !denied {
-		return errors.New("it denied no write")
+		return fact.Error("it denied no write")
 	}
 	return nil
 }
@@ -167,11 +167,11 @@ func tryWrite(path string) error {
 
 func proveIsolation() error {
 	if _, err := os.ReadDir("/tmp"); err == nil {
-		return errors.New("/tmp is still readable")
+		return fact.Error("/tmp is still readable")
 	}
 	if socket, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)}); err == nil {
 		socket.Close()
-		return errors.New("the network is still open")
+		return fact.Error("the network is still open")
 	}
 	return nil
 }

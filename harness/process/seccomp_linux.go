@@ -1,12 +1,13 @@
 package process
 
 import (
-	"fmt"
 	"runtime"
 	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // denySockets closes what a network namespace leaves open: unix sockets that
@@ -14,14 +15,14 @@ import (
 func denySockets() error {
 	arch, known := map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64}[runtime.GOARCH]
 	if !known {
-		return fmt.Errorf("there is no system call filter for %s", runtime.GOARCH)
+		return fact.Error("there is no system call filter for {1}", runtime.GOARCH)
 	}
 	filter := socketFilter(arch)
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
 	thread, _, errno := unix.Syscall(unix.SYS_SECCOMP,
 		unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC, uintptr(unsafe.Pointer(&program)))
 	if errno != 0 || thread != 0 {
-		return fmt.Errorf("the system call filter was refused (%w)", errno)
+		return fact.Error("the system call filter was refused ({1})", errno)
 	}
 	return nil
 }

@@ -2,11 +2,11 @@ package process
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Options configure a Supervisor.
@@ -41,7 +41,7 @@ func Start(options Options) (*Supervisor, error) {
 		}
 		l, err := connect(nil)
 		if err != nil {
-			return nil, fmt.Errorf("start the process supervisor: %w", err)
+			return nil, fact.Error("start the process supervisor: {1}", err)
 		}
 		return l, nil
 	}
@@ -97,7 +97,7 @@ func (s *Supervisor) Run(ctx context.Context, spec Spec) (Result, error) {
 // complete checks spec and fills in its defaults.
 func (s *Supervisor) complete(spec Spec) (Spec, error) {
 	if len(spec.Argv) == 0 {
-		return spec, errors.New("there is no command to run")
+		return spec, fact.Error("there is no command to run")
 	}
 	s.defaults(&spec)
 	var err error
@@ -106,7 +106,7 @@ func (s *Supervisor) complete(spec Spec) (Spec, error) {
 		_, err = os.Stat(spec.Dir + "/.")
 	}
 	if err != nil {
-		return spec, fmt.Errorf("no folder to run %s in: %w", spec.Argv[0], err)
+		return spec, fact.Error("no folder to run {1} in: {2}", spec.Argv[0], err)
 	}
 	spec.Env = lastOfEach(spec.Env)
 	if spec.Pulse == nil {

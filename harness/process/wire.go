@@ -2,11 +2,12 @@ package process
 
 import (
 	"encoding/gob"
-	"fmt"
 	"net"
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // order goes from supervisor to keeper. The first one carries the policy, if there is one.
@@ -50,7 +51,7 @@ func newWire(socket *os.File) (*wire, error) {
 	}
 	unixConn, ok := conn.(*net.UnixConn)
 	if !ok {
-		return nil, fmt.Errorf("%s is not a unix socket", socket.Name())
+		return nil, fact.Error("{1} is not a unix socket", socket.Name())
 	}
 	w := &wire{conn: unixConn}
 	w.encoder, w.decoder = gob.NewEncoder(w), gob.NewDecoder(w)

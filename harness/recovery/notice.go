@@ -2,7 +2,6 @@ package recovery
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path"
 	"slices"
@@ -102,9 +101,9 @@ func Explain(a Action, detail string) *fact.Fact {
 func Preflight(option, command string) error {
 	calls, _ := parseScript(command)
 	if i := slices.IndexFunc(calls, shell.Call.Elevates); i >= 0 {
-		return fault.Usage(fmt.Sprintf("%s needs %s, and an unattended run never asks for more rights. "+
-			"Run that step yourself beforehand, or grant your own account the access that it needs, and take %[2]s out",
-			option, calls[i].Program()))
+		return fault.Usage("{1} needs {2}, and an unattended run never asks for more rights. "+
+			"Run that step yourself beforehand, or grant your own account the access that it needs, and take {2} out",
+			option, calls[i].Program())
 	}
 	return nil
 }
@@ -114,8 +113,8 @@ func Preflight(option, command string) error {
 func Usable(names ...string) error {
 	for _, name := range names {
 		if err := unix.Access(name, unix.R_OK|unix.W_OK); err != nil && !os.IsNotExist(err) {
-			return fault.Usage(fmt.Sprintf("the run must read and write %s and cannot (%v); "+
-				"grant your account that access and start again", name, err))
+			return fault.Usage("the run must read and write {1} and cannot ({2}); "+
+				"grant your account that access and start again", name, fact.OfError(err))
 		}
 	}
 	return nil

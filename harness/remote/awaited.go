@@ -3,7 +3,6 @@ package remote
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
@@ -14,6 +13,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // FollowEvery is how often a watcher should call Follow.
@@ -87,7 +87,7 @@ func stillAwaited(project *state.Project) (map[awaited]map[string]bool, error) {
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err = errors.Join(err, toml.Unmarshal(data, &where)); err != nil {
-			return nil, fmt.Errorf("reading %s: %w; remove it, and use autosure sync", file, err)
+			return nil, fact.Error("reading {1}: {2}; remove it, and use autosure sync", file, err)
 		}
 		if places[where] == nil {
 			places[where] = map[string]bool{}

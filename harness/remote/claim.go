@@ -2,7 +2,6 @@ package remote
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/text"
 )
@@ -17,7 +17,7 @@ import (
 const claimPrefix = sharedPrefix + "claims/"
 
 // errClaimed says that the run's claim is another job's.
-var errClaimed = errors.New("another runner has the run")
+var errClaimed = fact.Error("another runner has the run")
 
 // claim is a job's right to work on a run until it expires. It is the message of an empty commit,
 // and its ref moves only by compare-and-set, so two jobs never both get it.
@@ -54,7 +54,7 @@ func (l *link) planClaim(id state.ID, c claim) (git.RefUpdate, error) {
 func (l *link) take(ctx context.Context, id state.ID, job string, lease time.Duration) (mine claim, err error) {
 	err = l.push(ctx, func() ([]git.RefUpdate, error) {
 		if other := l.claimOn(id); other.live() {
-			return nil, fmt.Errorf("%w: %s is %s", errClaimed, id, other)
+			return nil, fact.Error("{1}: {2} is {3}", errClaimed, id, other)
 		}
 		mine = claim{job, time.Now().Add(lease)}
 		update, err := l.planClaim(id, mine)
@@ -71,7 +71,7 @@ func (l *link) extend(ctx context.Context, id state.ID, mine claim, plan func() 
 	}
 	return l.push(ctx, func() (updates []git.RefUpdate, err error) {
 		if l.claimOn(id).job != mine.job {
-			return nil, fmt.Errorf("%w: this job's claim on %s has lapsed", errClaimed, id)
+			return nil, fact.Error("{1}: this job's claim on {2} has lapsed", errClaimed, id)
 		}
 		if plan != nil {
 			updates, err = plan()

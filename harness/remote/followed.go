@@ -3,7 +3,6 @@ package remote
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -36,7 +36,7 @@ func readFollowed(file string) (request followed, err error) {
 		err = toml.Unmarshal(data, &request)
 	}
 	if err != nil {
-		return request, fmt.Errorf("reading %s: %w; remove it, and use autosure pr --follow again", file, err)
+		return request, fact.Error("reading {1}: {2}; remove it, and use autosure pr --follow again", file, err)
 	}
 	return request, nil
 }
@@ -52,8 +52,8 @@ func PrepareFollowing(ctx context.Context, project *state.Project, run state.Run
 		return "", err
 	}
 	if h == nil {
-		return "", fault.Usage(l.remote.Name + " has no pull requests that autosure can follow; leave out --follow, " +
-			"and give feedback with: autosure resume --message TEXT")
+		return "", fault.Usage("{1} has no pull requests that autosure can follow; leave out --follow, "+
+			"and give feedback with: autosure resume --message TEXT", l.remote.Name)
 	}
 	file := followedFile(project.Home, run)
 	request, err := readFollowed(file)
@@ -67,7 +67,7 @@ func PrepareFollowing(ctx context.Context, project *state.Project, run state.Run
 			pull, err = l.openRun(ctx, h, view, run)
 		}
 		if err == nil && pull.URL == "" {
-			err = fault.Usage(fmt.Sprintf("the work of %s is merged already, so there is nothing to follow", run.ID))
+			err = fault.Usage("the work of {1} is merged already, so there is nothing to follow", run.ID)
 		}
 		if err != nil {
 			return "", err

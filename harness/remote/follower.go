@@ -14,6 +14,7 @@ import (
 	"github.com/autosure/autosure/harness/remote/host"
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 )
@@ -74,7 +75,7 @@ const (
 )
 
 // ErrStopped says that a person has ended the following.
-var ErrStopped = errors.New("stopped")
+var ErrStopped = fact.Error("stopped")
 
 // overError ends the following. It is no failure if the pull request is merged or closed.
 type overError struct{ run.Unfollow }
@@ -227,7 +228,7 @@ func (f *following) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	moved := fault.Usage(fmt.Sprintf("the remote %s no longer leads to %s", options.Upstream, f.request.URL))
+	moved := fault.Usage("the remote {1} no longer leads to {2}", options.Upstream, f.request.URL)
 	if h == nil {
 		return moved
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/autosure/autosure/harness/remote/host"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -64,15 +65,15 @@ func upstreamOf(ctx context.Context, project *state.Project, options Options) (*
 		if sameSite && (name == options.Upstream || isParent) {
 			upstream, err := h.Upstream(ctx, path)
 			if name == own.Name { // It fetches from the parent and pushes to the fork.
-				err = fault.Usage(fmt.Sprintf("%s fetches from %s and pushes to a fork; "+
-					"add a remote for the fork, and name it with --remote", name, path))
+				err = fault.Usage("{1} fetches from {2} and pushes to a fork; add a remote for the fork, "+
+					"and name it with --remote", name, path)
 			}
 			return upstream, name, err
 		}
 	}
 	if options.Upstream != "" {
-		return nil, "", fault.Usage(fmt.Sprintf("--upstream %q names no remote on the same host as %s; "+
-			"see which there are with: git remote -v", options.Upstream, own.Name))
+		return nil, "", fault.Usage("--upstream {1} names no remote on the same host as {2}; "+
+			"see which there are with: git remote -v", fact.Quoted(options.Upstream), own.Name)
 	}
 	if options.Out != nil {
 		fmt.Fprintf(options.Out, "%s is a fork of %s. For a pull request there, add a remote for it: "+

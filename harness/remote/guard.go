@@ -10,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/redact"
@@ -45,9 +46,9 @@ func (l *link) guard(ctx context.Context, updates []git.RefUpdate) error {
 	for _, f := range found[:min(len(found), maxFindings)] {
 		fmt.Fprintf(&list, "  %s  %s  (%s)\n", f.commit.Short(), f.place, f.rule)
 	}
-	return fmt.Errorf("nothing was pushed, because these commits seem to hold a secret:\n%s"+
-		"If it is one, replace that secret; `autosure pr --squash` publishes only the final files. "+
-		"If it is none, add --allow-secret with the path or commit", &list)
+	return fact.Error("nothing was pushed, because these commits seem to hold a secret:\n{1}If it is one, "+
+		"replace that secret; `autosure pr --squash` publishes only the final files. If it is none, "+
+		"add --allow-secret with the path or commit", &list)
 }
 
 // outgoing lists, oldest first, the commits that the updates would publish.
@@ -92,10 +93,9 @@ func (l *link) refuseUncommitted(outgoing []git.Hash) error {
 		// After a rebase, the attempts still descend from where the run began.
 		start, files := cmp.Or(run.Origin, run.Base), run.Uncommitted+run.OriginUncommitted
 		if files > 0 && slices.Contains(outgoing, start) {
-			return fault.Usage(fmt.Sprintf(
-				"nothing was pushed: run %s began from your uncommitted changes to %s, and this would publish them.\n"+
-					"See them with `git show %s`. To publish them too, add --include-uncommitted",
-				run.ID, state.Count(files, "file"), start.Short()))
+			return fault.Usage("nothing was pushed: run {1} began from your uncommitted changes to {2}, "+
+				"and this would publish them.\nSee them with `git show {3}`. To publish them too, "+
+				"add --include-uncommitted", run.ID, state.Count(files, "file"), start.Short())
 		}
 	}
 	return err

@@ -76,7 +76,7 @@ func (j Job) Run(ctx context.Context, project *state.Project, typed string) erro
 	pushed := id
 	if err := release(func() ([]git.RefUpdate, error) { return l.planShare(always, &pushed) }); err != nil {
 		_ = release(nil) // Otherwise it expires.
-		return fmt.Errorf("%w\nThe latest rounds are only in this clone; keep them with: autosure sync --push %s",
+		return fact.Error("{1}\nThe latest rounds are only in this clone; keep them with: autosure sync --push {2}",
 			err, id)
 	}
 	l.say(fmt.Sprintf("Pushed the journal and run %s to %s.", pushed, l.remote.Name))
@@ -122,7 +122,7 @@ func (j Job) work(ctx context.Context, l *link, id state.ID, mine claim) error {
 	defer stop(nil)
 	margin := j.Lease / 8 // for clocks that differ, and for Work to end
 	lapse := time.AfterFunc(time.Until(mine.expires)-margin, func() {
-		stop(errors.New("the claim could not be renewed in time"))
+		stop(fact.Error("the claim could not be renewed in time"))
 	})
 	defer lapse.Stop()
 	done := make(chan error, 1)
@@ -132,7 +132,7 @@ func (j Job) work(ctx context.Context, l *link, id state.ID, mine claim) error {
 		select {
 		case err := <-done:
 			if ctx.Err() == nil && working.Err() != nil {
-				return errors.Join(fmt.Errorf("work ended early: %w", context.Cause(working)), l.leaveToNextJob(id))
+				return errors.Join(fact.Error("work ended early: {1}", context.Cause(working)), l.leaveToNextJob(id))
 			}
 			return err
 		case <-time.After(j.Lease / 4):

@@ -17,6 +17,7 @@ import (
 
 	"github.com/autosure/autosure/harness/remote/host"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/redact"
@@ -68,8 +69,8 @@ type link struct {
 func connect(ctx context.Context, project *state.Project, options Options) (*link, error) {
 	for _, glob := range options.AllowSecrets {
 		if !doublestar.ValidatePattern(glob) {
-			return nil, fault.Usage(fmt.Sprintf("--allow-secret %q is not a glob; give a path such as testdata/**, "+
-				"or a commit", glob))
+			return nil, fault.Usage("--allow-secret {1} is not a glob; give a path such as testdata/**, or a commit",
+				fact.Quoted(glob))
 		}
 	}
 	remote, err := project.Repo.Remote(ctx, options.Remote)
@@ -83,8 +84,8 @@ func connect(ctx context.Context, project *state.Project, options Options) (*lin
 		return nil, err
 	}
 	if l.Base != "" && branches[l.Base] == "" {
-		return nil, fault.Usage(fmt.Sprintf("%s has no branch %q; push it first, or choose another with --base",
-			remote.Name, l.Base))
+		return nil, fault.Usage("{1} has no branch {2}; push it first, or choose another with --base",
+			remote.Name, fact.Quoted(l.Base))
 	}
 	if l.Base == "" {
 		current, err := project.Repo.Branch(ctx)
@@ -142,8 +143,8 @@ func hostOf(ctx context.Context, remote git.Remote) (*host.Host, error) {
 // needBase fails if there is no branch for a pull request to go to.
 func (l *link) needBase() error {
 	if l.Base == "" {
-		return fault.Usage(fmt.Sprintf("%s has no default branch to merge into; push yours first, "+
-			"or name one with --base", l.remote.Name))
+		return fault.Usage("{1} has no default branch to merge into; push yours first, or name one with --base",
+			l.remote.Name)
 	}
 	return nil
 }
@@ -159,7 +160,7 @@ func (l *link) open(ctx context.Context, h *host.Host, request host.Request) (ho
 	request.Body = postable(request.Body)
 	pull, created, err := h.Publish(ctx, request)
 	if err != nil {
-		return pull, fmt.Errorf("pushed %s, but %w", request.Head, err)
+		return pull, fact.Error("pushed {1}, but {2}", request.Head, err)
 	}
 	l.say(map[bool]string{true: "Opened ", false: "Updated "}[created] + pull.URL)
 	return pull, nil

@@ -10,6 +10,7 @@ import (
 	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/harness/remote/host"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/text"
 )
@@ -53,7 +54,7 @@ func PublishProposals(
 	for i, offer := range offers {
 		proposals[i], err = l.publishProposal(ctx, h, offer)
 		if err != nil {
-			failures = append(failures, fmt.Errorf("proposal %s: %w", offer.Proposal.ID, err))
+			failures = append(failures, fact.Error("proposal {1}: {2}", offer.Proposal.ID, err))
 		}
 	}
 	return proposals, errors.Join(failures...)
@@ -83,7 +84,7 @@ func (l *link) publishProposal(ctx context.Context, h *host.Host, offer Offer) (
 	}
 	original, err := l.Repo.ReadCommit(git.Hash(p.Commit))
 	if err != nil {
-		return p, fmt.Errorf("this clone lacks its commit; open its pull request where it was proposed: %w", err)
+		return p, fact.Error("this clone lacks its commit; open its pull request where it was proposed: {1}", err)
 	}
 	branch := state.ProposalBranch(p.ID)
 	err = l.push(ctx, func() ([]git.RefUpdate, error) {
@@ -143,7 +144,7 @@ func (l *link) proposalTip(ctx context.Context, p state.Proposal, original git.C
 	}
 	made, err := l.stage(p, original, base)
 	if err != nil {
-		return "", fmt.Errorf("it does not fit %s on %s: %w", l.Base, l.remote.Name, err)
+		return "", fact.Error("it does not fit {1} on {2}: {3}", l.Base, l.remote.Name, err)
 	}
 	if sameContent(made, original) {
 		return git.Hash(p.Commit), nil

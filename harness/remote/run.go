@@ -8,6 +8,7 @@ import (
 	"github.com/autosure/autosure/harness/remote/host"
 	"github.com/autosure/autosure/harness/report"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 )
@@ -42,7 +43,7 @@ func PublishRun(ctx context.Context, project *state.Project, typed string, optio
 
 func needSomethingKept(run state.Run) error {
 	if run.Head == run.Base {
-		return fmt.Errorf("run %s has kept nothing, so there is nothing to review; see why with: autosure report %[1]s",
+		return fact.Error("run {1} has kept nothing, so there is nothing to review; see why with: autosure report {1}",
 			run.ID)
 	}
 	return nil
@@ -117,17 +118,16 @@ func (l *link) pushRun(ctx context.Context, view state.View, run state.Run, squa
 		case adoption.Set():
 			return nil, fault.AsUsage(&PushedError{run.ID, adoption})
 		}
-		return nil, fault.Usage(fmt.Sprintf("nothing was pushed: %s on %s has rounds that this clone does not know, "+
-			"and autosure never overwrites those.\n"+
-			"If another clone continued the run, use `autosure sync`. "+
-			"Otherwise merge your %[1]s with it on a branch of your own", run.ID.Branch(), l.remote.Name))
+		return nil, fault.Usage("nothing was pushed: {1} on {2} has rounds that this clone does not know, "+
+			"and autosure never overwrites those.\nIf another clone continued the run, use `autosure sync`. "+
+			"Otherwise merge your {1} with it on a branch of your own", run.ID.Branch(), l.remote.Name)
 	})
 }
 
 func (l *link) needKeptWork(run state.Run) error {
 	if !l.Repo.HasCommit(run.Head) {
-		return fault.Usage(fmt.Sprintf("this clone has the record of %s but not its commits; "+
-			"use `autosure sync --push %[1]s` where it ran, then `autosure sync` here", run.ID))
+		return fault.Usage("this clone has the record of {1} but not its commits; "+
+			"use `autosure sync --push {1}` where it ran, then `autosure sync` here", run.ID)
 	}
 	return nil
 }

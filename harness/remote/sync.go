@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -167,9 +168,8 @@ func (l *link) planRun(view state.View, run state.Run) ([]git.RefUpdate, error) 
 		attempts.New = attempts.Old // the clone that made them left them behind
 	}
 	if attempts.Old != "" && !l.within(attempts.Old, attempts.New) {
-		return nil, fmt.Errorf("nothing was pushed: %s on %s has commits that the journal does not know; "+
-			"rename or delete that branch there",
-			strings.TrimPrefix(attempts.Name, branchPrefix), l.remote.Name)
+		return nil, fact.Error("nothing was pushed: {1} on {2} has commits that the journal does not know; "+
+			"rename or delete that branch there", strings.TrimPrefix(attempts.Name, branchPrefix), l.remote.Name)
 	}
 	updates := []git.RefUpdate{attempts}
 	// A branch that is squashed stays so, and one that a reviewer has changed stays as it is.

@@ -69,8 +69,8 @@ type Message struct{ Command state.CommandID }
 
 func (e Message) apply(t *transition) {
 	if len(t.Messages) >= maxMessages {
-		t.do(Refuse{fault.Refusal(fact.Of(
-			"{1} messages already wait for the agent; send this one later, or send /autosure stop", maxMessages))})
+		t.do(Refuse{fault.Usage("{1} messages already wait for the agent; send this one later, or send /autosure stop",
+			maxMessages)})
 		return
 	}
 	if budget := t.SpentBudget(); budget != "" {

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/autosure/autosure/harness/recovery"
@@ -18,8 +17,8 @@ type Follow struct{ URL string }
 
 func (e Follow) apply(t *transition) {
 	if t.Options.InPlace {
-		t.do(Refuse{fault.Usage(fmt.Sprintf("%s works in your checkout, so comments must not start its agent; "+
-			"give it feedback with: autosure resume %[1]s --message TEXT", t.ID))})
+		t.do(Refuse{fault.Usage("{1} works in your checkout, so comments must not start its agent; "+
+			"give it feedback with: autosure resume {1} --message TEXT", t.ID)})
 		return
 	}
 	open := t.Following.Open
@@ -51,7 +50,7 @@ type Heard struct {
 func (e Heard) apply(t *transition) {
 	following := &t.Following
 	if !following.On || following.Open.Set() {
-		t.do(Refuse{fmt.Errorf("%s takes no news from its pull request now", t.ID)})
+		t.do(Refuse{fact.Error("{1} takes no news from its pull request now", t.ID)})
 		return
 	}
 	following.Open = e.Exchange
@@ -69,7 +68,7 @@ type Pushed struct{ Amend }
 
 func (e Pushed) apply(t *transition) {
 	if !t.Following.On {
-		t.do(Refuse{fmt.Errorf("%s takes no news from its pull request now", t.ID)})
+		t.do(Refuse{fact.Error("{1} takes no news from its pull request now", t.ID)})
 		return
 	}
 	e.Amend.apply(t)

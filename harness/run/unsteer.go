@@ -17,7 +17,7 @@ func (e Unsteer) apply(t *transition) {
 		return slices.Equal(strings.Fields(piece), words)
 	})
 	if len(left) == len(t.Steer) {
-		t.do(Refuse{fault.Refusal(fact.Of("{1} has no guidance in just these words, so nothing changed", t.ID))})
+		t.do(Refuse{fault.Usage("{1} has no guidance in just these words, so nothing changed", t.ID)})
 		return
 	}
 	t.Steer = left

@@ -12,6 +12,7 @@ import (
 
 	"github.com/autosure/autosure/harness/agent"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -109,8 +110,8 @@ func (l Launch) quoted(name string, word, value func(string) string) (unit, erro
 	}
 	for _, text := range texts {
 		if !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
-			return u, fault.Usage(fmt.Sprintf("a service's file cannot hold %q, "+
-				"which has a control character or is not UTF-8; rename it", text))
+			return u, fault.Usage("a service's file cannot hold {1}, which has a control character or is not UTF-8; "+
+				"rename it", fact.Quoted(text))
 		}
 	}
 	return u, nil

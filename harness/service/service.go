@@ -84,8 +84,8 @@ func (s Service) Install(ctx context.Context, launch Launch) error {
 		return err
 	}
 	if lock := s.project.Home.WatcherLock(); lock.Held() && !s.Running(ctx) {
-		return fault.Usage(fmt.Sprintf("a watcher already serves this checkout (%s); end it first, "+
-			"and the service takes up its runs", lock.Holder()))
+		return fault.Usage("a watcher already serves this checkout ({1}); end it first, "+
+			"and the service takes up its runs", lock.Holder())
 	}
 	before, missing := os.ReadFile(s.File())
 	changed := string(before) != content

@@ -3,7 +3,6 @@ package setup
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/templates"
 )
@@ -60,8 +60,8 @@ func Plan(root string, options Options) ([]File, error) {
 			files[i].Present = true
 			continue
 		}
-		return nil, fault.Usage(fmt.Sprintf("%s is a link or a file, and init writes only into real folders; "+
-			"move it away and try again. Nothing was written", obstacle))
+		return nil, fault.Usage("{1} is a link or a file, and init writes only into real folders; "+
+			"move it away and try again. Nothing was written", obstacle)
 	}
 	return files, nil
 }
@@ -106,7 +106,7 @@ func Write(root string, files []File) error {
 			continue
 		}
 		if err := create(checkout, file); err != nil && !errors.Is(err, fs.ErrExist) {
-			return fmt.Errorf("cannot write %s: %w; check that the checkout is writable, and run init again",
+			return fact.Error("cannot write {1}: {2}; check that the checkout is writable, and run init again",
 				file.Path, err)
 		}
 	}

@@ -3,11 +3,12 @@
 package shell
 
 import (
-	"errors"
 	"iter"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 	maxWrapping = 16
 )
 
-var errTooLarge = errors.New("the script is over 1 MiB, or nests brackets over 400 deep")
+var errTooLarge = fact.Error("the script is over 1 MiB, or nests brackets over 400 deep")
 
 // Parse reads a script as bash would, unless the options say otherwise.
 func Parse(source string, options ...syntax.ParserOption) (*syntax.File, error) {

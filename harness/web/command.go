@@ -35,7 +35,7 @@ func readForm(w http.ResponseWriter, r *http.Request) (f form, err error) {
 	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, inbox.MaxSize))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&f); err != nil {
-		return f, fault.Usage("nothing was sent, because the form could not be read (its limit is 1 MiB): " +
+		return f, fault.Usage("nothing was sent, because the form could not be read (its limit is 1 MiB): {1}",
 			text.Line(err.Error(), 200))
 	}
 	f.ID = cmp.Or(f.ID, strings.ToLower(rand.Text()))
@@ -60,7 +60,7 @@ func (f form) file() ([]byte, error) {
 	}
 	if _, err := inbox.Parse("form.toml", data); err != nil {
 		if _, why, found := strings.Cut(err.Error(), ": "); found {
-			return nil, fault.Usage(why)
+			return nil, fault.Refusal(fact.Text(why))
 		}
 		return nil, err
 	}

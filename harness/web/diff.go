@@ -1,12 +1,12 @@
 package web
 
 import (
-	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
 	"net/url"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 )
@@ -40,7 +40,7 @@ func (s *Server) ends(query url.Values) (from, to git.Hash, err error) {
 	}
 	commit, err := s.project.Repo.ReadCommit(to)
 	if err != nil || from != "" && !s.project.Repo.HasCommit(from) {
-		return "", "", fmt.Errorf("this clone lacks these commits; see them where they were made: %w", fs.ErrNotExist)
+		return "", "", fact.Error("this clone lacks these commits; see them where they were made: {1}", fs.ErrNotExist)
 	}
 	if from == "" && len(commit.Parents) > 0 {
 		from = commit.Parents[0]

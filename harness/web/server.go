@@ -8,7 +8,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net"
 	"net/http"
@@ -18,6 +17,7 @@ import (
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/harness/report"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
@@ -46,16 +46,16 @@ type Server struct {
 func Listen(project *state.Project, addr string) (*Server, error) {
 	host, port, err := net.SplitHostPort(text.Fold(addr))
 	if err != nil {
-		return nil, fault.Usage(fmt.Sprintf("%q is not an address; write --addr HOST:PORT, like 127.0.0.1:7420",
-			text.Line(addr, 60)))
+		return nil, fault.Usage("{1} is not an address; write --addr HOST:PORT, like 127.0.0.1:7420",
+			fact.Quoted(text.Line(addr, 60)))
 	}
 	if host == "" {
 		host = "127.0.0.1"
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
 	if err != nil {
-		return nil, fault.AsUsage(fmt.Errorf("cannot serve the page: %w; choose another --addr, "+
-			"or leave it out for any free port", err))
+		return nil, fault.Usage("cannot serve the page: {1}; choose another --addr, or leave it out for any free port",
+			err)
 	}
 	bound := listener.Addr().(*net.TCPAddr).AddrPort()
 	box, _ := inbox.Open(project.Repo.Root, nil) // without an inbox the page can still be read, and a command says why

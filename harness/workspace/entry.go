@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/autosure/autosure/harness/workspace/mirror"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -45,7 +45,7 @@ func (e *entry) paths() mirror.Paths {
 func entries(pool string) ([]*entry, error) {
 	listed, err := os.ReadDir(pool)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot list the workspaces; check XDG_STATE_HOME: %w", err)
+		return nil, fact.Error("cannot list the workspaces; check XDG_STATE_HOME: {1}", err)
 	}
 	var numbers []int
 	for _, item := range listed {

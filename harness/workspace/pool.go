@@ -3,7 +3,6 @@ package workspace
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/autosure/autosure/harness/checkout"
 	"github.com/autosure/autosure/harness/workspace/mirror"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 )
@@ -45,7 +45,7 @@ func Acquire(ctx context.Context, repo *git.Repo, o Options) (*Workspace, error)
 	copies = append(copies, ignored...)
 	e, err := claim(o.Pool, o.Owner)
 	if err != nil {
-		return nil, fmt.Errorf("cannot make a workspace in %s; check that it is writable, or set XDG_STATE_HOME: %w",
+		return nil, fact.Error("cannot make a workspace in {1}; check that it is writable, or set XDG_STATE_HOME: {2}",
 			o.Pool, err)
 	}
 	w := newWorkspace(repo, e, mirror.Load(repo, e.paths()), o.Owner)

@@ -8,13 +8,13 @@ package workspace
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"syscall"
 
 	"github.com/autosure/autosure/harness/checkout"
 	"github.com/autosure/autosure/harness/workspace/mirror"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -175,9 +175,9 @@ func describe(verb, dir string, err error) error {
 		return nil
 	}
 	if errors.Is(err, syscall.ENOSPC) {
-		err = fmt.Errorf("%w; make room, then: autosure resume", err)
+		err = fact.Error("{1}; make room, then: autosure resume", err)
 	}
-	return fmt.Errorf("cannot %s the workspace %s: %w", verb, dir, err)
+	return fact.Error("cannot {1} the workspace {2}: {3}", verb, dir, err)
 }
 
 func exists(parts ...string) bool {

@@ -32,10 +32,10 @@ func DecodeTOML[T any](source string, data []byte, into *T) error {
 	case errors.As(err, &malformed):
 		problem = wholeCharacter(badValue(malformed, reflect.TypeFor[T]()), malformed, document)
 	default:
-		return fault.Usage(source + ": " + text.Line(strings.TrimPrefix(err.Error(), "toml: "), 300))
+		return fault.Usage("{1}: {2}", source, text.Line(strings.TrimPrefix(err.Error(), "toml: "), 300))
 	}
 	line, column := malformed.Position()
-	return fault.Usage(fmt.Sprintf("%s, line %d, column %d: %s", source, line, column, text.Line(problem, 300)))
+	return fault.Usage("{1}, line {2}, column {3}: {4}", source, line, column, text.Line(problem, 300))
 }
 
 func unknownKey(path []string, root reflect.Type) string {

@@ -1,13 +1,13 @@
 package config
 
 import (
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
 
 	"golang.org/x/text/width"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
@@ -31,8 +31,8 @@ var (
 
 // ParseGuard reads a value of --guard.
 func ParseGuard(typed string) (Guard, error) {
-	malformed := fault.Usage(fmt.Sprintf("--guard %q is not a limit; write it like 'mb<=+5%%' or 'accuracy>=0.9', "+
-		"with the quotes", typed))
+	malformed := fault.Usage("--guard {1} is not a limit; write it like 'mb<=+5%' or 'accuracy>=0.9', with the quotes",
+		fact.Quoted(typed))
 	match := guardSyntax().FindStringSubmatch(guardSigns.Replace(width.Fold.String(typed)))
 	if match == nil {
 		return Guard{}, malformed
@@ -47,8 +47,8 @@ func ParseGuard(typed string) (Guard, error) {
 		}
 		g.Relative, g.Share = true, value/100
 	case g.Limit[0] == '+':
-		return Guard{}, fault.Usage(fmt.Sprintf("--guard %q could mean a limit or a rise; give a percentage such as "+
-			"+5%% for a rise over the base, or drop the sign", typed))
+		return Guard{}, fault.Usage("--guard {1} could mean a limit or a rise; "+
+			"give a percentage such as +5% for a rise over the base, or drop the sign", fact.Quoted(typed))
 	}
 	return g, nil
 }
@@ -76,7 +76,7 @@ func (o Options) validateNumbers() error {
 	}
 	pattern, err := regexp.Compile(o.MetricPattern)
 	if err != nil {
-		return fault.Usage(fmt.Sprintf("--metric-pattern is not a regular expression in Go's syntax: %v", err))
+		return fault.Usage("--metric-pattern is not a regular expression in Go's syntax: {1}", fact.OfError(err))
 	}
 	if pattern.NumSubexp() == 0 {
 		return fault.Usage("--metric-pattern needs a group around the number, as in '([0-9.]+) errors'")

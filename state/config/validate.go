@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -22,7 +23,7 @@ type rule struct {
 func firstBroken(rules []rule) error {
 	for _, r := range rules {
 		if r.broken {
-			return fault.Usage(r.message)
+			return fault.Refusal(fact.Text(r.message))
 		}
 	}
 	return nil
@@ -32,7 +33,7 @@ func firstBroken(rules []rule) error {
 func (o Options) Validate() error {
 	for _, glob := range slices.Concat(o.Scope, o.Protect, o.Unprotect, o.Copy, o.Each, o.TestReport) {
 		if glob == "" || !doublestar.ValidatePattern(glob) {
-			return fault.Usage(fmt.Sprintf("%q is not a glob; write it like src/**/*.go", glob))
+			return fault.Usage("{1} is not a glob; write it like src/**/*.go", fact.Quoted(glob))
 		}
 	}
 	if err := o.validateNumbers(); err != nil {

@@ -3,14 +3,13 @@ package config
 import (
 	"bytes"
 	"encoding"
-	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -38,8 +37,8 @@ func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil
 func (d *Duration) UnmarshalText(data []byte) error {
 	parsed, err := time.ParseDuration(strings.ReplaceAll(text.Fold(string(data)), " ", ""))
 	if err != nil || parsed < 0 {
-		return fmt.Errorf("%q is not a duration; write it with a unit, like \"90s\", \"10m\" or \"8h\"",
-			text.Line(string(data), 40))
+		return fact.Error(`{1} is not a duration; write it with a unit, like "90s", "10m" or "8h"`,
+			fact.Quoted(text.Line(string(data), 40)))
 	}
 	*d = Duration(parsed)
 	return nil
@@ -71,7 +70,7 @@ func (r *Rounds) UnmarshalText(data []byte) error {
 	}
 	n, err := strconv.ParseInt(strings.ReplaceAll(word, "_", ""), 10, 32)
 	if err != nil || n < 1 {
-		return errors.New(`rounds is a whole number from 1, or "unlimited"`)
+		return fact.Error(`rounds is a whole number from 1, or "unlimited"`)
 	}
 	*r = Rounds(n)
 	return nil

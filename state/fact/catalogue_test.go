@@ -38,7 +38,7 @@ func TestEveryKeyHasItsChinese(t *testing.T) {
 			}
 			key, isLiteral := literal(node.Args[0])
 			if !isLiteral || !fills(key, len(node.Args)-1) {
-				t.Errorf("%s: the key must be a literal that names each value once", files.Position(node.Pos()))
+				t.Errorf("%s: the key must be a literal that names each value", files.Position(node.Pos()))
 				break
 			}
 			need(node, key)
@@ -85,7 +85,7 @@ func literal(expr ast.Expr) (value string, ok bool) {
 // fills reports whether key has just the placeholders for so many values.
 func fills(key string, values int) bool {
 	for i := range values {
-		if strings.Count(key, "{"+strconv.Itoa(i+1)+"}") != 1 {
+		if !strings.Contains(key, "{"+strconv.Itoa(i+1)+"}") {
 			return false
 		}
 	}

@@ -1,7 +1,9 @@
 package fact_test
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"testing"
 

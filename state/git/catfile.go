@@ -4,13 +4,14 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os/exec"
 	"strconv"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // objectInfo is what `git cat-file` says about an object.
@@ -24,14 +25,14 @@ type objectInfo struct {
 func (r *Repo) objectInfo(rev string) (objectInfo, error) {
 	var info objectInfo
 	if rev == "" || strings.ContainsAny(rev, "\r\n\x00") {
-		return info, fmt.Errorf("%q: %w", rev, ErrMissing)
+		return info, fact.Error("{1}: {2}", fact.Quoted(rev), ErrMissing)
 	}
 	err := r.resolver.ask("cat-file", r.catFile("--batch-check"), rev+"\n", func(out *bufio.Reader) (err error) {
 		info, err = readObjectInfo(out)
 		return err
 	})
 	if err == nil && info.hash == "" {
-		err = fmt.Errorf("%s: %w", rev, ErrMissing)
+		err = fact.Error("{1}: {2}", rev, ErrMissing)
 	}
 	return info, err
 }
@@ -45,7 +46,7 @@ func (r *Repo) objectContent(h Hash, use func(objectInfo, io.Reader) error) erro
 			return err
 		}
 		if info.hash == "" {
-			answer = fmt.Errorf("%s: %w", h, ErrMissing)
+			answer = fact.Error("{1}: {2}", h, ErrMissing)
 			return nil
 		}
 		content := &io.LimitedReader{R: out, N: info.size}

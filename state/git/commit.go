@@ -12,6 +12,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -34,7 +35,7 @@ func (r *Repo) ReadCommit(h Hash) (Commit, error) {
 	}
 	var decoded object.Commit
 	if err := decoded.Decode(forDecoding(plumbing.CommitObject, h, data)); err != nil {
-		return Commit{}, fmt.Errorf("commit %s is damaged; run `git fsck`: %w", h.Short(), err)
+		return Commit{}, fact.Error("commit {1} is damaged; run `git fsck`: {2}", h.Short(), err)
 	}
 	c := Commit{
 		Tree:    Hash(decoded.TreeHash.String()),
@@ -84,7 +85,7 @@ func (r *Repo) writeCommit(ctx context.Context, c Commit) (Hash, error) {
 	links := append([]Hash{c.Tree}, c.Parents...)
 	for i, link := range links {
 		if !link.Valid() {
-			return "", fmt.Errorf("cannot write a commit on %q: not a hash", link)
+			return "", fact.Error("cannot write a commit on {1}: not a hash", fact.Quoted(link))
 		}
 		if i > 0 {
 			commit.ParentHashes = append(commit.ParentHashes, link.raw())
@@ -126,8 +127,8 @@ func (r *Repo) signCommit(ctx context.Context, commit object.Commit, links []Has
 		env = append(env, identityEnv("COMMITTER", commit.Committer)...)
 		out, err := r.exec(ctx, call{env: env, stdin: strings.NewReader(commit.Message)}, args...)
 		if err != nil {
-			return fmt.Errorf("commit.gpgsign is on, but the signer failed or waited for input; "+
-				"unlock the key in its agent, or run `git config commit.gpgsign false`: %w", err)
+			return fact.Error("commit.gpgsign is on, but the signer failed or waited for input; "+
+				"unlock the key in its agent, or run `git config commit.gpgsign false`: {1}", err)
 		}
 		data, err := made.read(plumbing.CommitObject, Hash(bytes.TrimSpace(out)))
 		if err == nil {

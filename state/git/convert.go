@@ -140,8 +140,8 @@ func (r *Repo) CheckLFS() error {
 			"install git-lfs and run `git lfs install`")
 	}
 	if r.Config("filter.lfs.process") == "" && r.Config("filter.lfs.clean") == "" {
-		return fault.Usage("this repository keeps files in Git LFS, but git-lfs is not set up; " +
-			"run `git lfs install` in " + r.Root)
+		return fault.Usage("this repository keeps files in Git LFS, but git-lfs is not set up; "+
+			"run `git lfs install` in {1}", r.Root)
 	}
 	return nil
 }

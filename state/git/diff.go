@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Change is one path that differs between two trees. Old is "" if it was added, New if it was deleted.
@@ -78,7 +80,7 @@ func (c *cappedText) Write(p []byte) (int, error) {
 	if c.limit > 0 && len(p) > room {
 		c.cut = true
 		c.text.Write(p[:room])
-		return room, errors.New("enough output")
+		return room, fact.Error("enough output")
 	}
 	return c.text.Write(p)
 }

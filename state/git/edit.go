@@ -3,9 +3,10 @@ package git
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Edit sets or deletes one path. The content is Blob if that is set, otherwise Data.
@@ -35,7 +36,8 @@ func Edits(changes []Change) []Edit {
 func (r *Repo) EditTree(tree Hash, edits []Edit) (Hash, error) {
 	for _, edit := range edits {
 		if !ValidPath(edit.Path) || edit.Blob != "" && !edit.Blob.Valid() {
-			return "", fmt.Errorf("git cannot store %q; give a relative path without .. or .git", edit.Path)
+			return "", fact.Error("git cannot store {1}; give a relative path without .. or .git",
+				fact.Quoted(edit.Path))
 		}
 	}
 	result, err := r.editTree(tree, edits)

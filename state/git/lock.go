@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 const (
@@ -24,7 +26,7 @@ const (
 )
 
 // ErrLocked reports that another autosure process did not let go of the repository in time. Nothing was changed.
-var ErrLocked = errors.New("the repository is locked")
+var ErrLocked = fact.Error("the repository is locked")
 
 // changeLock lets one autosure process at a time make a kind of change for which git takes lock files.
 //
@@ -112,7 +114,7 @@ type heldLock struct{ file *os.File }
 func (l changeLock) acquire() (heldLock, error) {
 	file, err := os.OpenFile(l.path, os.O_RDWR|os.O_CREATE, 0o666)
 	if err != nil {
-		return heldLock{}, fmt.Errorf("cannot lock the repository; check that %s is writable: %w",
+		return heldLock{}, fact.Error("cannot lock the repository; check that {1} is writable: {2}",
 			filepath.Dir(l.path), err)
 	}
 	start := time.Now()
@@ -147,8 +149,8 @@ func (l changeLock) timeout() error {
 	if err == nil {
 		holder = fmt.Sprintf("autosure process %d", pid)
 	}
-	return fmt.Errorf("%w: %s still holds %s after %s; if it is suspended, continue it (fg) or end it, then try again",
-		ErrLocked, holder, l.path, l.wait)
+	return fact.Error("{1}: {2} still holds {3} after {4}; if it is suspended, continue it (fg) or end it, "+
+		"then try again", ErrLocked, holder, l.path, l.wait)
 }
 
 // removeDeadLock removes a lock file of the change that began then, once its git, if that lives on, has had time to.

@@ -18,6 +18,8 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
 	"github.com/gofrs/flock"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 const (
@@ -76,7 +78,7 @@ func (r *Repo) Maintain(ctx context.Context) error {
 	clearLeftovers(r.packDir())
 	clearLeftovers(r.CommonDir)
 	if err := r.merge(ctx, pickMerge(r.mergeablePacks())); err != nil {
-		return fmt.Errorf("cannot merge small packs; `git gc` does the same job: %w", err)
+		return fact.Error("cannot merge small packs; `git gc` does the same job: {1}", err)
 	}
 	r.stopHelpers() // they hold the old packs open
 	// Objects that no ref took, such as those of a merge that was only tried, must not fill the memory.
@@ -216,7 +218,7 @@ func listObjects(list io.Writer, indexPath string) error {
 	defer file.Close()
 	index := idxfile.NewMemoryIndex()
 	if err := idxfile.NewDecoder(bufio.NewReader(file)).Decode(index); err != nil {
-		return fmt.Errorf("%s: %w", indexPath, err)
+		return fact.Error("{1}: {2}", indexPath, err)
 	}
 	entries, err := index.Entries()
 	if err != nil {

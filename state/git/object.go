@@ -4,13 +4,14 @@ import (
 	"bytes"
 	"crypto/sha1"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"hash"
 	"io"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Hash names an object with 40 hexadecimal digits. "" stands for none.
@@ -20,7 +21,7 @@ type Hash string
 const EmptyTree Hash = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 // ErrMissing reports that the repository does not hold an object.
-var ErrMissing = errors.New("no such object")
+var ErrMissing = fact.Error("no such object")
 
 // Short gives the abbreviation that messages use.
 func (h Hash) Short() string { return string(h[:min(len(h), 8)]) }
@@ -87,11 +88,11 @@ func (r *Repo) read(kind plumbing.ObjectType, h Hash) ([]byte, error) {
 // partial clones and a repack in progress.
 func (r *Repo) stream(kind plumbing.ObjectType, h Hash, use func(content io.Reader, size int64) error) error {
 	if !h.Valid() {
-		return fmt.Errorf("%q is not a hash: %w", h, ErrMissing)
+		return fact.Error("{1} is not a hash: {2}", fact.Quoted(h), ErrMissing)
 	}
 	useIfKind := func(info objectInfo, content io.Reader) error {
 		if info.kind != kind {
-			return fmt.Errorf("%s is a %s, not a %s", h.Short(), info.kind, kind)
+			return fact.Error("{1} is a {2}, not a {3}", h.Short(), info.kind, kind)
 		}
 		return use(content, info.size)
 	}

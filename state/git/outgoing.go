@@ -2,8 +2,9 @@ package git
 
 import (
 	"context"
-	"fmt"
 	"strings"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // HasCommit reports whether the repository holds a commit. A fetched journal can name one that it does not.
@@ -27,7 +28,7 @@ func (r *Repo) Line(ctx context.Context, tip, without Hash) ([]Hash, error) {
 func (r *Repo) revList(ctx context.Context, named []Hash, args ...string) ([]Hash, error) {
 	for _, h := range named {
 		if h != "" && !h.Valid() {
-			return nil, fmt.Errorf("%q is not a hash: %w", h, ErrMissing)
+			return nil, fact.Error("{1} is not a hash: {2}", fact.Quoted(h), ErrMissing)
 		}
 	}
 	out, err := r.exec(ctx, call{sees: named},

@@ -3,12 +3,12 @@ package git
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -37,7 +37,7 @@ func (r *Repo) Ref(name string) (Hash, error) {
 
 func checkRefName(name string) error {
 	if name != "HEAD" && (!strings.HasPrefix(name, "refs/") || plumbing.ReferenceName(name).Validate() != nil) {
-		return fault.Usage(fmt.Sprintf("%q is not a valid git ref name; use letters, digits and dashes", name))
+		return fault.Usage("{1} is not a valid git ref name; use letters, digits and dashes", fact.Quoted(name))
 	}
 	return nil
 }
@@ -70,7 +70,8 @@ func (r *Repo) Resolve(rev string) (Hash, error) {
 		info, err = r.objectInfo(string(info.hash) + "^{commit}")
 	}
 	if err != nil {
-		err = fmt.Errorf("%q names no commit here; give a branch, tag or hash that `git log` knows: %w", rev, err)
+		err = fact.Error("{1} names no commit here; give a branch, tag or hash that `git log` knows: {2}",
+			fact.Quoted(rev), err)
 		return "", fault.AsUsage(err)
 	}
 	return info.hash, nil

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -20,7 +21,7 @@ const networkLimit = 15 * time.Minute
 const promptAdvice = "Check that"
 
 // ErrRemoteMoved reports that a remote's ref was not at its expected value. Nothing was pushed.
-var ErrRemoteMoved = errors.New("the remote changed meanwhile")
+var ErrRemoteMoved = fact.Error("the remote changed meanwhile")
 
 // Remote is one of the repository's named remotes. What it fetches stays under refs/autosure/,
 // so the remote-tracking branches that a person relies on never move in the background.
@@ -45,8 +46,8 @@ func (r *Repo) Remote(ctx context.Context, name string) (Remote, error) {
 	if len(names) == 0 {
 		return Remote{}, fault.Usage("this repository has no remote; add one with: git remote add origin URL")
 	} else if !slices.Contains(names, name) || strings.HasPrefix(name, "-") {
-		return Remote{}, fault.Usage(fmt.Sprintf("there is no remote %q; choose one of %s with --remote",
-			name, strings.Join(names, ", ")))
+		return Remote{}, fault.Usage("there is no remote {1}; choose one of {2} with --remote",
+			fact.Quoted(name), strings.Join(names, ", "))
 	}
 	out, err = r.run(ctx, "remote", "get-url", "--push", name)
 	return Remote{repo: r, Name: name, URL: strings.TrimSpace(string(out))}, err
@@ -131,7 +132,7 @@ func (rm Remote) Push(ctx context.Context, updates ...RefUpdate) error {
 	}
 	for _, race := range []string{"stale info", "cannot lock ref", "incorrect old value", "reference already exists"} {
 		if strings.Contains(string(out)+err.Error(), race) {
-			return fmt.Errorf("pushing to %s: %w; try again", rm.Name, ErrRemoteMoved)
+			return fact.Error("pushing to {1}: {2}; try again", rm.Name, ErrRemoteMoved)
 		}
 	}
 	for line := range strings.Lines(string(out)) {
@@ -186,9 +187,8 @@ func (rm Remote) talk(ctx context.Context, c call, args ...string) ([]byte, erro
 	c.config = append(c.config, "http.lowSpeedLimit=1", "http.lowSpeedTime=120")
 	out, err := rm.repo.exec(ctx, c, args...)
 	if err != nil {
-		err = fmt.Errorf("%w\n%s `git %s %s` works without asking anything, "+
-			"as with a credential helper or an ssh agent",
-			err, promptAdvice, args[0], rm.Name)
+		err = fact.Error("{1}\n{2} `git {3} {4}` works without asking anything, "+
+			"as with a credential helper or an ssh agent", err, promptAdvice, args[0], rm.Name)
 	}
 	return out, err
 }

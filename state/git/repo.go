@@ -9,7 +9,6 @@ package git
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/cache"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -43,7 +43,7 @@ type Repo struct {
 func Open(dir string) (*Repo, error) {
 	info, err := os.Stat(dir)
 	if err != nil || !info.IsDir() {
-		return nil, fault.Usage(fmt.Sprintf("%s is not a folder; name a folder inside a git checkout", dir))
+		return nil, fault.Usage("{1} is not a folder; name a folder inside a git checkout", dir)
 	}
 	r := &Repo{config: &settings{loaded: time.Now()}, cache: cache.NewObjectLRU(8 * cache.MiByte)}
 	var versionText string
@@ -56,10 +56,10 @@ func Open(dir string) (*Repo, error) {
 	asking.Wait()
 
 	if errors.Is(versionErr, exec.ErrNotFound) {
-		versionErr = errors.New("git is not on PATH")
+		versionErr = fact.Error("git is not on PATH")
 	}
 	if versionErr != nil {
-		return nil, fault.AsUsage(fmt.Errorf("%w; install git %s or newer", versionErr, OldestVersion))
+		return nil, fault.Usage("{1}; install git {2} or newer", versionErr, OldestVersion)
 	}
 	lines := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
 	if err := refusal(dir, lines, err); err != nil {
@@ -80,15 +80,15 @@ func refusal(dir string, lines []string, err error) error {
 	}
 	switch {
 	case lines[0] == "true":
-		return fmt.Errorf("%s is a bare repository; clone it and run autosure in the clone", dir)
+		return fact.Error("{1} is a bare repository; clone it and run autosure in the clone", dir)
 	case err != nil && strings.Contains(err.Error(), "not a git repository"):
-		return fmt.Errorf("%s is not a git repository; run `git init` there, or name a checkout with -C", dir)
+		return fact.Error("{1} is not a git repository; run `git init` there, or name a checkout with -C", dir)
 	case err != nil:
-		return fmt.Errorf("cannot open a git checkout at %s; run autosure where `git status` works: %w", dir, err)
+		return fact.Error("cannot open a git checkout at {1}; run autosure where `git status` works: {2}", dir, err)
 	case len(lines) != 5:
-		return fmt.Errorf("cannot read git's description of %s; use a path without line breaks", dir)
+		return fact.Error("cannot read git's description of {1}; use a path without line breaks", dir)
 	case lines[1] != "sha1":
-		return fmt.Errorf("%s is a SHA-256 repository, which autosure does not support; "+
+		return fact.Error("{1} is a SHA-256 repository, which autosure does not support; "+
 			"use a SHA-1 repository (`git init --object-format=sha1`)", dir)
 	}
 	return nil

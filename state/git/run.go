@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -12,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // call holds what one git process needs beyond its arguments.
@@ -101,9 +102,9 @@ func environ() []string {
 func failure(verb, stderr string, err error) error {
 	stderr = strings.TrimSpace(stderr)
 	if stderr == "" {
-		return fmt.Errorf("git %s: %w", verb, err)
+		return fact.Error("git {1}: {2}", verb, err)
 	}
-	return fmt.Errorf("git %s: %s (%w)", verb, stderr[max(0, len(stderr)-2000):], err)
+	return fact.Error("git {1}: {2} ({3})", verb, stderr[max(0, len(stderr)-2000):], err)
 }
 
 // exitCode gives git's exit status, or -1 if err is not one.

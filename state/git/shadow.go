@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Shadow is a private copy of the checkout's index. Through it git reads the user's files
@@ -115,7 +117,7 @@ func (s *Shadow) Files(ctx context.Context, choose func(Survey) []string) (Hash,
 			err = s.addUntracked(ctx, env, choose(survey))
 		}
 		if err != nil {
-			return fmt.Errorf("cannot read the checkout's files; fix or ignore the path that git names: %w", err)
+			return fact.Error("cannot read the checkout's files; fix or ignore the path that git names: {1}", err)
 		}
 		return nil
 	})

@@ -3,13 +3,14 @@ package git
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // bulkSize is the amount of new file content from which it pays to start a git, and ask what the
@@ -164,7 +165,7 @@ func (r *Repo) findStored(blobs []*staged) (found, missing []*staged) {
 }
 
 func cannotStore(err error) error {
-	return fmt.Errorf("cannot store git objects; check that the repository is writable and its disk has room: %w", err)
+	return fact.Error("cannot store git objects; check that the repository is writable and its disk has room: {1}", err)
 }
 
 // unload stores objects that no ref has taken. They are then as safe as any unreachable object.

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
@@ -9,6 +8,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Mode is the kind of a tree entry.
@@ -58,7 +59,7 @@ func (r *Repo) readTree(tree Hash) ([]Entry, error) {
 	}
 	var decoded object.Tree
 	if err := decoded.Decode(forDecoding(plumbing.TreeObject, tree, data)); err != nil {
-		return nil, fmt.Errorf("tree %s is damaged; run `git fsck`: %w", tree.Short(), err)
+		return nil, fact.Error("tree {1} is damaged; run `git fsck`: {2}", tree.Short(), err)
 	}
 	entries := make([]Entry, len(decoded.Entries))
 	for i, e := range decoded.Entries {

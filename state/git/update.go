@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -15,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -26,9 +26,9 @@ type RefUpdate struct {
 
 var (
 	// ErrRefMoved reports that a ref was not at its expected value. Nothing was changed.
-	ErrRefMoved = errors.New("the ref has moved")
+	ErrRefMoved = fact.Error("the ref has moved")
 	// ErrCheckedOut reports that a person has the branch checked out. Nothing was changed.
-	ErrCheckedOut = errors.New("the branch is checked out")
+	ErrCheckedOut = fact.Error("the branch is checked out")
 )
 
 const noObject = "0000000000000000000000000000000000000000"
@@ -105,8 +105,8 @@ func (r *Repo) moveRefs(updates []RefUpdate, objects *transfer, send func() erro
 		}
 		r.clearStaleLocks(updates)
 	}
-	return fmt.Errorf("cannot move %s; check that the repository is writable and its disk has room, "+
-		"or fix what git reports: %w", updates[0].Name, err)
+	return fact.Error("cannot move {1}; check that the repository is writable and its disk has room, "+
+		"or fix what git reports: {2}", updates[0].Name, err)
 }
 
 // transaction gives the request for `git update-ref --stdin`, up to its "commit", and the refs' new values.
@@ -117,7 +117,8 @@ func transaction(updates []RefUpdate) (request string, tips []Hash, err error) {
 			return "", nil, err
 		}
 		if !from.Valid() || !to.Valid() {
-			return "", nil, fmt.Errorf("cannot move %s from %q to %q: not a hash", u.Name, u.Old, u.New)
+			return "", nil, fact.Error("cannot move {1} from {2} to {3}: not a hash",
+				u.Name, fact.Quoted(u.Old), fact.Quoted(u.New))
 		}
 		request += fmt.Sprintf("update %s %s %s\n", u.Name, to, from)
 		tips = append(tips, u.New)
@@ -141,7 +142,8 @@ func (r *Repo) checkOld(updates []RefUpdate) error {
 			return err
 		}
 		if now != u.Old {
-			return fmt.Errorf("%s is at %q, not %q: %w", u.Name, now.Short(), u.Old.Short(), ErrRefMoved)
+			return fact.Error("{1} is at {2}, not {3}: {4}",
+				u.Name, fact.Quoted(now.Short()), fact.Quoted(u.Old.Short()), ErrRefMoved)
 		}
 	}
 	return nil
@@ -154,8 +156,8 @@ func (r *Repo) branchInTheWay(updates []RefUpdate) error {
 		for above := path.Dir(name); isBranch && above != "."; above = path.Dir(above) {
 			at, _ := r.Ref("refs/heads/" + above)
 			if at != "" {
-				return fault.Usage(fmt.Sprintf("git cannot make the branch %s while you have one named %s; "+
-					"rename yours with: git branch -m %[2]s my-%[2]s", name, above))
+				return fault.Usage("git cannot make the branch {1} while you have one named {2}; rename yours with: "+
+					"git branch -m {2} my-{2}", name, above)
 			}
 		}
 	}
@@ -206,7 +208,7 @@ func (r *Repo) refuseCheckedOut(updates []RefUpdate) error {
 	}
 	for _, u := range updates {
 		if u.Old != u.New && strings.Contains(heads.String(), " "+u.Name+"\n") {
-			return fmt.Errorf("cannot move %s: %w; run `git switch --detach` where it is, then try again",
+			return fact.Error("cannot move {1}: {2}; run `git switch --detach` where it is, then try again",
 				strings.TrimPrefix(u.Name, "refs/heads/"), ErrCheckedOut)
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // fullIndex has git spell out the folders that a sparse index holds as one entry. Without it,
@@ -40,7 +42,8 @@ func (r *Repo) IndexEntries(ctx context.Context, changes []Change) (map[string]U
 		}
 		fields := strings.Fields(head) // tag, mode, hash, stage
 		if len(fields) != 4 || fields[3] != "0" {
-			return nil, fmt.Errorf("%q has a conflict in the index; resolve what `git status` shows", name)
+			return nil, fact.Error("{1} has a conflict in the index; resolve what `git status` shows",
+				fact.Quoted(name))
 		}
 		mode, err := strconv.ParseUint(fields[1], 8, 32)
 		if err != nil {
@@ -126,7 +129,7 @@ func (r *Repo) ChangeIndex(ctx context.Context, changes []Change) error {
 	return r.changeCheckout(func() error {
 		lock, err := os.OpenFile(r.IndexLock(), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o666)
 		if errors.Is(err, fs.ErrExist) {
-			return fmt.Errorf("git is at work in the checkout; let it finish, or delete %s if it crashed",
+			return fact.Error("git is at work in the checkout; let it finish, or delete {1} if it crashed",
 				r.IndexLock())
 		} else if err != nil {
 			return err
@@ -153,7 +156,7 @@ func (r *Repo) editIndex(ctx context.Context, draft string, changes []Change) er
 	}
 	for _, change := range changes {
 		if before[change.Path].Hash != change.Old {
-			return fmt.Errorf("%q has just changed in the index", change.Path)
+			return fact.Error("{1} has just changed in the index", fact.Quoted(change.Path))
 		}
 	}
 	absent, err := r.NotCheckedOut(ctx, changes, before)

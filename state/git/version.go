@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"strings"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // OldestVersion is the oldest git that autosure works with. Ubuntu 22.04 ships it.
@@ -31,7 +33,7 @@ func Version(ctx context.Context) (string, error) {
 	text := strings.TrimPrefix(strings.TrimSpace(string(out)), "git version ")
 	oldest := parseVersion(OldestVersion)
 	if !parseVersion(text).atLeast(oldest.major, oldest.minor) {
-		return text, fmt.Errorf("git %s is too old", text)
+		return text, fact.Error("git {1} is too old", text)
 	}
 	return text, nil
 }

@@ -5,13 +5,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Listed is a conversation found on disk.
@@ -131,7 +132,7 @@ func isDatabase(path string) bool {
 // Find gives the transcript of the conversation with that id or OpenClaw session key, or an error that
 // wraps fs.ErrNotExist.
 func Find(ctx context.Context, format Format, id string) (Listed, error) {
-	problems := []error{fmt.Errorf("%s has no saved conversation %q: %w", format, id, fs.ErrNotExist)}
+	problems := []error{fact.Error("{1} has no saved conversation {2}: {3}", format, fact.Quoted(id), fs.ErrNotExist)}
 	for _, place := range Folders(format) {
 		if strings.Contains(id, ":") && isDatabase(place) {
 			current, err := sessionOfKey(ctx, place, id)
@@ -156,7 +157,7 @@ func Detect(ctx context.Context, path string) (Format, bool) {
 	if isDatabase(path) {
 		return OpenClaw, true
 	}
-	found := errors.New("found")
+	found := fact.Error("found")
 	for _, format := range []Format{Claude, Codex, OpenClaw} {
 		file, err := os.Open(path)
 		if err != nil {

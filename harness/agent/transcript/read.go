@@ -6,10 +6,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"time"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // MaxLine is the size of the longest line that is parsed. Longer ones are skipped.
@@ -81,7 +82,7 @@ func newReader(format Format, from Cursor, visit func(Entry) error) *reader {
 
 func (r *reader) readLines(ctx context.Context, file io.Reader) error {
 	if r.parse == nil {
-		return errors.New("transcripts can be read only for claude, codex and openclaw")
+		return fact.Error("transcripts can be read only for claude, codex and openclaw")
 	}
 	lines := bufio.NewReaderSize(file, 64<<10)
 	var line []byte
@@ -95,7 +96,7 @@ func (r *reader) readLines(ctx context.Context, file io.Reader) error {
 				return nil
 			}
 		} else if err != nil {
-			return fmt.Errorf("read the transcript: %w", err)
+			return fact.Error("read the transcript: {1}", err)
 		}
 		if err := r.take(line, r.Next.Offset+size); err != nil {
 			return err

@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"context"
-	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -10,6 +9,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/ncruces/go-sqlite3"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Only eventTable and two columns of keyTable may be read: the same file holds OpenClaw's credentials.
@@ -31,7 +32,7 @@ func query(ctx context.Context, path, sql string, use func(*sqlite3.Stmt) error)
 	}
 	conn, err := sqlite3.OpenFlags(address.String(), sqlite3.OPEN_READONLY|sqlite3.OPEN_URI)
 	if err != nil {
-		return fmt.Errorf("open %s: %w", path, err)
+		return fact.Error("open {1}: {2}", path, err)
 	}
 	defer conn.Close()
 	conn.SetInterrupt(ctx)
@@ -43,7 +44,7 @@ func query(ctx context.Context, path, sql string, use func(*sqlite3.Stmt) error)
 	}
 	stmt, _, err := conn.Prepare(sql)
 	if err != nil {
-		return fmt.Errorf("%s is not an OpenClaw transcript store that autosure can read: %w", path, err)
+		return fact.Error("{1} is not an OpenClaw transcript store that autosure can read: {2}", path, err)
 	}
 	defer stmt.Close()
 	if err := use(stmt); err != nil {

@@ -1,14 +1,13 @@
 package numbers
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/width"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -18,7 +17,7 @@ type missingError struct{ error }
 func (e missingError) Unwrap() error { return e.error }
 
 var errNoNumber = missingError{
-	errors.New("the metric command printed no number; make it print a line such as `METRIC ms=12.5`"),
+	fact.Error("the metric command printed no number; make it print a line such as `METRIC ms=12.5`"),
 }
 
 // findAgain gives the readings of the number that an earlier reading fixed.
@@ -28,8 +27,8 @@ func findAgain(all []reading, form state.MetricForm) ([]reading, error) {
 	}
 	found := filter(all, func(r reading) bool { return r.id() == form.ID })
 	if len(found) == 0 {
-		return nil, missingError{fmt.Errorf("the metric command printed no number named %q in the form that it has "+
-			"on the base; it printed %s", text.Line(form.Name, 80), text.List(names(foremost(all))))}
+		return nil, missingError{fact.Error("the metric command printed no number named {1} in the form that it has "+
+			"on the base; it printed {2}", fact.Quoted(text.Line(form.Name, 80)), names(foremost(all)))}
 	}
 	return found, nil
 }
@@ -56,7 +55,7 @@ func choose(all []reading, q Query) ([]reading, error) {
 		if last := found[len(found)-1]; !slices.ContainsFunc(found, isClear) {
 			return nil, crowdedError(last)
 		}
-		return nil, choiceError{fmt.Errorf("the metric command printed several numbers: %s", text.List(several))}
+		return nil, choiceError{fact.Error("the metric command printed several numbers: {1}", several)}
 	}
 	return found, nil
 }
@@ -66,8 +65,8 @@ func unknownName(name string, printed []reading) error {
 	if len(clear) == 0 && len(printed) > 0 {
 		return crowdedError(printed[len(printed)-1])
 	}
-	return choiceError{fmt.Errorf("the metric command printed no number named %q; it printed %s",
-		name, text.List(names(clear)))}
+	return choiceError{fact.Error("the metric command printed no number named {1}; it printed {2}",
+		fact.Quoted(name), names(clear))}
 }
 
 func isClear(r reading) bool { return r.crowded == "" }

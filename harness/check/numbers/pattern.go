@@ -2,12 +2,11 @@ package numbers
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"strings"
 
 	"golang.org/x/text/width"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -21,7 +20,7 @@ var (
 func matchPattern(output string, q Query) ([]reading, error) {
 	matches := q.Pattern.FindAllStringSubmatchIndex(output, -1)
 	if len(matches) == 0 {
-		return nil, missingError{errors.New("nothing that the metric command printed matches --metric-pattern")}
+		return nil, missingError{fact.Error("nothing that the metric command printed matches --metric-pattern")}
 	}
 	last := matches[len(matches)-1]
 	var before, group, after string
@@ -51,8 +50,9 @@ func numberAround(before, group, after string) (quantity, error) {
 		whole = q.text
 	}
 	if commaDigit().MatchString(whole) && !commaDigit().MatchString(group) {
-		return quantity{}, choiceError{fmt.Errorf("--metric-pattern matches only %q of %q; put the comma into its "+
-			"group if that is one number, and beside the group if not", text.Line(group, 40), text.Line(whole, 40))}
+		return quantity{}, choiceError{fact.Error("--metric-pattern matches only {1} of {2}; put the comma into its "+
+			"group if that is one number, and beside the group if not",
+			fact.Quoted(text.Line(group, 40)), fact.Quoted(text.Line(whole, 40)))}
 	}
 	return wholeQuantity(strings.TrimSpace(whole)), nil
 }

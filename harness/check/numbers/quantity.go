@@ -2,12 +2,12 @@ package numbers
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -124,8 +124,8 @@ func (q quantity) in(form *state.MetricForm) (float64, error) {
 	case value == 0 && q.unit == "" && q.noun == "": // tools such as du print no unit after a zero
 		return 0, nil
 	case kind != form.Kind:
-		return 0, fmt.Errorf("%q cannot be compared with the base's value, which %s; print it in one form",
-			text.Line(q.text+q.outOf+" "+q.noun, 40), describeUnit(*form))
+		return 0, fact.Error("{1} cannot be compared with the base's value, which {2}; print it in one form",
+			fact.Quoted(text.Line(q.text+q.outOf+" "+q.noun, 40)), describeUnit(*form))
 	case scale == form.Scale:
 		return value, nil
 	}
@@ -169,8 +169,8 @@ func parseDigits(printed string, form *state.MetricForm) (float64, error) {
 	}
 	value, err := strconv.ParseFloat(digits, 64)
 	if err != nil && !math.IsInf(value, 0) || comma != "" && form.Comma != "" && comma != form.Comma {
-		return 0, fmt.Errorf("the separators in %q are ambiguous; print a plain number, for example with LC_ALL=C",
-			text.Line(printed, 40))
+		return 0, fact.Error("the separators in {1} are ambiguous; print a plain number, for example with LC_ALL=C",
+			fact.Quoted(text.Line(printed, 40)))
 	}
 	form.Comma = cmp.Or(form.Comma, comma)
 	return value, nil

@@ -4,7 +4,6 @@ package numbers
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/autosure/autosure/harness/check/stats"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -23,7 +23,7 @@ const OutputLimit = 1 << 20
 
 // ErrChoice marks an output that holds numbers, but does not say which one is meant. Running again will not help:
 // a person has to give a name or a pattern.
-var ErrChoice = errors.New("the metric is not clear")
+var ErrChoice = fact.Error("the metric is not clear")
 
 type choiceError struct{ error }
 
@@ -95,7 +95,7 @@ func declares(output string) bool { return strings.Contains("\n"+output, "\nMETR
 func InUnit(typed string, form state.MetricForm) (float64, error) {
 	q := wholeQuantity(typed)
 	if q.digits == "" {
-		return 0, fmt.Errorf("%q is not a number", typed)
+		return 0, fact.Error("{1} is not a number", fact.Quoted(typed))
 	}
 	form.Comma = ""
 	if q.unit == "" {
@@ -103,7 +103,7 @@ func InUnit(typed string, form state.MetricForm) (float64, error) {
 	}
 	value, err := q.in(&form)
 	if err != nil && q.unit != "" {
-		return 0, fmt.Errorf("%q does not fit the printed number, which %s", typed, describeUnit(form))
+		return 0, fact.Error("{1} does not fit the printed number, which {2}", fact.Quoted(typed), describeUnit(form))
 	}
 	return value, err
 }
@@ -136,7 +136,7 @@ func settle(found []reading, form state.MetricForm) (float64, state.MetricForm, 
 	differs := func(r reading) bool { return r.text != last.text }
 	unlabelled := last.name == bareName || last.format == inProse
 	if unlabelled && slices.ContainsFunc(found, differs) {
-		return 0, form, choiceError{errors.New("the metric could be any of several numbers without a name; " +
+		return 0, form, choiceError{fact.Error("the metric could be any of several numbers without a name; " +
 			"print a line such as `METRIC ms=12.5`")}
 	}
 	if last.format != byTool {
@@ -148,10 +148,10 @@ func settle(found []reading, form state.MetricForm) (float64, state.MetricForm, 
 	for i, r := range found {
 		value, err := r.in(&next)
 		if err == nil && !(math.Abs(value) <= stats.LargestValue) {
-			err = fmt.Errorf("%q is not a finite number of at most 1e100", text.Line(r.text, 40))
+			err = fact.Error("{1} is not a finite number of at most 1e100", fact.Quoted(text.Line(r.text, 40)))
 		}
 		if err != nil {
-			return 0, form, fmt.Errorf("the metric %s: %w", text.Line(next.Name, 80), err)
+			return 0, form, fact.Error("the metric {1}: {2}", text.Line(next.Name, 80), err)
 		}
 		values[i] = value
 	}
@@ -160,6 +160,6 @@ func settle(found []reading, form state.MetricForm) (float64, state.MetricForm, 
 }
 
 func crowdedError(r reading) error {
-	return choiceError{fmt.Errorf("the line %q holds several numbers, and its form does not say which is which",
-		text.Line(r.crowded, 120))}
+	return choiceError{fact.Error("the line {1} holds several numbers, and its form does not say which is which",
+		fact.Quoted(text.Line(r.crowded, 120)))}
 }

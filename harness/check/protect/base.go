@@ -1,10 +1,10 @@
 package protect
 
 import (
-	"fmt"
 	"path"
 	"strings"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -23,7 +23,7 @@ type inventory struct {
 func (inv *inventory) walk(tree git.Hash, dir string) error {
 	entries, err := inv.repo.ReadDir(tree, "")
 	if err != nil {
-		return fmt.Errorf("list the base's files: %w", err)
+		return fact.Error("list the base's files: {1}", err)
 	}
 	for _, entry := range entries {
 		if name := dir + entry.Name; entry.Mode != git.ModeDir {

@@ -1,7 +1,6 @@
 package protect
 
 import (
-	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -23,8 +23,8 @@ func newGlobs(flag, root string, patterns []string) (globs, error) {
 			pattern = inside
 		}
 		if strings.TrimSpace(typed) == "" || !filepath.IsLocal(pattern) || !doublestar.ValidatePattern(pattern) {
-			return nil, fault.Usage(fmt.Sprintf("%s %q is not a pattern inside the repository; "+
-				"write it from the root, like src/ or 'src/**/*.go'", flag, typed))
+			return nil, fault.Usage("{1} {2} is not a pattern inside the repository; write it from the root, "+
+				"like src/ or 'src/**/*.go'", flag, fact.Quoted(typed))
 		}
 		cleaned = append(cleaned, pattern)
 	}

@@ -93,9 +93,8 @@ func (r *Rules) Unmatched(folder string) (notices []string, err error) {
 			switch {
 			case r.matchesAny(pattern):
 			case folder != "" && r.matchesAny(meant):
-				return nil, fault.Usage(fmt.Sprintf("%s %s matches no file, "+
-					"because patterns start at the top of the repository; write %[1]s %[3]s",
-					flag, text.ShellWord(pattern), text.ShellWord(meant)))
+				return nil, fault.Usage("{1} {2} matches no file, because patterns start at the top of the "+
+					"repository; write {1} {3}", flag, text.ShellWord(pattern), text.ShellWord(meant))
 			default:
 				notices = append(notices, fmt.Sprintf("%s %s matches no file yet, so it bears only on new ones.",
 					flag, text.ShellWord(pattern)))

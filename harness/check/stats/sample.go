@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // How many failures in a row show that a tree gives no number. The chances are for one failure in five runs.
@@ -70,7 +71,7 @@ func (s *side) try(ctx context.Context, seed int32) (value float64, ok bool, err
 	}
 	value, err = s.sample(ctx, seed)
 	if err == nil && !(math.Abs(value) <= LargestValue) {
-		err = &Failure{Err: errors.New("the metric is not a finite number of at most 1e100")}
+		err = &Failure{Err: fact.Error("the metric is not a finite number of at most 1e100")}
 	}
 	s.attempts.Runs++
 	if err == nil {

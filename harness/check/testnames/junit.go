@@ -3,10 +3,10 @@ package testnames
 import (
 	"encoding/xml"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -25,7 +25,7 @@ type junitCase struct {
 // FromJUnit reads a JUnit XML report, and gives names such as "test_cart.TestTotal > test_sum".
 func FromJUnit(data []byte) (Tests, error) {
 	if len(data) > MaxReport {
-		return Tests{}, fmt.Errorf("the test report is larger than %d MiB", MaxReport>>20)
+		return Tests{}, fact.Error("the test report is larger than {1} MiB", MaxReport>>20)
 	}
 	// Runners copy colour codes into their reports, and XML allows no control characters.
 	decoder := xml.NewDecoder(strings.NewReader(text.Plain(text.Decode(data))))
@@ -45,11 +45,11 @@ func FromJUnit(data []byte) (Tests, error) {
 			}
 		}
 		if err != nil {
-			return Tests{}, fmt.Errorf("the test report is not valid XML: %w", err)
+			return Tests{}, fact.Error("the test report is not valid XML: {1}", err)
 		}
 	}
 	if !isReport {
-		return Tests{}, errors.New("the test report is not JUnit XML: it has no <testsuite> element")
+		return Tests{}, fact.Error("the test report is not JUnit XML: it has no <testsuite> element")
 	}
 	return found.tests(), nil
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/autosure/autosure/harness/agent/transcript"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fspath"
 	"github.com/autosure/autosure/state/redact"
 	"github.com/autosure/autosure/state/text"
@@ -46,7 +47,7 @@ type conversation struct {
 func (im *importer) readTranscript(ctx context.Context, f file) (bookmark, error) {
 	// The first entry says whose conversation this is, and whether the file is still the one bookmarked.
 	var first transcript.Entry
-	enough := errors.New("enough")
+	enough := fact.Error("enough")
 	progress, err := f.Read(ctx, transcript.Cursor{}, func(e transcript.Entry) error { first = e; return enough })
 	if !errors.Is(err, enough) {
 		im.count(progress)

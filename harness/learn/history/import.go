@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/autosure/autosure/harness/agent/transcript"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -147,7 +148,7 @@ func (im *importer) readFiles(ctx context.Context, files []file) error {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case errors.As(err, &failed):
-			return fmt.Errorf("store the imported history: %w", failed.error)
+			return fact.Error("store the imported history: {1}", failed.error)
 		case err != nil:
 			im.warn(err)
 		default:

@@ -3,7 +3,6 @@ package history
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/autosure/autosure/harness/agent/transcript"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/fspath"
 )
@@ -54,8 +54,7 @@ func (im *importer) locateNamed(ctx context.Context) ([]file, error) {
 				format, known = transcript.Detect(ctx, f.Path)
 			}
 			if known && format != f.Format && len(im.Sources) == 1 && !isFolder(place) {
-				return nil, fault.Usage(fmt.Sprintf("%s was written by %s, not %s; use --source %[2]s",
-					im.Memory, format, source))
+				return nil, fault.Usage("{1} was written by {2}, not {3}; use --source {2}", im.Memory, format, source)
 			}
 			if format == f.Format || !known && len(im.Sources) == 1 {
 				files = append(files, f)
@@ -63,7 +62,7 @@ func (im *importer) locateNamed(ctx context.Context) ([]file, error) {
 		}
 	}
 	if len(files) == 0 {
-		im.warn(errors.New(im.Memory + " holds no notes (*.md) or transcripts (*.jsonl) of the chosen sources"))
+		im.warn(fact.Error("{1} holds no notes (*.md) or transcripts (*.jsonl) of the chosen sources", im.Memory))
 	}
 	return files, ctx.Err()
 }

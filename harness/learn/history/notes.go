@@ -2,7 +2,6 @@ package history
 
 import (
 	"context"
-	"fmt"
 	"hash/crc32"
 	"os"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/autosure/autosure/harness/agent/transcript"
 	"github.com/autosure/autosure/harness/learn/history/words"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/redact"
 	"github.com/autosure/autosure/state/text"
 )
@@ -34,7 +34,7 @@ var (
 func (im *importer) readNotes(_ context.Context, f file) (bookmark, error) {
 	var mark bookmark
 	if f.End > maxNotes {
-		return mark, fmt.Errorf("%s is larger than %d MiB, so it was left out; split it by day", f.Path, maxNotes>>20)
+		return mark, fact.Error("{1} is larger than {2} MiB, so it was left out; split it by day", f.Path, maxNotes>>20)
 	}
 	data, err := os.ReadFile(f.Path)
 	if err != nil {

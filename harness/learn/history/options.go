@@ -1,11 +1,11 @@
 package history
 
 import (
-	"fmt"
 	"os"
 	"slices"
 	"time"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -42,10 +42,8 @@ func (o Options) reads(source Source) bool {
 func (o Options) validate() error {
 	for _, source := range o.Sources {
 		if !slices.Contains(Sources(), source) {
-			return fault.Usage(
-				fmt.Sprintf("there is no history source %q; choose journal, markdown, claude, codex or openclaw",
-					source),
-			)
+			return fault.Usage("there is no history source {1}; choose journal, markdown, claude, codex or openclaw",
+				fact.Quoted(source))
 		}
 	}
 	if o.Memory == "" {
@@ -58,11 +56,10 @@ func (o Options) validate() error {
 	}
 	info, err := os.Stat(o.Memory)
 	if err != nil {
-		return fault.AsUsage(fmt.Errorf("--memory cannot be read: %w; give a file or folder of notes or transcripts",
-			err))
+		return fault.Usage("--memory cannot be read: {1}; give a file or folder of notes or transcripts", err)
 	}
 	if !info.IsDir() && !info.Mode().IsRegular() {
-		return fault.Usage("--memory " + o.Memory + " is not a file or folder; save the history to a file first")
+		return fault.Usage("--memory {1} is not a file or folder; save the history to a file first", o.Memory)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -47,8 +48,8 @@ func damaged(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("the imported history cannot be read: %w; run `git update-ref -d %s` to import it afresh", err,
-		Ref)
+	return fact.Error("the imported history cannot be read: {1}; run `git update-ref -d {2}` to import it afresh",
+		err, Ref)
 }
 
 // list gives the names in a folder of the tree, in order, and none if it is missing.

@@ -3,18 +3,18 @@ package model
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/autosure/autosure/harness/learn/history"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/redact"
 	"github.com/autosure/autosure/state/text"
 	"github.com/autosure/autosure/templates"
 )
 
 // ErrUnreadable marks a reply that is not the JSON that was asked for.
-var ErrUnreadable = errors.New("the model's reply is not the JSON that was asked for")
+var ErrUnreadable = fact.Error("the model's reply is not the JSON that was asked for")
 
 // Question is one of the templates' questions with the data that it is about.
 type Question struct {
@@ -86,7 +86,7 @@ func AskAfresh[T any](ctx context.Context, m Model, q Question) (answer T, err e
 		prompt += "\nYour last reply could not be used (" + text.Line(err.Error(), 200) +
 			"). Reply with the JSON alone.\n"
 	}
-	return answer, fmt.Errorf("%w: %w; try another model", ErrUnreadable, err)
+	return answer, fact.Error("{1}: {2}; try another model", ErrUnreadable, err)
 }
 
 // maxStarts bounds the places in a reply where its object is looked for.
@@ -107,5 +107,5 @@ func decode[T any](reply, key string) (answer T, err error) {
 		}
 		rest = rest[start+1:]
 	}
-	return answer, fmt.Errorf("it holds no object with the field %q", key)
+	return answer, fact.Error("it holds no object with the field {1}", fact.Quoted(key))
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sashabaranov/go-openai"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/redact"
 	"github.com/autosure/autosure/state/text"
@@ -86,7 +87,7 @@ func (c chat) Complete(ctx context.Context, prompt string) (string, error) {
 		case err == nil && len(response.Choices) > 0:
 			return response.Choices[0].Message.Content, nil
 		case err == nil:
-			return "", c.explain(errors.New("the reply holds no message"), 0)
+			return "", c.explain(fact.Error("the reply holds no message"), 0)
 		case try == requestTries || status != http.StatusTooManyRequests && status < http.StatusInternalServerError:
 			return "", c.explain(err, status)
 		}
@@ -117,13 +118,13 @@ func (c chat) explain(err error, status int) error {
 	failure, network := errors.AsType[*net.OpError](err)
 	switch {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return fault.Usage(message + "; check " + c.keyVariable)
+		return fault.Usage("{1}; check {2}", message, c.keyVariable)
 	case status == http.StatusNotFound && c.name == "openclaw":
-		return fault.Usage(message + "; switch on the gateway's chat completions endpoint")
+		return fault.Usage("{1}; switch on the gateway's chat completions endpoint", message)
 	case network && failure.Op == "dial",
 		status >= http.StatusMultipleChoices && status < http.StatusInternalServerError &&
 			status != http.StatusTooManyRequests:
-		return fault.Usage(message + "; check the address, and name a model that it serves with --model")
+		return fault.Usage("{1}; check the address, and name a model that it serves with --model", message)
 	}
-	return errors.New(message + "; try again later")
+	return fact.Error("{1}; try again later", message)
 }

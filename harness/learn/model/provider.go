@@ -4,13 +4,13 @@ package model
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -50,8 +50,8 @@ func CheckProvider(name string) error {
 		slices.ContainsFunc(services(), func(s service) bool { return s.name == name }) {
 		return nil
 	}
-	return fault.Usage(fmt.Sprintf("there is no provider %q; use compatible, deepseek, openai, openclaw or agent",
-		name))
+	return fault.Usage("there is no provider {1}; use compatible, deepseek, openai, openclaw or agent",
+		fact.Quoted(name))
 }
 
 func providerName(typed string) string {
@@ -108,7 +108,7 @@ func (c Choice) connect(s service) (Model, error) {
 	case !loopback(address.Hostname()) && !c.AllowExport:
 		return nil, exportRefused(address.Host)
 	case key == "" && s.address != "":
-		return nil, fault.Usage(fmt.Sprintf("the provider %s needs a key; set %s", s.name, s.keyVariable))
+		return nil, fault.Usage("the provider {1} needs a key; set {2}", s.name, s.keyVariable)
 	}
 	s.address, s.model = strings.TrimSuffix(strings.TrimRight(address.String(), "/"), "/chat/completions"), cmp.Or(
 		c.Model,
@@ -123,6 +123,6 @@ func loopback(host string) bool {
 }
 
 func exportRefused(destination string) error {
-	return fault.Usage("using the model would send redacted history to " + destination +
-		"; use a model on loopback, or set privacy.allow_network_export = true in your own configuration")
+	return fault.Usage("using the model would send redacted history to {1}; use a model on loopback, "+
+		"or set privacy.allow_network_export = true in your own configuration", destination)
 }

@@ -11,6 +11,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -67,7 +68,7 @@ func fromBlobs(repo *git.Repo, files map[string]string) (Package, error) {
 	for name, blob := range files {
 		content, err := repo.ReadBlob(git.Hash(blob))
 		if err != nil {
-			return nil, fmt.Errorf("read %s: %w", name, err)
+			return nil, fact.Error("read {1}: {2}", name, err)
 		}
 		pkg[name] = content
 	}
@@ -107,7 +108,7 @@ func readFolder(dir string) (Package, error) {
 		case err != nil || entry.IsDir() || entry.Name() == ".DS_Store":
 			return err
 		case !entry.Type().IsRegular():
-			return fmt.Errorf("%s is not a regular file", name)
+			return fact.Error("{1} is not a regular file", name)
 		}
 		pkg[name], err = fs.ReadFile(files, name)
 		return err

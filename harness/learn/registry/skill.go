@@ -2,20 +2,19 @@ package registry
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"path"
 	"slices"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
 // Why a skill is not published.
 var (
-	ErrOvertaken = errors.New("overtaken")
-	ErrEdited    = errors.New("a person's work is never overwritten")
-	ErrUntested  = errors.New("not what was tested")
+	ErrOvertaken = fact.Error("overtaken")
+	ErrEdited    = fact.Error("a person's work is never overwritten")
+	ErrUntested  = fact.Error("not what was tested")
 )
 
 // Stage gives tree with a proposal applied. It redoes the change rather than merging the proposal's
@@ -34,7 +33,8 @@ func Stage(repo *git.Repo, tree git.Hash, p state.Proposal) (git.Hash, error) {
 // Tested reads a skill proposal's package from its branch, and checks it against the hash that was tested.
 func Tested(repo *git.Repo, p state.Proposal) (Package, error) {
 	if len(p.Folders) == 0 || !p.Proved() {
-		return nil, fmt.Errorf("%w: proposal %s has no passing results; reject it and propose again", ErrUntested, p.ID)
+		return nil, fact.Error("{1}: proposal {2} has no passing results; reject it and propose again",
+			ErrUntested, p.ID)
 	}
 	tip, err := repo.Ref("refs/heads/" + state.ProposalBranch(p.ID))
 	if err != nil {
@@ -42,7 +42,7 @@ func Tested(repo *git.Repo, p state.Proposal) (Package, error) {
 	}
 	commit, err := repo.ReadCommit(cmp.Or(tip, git.Hash(p.Commit)))
 	if err != nil {
-		return nil, fmt.Errorf("this clone lacks %s; approve it where it was proposed, or merge its pull request: %w",
+		return nil, fact.Error("this clone lacks {1}; approve it where it was proposed, or merge its pull request: {2}",
 			state.ProposalBranch(p.ID), err)
 	}
 	var pkg Package
@@ -52,11 +52,9 @@ func Tested(repo *git.Repo, p state.Proposal) (Package, error) {
 			return nil, err
 		}
 		if pkg.Hash() != p.Hash {
-			return nil, fmt.Errorf(
-				"%w: %s has changed on %s; put the branch back at %s, "+
-					"or merge it yourself and run `autosure validate %s`",
-				ErrUntested, path.Join(folder, p.Name), state.ProposalBranch(p.ID), git.Hash(p.Commit).Short(), p.Name,
-			)
+			return nil, fact.Error("{1}: {2} has changed on {3}; put the branch back at {4}, "+
+				"or merge it yourself and run `autosure validate {5}`",
+				ErrUntested, path.Join(folder, p.Name), state.ProposalBranch(p.ID), git.Hash(p.Commit).Short(), p.Name)
 		}
 	}
 	return pkg, nil
@@ -70,10 +68,8 @@ func StageSkill(repo *git.Repo, tree git.Hash, p state.Proposal, pkg Package) (g
 	}
 	current, _ := entry.Current()
 	if current.Hash != p.Replaces {
-		return "", fmt.Errorf(
-			"%w: the active version of %s has changed since proposal %s was tested; run `autosure propose` again",
-			ErrOvertaken, p.Name, p.ID,
-		)
+		return "", fact.Error("{1}: the active version of {2} has changed since proposal {3} was tested; "+
+			"run `autosure propose` again", ErrOvertaken, p.Name, p.ID)
 	}
 	if err := entry.Untouched(repo, tree, p.Folders); err != nil {
 		return "", err
@@ -94,13 +90,10 @@ func (e Entry) Untouched(repo *git.Repo, tree git.Hash, others []string) error {
 		case err != nil:
 			return err
 		case ours && pkg.Hash() != current.Hash:
-			return fmt.Errorf(
-				"%w: %s has been edited since it was tested; "+
-					"run `autosure validate %s` to make the edit the active version",
-				ErrEdited, dir, e.Name,
-			)
+			return fact.Error("{1}: {2} has been edited since it was tested; "+
+				"run `autosure validate {3}` to make the edit the active version", ErrEdited, dir, e.Name)
 		case !ours && len(pkg) > 0:
-			return fmt.Errorf("%w: %s holds a skill that autosure did not publish; rename or remove it first",
+			return fact.Error("{1}: {2} holds a skill that autosure did not publish; rename or remove it first",
 				ErrEdited, dir)
 		}
 	}
@@ -134,12 +127,12 @@ func (e Entry) RollBack(repo *git.Repo, tree git.Hash) (git.Hash, error) {
 	previous, _ := e.Version(current.Previous)
 	pkg, err := fromBlobs(repo, previous.Files)
 	if err != nil {
-		return "", fmt.Errorf("version %d of %s is not in this clone's history; run `git fetch --unshallow`: %w",
+		return "", fact.Error("version {1} of {2} is not in this clone's history; run `git fetch --unshallow`: {3}",
 			previous.Number, e.Name, err)
 	}
 	if pkg.Hash() != previous.Hash {
 		return "", damaged(EntryPath(e.Name),
-			fmt.Errorf("the files of version %d are not those that were tested", previous.Number))
+			fact.Error("the files of version {1} are not those that were tested", previous.Number))
 	}
 	tree, err = e.publish(repo, tree, pkg, e.Folders)
 	if err != nil {

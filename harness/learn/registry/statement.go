@@ -2,7 +2,6 @@ package registry
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -12,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/text"
 )
@@ -24,17 +24,15 @@ const heading = "## Learned"
 
 func stageStatement(repo *git.Repo, tree git.Hash, p state.Proposal) (git.Hash, error) {
 	if p.Kind == state.ProposalLesson && (!p.Proved() || path.Ext(p.Document) != ".md") {
-		return "", fmt.Errorf("%w: proposal %s is no tested line for a skill; reject it and propose again",
+		return "", fact.Error("{1}: proposal {2} is no tested line for a skill; reject it and propose again",
 			ErrUntested, p.ID)
 	}
 	if p.Kind == state.ProposalCognition && !slices.Contains(Documents(), path.Base(p.Document)) {
-		return "", fmt.Errorf("%q is not a cognition document; reject proposal %s", p.Document, p.ID)
+		return "", fact.Error("{1} is not a cognition document; reject proposal {2}", fact.Quoted(p.Document), p.ID)
 	}
 	if p.Text == "" {
-		return "", fmt.Errorf(
-			"this clone lacks %s, which holds the text; approve it where it was proposed, or merge its pull request",
-			state.ProposalBranch(p.ID),
-		)
+		return "", fact.Error("this clone lacks {1}, which holds the text; approve it where it was proposed, "+
+			"or merge its pull request", state.ProposalBranch(p.ID))
 	}
 	file, before, err := readDocument(repo, tree, p.Document)
 	if err != nil {
@@ -86,17 +84,17 @@ func readDocument(repo *git.Repo, tree git.Hash, name string) (git.Edit, string,
 		data, err := repo.ReadBlob(file.Hash)
 		switch {
 		case err != nil:
-			return git.Edit{}, "", fmt.Errorf("read %s: %w", name, err)
+			return git.Edit{}, "", fact.Error("read {1}: {2}", name, err)
 		case !utf8.Valid(data):
-			return git.Edit{}, "", fmt.Errorf("%s is not UTF-8; save it as UTF-8 and commit it first", name)
+			return git.Edit{}, "", fact.Error("{1} is not UTF-8; save it as UTF-8 and commit it first", name)
 		case file.Mode != git.ModeSymlink:
 			return git.Edit{Path: name, Mode: file.Mode}, string(data), nil
 		case path.IsAbs(string(data)):
-			return git.Edit{}, "", fmt.Errorf("%s is a link out of the repository; replace it with a file", name)
+			return git.Edit{}, "", fact.Error("{1} is a link out of the repository; replace it with a file", name)
 		}
 		name = path.Join(path.Dir(name), string(data))
 	}
-	return git.Edit{}, "", fmt.Errorf("%s is behind too many links; replace them with a file", name)
+	return git.Edit{}, "", fact.Error("{1} is behind too many links; replace them with a file", name)
 }
 
 func bullet(statement string) string { return "- " + text.Line(statement, 2000) }

@@ -2,13 +2,13 @@ package registry
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/text"
 )
@@ -64,11 +64,11 @@ func decodeEntry(name string, data []byte) (Entry, error) {
 		return entry, damaged(EntryPath(name), err)
 	}
 	if entry.Name != name {
-		return entry, damaged(EntryPath(name), fmt.Errorf("it describes %q", entry.Name))
+		return entry, damaged(EntryPath(name), fact.Error("it describes {1}", fact.Quoted(entry.Name)))
 	}
 	_, ok := entry.Current()
 	if !ok && entry.Active != 0 {
-		return entry, damaged(EntryPath(name), fmt.Errorf("it has no version %d", entry.Active))
+		return entry, damaged(EntryPath(name), fact.Error("it has no version {1}", entry.Active))
 	}
 	if err := checkPaths(entry.Folders...); err != nil {
 		return entry, damaged(EntryPath(name), err)
@@ -77,14 +77,14 @@ func decodeEntry(name string, data []byte) (Entry, error) {
 }
 
 func damaged(file string, cause error) error {
-	return fmt.Errorf("%s is damaged: %w; restore it from git history", file, cause)
+	return fact.Error("{1} is damaged: {2}; restore it from git history", file, cause)
 }
 
 // checkPaths guards paths that come from a tracked file or a fetched journal.
 func checkPaths(paths ...string) error {
 	for _, name := range paths {
 		if !git.ValidPath(name) {
-			return fmt.Errorf("%q is not a path among the repository's files", name)
+			return fact.Error("{1} is not a path among the repository's files", fact.Quoted(name))
 		}
 	}
 	return nil

@@ -3,7 +3,6 @@ package shadow
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/autosure/autosure/harness/learn/mine"
 	"github.com/autosure/autosure/harness/learn/registry"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/redact"
 )
@@ -22,7 +22,7 @@ import (
 const minCases = 3
 
 // ErrUncheckable marks a workflow whose history cannot show whether a skill is right.
-var ErrUncheckable = errors.New("it cannot be checked")
+var ErrUncheckable = fact.Error("it cannot be checked")
 
 // candidate is a recorded case, and the reason if it cannot be used.
 type candidate struct {
@@ -37,10 +37,11 @@ func (s Sandbox) Prepare(ctx context.Context, spec mine.Spec, control registry.P
 	suite := Suite{Spec: spec}
 	suite.Spec.Cases = nil
 	if spec.Permissions.Network {
-		return suite, fmt.Errorf("%w: it needs the network, and Shadow has none", ErrUncheckable)
+		return suite, fact.Error("{1}: it needs the network, and Shadow has none", ErrUncheckable)
 	}
 	if slices.ContainsFunc(spec.Steps, redact.Altered) {
-		return suite, fmt.Errorf("%w: a step holds a secret or an address, which history does not keep", ErrUncheckable)
+		return suite, fact.Error("{1}: a step holds a secret or an address, which history does not keep",
+			ErrUncheckable)
 	}
 	branch, err := s.branchFor(ctx, spec)
 	if err != nil {
@@ -79,7 +80,7 @@ func (s Sandbox) Prepare(ctx context.Context, spec mine.Spec, control registry.P
 			fmt.Sprintf("Shadow needs %d recorded cases and can reproduce %d of %d", minCases, len(suite.Cases),
 				len(spec.Cases)),
 		)
-		return suite, fmt.Errorf("%w: %s", ErrUncheckable, strings.Join(reasons, "; "))
+		return suite, fact.Error("{1}: {2}", ErrUncheckable, strings.Join(reasons, "; "))
 	}
 	holdBack(suite.Cases)
 	return suite, nil

@@ -3,7 +3,6 @@ package shadow
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/harness/process"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 )
@@ -43,7 +43,7 @@ func (s Sandbox) observe(ctx context.Context, pkg registry.Package, c Case) (obs
 	defer Discard(dir)
 	work, err := s.lay(ctx, dir, pkg, c)
 	if err != nil {
-		return observation{}, fmt.Errorf("making a workspace for Shadow: %w", err)
+		return observation{}, fact.Error("making a workspace for Shadow: {1}", err)
 	}
 	defer work.Close()
 	lent := s.lend(work, c.Ignored)
@@ -114,9 +114,7 @@ func (s Sandbox) execute(ctx context.Context, dir string, args, lent []string) (
 	readable := slices.Concat([]string{skill}, lent, tools)
 	supervisor, err := process.Isolated(process.Isolation{Dir: work, Tmp: tmp, Read: readable, Never: s.Never})
 	if errors.Is(err, process.ErrNoIsolation) {
-		return observation{}, fault.AsUsage(
-			fmt.Errorf("no skill can be tested on this machine, so none is proposed: %w", err),
-		)
+		return observation{}, fault.Usage("no skill can be tested on this machine, so none is proposed: {1}", err)
 	} else if err != nil {
 		return observation{}, err
 	}

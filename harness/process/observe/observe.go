@@ -11,6 +11,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Role is the first argument of a copy of this binary that serves as the helper.
@@ -20,7 +22,7 @@ const Role = "__process-observe"
 const filtered = "--filtered"
 
 // ErrUnsupported means that commands cannot be observed here. That takes Linux 5.14, on amd64 or arm64.
-var ErrUnsupported = errors.New("commands cannot be observed on this machine")
+var ErrUnsupported = fact.Error("commands cannot be observed on this machine")
 
 // Setup says where an observed command works. No path holds a symbolic link.
 type Setup struct {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
@@ -47,7 +48,7 @@ type Issue struct {
 }
 
 // ErrAccessUnknown says that a host does not tell this token whether a user may write.
-var ErrAccessUnknown = errors.New("the host does not tell this token who has write access")
+var ErrAccessUnknown = fact.Error("the host does not tell this token who has write access")
 
 // Comments gives what has text on a pull request, oldest first. Drafts and internal notes are left out.
 func (h *Host) Comments(ctx context.Context, pull int64) ([]Comment, error) {
@@ -95,8 +96,8 @@ func (h *Host) MayWrite(ctx context.Context, user User, pull int64) (bool, error
 func (h *Host) Issue(ctx context.Context, typed string) (Issue, error) {
 	path, number, ok := h.parseIssue(typed)
 	if !ok {
-		return Issue{}, fault.Usage(fmt.Sprintf("%q is no issue on %s; give its number, or its address there",
-			text.Line(typed, 100), h.project.site.Host))
+		return Issue{}, fault.Usage("{1} is no issue on {2}; give its number, or its address there",
+			fact.Quoted(text.Line(typed, 100)), h.project.site.Host)
 	}
 	owner := h
 	if !strings.EqualFold(path, h.project.path) {
@@ -109,12 +110,12 @@ func (h *Host) Issue(ctx context.Context, typed string) (Issue, error) {
 	issue, err := owner.api.issue(ctx, number)
 	switch {
 	case withheld(err):
-		err = fault.Usage(fmt.Sprintf("%s has no issue %d that the token from %s may read; check the number",
-			owner, number, h.TokenSource))
+		err = fault.Usage("{1} has no issue {2} that the token from {3} may read; check the number",
+			owner, number, h.TokenSource)
 	case err != nil:
 		err = owner.explain(fmt.Sprintf("read issue %d", number), err)
 	case issue.isPull:
-		err = fault.Usage(fmt.Sprintf("%d is a pull request of %s; give the number of an issue", number, owner))
+		err = fault.Usage("{1} is a pull request of {2}; give the number of an issue", number, owner)
 	}
 	issue.Comments = inOrder(issue.Comments)
 	return issue, err
@@ -173,5 +174,5 @@ func allPages[T any](read func(page int) (items []T, next int, err error)) (all 
 		}
 		page = next
 	}
-	return nil, fmt.Errorf("the list has more than %d pages", maxPages)
+	return nil, fact.Error("the list has more than {1} pages", maxPages)
 }

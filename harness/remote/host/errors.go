@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -49,15 +50,14 @@ func (h *Host) explain(action string, err error) error {
 	var refusal *statusError
 	switch {
 	case !errors.As(err, &refusal):
-		return fmt.Errorf("%s: %w; check the connection and try again", what, err)
+		return fact.Error("{1}: {2}; check the connection and try again", what, err)
 	case !refusal.until.IsZero():
 		return &RateLimitError{what: what, Until: refusal.until}
 	case refusal.code == http.StatusUnauthorized:
-		return fault.Usage(fmt.Sprintf("%s: it refused the token from %s (%v); renew that token",
-			what, h.TokenSource, refusal))
+		return fault.Usage("{1}: it refused the token from {2} ({3}); renew that token", what, h.TokenSource, refusal)
 	case refusal.code == http.StatusForbidden || refusal.code == http.StatusNotFound:
-		return fault.Usage(fmt.Sprintf("%s (%v); check that the token from %s may read this repository and write its "+
-			"pull requests", what, refusal, h.TokenSource))
+		return fault.Usage("{1} ({2}); check that the token from {3} may read this repository and write its pull "+
+			"requests", what, refusal, h.TokenSource)
 	}
-	return fmt.Errorf("%s: %w; try again once that is put right", what, refusal)
+	return fact.Error("{1}: {2}; try again once that is put right", what, refusal)
 }

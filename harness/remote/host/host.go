@@ -3,10 +3,11 @@ package host
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Kind names a family of code hosts that share an API.
@@ -77,7 +78,7 @@ type api interface {
 }
 
 // ErrNoAPI says that a remote is plain git, such as a folder, or a host of no known kind.
-var ErrNoAPI = errors.New("the remote is not on a GitHub, GitLab, Gitea or Forgejo host that autosure recognises")
+var ErrNoAPI = fact.Error("the remote is not on a GitHub, GitLab, Gitea or Forgejo host that autosure recognises")
 
 const (
 	pageSize = 50
@@ -233,5 +234,5 @@ func (h *Host) find(ctx context.Context, head string) (Pull, bool, error) {
 		}
 		page = next
 	}
-	return Pull{}, false, fmt.Errorf("more than %d are open", maxPages*pageSize)
+	return Pull{}, false, fact.Error("more than {1} are open", maxPages*pageSize)
 }

@@ -3,13 +3,14 @@ package host
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"os/exec"
 	"strings"
 	"time"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // sshHostname gives the machine that an ssh remote's name stands for in the user's ssh configuration,
@@ -46,7 +47,7 @@ func probe(ctx context.Context, r remote) (project, error) {
 	} {
 		found, err := answers(ctx, try.kind, try.apiURL().JoinPath(try.page))
 		if err != nil && !r.ssh { // A machine that is reached by ssh need not serve the web at all.
-			return project{}, fmt.Errorf("cannot reach %s: %w; check the connection and try again", r.site.Host, err)
+			return project{}, fact.Error("cannot reach {1}: {2}; check the connection and try again", r.site.Host, err)
 		}
 		if err != nil {
 			break

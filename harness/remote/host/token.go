@@ -60,7 +60,7 @@ func findToken(ctx context.Context, p project, getenv func(string) string) (toke
 			return token, "`gh auth token`", nil
 		}
 	}
-	return "", "", fault.Usage(fmt.Sprintf("there is no %s token for %s: %s", p.kind, p.site.Host, tokenAdvice(p)))
+	return "", "", fault.Usage("there is no {1} token for {2}: {3}", p.kind, p.site.Host, tokenAdvice(p))
 }
 
 // storedByGh asks gh for the token that it stored at login. gh would answer with a token from the

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -50,8 +49,8 @@ func (m *Mirror) copyIn(ctx context.Context, sources, withheld []string) error {
 			return nil
 		})
 		if err != nil {
-			return fault.AsUsage(fmt.Errorf("cannot copy %s into the workspace; check --copy and %s: %w",
-				source, checkout.IncludeFile, err))
+			return fault.Usage("cannot copy {1} into the workspace; check --copy and {2}: {3}",
+				source, checkout.IncludeFile, err)
 		}
 	}
 	if err := m.scan(ctx, !m.events.working()); err != nil {

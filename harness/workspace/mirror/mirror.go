@@ -2,7 +2,6 @@ package mirror
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -15,11 +14,12 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/autosure/autosure/harness/workspace/pattern"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
 // ErrGone reports that the folder was deleted.
-var ErrGone = errors.New("the workspace was deleted")
+var ErrGone = fact.Error("the workspace was deleted")
 
 type pathSet map[string]bool
 
@@ -87,7 +87,7 @@ func New(repo *git.Repo, paths Paths) *Mirror {
 func (m *Mirror) within(work func() error) (err error) {
 	info, err := os.Lstat(m.dir)
 	if err != nil || !info.IsDir() {
-		return fmt.Errorf("%s: %w", m.dir, ErrGone)
+		return fact.Error("{1}: {2}", m.dir, ErrGone)
 	}
 	if info.Mode()&0o700 != 0o700 {
 		_ = os.Chmod(m.dir, info.Mode()|0o700) // if it fails, so does the next line

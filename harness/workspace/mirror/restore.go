@@ -2,14 +2,13 @@ package mirror
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -74,8 +73,8 @@ func (m *Mirror) track(tree git.Hash) (dropped []string, err error) {
 	}
 	for _, c := range changes {
 		if !git.ValidPath(c.Path) {
-			return nil, fmt.Errorf("tree %s holds %q, which git refuses to check out; start from another commit",
-				tree.Short(), c.Path)
+			return nil, fact.Error("tree {1} holds {2}, which git refuses to check out; start from another commit",
+				tree.Short(), fact.Quoted(c.Path))
 		}
 	}
 	for _, c := range changes {
@@ -149,7 +148,7 @@ func (m *Mirror) removeUntracked(ctx context.Context) error {
 			return err
 		}
 	}
-	return errors.New("files keep appearing in " + m.dir + "; stop the process that writes them")
+	return fact.Error("files keep appearing in {1}; stop the process that writes them", m.dir)
 }
 
 // takeStray gives the stray paths that still are: a folder may have been filled since, a socket replaced.

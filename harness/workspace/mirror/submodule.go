@@ -3,7 +3,6 @@ package mirror
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 
@@ -35,9 +34,8 @@ func (m *Mirror) eachSubmodule(visit func(sub *Mirror, commit, tree git.Hash) er
 		}
 		tree, err := sub.repo.TreeOf(e.Hash)
 		if err != nil {
-			return fault.AsUsage(fmt.Errorf(
-				"submodule %s lacks commit %s; run `git submodule update --init --recursive`: %w", path, e.Hash.Short(),
-				err))
+			return fault.Usage("submodule {1} lacks commit {2}; run `git submodule update --init --recursive`: {3}",
+				path, e.Hash.Short(), err)
 		}
 		if err := sub.within(func() error { return visit(sub, e.Hash, tree) }); err != nil {
 			return err

@@ -2,9 +2,9 @@ package sandbox
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/autosure/autosure/harness/check"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -86,8 +86,8 @@ func (c *Checks) Run(ctx context.Context, commit git.Hash, cmd check.Command) (c
 		}
 	}
 	return check.Output{},
-		fmt.Errorf("the workspace %s was deleted twice while --%s ran; stop what deletes it, then: autosure resume %s",
-			c.box.Dir, cmd.Name, c.provider.Run.ID)
+		fact.Error("the workspace {1} was deleted twice while --{2} ran; stop what deletes it, then: "+
+			"autosure resume {3}", c.box.Dir, cmd.Name, c.provider.Run.ID)
 }
 
 func (c *Checks) run(ctx context.Context, commit git.Hash, cmd check.Command) (check.Output, error) {

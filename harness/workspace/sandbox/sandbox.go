@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"path"
@@ -164,7 +163,6 @@ func (s *sandbox) setupRefusal(output check.Output) error {
 		return nil
 	}
 	output.SetupFailed = false
-	return fault.Usage(fmt.Sprintf("the workspace could not be set up: `%s` %s. "+
-		"Give the right command with --setup, or none with --setup \"\".\n%s",
-		s.setup, output.Ended(s.provider.Options), state.Digest(output.Both, 3000)))
+	return fault.Usage("the workspace could not be set up: `{1}` {2}. Give the right command with --setup, "+
+		"or none with --setup \"\".\n{3}", s.setup, output.Ended(s.provider.Options), state.Digest(output.Both, 3000))
 }
