@@ -33,7 +33,7 @@ It exits with 0 when the time is up or there is nothing to do, and otherwise as 
 	set.BoolVar(&job.Revive, "revive", false,
 		"also go on with a run that a person stopped, or that is blocked or has ended")
 	set.DurationVar(&job.Lease, "lease", 10*time.Minute,
-		"let another job take over this `DURATION` after this one dies")
+		"if this job dies, let another take the run over after this `DURATION`")
 	options := bindPullFlags(command, e)
 	given := config.BindFlags(set)
 	command.RunE = func(command *cobra.Command, args []string) error {

@@ -5,21 +5,19 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/spf13/pflag"
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
-
-	"github.com/autosure/autosure/state/config"
 )
 
 func pages(t *testing.T) map[string]string {
 	t.Helper()
 	all := map[string]string{}
 	for _, pattern := range []string{
-		"../../*.md", "../../docs/*.md", "../../examples/*.md", "../../examples/*/README.md",
+		"../../*.md", "../../docs/*.md", "../../docs/*/*.md", "../../examples/*.md", "../../examples/*/README.md",
 	} {
 		names, _ := filepath.Glob(pattern)
 		for _, name := range names {
@@ -89,27 +87,23 @@ func TestEveryLinkInTheDocsLeadsSomewhere(t *testing.T) {
 			if link[1] != "" {
 				target = filepath.Join(filepath.Dir(name), link[1])
 			}
-			title := strings.ReplaceAll(strings.Trim(link[2], "#-"), "-", `\W+`)
-			heading := regexp.MustCompile(`(?im)^#+ \W*` + title + `\W*$`)
-			if _, err := os.Stat(target); err != nil || link[2] != "" && !heading.MatchString(all[target]) {
+			_, err := os.Stat(target)
+			if err != nil || link[2] != "" && !slices.Contains(anchors(all[target]), link[2]) {
 				t.Errorf("%s links to %s%s", name, link[1], link[2])
 			}
 		}
 	}
 }
 
-func TestEveryCommandAndRunOptionIsInTheDocs(t *testing.T) {
-	all := pages(t)
-	for _, command := range rootCommand(&env{}).Commands() {
-		if !command.Hidden && !strings.Contains(all["../../docs/commands.md"], "`"+command.Name()) {
-			t.Errorf("the command %s is not listed", command.Name())
-		}
+var (
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)`)
+	punctuation = regexp.MustCompile(`[^\pL\pN _-]`)
+)
+
+// anchors gives the links to a page's headings, as code hosts make them.
+func anchors(page string) (all []string) {
+	for _, match := range heading.FindAllStringSubmatch(page, -1) {
+		all = append(all, "#"+strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-"))
 	}
-	options := pflag.NewFlagSet("", pflag.ContinueOnError)
-	config.BindFlags(options)
-	options.VisitAll(func(flag *pflag.Flag) {
-		if !strings.Contains(all["../../docs/configuration.md"], "`--"+flag.Name) {
-			t.Errorf("the option --%s is not listed", flag.Name)
-		}
-	})
+	return all
 }

@@ -38,7 +38,7 @@ func initCommand(e *env) *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&mode, "mode", "",
-		"`MODE` full runs loops; lite only answers messages and resumes failed turns (default: full)")
+		"the `MODE`: full runs loops, lite only answers messages and resumes failed turns (default: full)")
 	command.Flags().BoolVar(&skill, "skill", false,
 		"also install the skill that takes /autosure commands in OpenClaw, Claude Code and Codex")
 	command.Flags().BoolVar(&dryRun, "dry-run", false, "show what would be written, and write nothing")
