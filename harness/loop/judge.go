@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sourcegraph/conc"
+
 	"github.com/autosure/autosure/harness/check"
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/harness/recovery"
@@ -71,10 +73,15 @@ func interruption(ctx context.Context) state.Reason {
 // nobody. A candidate that finds the work moved on is judged once more, and then nothing else can move it.
 func (w *worker) judge(ctx context.Context, a *attempt) error {
 	turn := time.Since(a.round.Started)
-	if err := w.hold(a); err != nil {
+	// Saving mostly waits for the disk, so the checks' workspace gets ready meanwhile.
+	var laying conc.WaitGroup
+	laying.Go(func() { w.workspace.Expect(ctx, a.tree) })
+	err := w.hold(a)
+	laying.Wait()
+	if err != nil {
 		return err
 	}
-	err := errOutdated
+	err = errOutdated
 	for errors.Is(err, errOutdated) {
 		err = w.judgeOnce(ctx, a, turn)
 	}

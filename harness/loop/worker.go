@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/sourcegraph/conc"
+
 	"github.com/autosure/autosure/harness/agent"
 	"github.com/autosure/autosure/harness/check"
 	"github.com/autosure/autosure/harness/recovery"
@@ -139,7 +141,13 @@ func (w *worker) play(ctx context.Context, a *attempt) error {
 	if a.candidate.Tree != "" && !a.result.Passed() && a.round.Verdict != state.RoundInterrupted {
 		a.round.Ignored = firstNames(w.ignored)
 	}
+	// The next round begins on a kept round's files, so their index is written while the journal waits for the disk.
+	var indexing conc.WaitGroup
+	if a.round.Verdict == state.Kept {
+		indexing.Go(w.sandbox.Reindex)
+	}
 	actions, err := r.record(a)
+	indexing.Wait()
 	if err != nil {
 		return errors.Join(err, w.hold(a))
 	}

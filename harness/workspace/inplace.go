@@ -75,6 +75,7 @@ func (c *inPlace) wasIgnored(path string) bool {
 func (*inPlace) Restore(context.Context, git.Hash, bool) error { return nil }
 func (*inPlace) Reset(context.Context, mirror.Start) error     { return nil }
 func (*inPlace) Present(git.Hash) error                        { return nil }
+func (*inPlace) Reindex() error                                { return nil }
 func (*inPlace) Remove([]string) error                         { return nil }
 func (*inPlace) Tree() git.Hash                                { return "" }
 func (*inPlace) Borrowed() []string                            { return nil }

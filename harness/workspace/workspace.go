@@ -30,6 +30,7 @@ type scanner interface {
 	Restore(ctx context.Context, tree git.Hash, thorough bool) error
 	Reset(ctx context.Context, start mirror.Start) error
 	Present(head git.Hash) error
+	Reindex() error
 	Remove(paths []string) error
 	Tree() git.Hash
 	Borrowed() []string
@@ -80,6 +81,11 @@ func (w *Workspace) Restore(ctx context.Context, tree git.Hash) error {
 func (w *Workspace) Present(ctx context.Context, head git.Hash) error {
 	w.head = head
 	return w.do(ctx, "prepare", func() error { return w.files.Present(head) })
+}
+
+// Reindex does the slow part of a Present ahead of time, for a commit of the tree that the files now hold.
+func (w *Workspace) Reindex() {
+	_ = w.files.Reindex() // Present does whatever is left undone, and reports it
 }
 
 // Clean makes the workspace as a fresh one at tree would be: ignored files go, and copies are made again.

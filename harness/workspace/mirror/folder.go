@@ -118,6 +118,16 @@ func (m *Mirror) Present(head git.Hash) error {
 	return m.within(func() error { return m.present(head) })
 }
 
+// Reindex gives the folder's repository the index of Tree, which a Present of that tree then need not write.
+func (m *Mirror) Reindex() error {
+	return m.within(func() error {
+		if err := m.trimFolder(".git"); err != nil {
+			return err
+		}
+		return m.showIndex(m.tree)
+	})
+}
+
 // Remove deletes paths in the folder.
 func (m *Mirror) Remove(paths []string) error {
 	return m.within(func() (err error) {

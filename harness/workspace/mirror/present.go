@@ -46,18 +46,18 @@ func (m *Mirror) present(head git.Hash) error {
 	if err := m.repo.Lend(head, m.dir+"/.git/objects/pack"); err != nil {
 		return err
 	}
-	if err := m.showIndex(head); err != nil {
+	tree, err := m.repo.TreeOf(head)
+	if err != nil {
+		return err
+	}
+	if err := m.showIndex(tree); err != nil {
 		return err
 	}
 	return m.eachSubmodule(func(sub *Mirror, commit, _ git.Hash) error { return sub.present(commit) })
 }
 
 // showIndex writes the index, unless the right one is still there.
-func (m *Mirror) showIndex(head git.Hash) error {
-	tree, err := m.repo.TreeOf(head)
-	if err != nil {
-		return err
-	}
+func (m *Mirror) showIndex(tree git.Hash) error {
 	stamp, _ := statAt(m.fd, indexPath)
 	if tree == m.shown.tree && stamp == m.shown.stamp {
 		return nil

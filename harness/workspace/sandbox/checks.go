@@ -46,6 +46,16 @@ func (c *Checks) Prepare(ctx context.Context, commit git.Hash) error {
 	return c.box.setupRefusal(output)
 }
 
+// Expect lays out a tree that the next command will probably run on. It needs no commit yet.
+func (c *Checks) Expect(ctx context.Context, tree git.Hash) {
+	if c.box == nil || c.stale || c.box.Gone() {
+		return
+	}
+	if c.box.Restore(ctx, tree) == nil { // otherwise Run tries again, and reports it
+		c.box.Reindex()
+	}
+}
+
 // load makes the workspace hold commit and its set-up. It gives the commit's tree, and the output of any set-up.
 func (c *Checks) load(ctx context.Context, commit git.Hash, round int) (git.Hash, check.Output, error) {
 	var none check.Output
