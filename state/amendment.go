@@ -24,8 +24,30 @@ type Amendment struct {
 // Merges reports whether the amendment joins the work with other people's, so that the agent may have to mend it.
 func (a Amendment) Merges() bool { return a.Onto != "" || a.Adopt != "" }
 
+// Rearranges reports whether the amendment only takes work out or moves it, and so adds none.
+func (a Amendment) Rearranges() bool { return a.Drop > 0 || a.Onto != "" }
+
 // Set reports whether anything is asked for.
 func (a Amendment) Set() bool { return a != Amendment{} }
+
+// Two fates that no record holds as its verdict.
+const (
+	// RoundDropped was kept, until a person took it out.
+	RoundDropped Verdict = "dropped"
+	// Amending carried out, or tried, a person's accept, drop or rebase, and added no work.
+	Amending Verdict = "amendment"
+)
+
+// FateOf gives the one heading under which a round is counted. Kept then means that its change is in the run's work.
+func (r Run) FateOf(round Round) Verdict {
+	switch {
+	case round.Amendment.Rearranges(), round.Amendment.Set() && round.Verdict != Kept:
+		return Amending
+	case slices.Contains(r.Dropped, round.N):
+		return RoundDropped
+	}
+	return round.Verdict
+}
 
 // Rebase is a move of the kept work that waits for the agent. The run's base and branch stay until it passes.
 type Rebase struct {
@@ -54,10 +76,7 @@ func (id ID) RebasedRef(round int) string {
 func (v View) Changes(run Run) (subject, body string, err error) {
 	const mostListed = 40
 	rounds, err := v.Rounds(run.ID, 1, run.Last)
-	rounds = slices.DeleteFunc(rounds, func(round Round) bool {
-		undone := round.Amendment.Drop > 0 || slices.Contains(run.Dropped, round.N)
-		return round.Verdict != Kept || undone || round.Amendment.Onto != ""
-	})
+	rounds = slices.DeleteFunc(rounds, func(round Round) bool { return run.FateOf(round) != Kept })
 	if len(rounds) == 1 {
 		subject, body = rounds[0].Describe()
 		return subject, Opening(body, 3000), err

@@ -50,6 +50,14 @@ type Attention struct {
 	DetailFacts *fact.Fact `toml:"detail_facts,inline,omitempty" json:"-"`
 }
 
+// Veto gives the entry of the attention list that holds a veto of the goal. It is zero while none stands.
+func (v View) Veto(run Run) (Attention, error) {
+	if run.Veto == 0 {
+		return Attention{}, nil
+	}
+	return Load[Attention](v, numbered(run.ID.Dir()+"/attention", run.Veto))
+}
+
 // Flake is a check that has both failed and passed on one tree, with the tests that failed if its output names them.
 type Flake struct {
 	Check string   `toml:"check"`

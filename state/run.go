@@ -112,7 +112,7 @@ type Run struct {
 	// Reached says why the run's end holds on Head, if it does.
 	Reached Reason `toml:"reached,omitempty"`
 
-	// Last is the highest round number so far. The counts cover all of the run's loops.
+	// Last is the highest round number so far. The counts cover all of the run's loops, and go by FateOf.
 	Last       int `toml:"last_round"`
 	Kept       int `toml:"kept"`
 	Reverted   int `toml:"reverted"`

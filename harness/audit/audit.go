@@ -47,7 +47,7 @@ func Run(project *state.Project, view state.View, run state.Run) (Findings, erro
 	counts := map[state.Verdict]int{}
 	for _, round := range rounds {
 		a.rounds[round.N] = round
-		counts[round.Verdict]++
+		counts[run.FateOf(round)]++
 	}
 	if counts[state.Kept] != run.Kept || counts[state.Reverted] != run.Reverted {
 		a.problem("its record counts %d kept and %d reverted, but its rounds are %d and %d", run.Kept, run.Reverted,

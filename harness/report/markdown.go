@@ -92,7 +92,7 @@ func (s Summary) facts() []string {
 			checks = say("{checks}. The result passed them again from a clean set-up.", "{checks}", checks)
 		}
 	}
-	return append(facts, fact(say("Checks:"), checks), fact(say("Cost:"), s.Cost()))
+	return append(facts, fact(say("Checks:"), checks), fact(say("Rounds:"), s.Counts()), fact(say("Cost:"), s.Cost()))
 }
 
 func (s Summary) table(changes []Change, last string, note func(Change) string) []string {

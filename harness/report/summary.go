@@ -40,7 +40,9 @@ type Summary struct {
 	Metric    *Metric `json:"metric"`
 
 	Rounds int `json:"rounds"`
-	// Verdicts counts all rounds by what became of them.
+	// Amended gives, for each round that a person has tried to accept or drop, the latest round that did so.
+	Amended map[int]int `json:"-"`
+	// Verdicts counts all rounds by their fates, so it adds up to Rounds.
 	Verdicts map[state.Verdict]int `json:"verdicts"`
 	Kept     List[Change]          `json:"kept"`
 	Rejected List[Change]          `json:"rejected"`
@@ -87,8 +89,6 @@ type Change struct {
 	Paired *state.Change `json:"change,omitempty"`
 	// Evidence is set for a kept change.
 	Evidence state.Evidence `json:"evidence,omitempty"`
-	// Dropped marks a kept change that a person has taken out again.
-	Dropped bool `json:"dropped,omitempty"`
 
 	detail *fact.Fact
 }

@@ -19,6 +19,7 @@ type tally struct {
 	noRevert bool
 	rounds   int
 	verdicts map[state.Verdict]int
+	amended  map[int]int
 	kept     []step
 	rejected []state.Round
 	level    float64 // the metric of the last kept round
@@ -37,7 +38,7 @@ type step struct {
 
 func newTally(run state.Run, noRevert bool) *tally {
 	t := &tally{
-		run: run, noRevert: noRevert,
+		run: run, noRevert: noRevert, amended: map[int]int{},
 		verdicts: map[state.Verdict]int{}, reasons: map[state.Reason]int{}, blockers: map[[2]string]Blocker{},
 	}
 	if run.Metric != nil {
@@ -85,12 +86,16 @@ func (t *tally) block(cause string, what *fact.Fact, room int) {
 
 func (t *tally) add(round state.Round) {
 	t.rounds++
-	t.verdicts[state.Verdict(text.Line(string(round.Verdict), 40))]++
+	fate := fateOf(t.run, round)
+	t.verdicts[fate]++
 	if t.rounds%100 == 0 {
 		t.trim()
 	}
 	for _, operation := range round.Denied {
 		t.block(string(state.CausePermission), fact.Text(operation), maxDenials)
+	}
+	if target := round.Amendment.Accept + round.Amendment.Drop; target > 0 {
+		t.amended[target] = round.N
 	}
 	switch {
 	case round.Verdict == state.Kept:
@@ -102,14 +107,20 @@ func (t *tally) add(round state.Round) {
 			}
 			t.hits.add(Point{round.N, *round.Metric, true})
 		}
-		t.kept = append(t.kept, kept)
-	case round.Verdict == state.Reverted, round.Verdict == state.Carried && t.noRevert && round.Reason != "":
+		if fate == state.Kept {
+			t.kept = append(t.kept, kept)
+		}
+	case fate == state.Reverted, fate == state.Carried && t.noRevert && round.Reason != "":
 		t.reasons[reasonOf(round)]++
 		t.rejected = append(t.rejected, round)
 		if round.Metric != nil {
 			t.misses.add(Point{round.N, *round.Metric, false})
 		}
 	}
+}
+
+func fateOf(run state.Run, round state.Round) state.Verdict {
+	return state.Verdict(text.Line(string(run.FateOf(round)), 40))
 }
 
 func reasonOf(round state.Round) state.Reason {
@@ -143,15 +154,13 @@ func shortened(change *state.Change) *state.Change {
 
 func (t *tally) fill(s *Summary) {
 	t.trim()
-	s.Rounds, s.Verdicts, s.Reasons = t.rounds, t.verdicts, []Tally{}
+	s.Rounds, s.Verdicts, s.Amended, s.Reasons = t.rounds, t.verdicts, t.amended, []Tally{}
 	s.Kept, s.Rejected = List[Change]{t.verdicts[state.Kept], []Change{}}, List[Change]{0, []Change{}}
 	for _, round := range t.rejected {
 		s.Rejected.Shown = append(s.Rejected.Shown, ChangeOf(round))
 	}
 	for _, kept := range t.kept {
-		change := ChangeOf(kept.round)
-		change.Dropped = slices.Contains(t.run.Dropped, change.Round)
-		s.Kept.Shown = append(s.Kept.Shown, change)
+		s.Kept.Shown = append(s.Kept.Shown, ChangeOf(kept.round))
 	}
 	slices.SortFunc(s.Kept.Shown, func(a, b Change) int { return a.Round - b.Round })
 	for reason, count := range t.reasons {

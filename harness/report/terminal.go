@@ -22,7 +22,7 @@ func (s Summary) Terminal() string {
 	if moved := s.Moved(); moved != "" {
 		fmt.Fprintln(&out, say("Also moved:"), moved)
 	}
-	fmt.Fprintf(&out, "%s; %s\n", s.Language.Count("{1} kept, {2} rejected", s.Kept.Total, s.Rejected.Total), s.Cost())
+	fmt.Fprintf(&out, "%s; %s\n", s.Counts(), s.Cost())
 	section(say("Needs you"), each(s.Needs, func(n Need) string {
 		return strings.TrimSuffix(n.In(s.Language)+": "+n.Command, ": ")
 	})...)

@@ -1,8 +1,6 @@
 package report
 
 import (
-	"slices"
-
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fact"
@@ -20,8 +18,9 @@ type Whole struct {
 // Entry is a round of any verdict.
 type Entry struct {
 	Change
-	Verdict   state.Verdict
-	Amendment state.Amendment
+	// Fate is the heading under which it is counted.
+	Verdict, Fate state.Verdict
+	Amendment     state.Amendment
 	// Item names its task.
 	Item string
 	// Why is its detail, uncut and in the report's language.
@@ -60,9 +59,8 @@ func (s Summary) entryOf(run state.Run, round state.Round) Entry {
 	entry := Entry{
 		Change: ChangeOf(round), Verdict: state.Verdict(text.Line(string(round.Verdict), 40)),
 		Amendment: round.Amendment, Item: line(round.Item), Why: text.Line(why.In(s.Language), messageLength),
-		Failing: each(round.Failing, line),
+		Failing: each(round.Failing, line), Fate: fateOf(run, round),
 	}
-	entry.Dropped = slices.Contains(run.Dropped, round.N)
 	if round.Review.Objects() {
 		entry.Findings = text.Line(round.Review.Findings, messageLength)
 	}

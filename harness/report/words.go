@@ -110,9 +110,6 @@ func (s Summary) Mind(entry state.Attention) string {
 
 // Proof gives a kept change's evidence and its files.
 func (s Summary) Proof(c Change) string {
-	if c.Dropped {
-		return s.Language.Word(string(state.Dropped)) + "; " + s.Files(c)
-	}
 	if c.Evidence == "" {
 		return s.Files(c)
 	}
@@ -135,17 +132,34 @@ func (s Summary) roundsThat(count int, code string) string {
 	return s.Language.Fill("rounds_that", strconv.Itoa(count), s.Language.Word(code))
 }
 
-// NotKept counts the rounds that were not kept, by their verdicts.
-func (s Summary) NotKept() string {
-	counted := func(verdict state.Verdict) string { return s.roundsThat(s.Verdicts[verdict], string(verdict)) }
-	verdicts := slices.DeleteFunc(slices.Sorted(maps.Keys(s.Verdicts)), func(v state.Verdict) bool {
-		return v == state.Kept
-	})
-	if len(verdicts) == 0 {
-		return counted(state.Reverted)
+// Counts accounts for every round.
+func (s Summary) Counts() string {
+	others := maps.Clone(s.Verdicts)
+	if others[state.Carried] > 0 {
+		others[state.Carried] -= s.Rejected.Total - others[state.Reverted] // as rejected rounds are with --no-revert
 	}
-	slices.SortStableFunc(verdicts, func(a, b state.Verdict) int { return s.Verdicts[b] - s.Verdicts[a] })
-	return strings.Join(each(verdicts, counted), " · ")
+	delete(others, state.Reverted)
+	first := s.Language.Count("{1} kept, {2} rejected", s.Kept.Total, s.Rejected.Total)
+	return strings.Join(append([]string{first}, s.besideKept(others)...), s.Language.Say(", "))
+}
+
+// NotKept counts the rounds that are not in the kept work.
+func (s Summary) NotKept() string {
+	return cmp.Or(strings.Join(s.besideKept(s.Verdicts), " · "), s.roundsThat(0, string(state.Reverted)))
+}
+
+// besideKept words the counts of the other fates, the commonest first.
+func (s Summary) besideKept(counts map[state.Verdict]int) []string {
+	fates := slices.DeleteFunc(slices.Sorted(maps.Keys(counts)), func(fate state.Verdict) bool {
+		return fate == state.Kept || counts[fate] == 0
+	})
+	slices.SortStableFunc(fates, func(a, b state.Verdict) int { return counts[b] - counts[a] })
+	return each(fates, func(fate state.Verdict) string {
+		if fate == state.Amending {
+			return s.Language.Count("{1} amendments", counts[fate])
+		}
+		return s.roundsThat(counts[fate], string(fate))
+	})
 }
 
 // RejectedFor counts the rejected rounds by their reasons.

@@ -117,15 +117,10 @@ func (s State) AmendmentVerdict(job Job, reason state.Reason, differs bool) stat
 func (e RoundEnded) amend(t *transition) {
 	round, asked := e.Round, e.Job.Amendment()
 	t.Last, t.Attempts = max(t.Last, round.N), cmp.Or(e.Tip, t.Attempts)
-	switch round.Verdict {
-	case state.Kept:
-		t.Kept++
+	if round.Verdict == state.Kept {
 		e.reopenCarried(t)
 		t.Head, t.Work = round.Commit, round.Commit
 		e.keepAmendment(t)
-	case state.Reverted:
-		t.Reverted++
-	default:
 	}
 	settled := round.Verdict == state.Kept || round.Verdict == state.Unchanged
 	if round.Verdict == state.Kept || settled && asked.Accept > 0 {
@@ -164,7 +159,10 @@ func (e RoundEnded) reopenCarried(t *transition) {
 func (e RoundEnded) keepAmendment(t *transition) {
 	asked := e.Job.Amendment()
 	switch {
-	case asked.Drop > 0:
+	case !asked.Rearranges():
+		t.Kept++
+	case asked.Drop > 0 && !slices.Contains(t.Dropped, asked.Drop):
+		t.Kept--
 		t.Dropped = append(slices.Clone(t.Dropped), asked.Drop)
 	case asked.Onto != "":
 		t.OriginUncommitted += t.Uncommitted

@@ -81,7 +81,7 @@ func parseViews(language templates.Language) *template.Template {
 		"proposalTitle": func(p state.Proposal) string { return proposalTitle(p, language) },
 		"lang":          func() templates.Language { return language },
 		"plain":         text.Plain, "line": text.Line, "span": span, "tokens": tokens, "agents": agent.Names,
-		"clock": func(t time.Time) string { return state.Clock(t, time.Now()) },
+		"dollars": dollars, "clock": func(t time.Time) string { return state.Clock(t, time.Now()) },
 	}).ParseFS(assets, "assets/*.html"))
 }
 

@@ -14,11 +14,11 @@ import (
 // reportView is a run's story with every round, for a file that is read far from the repository.
 type reportView struct {
 	story
-	// KeptRows and OtherRows hold every round between them, in order.
-	KeptRows, OtherRows []reportRow
-	Made                time.Time
-	Policy              string
-	Style               template.CSS
+	// These hold every round between them, in order.
+	KeptRows, OtherRows, AmendingRows []reportRow
+	Made                              time.Time
+	Policy                            string
+	Style                             template.CSS
 }
 
 type reportRow struct {
@@ -34,9 +34,12 @@ func WriteReport(out io.Writer, whole report.Whole) error {
 	}
 	for _, entry := range whole.Entries {
 		row := reportRow{entry, whole.Value(entry.Change), whole.Files(entry.Change)}
-		if entry.Verdict == state.Kept {
+		switch entry.Fate {
+		case state.Kept:
 			view.KeptRows = append(view.KeptRows, row)
-		} else {
+		case state.Amending:
+			view.AmendingRows = append(view.AmendingRows, row)
+		default:
 			view.OtherRows = append(view.OtherRows, row)
 		}
 	}

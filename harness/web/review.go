@@ -10,19 +10,16 @@ import (
 	"github.com/autosure/autosure/state/git"
 )
 
-const (
-	// shownAttention is far above what a person reads. The heading still counts all.
-	shownAttention = 200
-	shownRejected  = 10
-)
+// shownAttention is far above what a person reads. The heading still counts all.
+const shownAttention = 200
 
 // reviewView is what a person needs to decide what becomes of a run's work.
 type reviewView struct {
 	Attention      []state.Attention
 	AttentionTotal int
 	Kept           roundList
-	// Rejected holds the latest rounds that were reverted and could still be accepted.
-	Rejected []roundRow
+	// Dropped holds the rounds that a person has taken out, and Rejected the latest that the checks turned down.
+	Dropped, Rejected []roundRow
 
 	// HasWork says that there is something to take.
 	HasWork bool
@@ -35,7 +32,7 @@ type reviewView struct {
 
 func (s *Server) loadReview(ctx context.Context, view state.View, v *runView, query url.Values) (*reviewView, error) {
 	run := v.Record.Run
-	r := &reviewView{HasWork: run.Head != run.Base}
+	r := &reviewView{HasWork: s.hasWork(run)}
 	attention, err := view.Attention(run)
 	if err != nil {
 		return nil, err
@@ -45,21 +42,43 @@ func (s *Server) loadReview(ctx context.Context, view state.View, v *runView, qu
 	if err != nil {
 		return nil, err
 	}
-	for _, change := range slices.Backward(v.Rejected.Shown[max(0, len(v.Rejected.Shown)-shownRejected):]) {
-		round, err := view.Round(run.ID, change.Round)
-		if err != nil {
-			return nil, err
-		}
-		accepted := slices.ContainsFunc(r.Kept.Rows, func(kept roundRow) bool {
-			return kept.Amendment.Accept == round.N
-		})
-		if !accepted && !round.Amendment.Set() {
-			r.Rejected = append(r.Rejected, v.rowOf(round))
-		}
+	var rejected []int
+	for _, change := range v.Rejected.Shown {
+		rejected = append(rejected, change.Round)
+	}
+	r.Rejected, err = v.rowsOf(view, rejected)
+	if err != nil {
+		return nil, err
+	}
+	r.Dropped, err = v.rowsOf(view, run.Dropped)
+	if err != nil {
+		return nil, err
 	}
 	r.Branch, err = s.branch(ctx)
 	s.placeWork(r, run)
 	return r, err
+}
+
+// rowsOf gives the numbered rounds, newest first.
+func (v *runView) rowsOf(view state.View, numbers []int) (rows []roundRow, err error) {
+	for _, n := range slices.Backward(slices.Sorted(slices.Values(numbers))) {
+		round, err := view.Round(v.Record.ID, n)
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, v.rowOf(view, round))
+	}
+	return rows, nil
+}
+
+// hasWork compares files, since dropping every round leaves commits that change nothing.
+func (s *Server) hasWork(run state.Run) bool {
+	base, baseErr := s.project.Repo.TreeOf(run.Base)
+	head, headErr := s.project.Repo.TreeOf(run.Head)
+	if baseErr != nil || headErr != nil { // this clone has only the journal
+		return run.Kept > 0
+	}
+	return base != head
 }
 
 // placeWork finds out how the work stands to the checkout. Where git cannot tell, the action itself will.

@@ -27,7 +27,7 @@ func (s *Server) loadRound(view state.View, v *runView, typed string) *roundView
 	n, _ := strconv.Atoi(typed) // there is no round zero
 	round, err := view.Round(run.ID, n)
 	round.N = n
-	r := &roundView{roundRow: v.rowOf(round), Previous: max(0, min(n-1, run.Last)), Missing: err != nil}
+	r := &roundView{roundRow: v.rowOf(view, round), Previous: max(0, min(n-1, run.Last)), Missing: err != nil}
 	if n < run.Last {
 		r.Next = max(1, n+1)
 	}

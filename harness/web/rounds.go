@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/harness/report"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/git"
@@ -26,27 +27,46 @@ type roundRow struct {
 	state.Round
 	Run                    state.ID
 	Title, Value, FileList string
-	// Dropped says that a person has taken the round out again.
-	Dropped bool
-	// Amend is "accept" or "drop", if either can be asked of the round.
-	Amend string
+	// Fate is the heading under which it is counted.
+	Fate state.Verdict
+	// Amend holds those of accept and drop that can be asked of the round. Queued says that one waits already.
+	Amend  []inbox.Verb
+	Queued bool
+	// Amended is the latest round that tried either.
+	Amended *state.Round
 }
 
-func (v *runView) rowOf(round state.Round) roundRow {
+func (v *runView) rowOf(view state.View, round state.Round) roundRow {
 	change, run := report.ChangeOf(round), v.Record
 	row := roundRow{
 		Round: round, Run: run.ID, Title: change.Summary, Value: v.Value(change), FileList: v.Files(change),
-		Dropped: slices.Contains(run.Dropped, round.N),
+		Fate: run.FateOf(round),
 	}
-	switch {
-	case v.Limits.InPlace, round.Attempt == "", round.Changed == 0:
-	case round.Amendment.Onto != "", round.Amendment.Drop > 0:
-	case round.Verdict == state.Kept && !row.Dropped:
-		row.Amend = "drop"
-	default:
-		row.Amend = "accept"
+	row.Queued = slices.ContainsFunc(run.Messages, func(m state.Message) bool {
+		return m.Amendment.Accept == round.N || m.Amendment.Drop == round.N
+	})
+	if n := v.Amended[round.N]; n > 0 {
+		if amended, err := view.Round(run.ID, n); err == nil { // the summary has just read it
+			row.Amended = &amended
+		}
+	}
+	if !v.InPlace && row.Fate != state.Amending {
+		row.Amend = row.amendments(round.N == v.vetoed)
 	}
 	return row
+}
+
+// amendments gives what can be asked of the round. vetoed says that its claim of the goal has a veto that stands.
+func (r roundRow) amendments(vetoed bool) (verbs []inbox.Verb) {
+	// Once a round has been accepted, the round that did so stands for it.
+	replaced := r.Amended != nil && r.Amended.Amendment.Accept > 0 && r.Amended.Verdict == state.Kept
+	if vetoed || r.Fate != state.Kept && r.Attempt != "" && r.Changed > 0 && !replaced {
+		verbs = append(verbs, inbox.Accept)
+	}
+	if r.Fate == state.Kept {
+		verbs = append(verbs, inbox.Drop)
+	}
+	return verbs
 }
 
 // listKey names one search through a run's rounds.
@@ -66,18 +86,18 @@ func (s *Server) listRounds(view state.View, v *runView, show, upTo string) (lis
 	if n, err := strconv.Atoi(upTo); err == nil && n < key.upTo {
 		key.upTo, list.Paged = max(n, 1), true
 	}
-	rounds, err := s.lists.get(key, func() ([]state.Round, error) { return key.search(view) })
+	rounds, err := s.lists.get(key, func() ([]state.Round, error) { return key.search(view, v.Record.Run) })
 	if len(rounds) > roundsPerPage {
 		rounds, list.Older = rounds[:roundsPerPage], rounds[roundsPerPage].N
 	}
 	for _, round := range rounds {
-		list.Rows = append(list.Rows, v.rowOf(round))
+		list.Rows = append(list.Rows, v.rowOf(view, round))
 	}
 	return list, err
 }
 
 // search reads backwards until it has one round more than a page holds.
-func (k listKey) search(view state.View) (found []state.Round, err error) {
+func (k listKey) search(view state.View, run state.Run) (found []state.Round, err error) {
 	const atOnce = 4 * roundsPerPage
 	for last := k.upTo; last > 0 && len(found) <= roundsPerPage; last -= atOnce {
 		rounds, err := view.Rounds(k.run, last-atOnce+1, last)
@@ -85,7 +105,7 @@ func (k listKey) search(view state.View) (found []state.Round, err error) {
 			return nil, err
 		}
 		for _, round := range slices.Backward(rounds) {
-			if k.show == "" || k.show == string(round.Verdict) {
+			if k.show == "" || k.show == string(run.FateOf(round)) {
 				found = append(found, round)
 			}
 		}

@@ -31,6 +31,8 @@ type runView struct {
 	story
 	Record listedRun
 	Tab    string
+	// InPlace says that the run works in the checkout itself.
+	InPlace bool
 	// Review is set on the review tab, and Listing on the other.
 	Review  *reviewView
 	Listing roundList
@@ -38,12 +40,15 @@ type runView struct {
 	Now []state.Activity
 	// Queue holds the first of the messages and amendments that wait for their turn.
 	Queue []queued
-	// Answer is the latest round, if it answers a person or asks one.
-	Answer     *state.Round
+	// Answer is the latest round, if it answers a person, asks one, or only has the reviewer's last word.
+	Answer     *roundRow
 	Notes      []state.Note
 	AgentNotes string
 	Items      []state.Item
 	Numbers    []number
+
+	// vetoed is the round whose claim of the goal has a veto that stands, or zero.
+	vetoed int
 }
 
 // queued is a message or an amendment that has yet to get its round.
@@ -79,10 +84,11 @@ func (s *Server) loadRun(
 	}
 	v := &runView{story: story{Summary: summary, Limits: options.Options}, Record: record}
 	v.Language, v.Numbers = language, numbersOf(run.Metric)
+	v.InPlace = options.Private["in_place"] != "" // it is a trust setting, so the journal only notes that it is set
 	if record.Live() {
 		v.addLive(s.project.Home.Live(run.ID))
 	}
-	if err := cmp.Or(v.addConversation(view), v.addRecords(view)); err != nil {
+	if err := cmp.Or(v.addRecords(view), v.addConversation(view)); err != nil {
 		return nil, err
 	}
 	v.Tab = query.Get("tab")
@@ -121,8 +127,9 @@ func (v *runView) addConversation(view state.View) error {
 	latest, err := view.Rounds(run.ID, run.Last, run.Last)
 	for _, round := range latest {
 		asks := run.Reason == state.Question || run.Reason == state.AgentBlocked
-		if asks || round.Asked != "" || round.Amendment.Set() {
-			v.Answer = &round
+		closes := round.Review != nil && round.Verdict == state.Unchanged
+		if asks || closes || round.Asked != "" || round.Amendment.Set() {
+			v.Answer = new(v.rowOf(view, round))
 		}
 	}
 	return err
@@ -144,6 +151,11 @@ func (v *runView) addRecords(view state.View) (err error) {
 	})
 	v.Items = v.Items[:min(len(v.Items), shownItems)]
 	v.AgentNotes, err = view.AgentNotes(v.Record.ID)
+	if err != nil {
+		return err
+	}
+	veto, err := view.Veto(v.Record.Run)
+	v.vetoed = veto.Round
 	return err
 }
 

@@ -24,11 +24,13 @@ type story struct {
 func (s story) Elapsed() time.Duration { return time.Duration(s.Seconds * float64(time.Second)) }
 
 // Dollars is the cost, or empty when the agent does not report it.
-func (s story) Dollars() string {
-	if s.Usage.Cost == nil {
+func (s story) Dollars() string { return dollars(s.Usage) }
+
+func dollars(usage state.Usage) string {
+	if usage.Cost == nil {
 		return ""
 	}
-	return fmt.Sprintf("$%.2f", *s.Usage.Cost)
+	return fmt.Sprintf("$%.2f", *usage.Cost)
 }
 
 // headline is the metric's result in figures.

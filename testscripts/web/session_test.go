@@ -58,14 +58,23 @@ func (s *session) command(args ...string) *exec.Cmd {
 	return command
 }
 
-// autosure runs a command that must end with the exit code.
-func (s *session) autosure(code int, args ...string) {
+// autosure runs a command that must end with the exit code, and gives what it printed.
+func (s *session) autosure(code int, args ...string) string {
 	s.Helper()
 	command := s.command(args...)
 	out, err := command.CombinedOutput()
 	if command.ProcessState.ExitCode() != code {
 		s.Fatalf("autosure %v: %v\n%s", args, err, out)
 	}
+	return string(out)
+}
+
+// report gives the address of the latest run's HTML report.
+func (s *session) report() string {
+	s.Helper()
+	dir := s.TempDir()
+	testrepo.Write(s, dir, testrepo.Files{"report.html": s.autosure(0, "report", "--html")})
+	return "file://" + filepath.Join(dir, "report.html")
 }
 
 // finish makes a run of one round.
