@@ -73,14 +73,16 @@ func (m *memory) add(round state.Round, tree git.Hash) {
 		m.output, m.keptOutput = round.Output, round.Output
 	case judged && round.Output != "":
 		m.output = round.Output
-	case slices.Contains(pastVerify, round.Reason): // what an earlier attempt broke is no longer to be fixed
+	case passedVerify(round): // what an earlier attempt broke is no longer to be fixed
 		m.output = m.keptOutput
 	}
 }
 
-// pastVerify lists the reasons of rounds that passed verify.
-var pastVerify = []state.Reason{
-	state.NotBetter, state.Inconclusive, state.GuardFailed, state.HoldoutFailed, state.Vetoed,
+// passedVerify reports whether a round was rejected by one of the checks that come after verify.
+func passedVerify(round state.Round) bool {
+	rejected := round.Verdict == state.Reverted || round.Verdict == state.Carried
+	earlier := []state.Reason{state.Conflict, state.OutOfScope, state.Protected, state.VerifyFailed}
+	return rejected && !slices.Contains(earlier, round.Reason)
 }
 
 // startFrom takes in what fails on the base.
