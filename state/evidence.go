@@ -64,6 +64,13 @@ type Flake struct {
 	Tests []string `toml:"tests,omitempty"`
 }
 
+// TestCount is how many tests a check's runner says that it ran, and how many it passed over.
+type TestCount struct {
+	Check   string `toml:"check"`
+	Ran     int    `toml:"ran"`
+	Skipped int    `toml:"skipped,omitempty"`
+}
+
 // Review is what the reviewer made of a round.
 type Review struct {
 	// Verdict is ClaimPass or ClaimVeto, and empty if the review failed. Findings then says why.

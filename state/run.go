@@ -109,6 +109,8 @@ type Run struct {
 	Repair bool `toml:"repair,omitempty"`
 	// Flaky lists the checks that have both failed and passed on one tree.
 	Flaky []Flake `toml:"flaky,omitempty"`
+	// Counts says how many tests the checks ran on Head, as far as their runners tell.
+	Counts []TestCount `toml:"test_counts,inline,omitempty"`
 	// Reached says why the run's end holds on Head, if it does.
 	Reached Reason `toml:"reached,omitempty"`
 

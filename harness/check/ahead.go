@@ -3,7 +3,6 @@ package check
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/autosure/autosure/harness/check/protect"
 	"github.com/autosure/autosure/state"
@@ -16,9 +15,7 @@ import (
 // rejected gives the result of a candidate that fails verify, and says whether it is only ahead.
 func (v verify) rejected(ctx context.Context, c Candidate, own outcome) (result Result, err error) {
 	result = v.runner.rejection(reasonOf(own), own)
-	// A verify that looks at one task passes for the next whatever became of this one.
-	perTask := strings.Contains(v.Options.Verify, "AUTOSURE_ITEM")
-	if c.Carried != "" && result.Reason == state.VerifyFailed && !own.racy && !perTask {
+	if c.Carried != "" && result.Reason == state.VerifyFailed && !own.racy && !v.verifiesPerTask() {
 		result.Ahead, err = v.ahead(ctx, c, own)
 	}
 	if result.Ahead && !c.Run.Repair {

@@ -29,7 +29,9 @@ type runner struct {
 type outcome struct {
 	Output
 	cmd   Command
+	tree  git.Hash
 	tests testnames.Tests
+	count testnames.Count
 	// flakes is set if the command also failed on the same tree. racy says that the candidate is to blame for that.
 	flakes []state.Flake
 	racy   bool
@@ -72,10 +74,11 @@ func (r *runner) once(ctx context.Context, c Candidate, tree git.Hash, cmd Comma
 	}
 	cmd.Alone = cmd.Alone || r.suite.clashes.usual()
 	output, err := r.workspace.Run(ctx, commit, cmd)
-	result := outcome{Output: output, cmd: cmd}
+	result := outcome{Output: output, cmd: cmd, tree: tree}
 	if err != nil || cmd.Hidden || cmd.Timed {
 		return result, err
 	}
+	result.count = testnames.CountIn(output.Both)
 	var reported []testnames.Tests
 	for _, report := range output.Files {
 		// Names are for people, so a report that cannot be read leaves those of the output.

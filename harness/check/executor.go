@@ -45,6 +45,8 @@ type Output struct {
 	process.Result
 	// Both is the end of all that it printed. Stdout is set only for a timed command.
 	Both, Stdout string
+	// Cut says that Both lacks the start.
+	Cut bool
 	// Files holds the files that it wrote, of those that were to be collected.
 	Files [][]byte
 	// Shared says that another check ran at the same time.

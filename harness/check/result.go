@@ -28,6 +28,8 @@ type Result struct {
 	Evidence  state.Evidence
 	Attention []state.Attention
 	Flaky     []state.Flake
+	// Counts says how many tests the commands ran on the candidate.
+	Counts []state.TestCount
 	// Reached says which of the run's ends holds on the candidate.
 	Reached state.Reason
 	// NewReference makes the candidate's check files the reference.
@@ -64,6 +66,7 @@ func (r Result) plus(later Result) Result {
 	r.Notices = slices.Concat(r.Notices, later.Notices)
 	r.Attention = slices.Concat(r.Attention, later.Attention)
 	r.Flaky = slices.Concat(r.Flaky, later.Flaky)
+	r.Counts = slices.Concat(r.Counts, later.Counts)
 	r.Evidence = cmp.Or(later.Evidence, r.Evidence)
 	r.Reached = cmp.Or(later.Reached, r.Reached)
 	r.NewReference = r.NewReference || later.NewReference

@@ -27,6 +27,7 @@ type scripted struct {
 	flake, race float64
 	flakyTests  int
 	runs        int
+	lostRace    bool
 }
 
 func (s *scripted) Explain(context.Context, git.Hash, check.Command, check.Output) (string, error) {
@@ -62,7 +63,9 @@ func (s *scripted) Run(_ context.Context, commit git.Hash, cmd check.Command) (o
 			switch {
 			case slices.Contains(skipped, test), cmd.Item != "" && cmd.Item != test:
 			case test == "race":
-				report(test, !slices.Contains(lib, test) || s.random.Float64() >= s.race)
+				lost := slices.Contains(lib, test) && s.random.Float64() < s.race
+				s.lostRace = s.lostRace || lost
+				report(test, !lost)
 			default:
 				report(test, slices.Contains(lib, test))
 			}
@@ -129,6 +132,9 @@ func (r *rig) judge(occasion check.Occasion, commit git.Hash) check.Result {
 		r.Fatal(err)
 	}
 	r.run.Flaky = append(r.run.Flaky, result.Flaky...)
+	if result.Passed() || occasion == check.Rehearsal {
+		r.run.Counts = result.Counts
+	}
 	return result
 }
 

@@ -45,6 +45,9 @@ func (t testEdits) judge(ctx context.Context) (Result, error) {
 	if err == nil {
 		result, err = t.withCarriedTests(ctx, result)
 	}
+	if err == nil && result.Passed() && t.c.Changes() {
+		result, err = t.withUnrunTests(ctx, result, edits, before.outcome)
+	}
 	result.Flaky = t.flakes
 	if err != nil || !result.Passed() || !t.c.Changes() {
 		return result, err
@@ -221,6 +224,9 @@ func (t testEdits) attention(ctx context.Context, edits []protect.Edit, before o
 	if removed := append(paths(edits, protect.Edit.RemovesTests), gone...); len(removed) > 0 {
 		detail := fact.Of("Removed or renamed: {1}.", removed)
 		list = append(list, state.Mind(state.AttentionRemovedTests, detail))
+	}
+	if len(list) == 0 {
+		list = t.fewerTests()
 	}
 	if steering := paths(edits, func(e protect.Edit) bool { return e.Role.Steers() }); len(steering) > 0 {
 		detail := fact.Of("It changes how the checks or CI run, in {1}.", steering)

@@ -2,11 +2,13 @@ package check
 
 import (
 	"context"
+	"slices"
 
 	"github.com/autosure/autosure/state"
 )
 
-// until finds out whether --until passes. It rejects nothing but a result that had passed it, and no longer does.
+// until finds out whether --until passes. It rejects only a change that passes it without running its tests,
+// and a result that had passed it and no longer does.
 type until struct {
 	*Suite
 	runner *runner
@@ -37,11 +39,22 @@ func (u until) Judge(ctx context.Context, c Candidate) (Result, error) {
 		return Result{}, err
 	}
 	if !result.OK() {
-		return Result{Output: result.digest()}, u.runner.refusal(ctx, c, result)
+		return Result{Output: result.digest(), Counts: result.counted()}, u.runner.refusal(ctx, c, result)
 	}
 	trusted, err := u.runner.withReference(ctx, c, cmd)
 	if err != nil || !trusted.OK() {
 		return Result{Output: trusted.digest() + "\n" + untrustedAdvice.String()}, err
 	}
-	return Result{Reached: state.UntilPassed, Flaky: result.flakes}, nil
+	if c.Changes() && c.Found.Evidence != state.ChangedExpectations {
+		withEarlierTests := result
+		if trusted.tree != "" {
+			withEarlierTests = trusted
+		}
+		why, err := u.runner.unrun(ctx, c, withEarlierTests, leavesOut)
+		if err != nil || why != nil {
+			return Result{Reason: state.Protected, Detail: why}, err
+		}
+	}
+	flakes := slices.Concat(result.flakes, trusted.flakes)
+	return Result{Reached: state.UntilPassed, Flaky: flakes, Counts: result.counted()}, nil
 }

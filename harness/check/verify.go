@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"strings"
 
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/state"
@@ -27,6 +28,13 @@ func (v verify) Judge(ctx context.Context, c Candidate) (Result, error) {
 			return Result{}, err
 		}
 	}
+	result, err := v.weigh(ctx, c, own)
+	result.Counts = own.counted()
+	return result, err
+}
+
+// weigh gives the result of a candidate on which verify has run.
+func (v verify) weigh(ctx context.Context, c Candidate, own outcome) (Result, error) {
 	switch {
 	case c.Occasion == Rehearsal:
 		return v.rehearsed(own), nil
@@ -39,6 +47,9 @@ func (v verify) Judge(ctx context.Context, c Candidate) (Result, error) {
 		return Result{Flaky: own.flakes}, nil
 	}
 }
+
+// verifiesPerTask reports whether verify looks at one task, and so passes for the next whatever became of it.
+func (v verify) verifiesPerTask() bool { return strings.Contains(v.Options.Verify, "AUTOSURE_ITEM") }
 
 func reasonOf(failed outcome) state.Reason {
 	switch failed.End {

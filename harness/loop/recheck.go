@@ -117,6 +117,7 @@ func (j *Judge) Replay(ctx context.Context, goal string) (outcome agent.Outcome,
 		return outcome, false, err
 	}
 	c.Run.Repair, c.Run.Metric, c.Run.Flaky = base.Reason == state.VerifyFailed, base.Metric, base.Flaky
+	c.Run.Counts = base.Counts
 	b := briefing{Round: 1, Goal: goal, Brief: true, Repair: c.Run.Repair, Failing: base.Output}
 	outcome, tree, err := j.turn(ctx, c, b)
 	if err != nil || outcome.Cause != "" || tree == c.Tree {

@@ -50,10 +50,21 @@ func (e Rehearsed) apply(t *transition) {
 		t.Measured = t.Head
 	}
 	t.noteFlakes(0, found.Flaky)
+	t.noteCounts(found.Counts)
 	if t.Checked {
 		t.record(state.EventRehearsal, "the checks run on the base")
 	} else {
 		t.record(state.EventRehearsal, "no checks are set")
+	}
+}
+
+// noteCounts remembers how many tests the checks ran on the kept work.
+func (t *transition) noteCounts(counts []state.TestCount) {
+	t.Counts = nil
+	for _, count := range counts {
+		if count.Ran > 0 {
+			t.Counts = append(t.Counts, count)
+		}
 	}
 }
 

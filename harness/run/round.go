@@ -156,6 +156,7 @@ func (e RoundEnded) learn(t *transition) {
 		return
 	}
 	t.addAttention(e.Round.N, found.Attention...)
+	t.noteCounts(found.Counts)
 	if found.NewReference {
 		t.Reference = t.Head
 	}

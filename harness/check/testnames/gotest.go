@@ -75,12 +75,21 @@ type goJSONReader struct {
 	packages map[string]*goReader
 }
 
-func (r *goJSONReader) read(line string) {
+// goEvent is a line that a package's tests have printed.
+type goEvent struct{ Package, Output string }
+
+func goEventOf(line string) (event goEvent, ok bool) {
 	if !strings.HasPrefix(line, `{"`) || !strings.Contains(line, `"Action":"output"`) {
-		return
+		return event, false
 	}
-	var event struct{ Package, Output string }
-	if json.Unmarshal([]byte(line), &event) != nil {
+	err := json.Unmarshal([]byte(line), &event)
+	event.Output = strings.TrimRight(event.Output, "\n")
+	return event, err == nil
+}
+
+func (r *goJSONReader) read(line string) {
+	event, ok := goEventOf(line)
+	if !ok {
 		return
 	}
 	if r.packages == nil {
@@ -89,5 +98,5 @@ func (r *goJSONReader) read(line string) {
 	if r.packages[event.Package] == nil {
 		r.packages[event.Package] = &goReader{found: r.found}
 	}
-	r.packages[event.Package].read(strings.TrimRight(event.Output, "\n"))
+	r.packages[event.Package].read(event.Output)
 }

@@ -1,8 +1,9 @@
-// Package testnames reads which tests failed and passed from a test runner's output or report.
-// The names are for people, prompts and progress. Verdicts come from exit codes alone.
+// Package testnames reads which tests failed and passed from a test runner's output or report, and how many ran.
+// The names are for people, prompts and progress, and no verdict rests on them.
 package testnames
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -41,16 +42,24 @@ func FromOutput(output string) Tests {
 		(&vitestReader{found: &found}).read,
 		(&cargoReader{found: &found}).read,
 	}
-	for line := range strings.Lines(text.Plain(text.Decode([]byte(output)))) {
-		if len(line) > maxLine {
-			continue
-		}
+	for line := range plainLines(output) {
 		for _, read := range readers {
-			read(strings.TrimRight(line, " \n"))
+			read(line)
 		}
 	}
 	goTest.endPackage("", false) // a test binary that is run directly names no package
 	return found.tests()
+}
+
+// plainLines yields the lines of an output that are worth examining, without colour or trailing space.
+func plainLines(output string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for line := range strings.Lines(text.Plain(text.Decode([]byte(output)))) {
+			if len(line) <= maxLine && !yield(strings.TrimRight(line, " \n")) {
+				return
+			}
+		}
+	}
 }
 
 // Join gives the tests of several outputs or reports as one.

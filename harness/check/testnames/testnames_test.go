@@ -215,7 +215,12 @@ func checkNames(t *testing.T, tests Tests) {
 
 func FuzzFromOutput(f *testing.F) {
 	seed(f, "*.txt")
-	f.Fuzz(func(t *testing.T, output string) { checkNames(t, FromOutput(output)) })
+	f.Fuzz(func(t *testing.T, output string) {
+		checkNames(t, FromOutput(output))
+		if count := CountIn(output); count.Ran < 0 || count.Skipped < 0 {
+			t.Errorf("count: %+v", count)
+		}
+	})
 }
 
 func FuzzFromJUnit(f *testing.F) {

@@ -102,7 +102,7 @@ func (s *sandbox) execute(
 	case !result.OK():
 		err = s.CheckRoom()
 	}
-	return check.Output{Result: result, Stdout: stdout.String(), Both: both.String()}, err
+	return check.Output{Result: result, Stdout: stdout.String(), Both: both.String(), Cut: both.Cut()}, err
 }
 
 // hold makes the files exactly tree, whatever an earlier command left behind, with head checked out in git.

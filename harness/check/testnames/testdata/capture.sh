@@ -1,6 +1,6 @@
 #!/bin/sh
 # Captures the runners' output on the projects in projects.txtar. It needs go, pytest with pytest-xdist, python,
-# cargo, and a node_modules folder with jest, jest-junit and vitest, named by $NODE_MODULES.
+# cargo, and a node_modules folder with jest, jest-junit, vitest, mocha and tape, named by $NODE_MODULES.
 here=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -42,6 +42,12 @@ NO_COLOR=1 vitest run --reporter=default --reporter=junit --outputFile=report.xm
 save vitest.xml <report.xml
 NO_COLOR=1 vitest run --reporter=verbose 2>&1 | save vitest-v.txt
 FORCE_COLOR=1 vitest run --reporter=verbose 2>&1 | save vitest-v-colour.txt
+
+cd "$work/node" || exit
+mocha mocha.js 2>&1 | save mocha.txt
+tape tape.js 2>&1 | save tape.txt
+node --test --test-reporter=tap cart.test.js exits.test.js 2>&1 | save node-tap.txt
+node --test --test-reporter=spec cart.test.js exits.test.js 2>&1 | save node-spec.txt
 
 cd "$work/cargo" || exit
 cargo test --no-fail-fast 2>&1 | save cargo.txt
