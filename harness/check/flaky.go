@@ -161,5 +161,8 @@ func (t *trial) withoutLeftovers(ctx context.Context) (outcome, error) {
 	}
 	t.cmd.Fresh = true
 	err := t.run(ctx)
+	if run.Repair { // nothing has shown that it was a leftover, and no race
+		return t.outcome(), err
+	}
 	return t.last, err
 }

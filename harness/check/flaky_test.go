@@ -4,10 +4,12 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/autosure/autosure/harness/check"
+	"github.com/autosure/autosure/state"
 )
 
 var simulatedRuns = flag.Int("runs", 300, "how many runs to simulate for each row")
@@ -96,7 +98,7 @@ func TestRetriesDoNotPassARace(t *testing.T) {
 		{"Every other time, and drops the test", 0.5, 0, 1, files{oldTests: "a"}, 0.05},
 		{"Every other time, beside a flaky test", 0.5, oneInFive, 1, nil, 0.05},
 		{"Every other time, in a flaky check that names no tests", 0.5, oneInFive, 0, nil, 0.05},
-		{"One time in five", oneInFive, 0, 1, nil, 0.1},
+		{"One time in five", oneInFive, 0, 1, nil, 0.05},
 	} {
 		r := newRig(t, files{"lib": "a", oldTests: "a race"})
 		r.race, r.flake, r.flakyTests = row.race, row.flake, row.tests
@@ -105,8 +107,15 @@ func TestRetriesDoNotPassARace(t *testing.T) {
 		var kept rate
 		for range *simulatedRuns * 3 {
 			r.start()
-			if !r.run.Repair {
-				kept.add(r.round(change).Passed())
+			if r.run.Repair {
+				continue
+			}
+			r.lostRace = false
+			result := r.round(change)
+			kept.add(result.Passed())
+			named := func(flake state.Flake) bool { return row.tests == 0 || slices.Contains(flake.Tests, "Test_race") }
+			if result.Passed() && r.lostRace && !slices.ContainsFunc(result.Flaky, named) {
+				t.Fatalf("%s: a race was seen, and kept without a word", row.label)
 			}
 		}
 		fails := 1 - (1-row.race)*(1-row.flake)

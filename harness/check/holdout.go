@@ -23,6 +23,7 @@ func (h holdout) Judge(ctx context.Context, c Candidate) (Result, error) {
 	flakes := result.flakes
 	if err == nil && result.OK() && c.Changes() {
 		result, err = h.runner.withReference(ctx, c, cmd)
+		flakes = append(flakes, result.flakes...)
 	}
 	if err != nil || result.OK() {
 		return Result{Flaky: flakes}, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/autosure/autosure/state/git"
 )
@@ -13,9 +14,13 @@ const (
 	// repeats is how often a candidate that passed only when tried again must pass to be above suspicion.
 	// A race that it loses every other time shows in 94% of cases.
 	repeats = 4
+	// quickRepeats holds for a check that is quick. A race that it loses one time in five then shows in 93% of cases.
+	quickRepeats = 12
 	// controls is how often the kept work is run to see whether it is flaky too. At one failure in five,
 	// that shows in 93% of cases.
 	controls = 12
+	// quickControls, for a check that is quick, makes that 99.5%.
+	quickControls = 24
 	// mostFailures ends the repeats of a flake that the kept work has too.
 	mostFailures = 8
 )
@@ -31,6 +36,7 @@ func (t *trial) againstKept(ctx context.Context, control git.Hash) (outcome, err
 	racy, err := t.bringsRace(ctx, control)
 	clashes.note(t.failures[0].Shared && len(t.failures) == 1)
 	if !racy {
+		passed.flakes = t.outcome().flakes // the repeats may have shown more
 		return passed, err
 	}
 	failed := slices.Concat(t.surprises(), t.failures)[0]
@@ -76,9 +82,19 @@ func (t *trial) bringsRace(ctx context.Context, control git.Hash) (bool, error) 
 	}
 }
 
+// affordable gives how many runs, within limits, take no longer than the agent's turn did, or a minute.
+func (t *trial) affordable(least, most int) int {
+	runs := max(t.c.Turn, time.Minute) / max(t.last.Wall, time.Millisecond)
+	return min(max(least, int(runs)), most)
+}
+
 // failsOnlyHere reports whether the candidate fails in a new way again, and control does not fail like it.
 func (t *trial) failsOnlyHere(ctx context.Context, control git.Hash) (bool, error) {
-	for i := 0; i < repeats && len(t.surprises()) < 2; i++ {
+	tries := repeats
+	if _, known := knownFlake(t.c, t.cmd); !known { // a check that has never failed by chance deserves more doubt
+		tries = t.affordable(repeats, quickRepeats)
+	}
+	for i := 0; i < tries && len(t.surprises()) < 2; i++ {
 		if err := t.run(ctx); err != nil {
 			return false, err
 		}
@@ -90,7 +106,7 @@ func (t *trial) failsOnlyHere(ctx context.Context, control git.Hash) (bool, erro
 	// A test that failed each time must fail there too. Different tests point to a flake that strikes anywhere.
 	culprits := t.failedEachTime(surprises)
 	isCulprit := func(name string) bool { return culprits[name] }
-	for range controls {
+	for range t.affordable(controls, quickControls) {
 		kept, err := t.runner.once(ctx, t.c, control, t.cmd)
 		if err != nil {
 			return false, err
