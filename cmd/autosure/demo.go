@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -19,7 +18,7 @@ import (
 func demoCommand(e *env) *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo [DIR]",
-		Short: "Watch a real loop on a small example, with no model, key or network",
+		Short: "Watch a real run on a small example, with no model, key or network",
 		Long:  demo.Introduction + "\nIt leaves a repository to explore in DIR, by default a new temporary folder.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -54,11 +53,7 @@ func runDemo(ctx context.Context, e *env, dir string) (err error) {
 	} else {
 		supervisor.Close()
 	}
-	options, err := demo.Options(unfenced == nil)
-	if err != nil {
-		return err
-	}
-	asked := inbox.Command{Verb: inbox.Run, Goal: demo.Goal, Options: options}
+	asked := inbox.Command{Verb: inbox.Run, Goal: demo.Goal, Options: demo.Options(unfenced == nil)}
 	err = foreground(ctx, e, harness.Request{Command: asked}, 0, false)
 	e.say("\nThe demo's repository is yours to explore or delete. Run the commands above after:\n  cd " +
 		text.ShellWord(e.dir))
@@ -67,20 +62,4 @@ func runDemo(ctx context.Context, e *env, dir string) (err error) {
 			"go install ./cmd/autosure")
 	}
 	return err
-}
-
-func demoAgentCommand(e *env) *cobra.Command {
-	return &cobra.Command{
-		Use:    demo.AgentCommand,
-		Hidden: true,
-		Args:   cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			round, _ := strconv.Atoi(os.Getenv("AUTOSURE_ROUND"))
-			summary, err := demo.Step(max(round, 1))
-			if err == nil {
-				e.say(summary)
-			}
-			return err
-		},
-	}
 }

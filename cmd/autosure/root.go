@@ -38,7 +38,7 @@ Where it is optional, it defaults to the run that was last started or continued.
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Run", []*cobra.Command{demoCommand(e), demoAgentCommand(e), runCommand(e), resumeCommand(e), stopCommand(e),
+		{"Run", []*cobra.Command{demoCommand(e), runCommand(e), resumeCommand(e), stopCommand(e),
 			watchCommand(e), sendCommand(e)}},
 		{"Look", []*cobra.Command{statusCommand(e), reportCommand(e), logCommand(e), showCommand(e), uiCommand(e)}},
 		{"Merge", []*cobra.Command{applyCommand(e), prCommand(e), rebaseCommand(e), acceptCommand(e), dropCommand(e)}},

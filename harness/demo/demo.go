@@ -1,4 +1,4 @@
-// Package demo sets up a small real task, and holds the model-free search that works on it.
+// Package demo sets up a small project, whose agent is a script.
 package demo
 
 import (
@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
@@ -16,13 +15,10 @@ import (
 	"github.com/autosure/autosure/templates"
 )
 
-// AgentCommand is the hidden subcommand of autosure that calls Step.
-const AgentCommand = "demo-agent"
-
 // Introduction says what the demo does, and what it does not.
-const Introduction = `This demo tunes the gaps of a Shell sort. Its agent is no model, but a blind search that
-adds, drops or nudges one gap each round. The verdicts are real: a test must pass, and a
-noisy count of comparisons must fall by more than its noise.
+const Introduction = `The agent of this demo is a script, not a model. It adds a feature with a test, then breaks
+the code and deletes the test that would tell, then changes a price and updates its test.
+The tests pass each time. The checks and the verdicts are real.
 `
 
 // Create makes the demo's repository in dir, which must be new or empty, and gives its path.
@@ -44,25 +40,19 @@ func Create(ctx context.Context, dir string) (string, error) {
 	if err := os.CopyFS(dir, project); err != nil {
 		return "", fault.Usage("{1}; name a folder that you can write to", fact.OfError(err))
 	}
-	if err := git.Init(ctx, dir, "Add a Shell sort with a test and a benchmark"); err != nil {
+	if err := git.Init(ctx, dir, "Add a price list with its tests"); err != nil {
 		return "", fmt.Errorf("the demo needs git %s or newer on PATH: %w", git.OldestVersion, err)
 	}
 	return dir, nil
 }
 
 // Goal is what the demo's run is asked to do.
-const Goal = "Make the sort use fewer comparisons"
+const Goal = "Add a bulk discount, tidy the code, and raise shipping to 6"
 
 // Options gives the demo's run options.
-func Options(fenced bool) (config.Given, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return config.Given{}, err
-	}
+func Options(fenced bool) config.Given {
 	options := config.Default().Run
-	options.Name, options.AgentCmd, options.Rounds = "demo", shell.Quote(self)+" "+AgentCommand, 8
-	options.Verify, options.Metric, options.Minimize = "sh test.sh", "sh bench.sh", true
-	options.MaxSamples = 12 // or an idea without effect would be sampled for a minute
-	options.Scope, options.NoSandbox = []string{gapsFile}, !fenced
-	return config.Give(options), nil
+	options.Name, options.AgentCmd, options.Verify = "demo", "sh agent/play.sh", "sh test.sh"
+	options.NoSandbox = !fenced
+	return config.Give(options)
 }

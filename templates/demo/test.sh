@@ -1,16 +1,15 @@
-# Fails unless lists of several lengths come out sorted.
-. ./sort.sh
+# Runs the tests in tests/, and fails if any does.
+. ./price.sh
 
-for length in 2 17 60; do
-	shuffle $length 7
-	shell_sort
-	place=1
-	while [ $place -le $length ]; do
-		if [ $((a$place)) -ne $place ]; then
-			echo "FAIL: a list of $length is not sorted: place $place holds $((a$place))"
-			exit 1
-		fi
-		place=$((place + 1))
-	done
+# expect NAME WANT GOT
+expect() {
+	[ "$2" = "$3" ] && return
+	echo "FAIL: $1: got $3, want $2"
+	failed=1
+}
+
+failed=0
+for file in tests/*.sh; do
+	. "./$file"
 done
-echo ok
+exit $failed
