@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -87,20 +88,22 @@ func loadRange[T any](v View, dir string, first, last int) ([]T, error) {
 			return nil, err
 		}
 		lowest, highest := numbered(dir, n), numbered(dir, min(last, n+99-n%100))
+		var names []string
+		var hashes []git.Hash
 		for _, entry := range entries {
 			name := folder + "/" + entry.Name
-			if name < lowest || name > highest {
-				continue
+			if lowest <= name && name <= highest {
+				names, hashes = append(names, name), append(hashes, entry.Hash)
 			}
-			data, err := v.repo.ReadBlob(entry.Hash)
-			if err != nil {
-				return nil, err
-			}
-			record, err := decode[T](name, data)
-			if err != nil {
-				return nil, err
-			}
-			records = append(records, record)
+		}
+		records = slices.Grow(records, len(hashes))
+		err = v.repo.EachBlob(hashes, func(data []byte) error {
+			record, err := decode[T](names[0], data)
+			records, names = append(records, record), names[1:]
+			return err
+		})
+		if err != nil {
+			return nil, err
 		}
 	}
 	return records, nil

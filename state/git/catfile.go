@@ -2,10 +2,12 @@ package git
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,6 +21,8 @@ type objectInfo struct {
 	hash Hash
 	kind plumbing.ObjectType
 	size int64
+	// inMemory says that git was not asked.
+	inMemory bool
 }
 
 // objectInfo looks up a revision, or fails with ErrMissing.
@@ -37,24 +41,44 @@ func (r *Repo) objectInfo(rev string) (objectInfo, error) {
 	return info, err
 }
 
-// objectContent passes an object to use, which need not read all of it, or fails with ErrMissing.
-func (r *Repo) objectContent(h Hash, use func(objectInfo, io.Reader) error) error {
+// askedAtOnce hashes are far fewer than a pipe and git's input buffer hold, so asking never waits for a git
+// that waits for its reader.
+const askedAtOnce = 100
+
+// objectContents passes objects to use in order, until it fails or one is missing (ErrMissing). It need not read
+// all of each. Git is asked for many at once, since waiting for an answer takes longer than reading a small object.
+func (r *Repo) objectContents(hashes []Hash, use func(objectInfo, io.Reader) error) error {
 	var answer error // unlike an error of the exchange itself, it leaves the helper usable
-	err := r.reader.ask("cat-file", r.catFile("--batch"), string(h)+"\n", func(out *bufio.Reader) error {
-		info, err := readObjectInfo(out)
-		if err != nil {
-			return err
+	for batch := range slices.Chunk(hashes, askedAtOnce) {
+		var request strings.Builder
+		for _, h := range batch {
+			request.WriteString(string(h) + "\n")
 		}
-		if info.hash == "" {
-			answer = fact.Error("{1}: {2}", h, ErrMissing)
+		err := r.reader.ask("cat-file", r.catFile("--batch"), request.String(), func(out *bufio.Reader) error {
+			for _, h := range batch {
+				info, err := readObjectInfo(out)
+				if err != nil {
+					return err
+				}
+				if info.hash == "" {
+					answer = cmp.Or(answer, fact.Error("{1}: {2}", h, ErrMissing))
+					continue
+				}
+				content := &io.LimitedReader{R: out, N: info.size}
+				if answer == nil {
+					answer = use(info, content)
+				}
+				if _, err := out.Discard(int(content.N) + len("\n")); err != nil {
+					return err
+				}
+			}
 			return nil
+		})
+		if err != nil || answer != nil {
+			return errors.Join(err, answer)
 		}
-		content := &io.LimitedReader{R: out, N: info.size}
-		answer = use(info, content)
-		_, err = out.Discard(int(content.N) + len("\n"))
-		return err
-	})
-	return errors.Join(err, answer)
+	}
+	return nil
 }
 
 // catFile gives the way to start a helper in bounded memory.
@@ -78,5 +102,5 @@ func readObjectInfo(out *bufio.Reader) (objectInfo, error) {
 		return objectInfo{}, nil
 	}
 	kind, err := plumbing.ParseObjectType(fields[1])
-	return objectInfo{Hash(fields[0]), kind, size}, err
+	return objectInfo{hash: Hash(fields[0]), kind: kind, size: size}, err
 }

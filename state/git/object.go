@@ -51,6 +51,11 @@ func HashBlob(content io.Reader, size int64) (Hash, error) {
 // ReadBlob gives a file's content. For one of unknown size, see BlobSize and CopyBlob.
 func (r *Repo) ReadBlob(h Hash) ([]byte, error) { return r.read(plumbing.BlobObject, h) }
 
+// EachBlob is ReadBlob for many files, in order, and much faster. use must not call back into the repository.
+func (r *Repo) EachBlob(hashes []Hash, use func([]byte) error) error {
+	return r.readEach(plumbing.BlobObject, hashes, use)
+}
+
 // CopyBlob streams a file's content in bounded memory. The writer must not call back into the repository.
 func (r *Repo) CopyBlob(w io.Writer, h Hash) error {
 	return r.stream(plumbing.BlobObject, h, func(content io.Reader, size int64) error {
@@ -70,39 +75,71 @@ func (r *Repo) BlobSize(h Hash) (int64, error) {
 }
 
 // read gives an object's whole content, which is the caller's to change.
-func (r *Repo) read(kind plumbing.ObjectType, h Hash) ([]byte, error) {
-	inMemory := r.staging.get(h) != nil || r.fromCache(kind, h) != nil
-	var data []byte
-	err := r.stream(kind, h, func(content io.Reader, size int64) error {
-		data = make([]byte, size)
-		_, err := io.ReadFull(content, data)
-		return err
+func (r *Repo) read(kind plumbing.ObjectType, h Hash) (data []byte, err error) {
+	err = r.readEach(kind, []Hash{h}, func(content []byte) error {
+		data = content
+		return nil
 	})
-	if err == nil && !inMemory {
-		r.cacheContent(kind, h, data)
-	}
 	return data, err
 }
 
-// stream looks among the new objects, and then asks git, which knows about alternates,
-// partial clones and a repack in progress.
+func (r *Repo) readEach(kind plumbing.ObjectType, hashes []Hash, use func([]byte) error) error {
+	return r.streamEach(kind, hashes, func(info objectInfo, content io.Reader) error {
+		data := make([]byte, info.size)
+		if _, err := io.ReadFull(content, data); err != nil {
+			return err
+		}
+		if !info.inMemory {
+			r.cacheContent(kind, info.hash, data)
+		}
+		return use(data)
+	})
+}
+
 func (r *Repo) stream(kind plumbing.ObjectType, h Hash, use func(content io.Reader, size int64) error) error {
-	if !h.Valid() {
-		return fact.Error("{1} is not a hash: {2}", fact.Quoted(h), ErrMissing)
-	}
+	return r.streamEach(kind, []Hash{h}, func(info objectInfo, content io.Reader) error {
+		return use(content, info.size)
+	})
+}
+
+// streamEach passes objects to use in order. It looks among the new and the recent ones, and asks git for the
+// rest, since git knows about alternates, partial clones and a repack in progress.
+func (r *Repo) streamEach(kind plumbing.ObjectType, hashes []Hash, use func(objectInfo, io.Reader) error) error {
 	useIfKind := func(info objectInfo, content io.Reader) error {
 		if info.kind != kind {
-			return fact.Error("{1} is a {2}, not a {3}", h.Short(), info.kind, kind)
+			return fact.Error("{1} is a {2}, not a {3}", info.hash.Short(), info.kind, kind)
 		}
-		return use(content, info.size)
+		return use(info, content)
 	}
+	next := 0 // the first that is still to be passed on
+	for i, h := range hashes {
+		if !h.Valid() {
+			return fact.Error("{1} is not a hash: {2}", fact.Quoted(h), ErrMissing)
+		}
+		info, content := r.fromMemory(kind, h)
+		if content == nil {
+			continue
+		}
+		if err := r.objectContents(hashes[next:i], useIfKind); err != nil {
+			return err
+		}
+		if err := useIfKind(info, content); err != nil {
+			return err
+		}
+		next = i + 1
+	}
+	return r.objectContents(hashes[next:], useIfKind)
+}
+
+// fromMemory gives no content for an object that only git has.
+func (r *Repo) fromMemory(kind plumbing.ObjectType, h Hash) (objectInfo, io.Reader) {
 	o := r.staging.get(h)
 	if o != nil {
-		return useIfKind(objectInfo{h, o.kind, o.size}, o.open())
+		return objectInfo{hash: h, kind: o.kind, size: o.size, inMemory: true}, o.open()
 	}
 	c := r.fromCache(kind, h)
-	if c != nil && kind != plumbing.TreeObject {
-		return use(bytes.NewReader(c.data), int64(len(c.data)))
+	if c == nil || kind == plumbing.TreeObject {
+		return objectInfo{}, nil
 	}
-	return r.objectContent(h, useIfKind)
+	return objectInfo{hash: h, kind: kind, size: int64(len(c.data)), inMemory: true}, bytes.NewReader(c.data)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -129,4 +130,34 @@ func TestFailedUpkeepLosesNothingAndIsNotRepeated(t *testing.T) {
 		t.Errorf("tries: %q, want one", got)
 	}
 	testrepo.Git(t, dir, "fsck", "--strict")
+}
+
+func TestManyBlobsComeInOrderFromWhereverTheyAre(t *testing.T) {
+	files, want := testrepo.Files{}, []string{}
+	for n := range 250 {
+		files[fmt.Sprintf("%03d", n)] = strings.Repeat(fmt.Sprintln(n), 4*n+1)
+	}
+	repo := open(t, testrepo.New(t, files))
+	committed := must(repo.TreeOf(must(repo.Resolve("HEAD"))))
+	files["120"] = "only staged"
+	tree := must(repo.EditTree(committed, []git.Edit{{Path: "120", Data: []byte(files["120"])}}))
+	var hashes []git.Hash
+	for _, entry := range must(repo.ReadDir(tree, "")) {
+		hashes, want = append(hashes, entry.Hash), append(want, files[entry.Name])
+	}
+	must(repo.ReadBlob(hashes[7])) // so that one is cached
+
+	var got []string
+	collect := func(data []byte) error {
+		got = append(got, string(data))
+		return nil
+	}
+	gap := []git.Hash{hashes[0], git.Hash(strings.Repeat("1", 40)), hashes[1]}
+	if err := repo.EachBlob(gap, collect); !errors.Is(err, git.ErrMissing) || len(got) != 1 {
+		t.Errorf("with a missing one second: %d blobs, %v", len(got), err)
+	}
+	got = nil
+	if err := repo.EachBlob(hashes, collect); err != nil || !slices.Equal(got, want) {
+		t.Errorf("%d blobs of %d, %v", len(got), len(want), err)
+	}
 }
