@@ -33,7 +33,7 @@ func referenceParts(s source) map[string]generator {
 		"exit codes":     described(exitCodes(s), "Code", "Means"),
 		"statuses":       described(values("state.Status"), "Status", "Means"),
 		"run reasons":    described(blocks("state.Repaired", "recovery.Cooldown"), "Reason", "Status", "When"),
-		"verdicts":       described(values("state.Verdict"), "Verdict", "Means", "Counts towards `--rounds`"),
+		"verdicts":       described(blocks("state.Kept"), "Verdict", "Means", "Counts towards `--rounds`"),
 		"round reasons":  described(blocks("state.VerifyFailed"), "Reason", "Means"),
 		"causes":         described(values("state.Cause"), "Cause", "Means", "Then"),
 		"evidence":       described(values("state.Evidence"), "Evidence", "Means"),
