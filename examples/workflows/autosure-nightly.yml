@@ -1,5 +1,5 @@
 # Continues one autosure run each night, and opens or updates its pull request.
-# Copy it to .github/workflows/ (or .gitea/workflows/), and see docs/ci-runners.md for the set-up.
+# Copy it to .github/workflows/ (or .gitea/workflows/), and see docs/unattended.md for the set-up.
 name: autosure nightly
 
 on:

@@ -18,7 +18,7 @@ func draw(r *rand.Rand, alphabet string, n int) string {
 	return string(b)
 }
 
-// With -v this prints the table in docs/security.md.
+// With -v this prints the table in docs/internals/measurements.md.
 func TestRecallOfUnlabelledTokens(t *testing.T) {
 	const trials = 2000
 	for _, a := range []struct{ name, alphabet string }{

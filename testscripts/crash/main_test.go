@@ -1,7 +1,7 @@
 //go:build linux
 
 // Package crash kills the real binary, takes away its disk and its workspace, and works in the
-// repository beside it, and then checks that nothing was lost. docs/crashes.md has the method.
+// repository beside it, and then checks that nothing was lost. docs/internals/measurements.md has the method.
 //
 // The tests run one at a time: this process adopts every orphan, which is how it knows that none is left.
 package crash

@@ -1,6 +1,6 @@
 // Package stats decides whether a change really improves a noisy metric. It starts no process.
 //
-// Its constants were tuned on the simulations in this package's tests, which docs/metrics.md reports.
+// Its constants were tuned on the simulations in this package's tests; see docs/internals/measurements.md.
 package stats
 
 import (

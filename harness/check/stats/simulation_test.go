@@ -118,7 +118,8 @@ func oneSampleRule(n noise, gain float64) float64 {
 	return 100 * kept / float64(*simulatedRuns*roundsPerRun)
 }
 
-// TestNoiseTable holds the judge to its targets. With -v, it and the next tests print the tables of docs/metrics.md.
+// TestNoiseTable holds the judge to its targets. With -v, it and the next tests print the figures of
+// docs/internals/measurements.md.
 func TestNoiseTable(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		table := "\n| Candidate | Noise | Kept, 1 s samples | In round 1 | Runs | Kept, slow samples | Runs " +
