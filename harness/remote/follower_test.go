@@ -30,7 +30,7 @@ func TestFollowing(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			params := scriptParams("testdata/"+glob, func(env *testscript.Env) {
 				bare := filepath.Join(env.WorkDir, "host", fakehost.Path+".git")
-				server := serveHost(t, kind, filepath.Join(env.WorkDir, "host"))
+				server := fakehost.WithGit(t, kind, filepath.Join(env.WorkDir, "host"))
 				seed := testrepo.New(t, testrepo.Files{"notes": "first\n"})
 				testrepo.Git(t, seed, "clone", "-q", "--bare", ".", bare)
 				for _, clone := range []string{"repo", "other"} {

@@ -1,9 +1,7 @@
 package remote
 
 import (
-	"net/http/cgi"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -42,7 +40,7 @@ func newWorld(t testing.TB, kind string) *world {
 	dir, address := testrepo.New(t, testrepo.Files{"AGENTS.md": "# Notes\n"}), w.bare
 	testrepo.Git(t, dir, "init", "-q", "--bare", "-b", "main", w.bare)
 	if kind != "" {
-		w.server = serveHost(t, kind, filepath.Join(w.bare, "../.."))
+		w.server = fakehost.WithGit(t, kind, filepath.Join(w.bare, "../.."))
 		address = w.server.Remote()
 		t.Setenv(strings.Replace(strings.ToUpper(kind), "GITHUB", "GH_ENTERPRISE", 1)+"_TOKEN", fakehost.Token)
 		if kind == "GitLab" {
@@ -52,18 +50,6 @@ func newWorld(t testing.TB, kind string) *world {
 	testrepo.Git(t, dir, "remote", "add", "origin", address)
 	testrepo.Git(t, dir, "push", "-q", "origin", "main")
 	return w.openAt(dir)
-}
-
-// serveHost starts a code host whose repository lies below root.
-func serveHost(t testing.TB, kind, root string) *fakehost.Server {
-	program, err := exec.LookPath("git")
-	if err != nil {
-		t.Fatal(err)
-	}
-	server := fakehost.New(kind, &cgi.Handler{Path: program, Args: []string{"http-backend"},
-		Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=test"}})
-	t.Cleanup(server.Close)
-	return server
 }
 
 func (w *world) openAt(dir string) *world {

@@ -34,6 +34,7 @@ type scenario func(*testing.T) func(*testing.T, *rand.Rand) trial
 func TestKills(t *testing.T) {
 	scenarios := map[string]scenario{
 		"watcher": droppedCommands, "apply": applying, "approve": approving, "amend": amending,
+		"follow": following, "written plan": planning,
 	}
 	for name, job := range jobs() {
 		scenarios[name] = job.scenario

@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	killCount  = flag.Int("kills", 10, "how many kills to spread over the scenarios")
+	killCount  = flag.Int("kills", 12, "how many kills to spread over the scenarios")
 	seed       = flag.Uint64("seed", 1, "seed of the instants and of the ways to kill")
 	trialCount = flag.Int("trials", 1, "how often to repeat each hazard")
 	soakRounds = flag.Int("soak", 0, "how many rounds the long soak has; 0 leaves it out")

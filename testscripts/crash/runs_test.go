@@ -5,6 +5,7 @@ package crash
 import (
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,7 +31,7 @@ func jobs() map[string]job {
 		"review": {3, true, []string{
 			"--rounds", "3", "--verify", verify, "--review", "all", "--reviewer-cmd", "touch bad; echo AUTOSURE: pass",
 		}},
-		"batch":    {4, false, []string{"--plan", "PLAN.md", "--verify", "true"}},
+		"plan":     {4, false, []string{"--plan", "PLAN.md", "--verify", "true"}},
 		"parallel": {6, true, []string{"--rounds", "6", "--parallel", "3", "--verify", verify}},
 	}
 }
@@ -62,6 +63,12 @@ func (j job) finish(s *site) {
 func (j job) complete(s *site) {
 	s.Helper()
 	s.hasRounds("job", j.rounds)
+	if slices.Contains(j.options, "--plan") {
+		s.tasksDone(j.rounds)
+		if plan := s.output("git", "show", "autosure/run/job:PLAN.md"); strings.Count(plan, "[x]") != j.rounds {
+			s.Fatalf("the plan ends as:\n%s", plan)
+		}
+	}
 	if kept := s.output("git", "log", "--oneline", "autosure/run/job", "--", "bad"); j.rejects && kept != "" {
 		s.Fatalf("a commit that fails the checks was kept:\n%s", kept)
 	}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -40,6 +41,8 @@ type site struct {
 	root, repo, home string
 	// user, if set, runs every command.
 	user *syscall.Credential
+	// env adds to the environment of every command.
+	env []string
 	// said is what autosure has printed, and recorded the rounds that the journal has held so far.
 	said     bytes.Buffer
 	recorded map[string]string
@@ -103,7 +106,8 @@ func (s *site) command(name string, args ...string) *exec.Cmd {
 
 func (s *site) commandUntil(ctx context.Context, name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = s.repo, append(testbin.Env(s.home), "GIT_OPTIONAL_LOCKS=0"), time.Minute
+	cmd.Dir, cmd.WaitDelay = s.repo, time.Minute
+	cmd.Env = slices.Concat(testbin.Env(s.home), s.env, []string{"GIT_OPTIONAL_LOCKS=0"})
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: s.user}
 	return cmd
 }
