@@ -43,10 +43,13 @@ func (f *fixture) command(dir, script string) *exec.Cmd {
 	return cmd
 }
 
-func (f *fixture) sh(dir, script string) string {
-	out, err := f.command(dir, script).CombinedOutput()
+func (f *fixture) sh(dir, script string) string { return output(f.command(dir, script)) }
+
+// output runs a command that must succeed.
+func output(cmd *exec.Cmd) string {
+	out, err := cmd.CombinedOutput()
 	if err != nil {
-		check(fmt.Errorf("%s: %w\n%s", script, err, out))
+		check(fmt.Errorf("%s: %w\n%s", cmd, err, out))
 	}
 	return strings.TrimSpace(string(out))
 }

@@ -1,7 +1,7 @@
 // Benchmarks times the built binary with default settings, beside a plain shell loop, and prints
 // Markdown tables. Name the parts to run, or none for all:
 //
-//	go run ./benchmarks [round start history memory inbox parallel noise large]
+//	go run ./benchmarks [round start commands history memory inbox parallel noise large]
 //
 // It needs Linux, git, sh, about 3 GB in the temporary folder, and a machine that does nothing else.
 //
@@ -31,7 +31,7 @@ func main() {
 		name string
 		run  func(*fixture)
 	}{
-		{"round", rounds}, {"start", starts}, {"history", history}, {"memory", memory},
+		{"round", rounds}, {"start", starts}, {"commands", commands}, {"history", history}, {"memory", memory},
 		{"inbox", inbox}, {"parallel", parallel}, {"noise", noise}, {"large", large},
 	}
 	dir := must(os.MkdirTemp("", "autosure-benchmarks-"))
