@@ -89,26 +89,26 @@ func amend(ctx context.Context, e *env, request harness.Request) error {
 	if err != nil {
 		return err
 	}
+	var last state.Round
 	for _, round := range rounds {
-		if elsewhere && round.Amendment.Set() {
+		if !round.Amendment.Set() {
+			continue
+		}
+		last = round
+		if elsewhere {
 			e.say(round.Line())
 		}
 	}
-	for _, round := range slices.Backward(rounds) {
-		switch {
-		case !round.Amendment.Set():
-		case round.Verdict == state.Kept && run.Reason != state.RecheckFailed, round.Verdict == state.Unchanged:
-			return nil
-		default:
-			return notAmended(run, round)
-		}
-	}
-	return fmt.Errorf("nothing was changed: %s", run.Message)
-}
-
-func notAmended(run state.Run, last state.Round) error {
-	if last.Verdict == state.Kept {
+	switch {
+	case last.Verdict == state.Kept && run.Reason == state.RecheckFailed:
 		return fmt.Errorf("%s", run.Message)
+	case last.Verdict == state.Kept, last.Verdict == state.Unchanged:
+		return nil
+	case run.Stops > before.Stops:
+		e.say("Stopped. The kept work is as it was.")
+		return ended(state.Stopped)
+	case last.N == 0:
+		return fmt.Errorf("nothing was changed: %s", run.Message)
 	}
 	return fmt.Errorf("the kept work is as it was; see why with: autosure show %s %d", run.ID, last.N)
 }

@@ -118,6 +118,9 @@ type Candidate struct {
 // Changes reports whether the candidate is a round's change to the kept work.
 func (c Candidate) Changes() bool { return c.Occasion == Round && c.Tree != c.KeptTree }
 
+// Mended reports whether the candidate is what an agent has made of a merge that conflicted or failed.
+func (c Candidate) Mended() bool { return c.Merged != "" && c.Turn > 0 }
+
 // amends reports whether a person has asked for the candidate, whose own check files are therefore trusted.
 func (c Candidate) amends() bool { return c.Occasion == Rearranged || c.Occasion == Accepted }
 

@@ -21,10 +21,12 @@ type review struct {
 }
 
 func (r review) Judge(ctx context.Context, c Candidate) (Result, error) {
-	if r.reviewer == nil || c.Occasion != Round {
+	if r.reviewer == nil || c.Occasion != Round && !c.Mended() {
 		return Result{}, nil
 	}
-	ofRound := c.Changes() && (r.Options.Review == config.ReviewAll || c.Found.Evidence == state.ChangedExpectations)
+	due := r.Options.Review == config.ReviewAll || c.Found.Evidence == state.ChangedExpectations
+	// To mend a merge is to rewrite work that may have passed its review, and no later claim brings it up again.
+	ofRound := c.Changes() && due || c.Mended()
 	// A run that has kept nothing does not succeed, whatever is claimed.
 	ofClaim := c.ClaimsDone && (c.Changes() || c.Run.Kept > 0 || c.Item != "")
 	if !ofRound && !ofClaim {

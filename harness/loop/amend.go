@@ -9,7 +9,6 @@ import (
 
 	"github.com/autosure/autosure/harness/check"
 	"github.com/autosure/autosure/harness/checkout"
-	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
@@ -64,7 +63,7 @@ func (w *worker) amend(ctx context.Context, a *attempt) (err error) {
 	switch {
 	case err != nil, a.task == nil:
 	case asked.Accept > 0:
-		err = r.tasks.tick([]state.Item{*a.task}, &a.tree)
+		err = r.tasks.tick(append(r.keptWithTask(a), *a.task), &a.tree)
 	default:
 		a.tree, err = r.tasks.untick(*a.task, a.tree)
 	}
@@ -111,19 +110,12 @@ func (r *runner) changeFor(ctx context.Context, a *attempt) (before, after git.H
 		return "", "", err
 	}
 	round.Item, round.ItemN = named.Item, named.ItemN
-	if items := r.tasks.items(); named.ItemN > 0 && named.ItemN <= len(items) {
-		item := items[named.ItemN-1]
-		whole := record.ClaimsDone(run.Job{Item: &item}, named.Claim, true) || named.Amendment.Accept > 0
-		if done := item.Status == state.ItemDone; asked.Drop > 0 && done || asked.Accept > 0 && !done && whole {
-			a.task = &item
-		}
+	if err := r.findTask(view, a, named); err != nil {
+		return "", "", err
 	}
 	subject, body := named.Describe()
 	if asked.Accept > 0 {
 		round.Summary = fmt.Sprintf("%s\n\n%s", subject, body)
-		if named.Review.Vetoes() && record.ClaimsDone(run.Job{}, named.Claim, true) {
-			round.Claim = state.ClaimDone
-		}
 		if named.Attempt == "" || named.Verdict == state.Kept && !slices.Contains(record.Dropped, named.N) {
 			return record.Head, record.Head, nil
 		}
@@ -165,17 +157,14 @@ func (w *worker) judgeAmendment(ctx context.Context, a *attempt, turn time.Durat
 	if err := w.hold(a); err != nil {
 		return err
 	}
-	a.carried = slices.DeleteFunc(r.tasks.items(), func(item state.Item) bool {
-		dropped := asked.Drop > 0 && a.task != nil && item.Status == state.ItemDone && item.With == a.task.N
-		return item.Status != state.ItemCarried && !dropped
-	})
+	a.carried = append(r.tasks.with(state.ItemCarried), r.keptWithTask(a)...)
 	record := s.Run
 	record.Head = a.round.From
 	c, err := candidateAt(r.repo, check.Rearranged, record)
 	if err != nil {
 		return err
 	}
-	c.Tree, c.Round, c.Turn = a.tree, a.round.N, turn
+	c.Tree, c.Round, c.Turn, c.Summary = a.tree, a.round.N, turn, a.round.Summary
 	switch {
 	case asked.Accept > 0:
 		c.Occasion = check.Accepted
@@ -223,6 +212,9 @@ func (r *runner) rebasePrompt(b briefing, rebase state.Rebase) (string, error) {
 	if earlier, _ := r.memory.rounds(""); len(earlier) > 0 {
 		last := earlier[len(earlier)-1]
 		b.Problem, b.Failing = last.Detail, last.Output
+		if last.Review.Vetoes() {
+			b.Findings = last.Review.Findings
+		}
 	}
 	return r.prompts.render("rebase.md", b)
 }

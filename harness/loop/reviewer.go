@@ -32,6 +32,8 @@ type reviewer struct {
 type reviewBriefing struct {
 	// Claim asks whether the goal or task is reached, and Loosened whether the goal asks for weaker tests.
 	Claim, Loosened bool
+	// Merge is set if the change mends a merge. Diff then begins at what git made of that.
+	Merge *mergeBriefing
 	// Diff is the change since the commit From. Cut says that it is only the start of it.
 	From git.Hash
 	Diff string
@@ -44,6 +46,12 @@ type reviewBriefing struct {
 	Detail    string
 	Attention []state.Attention
 	Earlier   []exchange
+}
+
+// mergeBriefing names the two sides of a merge: the run's work, and the change that came to it.
+type mergeBriefing struct {
+	Base, Kept, Since, Theirs git.Hash
+	Conflicts                 []string
 }
 
 // exchange is a veto, and the agent's answer to it.
@@ -139,6 +147,13 @@ func (v *reviewer) prompt(ctx context.Context, c check.Candidate, restored []str
 			return "", err
 		}
 		review.From, review.Attention = c.Since, review.Attention[max(0, len(review.Attention)-30):]
+	}
+	if c.Mended() && s.Rebase != nil {
+		asked := s.Messages[0].Amendment
+		review.From, review.Merge = s.Rebase.Merged, &mergeBriefing{
+			Base: s.Base, Kept: s.Head, Conflicts: c.Conflicts,
+			Since: cmp.Or(asked.Since, s.Base), Theirs: cmp.Or(asked.Adopt, asked.Onto),
+		}
 	}
 	from, err := r.repo.TreeOf(review.From)
 	if err != nil {

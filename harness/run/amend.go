@@ -141,12 +141,12 @@ func (e RoundEnded) amend(t *transition) {
 }
 
 // reopenCarried settles the tasks whose work an amendment takes away: work that is still carried, which it
-// does not build on, and work that was kept in the commit that it drops.
+// does not build on, and work that was kept in the commit that it drops. That comes back if the commit does.
 func (e RoundEnded) reopenCarried(t *transition) {
 	for _, item := range e.Carried {
 		switch {
 		case e.Task != nil && item.N == e.Task.N:
-		case item.Status == state.ItemDone:
+		case item.Status != state.ItemCarried:
 			t.saveItem(item.Status, amended(item, e.Job.Amendment()))
 		case t.Work != t.Head:
 			item.Detail = fmt.Sprintf("Its work was carried, and is in commit %s.", t.Work.Short())
@@ -186,7 +186,7 @@ func (e RoundEnded) settleClaims(t *transition) {
 		t.saveItem(e.Task.Status, item)
 	case asked.Drop > 0:
 		t.Loop.Claimed, t.Loop.KeptStreak = false, 0
-	case asked.Accept > 0 && e.Round.Claim == state.ClaimDone && t.Veto > 0:
+	case asked.Accept > 0 && e.Round.Claim == state.ClaimDone:
 		t.Veto, t.Loop.Vetoes, t.Loop.Claimed = t.withdrawVeto(t.Veto), 0, true
 	}
 }
@@ -233,8 +233,8 @@ func (e RoundEnded) goOnRebasing(t *transition) bool {
 			rebase.Work = cmp.Or(round.Attempt, rebase.Work)
 		}
 	}
-	stuck := round.Claim == state.ClaimBlocked || e.After.Kind != recovery.Proceed || rebase.Tries >= maxRebaseTries
-	if stuck || rebase.Work == "" {
+	stuck := round.Claim == state.ClaimBlocked || e.After.Kind != recovery.Proceed || round.Reason == state.ReviewFailed
+	if stuck || rebase.Tries >= maxRebaseTries || rebase.Work == "" {
 		given := fact.Of("The rebase is given up, and {1} is as it was. {2}", t.ID.Branch(), round.Needs)
 		t.do(Say{given.String()}, Notify{Event: "failure", Text: given})
 		return false

@@ -58,10 +58,23 @@ func (Stop) apply(t *transition) {
 			t.Unanswered = t.Messages[0].Command
 		}
 	}
+	settled := t.settled()
 	t.Stops++
 	t.Messages, t.Rebase, t.Attached, t.Wait = nil, nil, false, state.Wait{}
 	t.tellRecovery(recovery.Stop)
-	t.endLoop(state.End(state.Stopped, state.StopRequested, fact.Of("Stopped.")))
+	if !settled {
+		t.Outcome = state.End(state.Stopped, state.StopRequested, fact.Of("Stopped."))
+	}
+	t.windDown()
+}
+
+// settled reports whether the run's outcome holds although all that waits is given up: its loop is over, its result
+// has had the closing check, and no words of the person's are left for resume to answer.
+func (s State) settled() bool {
+	over := s.Phase == state.Answering || s.Phase == state.Closing
+	words := slices.ContainsFunc(s.Messages, func(m state.Message) bool { return !m.Amendment.Set() && !m.Feedback })
+	s.Phase = state.Closing
+	return over && !words && !s.Attached && !s.ClosingCheckDue(false)
 }
 
 // Message makes a person's words the next turn. It ends a loop, unless it answers what the loop waited for.
@@ -218,6 +231,8 @@ func (e Resume) apply(t *transition) {
 	t.reopen()
 	if hasLoop && (!over || len(t.Messages) == 0) {
 		t.Phase = state.Looping
+	} else if hasLoop && cutOff {
+		t.Outcome = ending // what cut a message off is not how the run ends once that is answered
 	}
 }
 
