@@ -67,7 +67,7 @@ func Apply(ctx context.Context, project *state.Project, view state.View, record 
 	if len(locks) > 0 {
 		o.Say("The dependencies changed, in " + text.List(locks) + ". Install them again.")
 	}
-	return recordApplied(project, record, state.Applied{Head: record.Head, Branch: plan.Branch, Commit: plan.Commit})
+	return recordApplied(project, record, plan)
 }
 
 func applicable(repo *git.Repo, record state.Run) error {
@@ -112,7 +112,8 @@ func checkResult(
 		tree = plan.WorkingTree
 	}
 	checked, err := project.Repo.TreeOf(record.Head)
-	if err != nil || tree == checked {
+	failedBefore := record.Reason == state.RecheckFailed
+	if err != nil || tree == checked && !failedBefore {
 		return err
 	}
 	cfg, err := project.Config()
@@ -130,7 +131,9 @@ func checkResult(
 			"or go without by --no-verify",
 			record.ID, state.Brief(strings.TrimPrefix(*cmp.Or(opts.Setup, new(""))+"; ", "; ")+opts.Verify, 300))
 	}
-	o.Say("No check has seen the merged result, so the run's checks judge it first.")
+	if tree != checked {
+		o.Say("No check has seen the merged result, so the run's checks judge it first.")
+	}
 	commit, err := project.Repo.WriteCommit(git.Commit{
 		Tree: tree, Parents: []git.Hash{plan.Commit}, Message: "Check before apply\n",
 	})
@@ -149,15 +152,29 @@ func checkResult(
 	if err != nil || result.Passed() {
 		return err
 	}
+	if failedBefore {
+		return fact.Error("nothing was changed: from a clean set-up, {1}. "+
+			"Have the agent mend it with `autosure resume {2} --message TEXT`, or apply it anyway with --no-verify",
+			result.Detail, record.ID)
+	}
 	return errors.New(strings.TrimSpace(fmt.Sprintf("nothing was changed: on the merged result, %s. "+
 		"Have the agent mend it with `autosure rebase %s`, or apply it anyway with --no-verify\n%s", result.Detail,
 		record.ID, result.Output)))
 }
 
 // recordApplied leaves alone the record of a run that began elsewhere, which its own clone may still be writing.
-func recordApplied(project *state.Project, record state.Run, applied state.Applied) error {
+func recordApplied(project *state.Project, record state.Run, plan *checkout.Plan) error {
 	if _, known, err := project.Home.Local(record); err != nil || !known {
 		return err
+	}
+	applied := state.Applied{Head: record.Head, Branch: plan.Branch, Commit: plan.Commit}
+	for _, file := range plan.Files {
+		if plan.How == checkout.FilesOnly && applied.Uncommitted == "" && project.EditedSince(plan.Commit, file) {
+			applied.Uncommitted = file
+		}
+	}
+	if last := record.Applied; plan.How == checkout.AlreadyApplied && last != nil && last.Commit == plan.Commit {
+		applied.Uncommitted = last.Uncommitted
 	}
 	err := project.Journal.Append(func(tx *state.Tx) error {
 		now, err := tx.Run(record.ID)

@@ -59,14 +59,6 @@ type Rebase struct {
 	Tries int `toml:"tries,omitempty"`
 }
 
-// Applied says that the kept work up to Head was brought into a checkout.
-type Applied struct {
-	Head git.Hash `toml:"head" json:"-"`
-	// Branch is empty for a detached HEAD, and Commit is where that stood afterwards.
-	Branch string   `toml:"branch" json:"branch"`
-	Commit git.Hash `toml:"commit" json:"commit"`
-}
-
 // RebasedRef keeps the branch as it was before the rebase that a round made.
 func (id ID) RebasedRef(round int) string {
 	return fmt.Sprintf("refs/autosure/rebased/%s/%d", id, round)

@@ -119,11 +119,19 @@ func (h Home) Standing(run Run, now time.Time) (Ending, time.Time) {
 }
 
 // Status gives a run without its rounds.
-func (p *Project) Status(view View, run Run) (RunStatus, error) { return p.status(view, run, false) }
+func (p *Project) Status(view View, run Run) (RunStatus, error) { return p.oneStatus(view, run, false) }
 
 // StatusWithRounds gives a run whole.
 func (p *Project) StatusWithRounds(view View, run Run) (RunStatus, error) {
-	return p.status(view, run, true)
+	return p.oneStatus(view, run, true)
+}
+
+func (p *Project) oneStatus(view View, run Run, withRounds bool) (RunStatus, error) {
+	status, err := p.status(view, run, withRounds)
+	if err == nil {
+		err = p.confirmApplied(&status)
+	}
+	return status, err
 }
 
 func (p *Project) status(view View, run Run, withRounds bool) (RunStatus, error) {
@@ -197,14 +205,19 @@ func (p *Project) Overview(all bool) (Overview, error) {
 	}
 	overview.Paused = watcher.Paused()
 	runs, err := view.Runs(all)
-	for _, run := range runs {
-		status, err := p.Status(view, run)
+	if err != nil {
+		return overview, err
+	}
+	overview.Runs = make([]RunStatus, len(runs))
+	each := make([]*RunStatus, len(runs))
+	for i, run := range runs {
+		each[i] = &overview.Runs[i]
+		overview.Runs[i], err = p.status(view, run, false)
 		if err != nil {
 			return overview, err
 		}
-		overview.Runs = append(overview.Runs, status)
 	}
-	return overview, err
+	return overview, p.confirmApplied(each...)
 }
 
 // Line gives the run's standing in one line.
