@@ -111,8 +111,12 @@ func (l *link) findSecrets(ctx context.Context, commits []git.Hash) (found []fin
 		if added.Commit == last.Commit && added.Path == last.Path || l.allowed(added) {
 			return
 		}
+		find := redact.FindAll
+		if added.Path == "" || strings.HasPrefix(added.Path, state.Folder) {
+			find = redact.Find // autosure's records and trailers are redacted, and have random ids of their own
+		}
 		// Without its zero bytes, UTF-16 text reads as ASCII.
-		secrets := redact.Find(strings.ReplaceAll(added.Text, "\x00", ""))
+		secrets := find(strings.ReplaceAll(added.Text, "\x00", ""))
 		if len(secrets) > 0 && !l.mergedIn(added) {
 			last = added
 			place := state.Brief(cmp.Or(added.Path, "the commit's message"), 200)

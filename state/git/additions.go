@@ -61,8 +61,18 @@ func (r *Repo) SizedChanges(hash Hash) ([]SizedChange, error) {
 }
 
 // Additions shows visit the messages of commits and all lines that they add, in bounded pieces.
-// Files count as text whatever their attributes say. A file that is large in any of the commits is shown whole.
+// Files count as text whatever their attributes say. A file that is large in any of the commits is shown whole, and
+// so is one in Git LFS.
 func (r *Repo) Additions(ctx context.Context, commits []Hash, visit func(Addition)) error {
+	var unread error
+	err := r.storedAdditions(ctx, commits, func(added Addition) {
+		visit(added)
+		unread = errors.Join(unread, r.lfsContent(added, visit))
+	})
+	return errors.Join(err, unread)
+}
+
+func (r *Repo) storedAdditions(ctx context.Context, commits []Hash, visit func(Addition)) error {
 	var input strings.Builder
 	large := map[string]bool{}
 	for _, hash := range commits {

@@ -54,12 +54,16 @@ func Text(s string) string {
 // Find lists the secrets in s, in order, for a caller that refuses the text. So it leaves out what is merely random:
 // certificates, images and test vectors are too.
 func Find(s string) []Finding {
+	return findings(s, slices.DeleteFunc(scan(s), func(sp span) bool { return sp.rule == randomRule }))
+}
+
+// FindAll is Find with what is merely random, for a caller whose refusal a person can overrule.
+func FindAll(s string) []Finding { return findings(s, scan(s)) }
+
+func findings(s string, spans []span) []Finding {
 	var found []Finding
 	line, done := 1, 0
-	for _, sp := range scan(s) {
-		if sp.rule == randomRule {
-			continue
-		}
+	for _, sp := range spans {
 		line += strings.Count(s[done:sp.start], "\n")
 		done = sp.start
 		found = append(found, Finding{Rule: sp.rule, Line: line})
