@@ -25,27 +25,61 @@ func (j *Journal) SkipAbsentAttempts(id ID) error {
 		if err != nil {
 			return err
 		}
-		gap := git.Commit{Parents: []git.Hash{cmp.Or(last, cloned, run.Base)}}
 		if err := tx.dropAbsentWork(&run); err != nil {
 			return err
 		}
-		gap.Tree, err = j.repo.TreeOf(run.Work)
+		run.Attempts, err = tx.writeGap(run, cmp.Or(last, cloned))
 		if err != nil {
 			return err
 		}
-		event := Event{
-			Kind: EventSync, Run: id, Round: run.Last,
-			Subject: string(id) + ": go on without the attempts that another clone kept",
-		}
-		gap.Message = event.Message()
-		run.Attempts, err = j.repo.WriteCommit(gap)
-		if err != nil {
-			return err
-		}
-		tx.Move(git.RefUpdate{Name: run.AttemptsRef(), Old: last, New: run.Attempts})
-		tx.PutRun(run)
-		return tx.Record(event)
+		return tx.recordGap(run, last)
 	})
+}
+
+// SkipUnsentAttempts lets a run's attempts branch go on from sent, the last commit that a remote has taken, so that
+// later attempts do not stay behind with one that it will not take. Carried work moves into the commit for the gap.
+func (j *Journal) SkipUnsentAttempts(id ID, sent git.Hash) error {
+	return j.Append(func(tx *Tx) error {
+		run, err := tx.Run(id)
+		if err != nil || run.Attempts == sent {
+			return err
+		}
+		unsent := run.Attempts
+		run.Attempts, err = tx.writeGap(run, sent)
+		if err != nil {
+			return err
+		}
+		if run.Work != run.Head {
+			run.Work = run.Attempts
+		}
+		tx.Move(git.RefUpdate{Name: leftBehindRef(id, unsent), New: unsent})
+		return tx.recordGap(run, unsent)
+	})
+}
+
+func gapEvent(run Run) Event {
+	subject := string(run.ID) + ": go on without the attempts that a push left behind"
+	return Event{Kind: EventSync, Run: run.ID, Round: run.Last, Subject: subject}
+}
+
+// writeGap gives the commit that stands for the attempts after last, or for all if that is empty.
+func (tx *Tx) writeGap(run Run, last git.Hash) (git.Hash, error) {
+	tree, err := tx.repo.TreeOf(run.Work)
+	if err != nil {
+		return "", err
+	}
+	parents := []git.Hash{cmp.Or(last, run.Origin, run.Base)}
+	return tx.repo.WriteCommit(git.Commit{Tree: tree, Parents: parents, Message: gapEvent(run).Message()})
+}
+
+func (tx *Tx) recordGap(run Run, branchAt git.Hash) error {
+	tx.Move(git.RefUpdate{Name: run.AttemptsRef(), Old: branchAt, New: run.Attempts})
+	tx.PutRun(run)
+	return tx.Record(gapEvent(run))
+}
+
+func leftBehindRef(id ID, tip git.Hash) string {
+	return "refs/autosure/left-behind/" + string(id) + "/" + tip.Short()
 }
 
 // dropAbsentWork forgets carried work that is not here, and has the tasks whose work that was start again.
@@ -78,7 +112,7 @@ func (j *join) keepLeftBehind(id ID, before, after git.Hash) error {
 	if err != nil || held {
 		return err
 	}
-	ref := "refs/autosure/left-behind/" + string(id) + "/" + before.Short()
+	ref := leftBehindRef(id, before)
 	old, err := repo.Ref(ref)
 	j.tx.Move(git.RefUpdate{Name: ref, Old: old, New: before})
 	return err

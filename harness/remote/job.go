@@ -73,6 +73,8 @@ func (j Job) Run(ctx context.Context, project *state.Project, typed string) erro
 	l.say(fmt.Sprintf("Run %s is %s.", id, mine))
 	outcome := j.work(ctx, l, id, mine)
 
+	// This finds out whether attempts stay behind while there is still a push to come, which reports any failure.
+	_, _ = l.checkpoint(always, id, claim{mine.job, time.Now().Add(j.Lease)})
 	pushed := id
 	if err := release(func() ([]git.RefUpdate, error) { return l.planShare(always, &pushed) }); err != nil {
 		_ = release(nil) // Otherwise it expires.
@@ -177,6 +179,10 @@ func (l *link) checkpoint(ctx context.Context, id state.ID, mine claim) (saved, 
 	defer cancel()
 	run := id
 	saved = l.extend(ctx, id, mine, func() ([]git.RefUpdate, error) { return l.planShare(ctx, &run) })
+	if saved == nil && l.leftBehind != "" && run == id {
+		// What stays behind is lost with the runner, so the rounds to come must not follow it.
+		return l.Journal.SkipUnsentAttempts(id, l.refs[id.RemoteAttemptsRef()]), nil
+	}
 	if saved == nil {
 		return nil, nil
 	}

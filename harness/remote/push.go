@@ -58,8 +58,8 @@ func (l *link) send(ctx context.Context, updates []git.RefUpdate) error {
 	}
 	if err == nil && why != "" && why != l.leftBehind {
 		l.say(fmt.Sprintf("Some attempts of run %s stayed behind, because %s\n"+
-			"They are in this clone, on %s. Kept work and the journal do not need them.",
-			attemptsOf(attempts.Name), why, strings.TrimPrefix(attempts.Name, branchPrefix)))
+			"They are in this clone, up to commit %s. Kept work and the journal do not need them.",
+			attemptsOf(attempts.Name), why, updates[at].New.Short()))
 	}
 	if err == nil {
 		l.leftBehind = why
