@@ -3,6 +3,7 @@ package remote
 import (
 	"cmp"
 	"context"
+	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -19,6 +20,7 @@ import (
 
 // Everything that autosure posts ends with a hidden mark. The account cannot tell its comments from a
 // person's, since it is often that person's. The mark also shows, after a crash, that a post was made.
+// It is made with a secret, so that nobody can keep an answer back by posting its mark first.
 var answerMark = text.LazyRegexp(`\n<!-- autosure [0-9a-f]+ -->\s*$`)
 
 func isAnswer(comment host.Comment) bool { return answerMark().MatchString(comment.Body) }
@@ -42,6 +44,8 @@ func (f *following) answer(ctx context.Context) error {
 		f.Say("The agent found nothing asked, so nothing is posted.")
 		return f.apply(run.Replied{How: "nothing was asked in " + open.About})
 	}
+	// The process that pushed this round may have died before it described it.
+	f.undescribed = f.undescribed || round.Verdict == state.Kept
 	unpushed, err := f.publish(ctx)
 	if err != nil {
 		return err
@@ -133,8 +137,14 @@ func (f *following) post(ctx context.Context, occasion string, posts map[state.T
 	if err != nil {
 		return err
 	}
+	key, err := markKey(f.Project.Home, f.record)
+	if err != nil {
+		return err
+	}
 	for _, thread := range slices.Sorted(maps.Keys(posts)) {
-		mark := fmt.Sprintf("<!-- autosure %.12x -->", sha256.Sum256([]byte(occasion+" "+string(thread))))
+		code := hmac.New(sha256.New, key)
+		code.Write([]byte(occasion + " " + string(thread)))
+		mark := fmt.Sprintf("<!-- autosure %.12x -->", code.Sum(nil))
 		if slices.ContainsFunc(comments, func(c host.Comment) bool { return strings.Contains(c.Body, mark) }) {
 			continue
 		}

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -21,13 +22,29 @@ type followed struct {
 	Checkout string   `toml:"checkout"`
 	Number   int64    `toml:"number"`
 	URL      string   `toml:"url"`
-	Options  Options  `toml:"options"`
+	// Repository identifies the one that has the pull request, wherever that moves.
+	Repository string  `toml:"repository"`
+	Options    Options `toml:"options"`
 }
 
 const followedDir = "followed"
 
 func followedFile(home state.Home, run state.Run) string {
 	return filepath.Join(home.Dir, followedDir, run.Key()+".toml")
+}
+
+func markKeyFile(home state.Home, run state.Run) string {
+	return filepath.Join(home.Dir, followedDir, run.Key()+".key")
+}
+
+// markKey gives the secret from which the marks of a run's posts are made. It outlasts a stop, as the posts do.
+func markKey(home state.Home, run state.Run) ([]byte, error) {
+	key, err := os.ReadFile(markKeyFile(home, run))
+	if errors.Is(err, fs.ErrNotExist) {
+		key = []byte(rand.Text())
+		err = state.WriteFile(markKeyFile(home, run), key, true)
+	}
+	return key, err
 }
 
 func readFollowed(file string) (request followed, err error) {
@@ -72,7 +89,7 @@ func PrepareFollowing(ctx context.Context, project *state.Project, run state.Run
 		if err != nil {
 			return "", err
 		}
-		request.Number, request.URL = pull.Number, pull.URL
+		request.Number, request.URL, request.Repository = pull.Number, pull.URL, h.Identity()
 	}
 	// The remotes are pinned, since the defaults can change while a watcher runs.
 	options.Remote, options.Upstream = l.remote.Name, l.upstream.remote.Name

@@ -54,9 +54,11 @@ type following struct {
 
 	// offered is the last commit of people's that the run was asked to take in.
 	offered git.Hash
-	// unpushable is the last head that could not be pushed, and pushFailures how often.
-	unpushable   git.Hash
-	pushFailures int
+	// address is the pull request's, as it was when the host was connected.
+	address string
+	failure pushFailure
+	// undescribed says that the pull request's body does not tell of the last push yet.
+	undescribed bool
 	// merges is the last pair of base and branch that was found to have no conflict.
 	merges [2]git.Hash
 	// seen identifies the news of the last look, and seenAt says since when the first of it has waited.
@@ -112,6 +114,9 @@ func (f Follower) Follow(ctx context.Context) (ending string, err error) {
 		return "", err
 	}
 	_ = os.Remove(followedFile(f.Project.Home, s.record)) // The journal says that it is over.
+	if over.Over {
+		_ = os.Remove(markKeyFile(f.Project.Home, s.record))
+	}
 	return ending, err
 }
 
@@ -186,8 +191,11 @@ func (f *following) look(ctx context.Context) (progress, error) {
 	case err != nil:
 		return quiet, err
 	case pull.State != host.Open:
-		why := strings.TrimSuffix(fmt.Sprintf("%s was %s by %s", f.request.URL, pull.State, pull.By), " by ")
+		why := strings.TrimSuffix(fmt.Sprintf("%s was %s by %s", pull.URL, pull.State, pull.By), " by ")
 		return quiet, overError{run.Unfollow{Why: why + ".", Over: true}}
+	case pull.URL != f.address: // the repository has moved
+		f.link = nil
+		return pending, nil
 	case f.record.Active() && !f.Project.Home.RunLock(f.Run).Held():
 		return pending, f.Host()
 	case f.working(), f.Paused():
@@ -228,18 +236,14 @@ func (f *following) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	moved := fault.Usage("the remote {1} no longer leads to {2}", options.Upstream, f.request.URL)
-	if h == nil {
-		return moved
+	if h == nil || h.Identity() != f.request.Repository {
+		return fault.Usage("the remote {1} no longer leads to {2}", options.Upstream, f.request.URL)
 	}
 	pull, err := h.Get(ctx, f.request.Number)
 	if err != nil {
 		return err
 	}
-	if !strings.EqualFold(pull.URL, f.request.URL) {
-		return moved
-	}
-	f.link, f.host = l, h
+	f.link, f.host, f.address = l, h, pull.URL
 	f.writers = &access{host: h, pull: pull.Number, refused: func(user host.User, why string) {
 		f.Say(fmt.Sprintf("What %s wrote is left out, because %s.", nameOf(user), why))
 	}}
@@ -286,44 +290,4 @@ func (f *following) apply(event run.Event) error {
 	})
 	f.Project.Home.RunLock(f.Run).Wake()
 	return errors.Join(err, f.read())
-}
-
-// maxPushFailures is how often a push is tried before the answer says that it failed.
-const maxPushFailures = 3
-
-// publish pushes the kept work and updates the pull request's body. It says why, if that work has to stay here.
-func (f *following) publish(ctx context.Context) (whyNot string, err error) {
-	before := f.branch()
-	if f.unpushable != f.record.Head {
-		f.unpushable, f.pushFailures = f.record.Head, 0
-	}
-	switch {
-	case f.record.Reason == state.RecheckFailed:
-		return "the result fails its checks from a clean set-up", nil
-	case f.pushFailures == maxPushFailures:
-		return "the push failed; the output of autosure says why", nil
-	}
-	if !before.holdsHead() {
-		// A rebase onto the person's own branch is no request to publish that.
-		own, err := f.link.unpublished(ctx, f.record.Base)
-		if err != nil || len(own) > 0 {
-			return "it now builds on commits that only `autosure pr` publishes", err
-		}
-	}
-	err = f.link.pushRun(ctx, f.view, f.record, f.link.Squash || before.squashed())
-	if err != nil {
-		if _, pushed := errors.AsType[*PushedError](err); !pushed {
-			f.pushFailures++
-		}
-		return "", errors.New(err.Error()) // A push that is refused does not end the following.
-	}
-	if f.branch().tip == before.tip {
-		return "", nil
-	}
-	f.Say(fmt.Sprintf("Pushed %s to %s.", f.branch().tip.Short(), f.link.remote.Name))
-	body, err := f.link.describeRun(f.host, f.view, f.record)
-	if err == nil {
-		_, err = f.host.Describe(ctx, f.request.Number, postable(body))
-	}
-	return "", err
 }

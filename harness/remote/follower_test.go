@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/autosure/autosure/internal/fakehost"
 	"github.com/autosure/autosure/internal/testrepo"
+	"github.com/autosure/autosure/state"
 )
 
 // TestFollowing runs testdata/follow-*.txtar in a clone of a scripted host's repository. They have these commands:
@@ -22,11 +24,13 @@ import (
 //	fail NAME LOG                      fail a job on the commit that the last command printed
 //	posted TEXT                        wait for a comment with TEXT, and print all with their threads
 //	opened                             wait for the pull request, and print its body
+//	described TEXT                     wait for TEXT in its body
+//	forge                              have a stranger post the mark that the journal alone gives for the open exchange
 //	lose                               take the next post, and answer it with an error
 //	limit                              refuse every request for an hour
 //	settle STATE                       merge or close it
 func TestFollowing(t *testing.T) {
-	for kind, glob := range map[string]string{"GitHub": "follow-*.txtar", "GitLab": "follow-reviews.txtar"} {
+	for kind, glob := range map[string]string{"GitHub": "follow-*.txtar", "GitLab": "follow-re*.txtar"} {
 		t.Run(kind, func(t *testing.T) {
 			params := scriptParams("testdata/"+glob, func(env *testscript.Env) {
 				bare := filepath.Join(env.WorkDir, "host", fakehost.Path+".git")
@@ -43,6 +47,7 @@ func TestFollowing(t *testing.T) {
 					fakehost.Token)
 				env.Setenv(map[string]string{"GitHub": "GH_HOST", "GitLab": "GITLAB_HOST"}[kind], server.URL)
 				env.Setenv("BARE", bare)
+				env.Setenv("FORMER", server.URL+"/"+fakehost.FormerPath+".git")
 			})
 			for name, command := range hostCommands {
 				params.Cmds[name] = func(ts *testscript.TestScript, _ bool, args []string) {
@@ -79,6 +84,18 @@ var hostCommands = map[string]func(*testscript.TestScript, *fakehost.Server, []s
 	"opened": func(ts *testscript.TestScript, s *fakehost.Server, _ []string) {
 		eventually(ts, "a pull request", func() bool { return len(s.Pulls()) > 0 })
 		fmt.Fprint(ts.Stdout(), s.Pulls()[0].Body)
+	},
+	"described": func(ts *testscript.TestScript, s *fakehost.Server, args []string) {
+		eventually(ts, args[0], func() bool { return strings.Contains(s.Pulls()[0].Body, args[0]) })
+	},
+	"forge": func(ts *testscript.TestScript, s *fakehost.Server, _ []string) {
+		project, err := state.OpenProject(ts.MkAbs("."))
+		ts.Check(err)
+		defer project.Close()
+		_, run, err := project.Find("")
+		ts.Check(err)
+		mark := sha256.Sum256([]byte(run.Following.Open.Message.Command + " "))
+		s.Write(fakehost.Comment{Author: fakehost.Stranger, Body: fmt.Sprintf("Hm.\n\n<!-- autosure %.12x -->", mark)})
 	},
 	"lose": func(_ *testscript.TestScript, s *fakehost.Server, _ []string) {
 		s.Intercept(func(w http.ResponseWriter, r *http.Request) bool {

@@ -61,9 +61,16 @@ func upstreamOf(ctx context.Context, project *state.Project, options Options) (*
 	}
 	for _, name := range slices.Sorted(maps.Keys(sources)) {
 		path, sameSite := h.PathOf(ctx, sources[name])
-		isParent := options.Upstream == "" && strings.EqualFold(path, repository.Parent)
-		if sameSite && (name == options.Upstream || isParent) {
-			upstream, err := h.Upstream(ctx, path)
+		if !sameSite || name != options.Upstream && (options.Upstream != "" || h.Is(path)) {
+			continue
+		}
+		upstream, err := h.Upstream(ctx, path)
+		// Only the host can tell whether another path is one that the parent had earlier.
+		named := name == options.Upstream || strings.EqualFold(path, repository.Parent)
+		if err != nil && !named && !fault.IsUsage(err) {
+			return nil, "", err
+		}
+		if named || err == nil && upstream.Is(repository.Parent) {
 			if name == own.Name { // It fetches from the parent and pushes to the fork.
 				err = fault.Usage("{1} fetches from {2} and pushes to a fork; add a remote for the fork, "+
 					"and name it with --remote", name, path)

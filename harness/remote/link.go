@@ -136,7 +136,7 @@ func hostOf(ctx context.Context, remote git.Remote) (*host.Host, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	_, err = h.Repository(ctx)
+	h, _, err = h.Locate(ctx)
 	return h, err
 }
 

@@ -45,7 +45,8 @@ func New(kind string, other http.Handler) *Server {
 	pulls := s.repo + "/" + s.noun
 	mux.HandleFunc("GET "+s.probe, s.identify)
 	mux.HandleFunc("GET "+s.repo, s.guard(func(w http.ResponseWriter, _ *http.Request) {
-		answer(w, http.StatusOK, `{"id":1,"default_branch":"main"}`)
+		answer(w, http.StatusOK, fmt.Sprintf(
+			`{"id":1,"default_branch":"main","full_name":%q,"path_with_namespace":%[1]q}`, Path))
 	}))
 	mux.HandleFunc("GET "+pulls, s.guard(s.list))
 	mux.HandleFunc("POST "+pulls, s.guard(s.create))
@@ -66,7 +67,7 @@ func New(kind string, other http.Handler) *Server {
 	if other != nil {
 		mux.Handle("/"+Path+".git/", other)
 	}
-	s.Server = httptest.NewServer(mux)
+	s.Server = httptest.NewServer(withFormerPath(mux))
 	return s
 }
 

@@ -100,7 +100,7 @@ func (h *Host) Issue(ctx context.Context, typed string) (Issue, error) {
 			fact.Quoted(text.Line(typed, 100)), h.project.site.Host)
 	}
 	owner := h
-	if !strings.EqualFold(path, h.project.path) {
+	if !h.Is(path) {
 		var err error
 		owner, err = h.at(path, nil)
 		if err != nil {
@@ -127,7 +127,7 @@ func (h *Host) Reference(issue string) string {
 	switch {
 	case !ok:
 		return ""
-	case strings.EqualFold(path, h.project.path):
+	case h.Is(path), strings.EqualFold(path, h.named):
 		path = ""
 	}
 	return fmt.Sprintf("%s#%d", path, number)

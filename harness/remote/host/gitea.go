@@ -37,7 +37,7 @@ func (g gitea) repository(ctx context.Context) (Repository, error) {
 	if err != nil {
 		return Repository{}, err
 	}
-	return Repository{repo.ID, repo.DefaultBranch, cmp.Or(repo.Parent, &sdk.Repository{}).FullName}, nil
+	return Repository{repo.ID, repo.FullName, repo.DefaultBranch, cmp.Or(repo.Parent, &sdk.Repository{}).FullName}, nil
 }
 
 func (g gitea) list(ctx context.Context, head string, page int) ([]Pull, int, error) {

@@ -26,7 +26,7 @@ func newGitHub(p project, web *http.Client, from *fork) (api, error) {
 
 func (g gitHub) repository(ctx context.Context) (Repository, error) {
 	repo, _, err := g.client.Repositories.Get(ctx, g.owner, g.name)
-	return Repository{repo.GetID(), repo.GetDefaultBranch(), repo.GetParent().GetFullName()}, err
+	return Repository{repo.GetID(), repo.GetFullName(), repo.GetDefaultBranch(), repo.GetParent().GetFullName()}, err
 }
 
 func (g gitHub) list(ctx context.Context, head string, page int) ([]Pull, int, error) {

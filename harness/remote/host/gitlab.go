@@ -28,7 +28,7 @@ func (g gitLab) repository(ctx context.Context) (Repository, error) {
 		return Repository{}, err
 	}
 	parent := cmp.Or(project.ForkedFromProject, &gitlab.ForkParent{})
-	return Repository{project.ID, project.DefaultBranch, parent.PathWithNamespace}, nil
+	return Repository{project.ID, project.PathWithNamespace, project.DefaultBranch, parent.PathWithNamespace}, nil
 }
 
 func (g gitLab) list(ctx context.Context, head string, page int) ([]Pull, int, error) {

@@ -2,6 +2,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -46,7 +47,9 @@ type Pull struct {
 
 // Repository is a repository as its host reports it.
 type Repository struct {
-	ID            int64
+	ID int64
+	// Path is where it is now, also if it was asked for by an earlier one.
+	Path          string
 	DefaultBranch string
 	// Parent is the path of the repository that it is a fork of, if it is one.
 	Parent string
@@ -95,6 +98,9 @@ type Host struct {
 	api         api
 	// fork is set if pull requests come from a fork.
 	fork *Host
+	// id and named are set by Locate. named is the path that a remote has for it, which may be an earlier one.
+	id    int64
+	named string
 }
 
 // Connect chooses the host from a remote's address and finds its token. It gives ErrNoAPI for a
@@ -127,6 +133,21 @@ func (h *Host) at(path string, from *fork) (_ *Host, err error) {
 	return &other, err
 }
 
+// Locate reads the repository, and gives it at the path that it has now. The hosts redirect what is read at an
+// earlier one, but GitLab takes no write there, and its owner's name may be another person's by now.
+func (h *Host) Locate(ctx context.Context) (*Host, Repository, error) {
+	repository, err := h.Repository(ctx)
+	if err != nil {
+		return nil, repository, err
+	}
+	now, err := h.at(cmp.Or(repository.Path, h.project.path), nil)
+	now.id, now.named = repository.ID, cmp.Or(h.named, h.project.path)
+	return now, repository, err
+}
+
+// Identity names a repository that has been located, and does not change when that moves.
+func (h *Host) Identity() string { return fmt.Sprintf("%s %d", h.project.site.Host, h.id) }
+
 // PathOf gives the path of the repository that a remote's address names, if that is on the same site.
 func (h *Host) PathOf(ctx context.Context, remoteURL string) (path string, ok bool) {
 	r, ok := parseRemote(remoteURL)
@@ -141,19 +162,26 @@ func (h *Host) PathOf(ctx context.Context, remoteURL string) (path string, ok bo
 
 // Upstream gives another repository on the same site, whose pull requests come from this one's branches.
 func (h *Host) Upstream(ctx context.Context, path string) (*Host, error) {
-	own, err := h.Repository(ctx)
+	own, _, err := h.Locate(ctx)
 	if err != nil {
 		return nil, err
 	}
-	from := &fork{project: h.project, id: own.ID}
-	upstream, err := h.at(path, from)
+	other, err := h.at(path, nil)
 	if err != nil {
 		return nil, err
 	}
-	target, err := upstream.Repository(ctx)
-	from.target, upstream.fork = target.ID, h
+	other.named = path
+	other, _, err = other.Locate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	upstream, err := other.at(other.project.path, &fork{project: own.project, id: own.id, target: other.id})
+	upstream.fork = own
 	return upstream, err
 }
+
+// Is reports whether a path is the one that the repository has now.
+func (h *Host) Is(path string) bool { return strings.EqualFold(path, h.project.path) }
 
 // holds reports whether a pull request's head, in the repository of that id, is in ours.
 func (f *fork) holds(head, base int64) bool {
