@@ -1,4 +1,4 @@
-# Builds the archives and the Debian packages into dist/. See docs/install.md.
+# Builds the archives and the Debian packages into dist/. See docs/start.md.
 version: 2
 project_name: autosure
 
@@ -22,7 +22,9 @@ archives:
     files:
       - LICENSE
       - README.md
-      - docs/*
+      - CHANGELOG.md
+      - docs
+      - examples
       - {src: build/man/*, dst: man}
       - {src: build/completions/*, dst: completions}
 
@@ -42,7 +44,10 @@ nfpms:
       - {src: build/completions/autosure.bash, dst: /usr/share/bash-completion/completions/autosure}
       - {src: build/completions/_autosure, dst: /usr/share/zsh/vendor-completions/_autosure}
       - {src: build/completions/autosure.fish, dst: /usr/share/fish/vendor_completions.d/autosure.fish}
-      - {src: docs/*, dst: /usr/share/doc/autosure/}
+      # These lie as they do in the source, so that their links hold.
+      - {src: "*.md", dst: /usr/share/doc/autosure/}
+      - {src: docs, dst: /usr/share/doc/autosure/docs, type: tree}
+      - {src: examples, dst: /usr/share/doc/autosure/examples, type: tree}
       - {src: LICENSE, dst: /usr/share/doc/autosure/copyright}
 
 checksum:

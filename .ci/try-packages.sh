@@ -2,6 +2,7 @@
 # Installs autosure as a user would, and has each copy run the demo and a loop outside this checkout.
 #
 #   .ci/try-packages.sh source   clone this repository by URL, then go install
+#   .ci/try-packages.sh archive  unpack this machine's archive from dist/
 #   .ci/try-packages.sh deb      install this machine's .deb from dist/, and remove it again (needs root)
 #
 # Build dist/ first with: goreleaser release --snapshot --clean
@@ -35,12 +36,24 @@ test "$(cat count)" = 2
 SCRIPT
 }
 
+# same_docs fails unless the folder $1 holds the manual and the examples as the source has them.
+same_docs() {
+  for name in README.md CHANGELOG.md docs examples; do diff -r "$source/$name" "$1/$name"; done
+}
+
 case ${1:-} in
 source)
   git clone -q "file://$source" "$scratch/clone"
   (cd "$scratch/clone" && GOBIN="$scratch/bin" go install ./cmd/autosure)
   rm -rf "$scratch/clone"
   try "$scratch/bin"
+  ;;
+archive)
+  mkdir "$scratch/archive"
+  tar -xzf "$source"/dist/autosure_*_"$(go env GOHOSTOS)_$(go env GOHOSTARCH)".tar.gz -C "$scratch/archive" --strip-components 1
+  test -f "$scratch/archive/man/autosure-run.1.gz"
+  same_docs "$scratch/archive"
+  try "$scratch/archive"
   ;;
 deb)
   if dpkg-query -W autosure >/dev/null 2>&1; then
@@ -51,10 +64,13 @@ deb)
   dpkg --install "$source"/dist/autosure_*_"$(dpkg --print-architecture)".deb
   dpkg --listfiles autosure | grep /usr/share/man/man1/autosure-run.1.gz
   bash -c '. /usr/share/bash-completion/completions/autosure && complete -p autosure'
+  # A slim system's dpkg leaves /usr/share/doc out, so the package itself is read.
+  dpkg-deb --extract "$source"/dist/autosure_*_"$(dpkg --print-architecture)".deb "$scratch/package"
+  same_docs "$scratch/package/usr/share/doc/autosure"
   try /usr/bin
   ;;
 *)
-  echo "usage: $0 source|deb" >&2
+  echo "usage: $0 source|archive|deb" >&2
   exit 2
   ;;
 esac
