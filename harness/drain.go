@@ -103,6 +103,11 @@ func (s *Server) drain(ctx context.Context) error {
 
 // serve answers one file. While the watcher is paused, one that would give an agent work waits.
 func (s *Server) serve(ctx context.Context, file inbox.File, exposed bool) (answered bool, err error) {
+	release, ok := s.box.Claim(file)
+	if !ok {
+		return false, nil
+	}
+	defer release()
 	record, found, err := s.recorded(file)
 	if err != nil {
 		return false, err
@@ -146,7 +151,7 @@ func (s *Server) urgent(request Request, file inbox.File) bool {
 		_, run, err := s.Find(request.Run)
 		return err == nil && run.Phase == state.Looping && file.Written().After(run.Started)
 	}
-	return request.Verb == inbox.Resume || request.Verb == inbox.Stop ||
+	return request.Verb == inbox.Resume || request.Verb == inbox.Stop || request.Verb == inbox.Withdraw ||
 		request.Verb == inbox.Status && request.Text == ""
 }
 

@@ -26,6 +26,8 @@ func (s *Server) plan(ctx context.Context, request Request) (effect, error) {
 		return s.steer(request, run.Steer{Text: strings.TrimSpace(request.Text)}), nil
 	case inbox.Unsteer:
 		return s.steer(request, run.Unsteer{Text: request.Text}), nil
+	case inbox.Withdraw:
+		return s.steer(request, run.Withdraw{Command: state.CommandID(request.Withdrawn)}), nil
 	case inbox.Approve, inbox.Reject, inbox.Propose:
 		return s.learn(ctx, request)
 	default:

@@ -125,6 +125,8 @@ type Run struct {
 
 	// Stops counts stop commands. A host that sees it rise ends its turns.
 	Stops int `toml:"stops,omitempty"`
+	// Withdrawals counts the messages that were taken back. A host that sees it rise ends the turn for such a one.
+	Withdrawals int `toml:"withdrawals,omitempty"`
 	// Outcome is how the run will end once it has nothing left to do.
 	Outcome  Ending    `toml:"halt,omitempty"`
 	Messages []Message `toml:"messages,omitempty"`
@@ -210,6 +212,11 @@ type Message struct {
 	Feedback bool `toml:"feedback,omitempty"`
 	// Amendment, if set, is asked for in place of a turn.
 	Amendment Amendment `toml:"amendment,inline,omitempty"`
+}
+
+// Withdrawable reports whether a person sent the message, and so may take it back.
+func (m Message) Withdrawable() bool {
+	return m.Command != "" && !m.Feedback && m.Amendment.Adopt == ""
 }
 
 // Key tells this run from any other that ever had its id.

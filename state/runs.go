@@ -9,6 +9,7 @@ import (
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/redact"
 	"github.com/autosure/autosure/state/text"
 )
@@ -98,25 +99,30 @@ func (v View) Runs(all bool) ([]Run, error) {
 }
 
 func (v View) runsBeyond(known []ID) (ids []ID, err error) {
-	shards, err := v.List("runs")
-	if err != nil {
-		return nil, err
-	}
+	shards, err := v.RunShards()
 	for _, shard := range shards {
-		if "runs/"+shard.Name == RecentFile {
-			continue
-		}
-		entries, err := v.List("runs/" + shard.Name)
+		inShard, err := v.RunsIn(shard)
 		if err != nil {
 			return nil, err
 		}
-		for _, entry := range entries {
-			if !slices.Contains(known, ID(entry.Name)) {
-				ids = append(ids, ID(entry.Name))
-			}
-		}
+		ids = append(ids, inShard...)
 	}
-	return ids, nil
+	return slices.DeleteFunc(ids, func(id ID) bool { return slices.Contains(known, id) }), err
+}
+
+// RunShards gives the folders over which all runs are spread. A folder's hash changes with any run in it.
+func (v View) RunShards() ([]git.Entry, error) {
+	entries, err := v.List("runs")
+	return slices.DeleteFunc(entries, func(entry git.Entry) bool { return "runs/"+entry.Name == RecentFile }), err
+}
+
+// RunsIn gives the runs in one of RunShards.
+func (v View) RunsIn(shard git.Entry) (ids []ID, err error) {
+	entries, err := v.List("runs/" + shard.Name)
+	for _, entry := range entries {
+		ids = append(ids, ID(entry.Name))
+	}
+	return ids, err
 }
 
 // Goal gives a run's whole goal.

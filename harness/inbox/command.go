@@ -23,6 +23,7 @@ const (
 	Message  Verb = "message"
 	Steer    Verb = "steer"
 	Unsteer  Verb = "unsteer"
+	Withdraw Verb = "withdraw"
 	Status   Verb = "status"
 	Stop     Verb = "stop"
 	Resume   Verb = "resume"
@@ -57,6 +58,8 @@ type Command struct {
 	Onto  string
 	// Branch, if set, is the only branch on which an approval may be committed.
 	Branch string
+	// Withdrawn is the id of the command to take back, as the File of its Reply gave it.
+	Withdrawn string
 	// Options are the run options that came with the command.
 	Options config.Given
 }

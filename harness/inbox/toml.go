@@ -23,6 +23,7 @@ type commandFile struct {
 	Round    int    `toml:"round"`
 	Onto     string `toml:"onto"`
 	Branch   string `toml:"branch"`
+	File     string `toml:"file"`
 	Follow   bool   `toml:"follow"`
 	// ID stands for whichever of Run and Proposal the verb takes.
 	ID string `toml:"id"`
@@ -30,7 +31,7 @@ type commandFile struct {
 }
 
 // argumentKeys are the keys of commandFile that are no run options.
-var argumentKeys = []string{"goal", "run", "text", "proposal", "id", "round", "onto", "branch", "follow"}
+var argumentKeys = []string{"goal", "run", "text", "proposal", "id", "round", "onto", "branch", "follow", "file"}
 
 // option stands for any run option in the lists of arguments.
 const option = "run options"
@@ -48,6 +49,8 @@ func Arguments(verb Verb) (keys []string, needed bool) {
 		return []string{"text", "run", "id", option}, true
 	case Steer, Unsteer:
 		return []string{"text", "run", "id"}, true
+	case Withdraw:
+		return []string{"file", "run", "id"}, true
 	case Status, Stop:
 		return []string{"run", "id"}, false
 	case Approve:
@@ -99,7 +102,7 @@ func parseTOML(name, content string) (Command, error) {
 	}
 	command.Options = config.GivenKeys(file.Options, options)
 	switch {
-	case needed && command.Text+command.Proposal == "":
+	case needed && command.Text+command.Proposal+command.Withdrawn == "":
 		return Command{}, fmt.Errorf(`%s: %s needs a line %s = "..."`, name, verb, keys[0])
 	case (verb == Accept || verb == Drop) && command.Round < 1:
 		return Command{}, fmt.Errorf(`%s: %s needs a round's number, in a line like round = 3`, name, verb)
@@ -123,7 +126,7 @@ func (f commandFile) verb() (Verb, error) {
 	word := cmp.Or(text.Fold(strings.TrimFunc(f.Command, filler)), string(Run))
 	words := []string{
 		"run", "continue", "message", "steer", "status", "stop", "pause", "resume", "propose", "approve", "reject",
-		"demo", "accept", "drop", "rebase", "unsteer", "pr", "follow",
+		"demo", "accept", "drop", "rebase", "unsteer", "withdraw", "pr", "follow",
 	}
 	if nearest, edits := text.Nearest(word, words); edits > 0 {
 		return "", fmt.Errorf("there is no command %q; did you mean %q?", text.Line(word, 40), nearest)
@@ -137,6 +140,7 @@ func (f commandFile) verb() (Verb, error) {
 func (f commandFile) command(verb Verb) Command {
 	command := Command{Verb: verb, Goal: trim(f.Goal), Text: trim(f.Text), Rounds: int(f.Rounds)}
 	command.Round, command.Onto, command.Branch = f.Round, trim(f.Onto), trim(f.Branch)
+	command.Withdrawn = trim(f.File)
 	if verb == Approve || verb == Reject {
 		command.Proposal = trim(cmp.Or(f.Proposal, f.ID))
 	} else {

@@ -160,16 +160,19 @@ func (r *runner) queue(ctx context.Context) (leave func(), err error) {
 
 func (r *runner) workerCount() int { return min(max(1, r.opts.Parallel), r.host.Pool.size) }
 
-// listen follows commands, and ends the pass at a stop. It also commits the spend of long turns.
+// listen follows commands, and ends the pass at a stop, or when the message that it answers is withdrawn.
+// It also commits the spend of long turns.
 func (r *runner) listen(ctx context.Context, stops int, cancel context.CancelCauseFunc) {
 	checkpoint := time.NewTicker(checkpointEvery)
 	defer checkpoint.Stop()
-	saved := r.recorder.state().Usage.Tokens
+	saved, withdrawals := r.recorder.state().Usage.Tokens, 0
 	for {
 		changed := r.recorder.nextChange()
-		if r.recorder.state().Stops != stops {
+		now := r.recorder.state()
+		if now.Stops != stops || now.Withdrawals != withdrawals && r.scheduler.runsWithdrawn() {
 			cancel(cut(state.StopRequested))
 		}
+		withdrawals = now.Withdrawals
 		// A journal that cannot be read or written here fails the round's own commit, which reports it.
 		select {
 		case <-ctx.Done():

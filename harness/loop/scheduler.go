@@ -97,6 +97,16 @@ func (s *scheduler) finish(worker int) {
 	s.recorder.wake()
 }
 
+// runsWithdrawn reports whether a job is running for a message that no longer waits.
+func (s *scheduler) runsWithdrawn() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	waiting := s.recorder.state().Messages
+	return slices.ContainsFunc(s.running, func(job run.Job) bool {
+		return job.Message != nil && !slices.Contains(waiting, *job.Message)
+	})
+}
+
 // mayTurn reports whether a turn may start for a job. No round begins while a person has a turn under way.
 func (s *scheduler) mayTurn(job run.Job, begun bool) bool {
 	return (begun || !s.follower.busy()) && s.recorder.state().MayTurn(job, begun)

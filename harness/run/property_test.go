@@ -135,6 +135,16 @@ func (w *world) Message(*rapid.T) {
 	w.silenced, w.overruled, w.sent = false, looping, append(w.sent, id)
 }
 
+func (w *world) Withdraw(t *rapid.T) {
+	if len(w.s.Messages) == 0 {
+		t.Skip()
+	}
+	id := rapid.SampledFrom(w.s.Messages).Draw(t, "message").Command
+	if w.command(run.Withdraw{Command: id}) {
+		w.sent = slices.DeleteFunc(w.sent, func(sent state.CommandID) bool { return sent == id })
+	}
+}
+
 func (w *world) Amend(t *rapid.T) {
 	event := run.Amend{Command: state.CommandID(fmt.Sprint("a", w.now.Unix()))}
 	w.now = w.now.Add(time.Second)

@@ -48,7 +48,7 @@ func readForm(w http.ResponseWriter, r *http.Request) (f form, err error) {
 func (f form) receipt() receipt {
 	return receipt{
 		Name: inbox.SentName(f.ID, "toml"), Verb: f.Command, Target: f.Run + f.Proposal, Round: f.Round,
-		Text: f.Text + f.Goal, When: time.Now(), Waiting: true, direct: f.direct(),
+		Text: f.Text + f.Goal, When: time.Now(), Waiting: true,
 	}
 }
 
@@ -77,7 +77,7 @@ func (s *Server) serveCommand(w http.ResponseWriter, r *http.Request) error {
 	}
 	sent := f.receipt()
 	err = s.receipts.once(sent, func() error {
-		if f.direct() {
+		if direct(f.Command) {
 			s.jobs.Go(func() { s.carryOut(f, sent.Name) })
 			return nil
 		}
@@ -103,9 +103,6 @@ func (s *Server) serveSettle(w http.ResponseWriter, r *http.Request) error {
 	lost := f.receipt()
 	lost.Waiting = false
 	lost.Words = fact.Of("It was not sent, and nothing changed. Send it again if you still want it.")
-	if f.direct() && r.URL.Query().Get("server") != s.instance {
-		lost.Words = fact.Of("autosure ui ended meanwhile, so this may be unfinished. It is safe to do it again.")
-	}
 	if err := s.receipts.once(lost, func() error { return nil }); err != nil {
 		return err
 	}
@@ -125,7 +122,7 @@ func (s *Server) reply(w http.ResponseWriter, r *http.Request, name string) erro
 		}
 	}
 	// What a direct action says, such as a pull request's address, must not fade away.
-	if !sent.Waiting && !sent.direct {
+	if !sent.Waiting && !direct(sent.Verb) {
 		s.receipts.change(name, func(r *receipt) { r.Told = true })
 	}
 	return writeJSON(w, s.answerOf(r, sent))
@@ -135,13 +132,22 @@ func (s *Server) answerOf(r *http.Request, sent receipt) answer {
 	a := answer{OK: sent.Waiting || sent.OK, Waiting: sent.Waiting, Run: sent.Run}
 	language := s.languageOf(r)
 	switch {
-	case sent.direct, sent.Verb == inbox.Propose && a.OK: // the page shows how these go
+	case direct(sent.Verb), sent.Verb == inbox.Propose && a.OK: // the page shows how these go
 	case sent.Verb == inbox.Run && !a.OK:
 		a.Field, a.Message = inFormsWords(sent.Words.In(language), language)
 	default:
 		a.Message = sent.Words.In(language)
 	}
 	return a
+}
+
+// serveWithdraw takes back a command that waits in the inbox.
+func (s *Server) serveWithdraw(w http.ResponseWriter, r *http.Request) error {
+	if err := s.receipts.withdraw(r.URL.Query().Get("name")); err != nil {
+		return fault.AsUsage(err)
+	}
+	w.WriteHeader(http.StatusNoContent)
+	return nil
 }
 
 // serveDismiss takes an outcome off the page.

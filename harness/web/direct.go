@@ -21,8 +21,8 @@ const (
 // lineLimit leaves room for the output of a check that failed.
 const lineLimit = 8000
 
-// direct reports whether this process carries the command out itself.
-func (f form) direct() bool { return f.Command == applyVerb || f.Command == prVerb }
+// direct reports whether this process carries such a command out itself.
+func direct(verb inbox.Verb) bool { return verb == applyVerb || verb == prVerb }
 
 // progress adds what a direct action says to its receipt, as it is said.
 type progress struct {

@@ -24,6 +24,7 @@ type form struct {
 	Proposal string     `json:"proposal" toml:"proposal,omitempty"`
 	Text     string     `json:"text" toml:"text,omitempty"`
 	Round    int        `json:"round,string" toml:"round,omitempty"`
+	File     string     `json:"file" toml:"file,omitempty"`
 	// In a template, an attribute named data-onto would be taken for an event handler.
 	Onto string `json:"commit" toml:"onto,omitempty"`
 

@@ -26,9 +26,7 @@ const (
 // update is the page as it stands. Regions maps the ids of elements to their HTML.
 type update struct {
 	Version string `json:"version"`
-	// Server changes when autosure ui is started again.
-	Server string `json:"server"`
-	Now    int64  `json:"now"`
+	Now     int64  `json:"now"`
 	// Took is the milliseconds that the server worked on this update. The page paces its requests by it.
 	Took     int64             `json:"took"`
 	Title    string            `json:"title"`
@@ -124,7 +122,7 @@ func (s *Server) servePage(w http.ResponseWriter, r *http.Request) error {
 	}
 	cfg, _ := s.project.Config() // A mistake there is told in the reply to a command.
 	u := update{
-		Version: version, Server: s.instance, Title: words.Say(p.State()) + " · " + p.Project + " · autosure",
+		Version: version, Title: words.Say(p.State()) + " · " + p.Project + " · autosure",
 		Dot: p.Dot(), Regions: map[string]string{}, Defaults: defaultsOf(cfg.Run), Pin: map[string]string{},
 	}
 	if p.Subject != nil {

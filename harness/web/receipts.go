@@ -1,7 +1,9 @@
 package web
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"sync"
 	"time"
@@ -31,19 +33,38 @@ type receipt struct {
 	Run   string
 	// Told says that the person has been given the outcome, so that the page need not list it.
 	Told bool
-	// direct marks what this process carries out itself.
-	direct bool
 }
+
+// InInbox reports whether the command is a file that waits for the watcher, and so can be withdrawn.
+func (r receipt) InInbox() bool { return r.Waiting && !direct(r.Verb) }
+
+// settled reports whether the page has nothing more to say of the command.
+func (r receipt) settled() bool { return !r.Waiting && r.Told }
 
 // receipts are the commands that went through the page, and any others that wait in the inbox.
 type receipts struct {
 	box     *inbox.Box
 	journal *state.Journal
+	store   receiptStore
 
 	mu  sync.Mutex
 	all []*receipt
 	// changes counts what the page should show anew.
 	changes int
+}
+
+// openReceipts begins with what earlier processes had yet to tell.
+func openReceipts(project *state.Project) *receipts {
+	box, _ := inbox.Open(project.Repo.Root, nil) // without an inbox the page can still be read, and a command says why
+	rs := &receipts{box: box, journal: project.Journal, store: receiptStore{project.Home}}
+	for _, r := range rs.store.load() {
+		if r.Waiting && direct(r.Verb) {
+			r.Waiting, r.Words = false, fact.Lines(r.Words, fact.Of(
+				"The autosure ui that began this did not record how it ended. It is safe to do it again."))
+		}
+		rs.all = append(rs.all, &r)
+	}
+	return rs
 }
 
 // once calls send and keeps the receipt, unless something was sent, or given up, under that name before.
@@ -63,11 +84,17 @@ func (rs *receipts) once(r receipt, send func() error) error {
 	return nil
 }
 
+func (rs *receipts) changed(r *receipt) {
+	rs.changes++
+	rs.store.save(*r)
+}
+
 func (rs *receipts) add(r receipt) {
 	rs.all = append(rs.all, &r)
-	rs.changes++
+	rs.changed(&r)
 	oldest := slices.IndexFunc(rs.all, func(r *receipt) bool { return !r.Waiting })
 	if len(rs.all) > keptReceipts && oldest >= 0 {
+		rs.store.remove(rs.all[oldest].Name)
 		rs.all = slices.Delete(rs.all, oldest, oldest+1)
 	}
 }
@@ -86,8 +113,28 @@ func (rs *receipts) change(name string, edit func(*receipt)) {
 	defer rs.mu.Unlock()
 	if r := rs.find(name); r != nil {
 		edit(r)
-		rs.changes++
+		rs.changed(r)
 	}
+}
+
+// withdraw takes a command out of the inbox, unless its turn has come.
+func (rs *receipts) withdraw(name string) error {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	r := rs.find(name)
+	if r == nil {
+		return fact.Error("It cannot be withdrawn, because its turn has come.")
+	}
+	why := fact.Of("You withdrew it, and nothing changed.")
+	err := rs.box.Withdraw(name, why, func(id string) bool {
+		_, err := rs.record(id)
+		return !errors.Is(err, fs.ErrNotExist)
+	})
+	if err == nil {
+		r.Waiting, r.Words = false, why
+		rs.changed(r)
+	}
+	return err
 }
 
 // collect takes in the replies that have come, and gives a version of the list.
@@ -95,7 +142,7 @@ func (rs *receipts) collect() string {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
 	for _, r := range rs.all {
-		if !r.Waiting || r.direct {
+		if !r.InInbox() {
 			continue
 		}
 		fate, reply := rs.box.FateOf(r.Name)
@@ -104,9 +151,9 @@ func (rs *receipts) collect() string {
 		}
 		r.Waiting, r.OK, r.Run, r.Words = false, reply.OK, reply.Run, rs.wordsOf(reply)
 		if fate == inbox.Absent {
-			r.Words = fact.Of("It was taken out of the inbox, and not carried out.")
+			r.Words = fact.Of("It is no longer in the inbox, and there is no reply.")
 		}
-		rs.changes++
+		rs.changed(r)
 	}
 	return fmt.Sprint(rs.changes)
 }
@@ -114,15 +161,20 @@ func (rs *receipts) collect() string {
 // wordsOf prefers a reply as the journal has it: in any language, and without the name of a file that the
 // person never saw. An answer to a question is not there.
 func (rs *receipts) wordsOf(reply inbox.Reply) *fact.Fact {
-	view, err := rs.journal.View()
-	if err != nil {
-		return fact.Text(reply.Message)
-	}
-	record, err := view.Command(state.CommandID(reply.File))
+	record, err := rs.record(reply.File)
 	if err != nil {
 		return fact.Text(reply.Message)
 	}
 	return record.Words()
+}
+
+// record gives what the journal has of the file with an id, or fs.ErrNotExist.
+func (rs *receipts) record(id string) (state.Command, error) {
+	view, err := rs.journal.View()
+	if err != nil {
+		return state.Command{}, err
+	}
+	return view.Command(state.CommandID(id))
 }
 
 // get gives a receipt as it stands.
@@ -152,7 +204,7 @@ func (rs *receipts) untold() (list []receipt) {
 		}
 	}
 	for _, r := range rs.all {
-		if r.Waiting || !r.Told {
+		if !r.settled() {
 			list = append(list, *r)
 		}
 	}

@@ -53,8 +53,10 @@ type runView struct {
 
 // queued is a message or an amendment that has yet to get its round.
 type queued struct {
-	state.Amendment
+	state.Message
 	Text string
+	// Begun says that its round is under way.
+	Begun bool
 }
 
 // summaryKey holds all that a summary depends on, so that a turn's progress does not read every round again.
@@ -114,7 +116,7 @@ func (v *runView) addLive(live state.Live) {
 // addConversation adds what the person has asked and is waiting for, and the answer to what they asked last.
 func (v *runView) addConversation(view state.View) error {
 	run := v.Record
-	for _, message := range run.Messages[:min(len(run.Messages), shownMessages)] {
+	for i, message := range run.Messages[:min(len(run.Messages), shownMessages)] {
 		if message.Command == "" {
 			continue
 		}
@@ -122,7 +124,9 @@ func (v *runView) addConversation(view state.View) error {
 		if err != nil {
 			return err
 		}
-		v.Queue = append(v.Queue, queued{message.Amendment, command.Text})
+		// No other round starts while a message waits.
+		since := func(a state.Activity) bool { return a.Round > 0 && a.Since.After(command.When) }
+		v.Queue = append(v.Queue, queued{message, command.Text, i == 0 && slices.ContainsFunc(v.Now, since)})
 	}
 	latest, err := view.Rounds(run.ID, run.Last, run.Last)
 	for _, round := range latest {

@@ -34,7 +34,8 @@ func (r listedRun) Target() int { return max(0, int(r.Loop.Target)) }
 // runList is the side bar: what needs a person, and then the other runs, newest first.
 type runList struct {
 	Needy, Others []listedRun
-	More          bool
+	// More says that recent runs are left out, and Beyond that there may be older ones, which are never listed.
+	More, Beyond bool
 	// Focus is the latest run at work, or else the latest.
 	Focus *listedRun
 }
@@ -44,7 +45,14 @@ func (s *Server) listRuns(view state.View, all bool, inView state.ID) (list runL
 	if err != nil {
 		return list, err
 	}
-	for _, id := range ids {
+	recent := len(ids)
+	list.Beyond = all && recent == state.RecentLimit
+	open, err := s.open.in(view)
+	if err != nil {
+		return list, err
+	}
+	ids = append(ids, slices.DeleteFunc(open, func(id state.ID) bool { return slices.Contains(ids, id) })...)
+	for i, id := range ids {
 		run, err := view.Run(id)
 		if err != nil {
 			// A damaged record must not hide the others. Opening the run says what is wrong.
@@ -54,9 +62,9 @@ func (s *Server) listRuns(view state.View, all bool, inView state.ID) (list runL
 		switch {
 		case listed.Needy:
 			list.Needy = append(list.Needy, listed)
-		case all || len(list.Others) < listedRuns || listed.Live() || id == inView:
+		case i < recent && (all || len(list.Others) < listedRuns), listed.Live(), id == inView:
 			list.Others = append(list.Others, listed)
-		default:
+		case i < recent:
 			list.More = true
 		}
 		if list.Focus == nil || listed.Live() && !list.Focus.Live() {

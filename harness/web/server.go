@@ -5,7 +5,6 @@ package web
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -14,7 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/harness/report"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fact"
@@ -29,13 +27,12 @@ type Server struct {
 	guard    guard
 	access   *access
 	receipts *receipts
-	// instance tells this process from the next one at the same address.
-	instance string
 
 	// life ends the direct actions, which outlast their requests, and jobs waits for them.
 	life context.Context
 	jobs sync.WaitGroup
 
+	open        openRuns
 	summaries   memo[summaryKey, report.Summary]
 	lists       memo[listKey, []state.Round]
 	proposals   memo[string, []state.Proposal]
@@ -58,10 +55,9 @@ func Listen(project *state.Project, addr string) (*Server, error) {
 			err)
 	}
 	bound := listener.Addr().(*net.TCPAddr).AddrPort()
-	box, _ := inbox.Open(project.Repo.Root, nil) // without an inbox the page can still be read, and a command says why
 	return &Server{
 		project: project, listener: listener, guard: guard{name: host, bound: bound},
-		access: newAccess(), receipts: &receipts{box: box, journal: project.Journal}, instance: rand.Text(),
+		access: newAccess(), receipts: openReceipts(project),
 	}, nil
 }
 
@@ -89,26 +85,30 @@ func (s *Server) Serve(ctx context.Context) error {
 
 type handler func(http.ResponseWriter, *http.Request) error
 
-func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if err := h(w, r); err != nil {
-		http.Error(w, state.Opening(err.Error(), 2000), statusOf(err))
+// tellingErrors answers a handler's error in the page's language.
+func (s *Server) tellingErrors(serve handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if err := serve(w, r); err != nil {
+			http.Error(w, state.Opening(fact.OfError(err).In(s.languageOf(r)), 2000), statusOf(err))
+		}
 	}
 }
 
 func (s *Server) handler() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("GET /{$}", handler(s.serveShell))
+	mux.Handle("GET /{$}", s.tellingErrors(s.serveShell))
 	mux.HandleFunc("POST /api/session", s.access.serveSession)
 	for pattern, serve := range map[string]handler{
-		"GET /api/page":     s.servePage,
-		"GET /api/diff":     s.serveDiff,
-		"POST /api/command": s.serveCommand,
-		"POST /api/settle":  s.serveSettle,
-		"POST /api/dismiss": s.serveDismiss,
-		"POST /api/aside":   s.serveAside,
-		"POST /api/address": s.serveAddress,
+		"GET /api/page":      s.servePage,
+		"GET /api/diff":      s.serveDiff,
+		"POST /api/command":  s.serveCommand,
+		"POST /api/settle":   s.serveSettle,
+		"POST /api/dismiss":  s.serveDismiss,
+		"POST /api/withdraw": s.serveWithdraw,
+		"POST /api/aside":    s.serveAside,
+		"POST /api/address":  s.serveAddress,
 	} {
-		mux.Handle(pattern, s.access.require(serve))
+		mux.Handle(pattern, s.access.require(s.tellingErrors(serve)))
 	}
 	return s.guard.wrap(mux)
 }

@@ -129,7 +129,7 @@ func TestOnlyThePageIsAnswered(t *testing.T) {
 	} {
 		for _, target := range []string{
 			"GET /api/page", "GET /api/diff", "POST /api/command", "POST /api/settle", "POST /api/dismiss",
-			"POST /api/aside", "POST /api/address", "POST /api/session",
+			"POST /api/withdraw", "POST /api/aside", "POST /api/address", "POST /api/session",
 		} {
 			method, path, _ := strings.Cut(target, " ")
 			got := s.ask(method, path, `{"command":"stop"}`, alter)
@@ -237,7 +237,7 @@ func TestACommandIsSentOnceOrNever(t *testing.T) {
 	}
 	send("/api/command", arrived)
 	first := s.receipts.box.Unanswered()
-	s.receipts = &receipts{box: s.receipts.box, journal: s.project.Journal} // as after a restart
+	s.receipts = openReceipts(s.project) // as after a restart
 	send("/api/command", arrived)
 	if got := send("/api/settle", arrived); !strings.Contains(got, `"waiting":true`) {
 		t.Errorf("a command that waits is settled as %s", got)

@@ -3,11 +3,16 @@
 package web
 
 import (
+	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/git"
 )
 
 const hostile = `<img src=x onerror=document.title=1>`
@@ -114,14 +119,36 @@ func TestOutsideTheViewStaysWhileRunsComeAndGo(t *testing.T) {
 func TestOutsideWhatNeedsAPersonComesFirst(t *testing.T) {
 	s := newSession(t, nil)
 	s.autosure(3, "run", "stuck", "--agent-cmd", `echo "AUTOSURE: blocked: which database"`)
-	for _, name := range strings.Fields("a b c d e f g h i j k") {
-		s.finish(name)
-	}
+	s.copyRun(state.RecentLimit + 5)
+	s.finish("last")
 	s.open(s.serve())
 	s.do(shows("#side a:first-of-type", "which database"), shows("#side a:first-of-type", "blocked · "),
 		shows("#state", "Needs you"), has("#capsule", "dataset.dot", "error"), click("#side a"), shows("h1", "stuck"))
 	s.picture("blocked")
-	s.do(click("[data-aside]"), shows("#state", "idle"), shows("#side a:first-of-type", "k"))
+	s.do(click("[data-aside]"), shows("#state", "idle"), shows("#side a:first-of-type", "last"),
+		click("[data-more]"), shows("#side", "status --all"))
+}
+
+// copyRun adds runs that are over to the journal, which is much faster than making them.
+func (s *session) copyRun(copies int) {
+	repo, err := git.Open(s.dir)
+	if err != nil {
+		s.Fatal(err)
+	}
+	defer repo.Close()
+	err = state.Open(repo).Append(func(tx *state.Tx) error {
+		run, err := tx.Find("")
+		run.Ending = state.Ending{Status: state.Stopped}
+		for n := 0; n < copies && err == nil; n++ {
+			run.ID = state.ID(fmt.Sprint("copy-", n))
+			tx.PutRun(run)
+			err = errors.Join(tx.MakeLatest(run.ID), tx.Record(state.Event{Kind: state.EventStart, Subject: "Copy"}))
+		}
+		return err
+	})
+	if err != nil {
+		s.Fatal(err)
+	}
 }
 
 func TestOutsideAMessageAfterAFalseStartBeginsANewRun(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"syscall"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -55,21 +54,15 @@ func TestOutsideWhatWaitsSurvivesAReload(t *testing.T) {
 	s := sessionWithHistory(t)
 	s.propose()
 	s.finish("work")
-	watcher := s.command("watch")
-	if err := watcher.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _, _ = watcher.Process.Kill(), watcher.Wait() })
-	s.autosure(0, "send", "/autosure status")
+	goOn := s.stallWatcher()
 	s.open(s.serve() + "#proposal=")
-	_ = watcher.Process.Signal(syscall.SIGSTOP)
 
 	s.do(click("[data-command=approve]"), shows("#sent", "approve"), typeIn("#say textarea", "one more"+kb.Enter),
 		shows("#sent", "one more"), chromedp.Reload(), shows("#sent [data-tone=waiting]", "approve"),
 		shows("#sent [data-tone=waiting]", "one more"))
 	s.picture("waiting")
 	s.git("switch", "-q", "-c", "other")
-	_ = watcher.Process.Signal(syscall.SIGCONT)
+	goOn()
 	s.do(shows("#sent [data-tone=failed]", "was for the branch main"), lacks("#sent", "outbox"),
 		shows("#sent [data-tone=succeeded]", "next turn in work"), shows(".decide", "on the branch other"))
 	if s.git("rev-parse", "main") != s.git("rev-parse", "other") {

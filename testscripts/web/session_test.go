@@ -104,6 +104,16 @@ func (s *session) drop(content string) {
 
 func (s *session) git(args ...string) string { return testrepo.Git(s, s.dir, args...) }
 
+// await waits for something outside the browser.
+func (s *session) await(what string, holds func() bool) {
+	s.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			s.Fatal("still waiting for", what)
+		}
+	}
+}
+
 // wantCommands checks how many commands in the journal start with the words.
 func (s *session) wantCommands(want int, words string) {
 	s.Helper()

@@ -11,7 +11,7 @@ const fragment = changes => {
 };
 const go = changes => location.hash = fragment(changes);
 
-let shown = { regions: {}, run: "", server: "" };
+let shown = { regions: {}, run: "" };
 let clockSkew = 0;
 let moreRuns = {};
 let following = new AbortController();

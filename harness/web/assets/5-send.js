@@ -23,7 +23,7 @@ async function send(command, again = () => false) {
   if (offline() && unreachable) return { ok: false, message: words("not-sent") };
   underWay.add(same);
   const slip = pause(DOUBLE_WITHIN);
-  const sending = { id: newID(), server: shown.server, command };
+  const sending = { id: newID(), command };
   remember(sending);
   let answer;
   try {
@@ -45,9 +45,9 @@ function remember(sending) {
   sessionStorage.setItem(`sending ${sending.id}`, JSON.stringify(short));
 }
 
-async function exchange(path, { id, server, command }) {
+async function exchange(path, { id, command }) {
   const options = { body: JSON.stringify({ ...command, id }), signal: AbortSignal.timeout(ANSWER_WITHIN) };
-  return (await post(path, { server }, options)).json();
+  return (await post(path, {}, options)).json();
 }
 
 // settle finds out whether a command that got no answer has arrived. It never sends it again: by the

@@ -30,6 +30,7 @@ const clicks = {
   "#reply": reply => reply.hidden = getSelection().isCollapsed,
   "[data-command]": act,
   "[data-dismiss]": button => ask("dismiss", { name: button.dataset.dismiss }),
+  "[data-withdraw]": button => ask("withdraw", { name: button.dataset.withdraw }),
   "[data-aside]": button => ask("aside", { run: button.dataset.aside }).then(follow),
   "[data-open]": openStart,
   "[data-close]": button => button.closest("#round") ? closeRound() : button.closest("dialog").close(),
