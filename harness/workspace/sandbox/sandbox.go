@@ -45,10 +45,7 @@ func (s *sandbox) Environ(round int, item string, extra ...string) []string {
 	if item != "" {
 		env = append(env, "AUTOSURE_ITEM="+item)
 	}
-	// In a shared folder, Cargo takes one workspace's build for another's.
-	if os.Getenv("CARGO_TARGET_DIR") != "" || os.Getenv("CARGO_BUILD_TARGET_DIR") != "" {
-		env = append(env, "CARGO_TARGET_DIR="+filepath.Join(s.Tmp, "cargo-target"))
-	}
+	env = append(env, s.cargoEnviron()...)
 	if !s.isCheckout() {
 		env = append(env, s.redirection.Environ(os.Environ())...)
 	}
