@@ -27,7 +27,7 @@ var (
 	// stageHeading looks like a task, but plans use it just as often to group their tasks.
 	stageHeading = text.LazyRegexp(`(?i)^[^\pL\pN]*(?:step|phase)\pZ*\d`)
 	// kiroReference is the "_Requirements: 1.2_" that Kiro writes below a task, in the plan's language.
-	kiroReference = text.LazyRegexp(`(?m)^[\pZ\t]*[-*]\pZ+_[^_\n]+[:：]\pZ*\d+\.\d`)
+	kiroReference = text.LazyRegexp(`^[\pZ\t]*[-*]\pZ+_[^_\n]+[:：]\pZ*\d+\.\d`)
 
 	strayBox = text.LazyRegexp(`(?:^|[\pZ|])(?:[\[［]\pZ[\]］](?:$|[\pZ|])|[☐⬜])`)
 	codeSpan = text.LazyRegexp("`[^`]*`")
@@ -81,7 +81,7 @@ func (p *Plan) readMarkdown() error {
 	default:
 		p.Unit = "box"
 		nestByNumber(o)
-		reopenQueued(o, p.decoded)
+		reopenQueued(o)
 		p.readLeaves(o.root)
 		p.noteProseTasks(o)
 	}
@@ -112,8 +112,8 @@ func isBoxedStage(n *node) bool {
 }
 
 // reopenQueued opens the boxes that Kiro has marked "[~]" on queueing them. In other plans people mean "deferred".
-func reopenQueued(o *outline, source string) {
-	if !kiroReference().MatchString(source) {
+func reopenQueued(o *outline) {
+	if !slices.ContainsFunc(o.lines, func(l line) bool { return kiroReference().MatchString(l.text) }) {
 		return
 	}
 	for _, n := range o.nodes {
@@ -207,7 +207,8 @@ func (p *Plan) readLeaves(root *node) {
 	})
 }
 
-// nestByNumber makes "2.1" a part of the "2." before it, where Kiro has not indented it.
+// nestByNumber makes "2.1" a part of the "2." before it, where Kiro has not indented it. So is a "2." that
+// Kiro has written twice.
 func nestByNumber(o *outline) {
 	for _, parent := range append([]*node{o.root}, o.nodes...) {
 		var kept []*node
@@ -225,7 +226,7 @@ func nestByNumber(o *outline) {
 func isPartOf(n, whole *node) bool {
 	id := idOf(whole.title)
 	return n.box != nil && whole.box != nil && id != "" && whole.depth() < maxDepth &&
-		strings.HasPrefix(idOf(n.title), id+".")
+		(strings.HasPrefix(idOf(n.title), id+".") || n.title == whole.textTo(whole.end))
 }
 
 // readBoxes makes a task of every box that is empty or ticked.

@@ -27,6 +27,8 @@ type line struct {
 	text string
 	// offset is that of its start in the decoded file.
 	offset int
+	// colours are the places in the file's line of the colour codes that text lacks.
+	colours [][]int
 	// heading is the level of the heading that it is. quoted says that it is in a code block or a comment.
 	heading int
 	quoted  bool
@@ -65,6 +67,8 @@ var (
 	// A letter or digit in brackets, as in "[P]" or "[1]", is no box.
 	boxPattern = text.LazyRegexp(`^([\pZ\t>]*)(#+[\pZ\t]+)?((?:[-*+•–]|\d+[.)])[\pZ\t]*)?(?:\*\*)?` +
 		`(\[[\pZ\t]*([xX]|[^\pL\pN\pZ\t\[\]]\x{FE0F}?)?[\pZ\t]*\])(\\?\*[\pZ\t])?`)
+	// colourCode is what a terminal's output brings along when it is saved as a plan.
+	colourCode  = text.LazyRegexp(`\x1b(?:\[[0-9;:]*[mK]|\(B)`)
 	rulePattern = text.LazyRegexp(`^ {0,3}(-{3,}|\*{3,}|_{3,})\s*$`)
 )
 
@@ -110,8 +114,9 @@ func splitLines(source string) []line {
 	offset := 0
 	for l := range strings.Lines(source) {
 		at[len(simple)] = len(lines)
-		lines = append(lines, line{text: strings.TrimSuffix(l, "\n"), offset: offset})
-		simple = append(simple, simplified(strings.TrimSuffix(l, "\n"))+"\n"...)
+		plain := colourCode().ReplaceAllString(strings.TrimSuffix(l, "\n"), "")
+		lines = append(lines, line{text: plain, offset: offset, colours: colourCode().FindAllStringIndex(l, -1)})
+		simple = append(simple, simplified(plain)+"\n"...)
 		offset += len(l)
 	}
 	lineAt := func(offset int) *line {
@@ -178,7 +183,7 @@ func (l line) box() (*box, string) {
 		return nil, ""
 	}
 	start, end := at[8], at[9]
-	b := &box{starred: at[12] >= 0, tick: edit{l.offset + start, l.offset + end, "[x]"}}
+	b := &box{starred: at[12] >= 0, tick: edit{l.place(start), l.place(end-1) + 1, "[x]"}}
 	if at[10] >= 0 {
 		b.mark = l.text[at[10]:at[11]]
 	}
@@ -190,6 +195,16 @@ func (l line) box() (*box, string) {
 		return nil, ""
 	}
 	return b, title
+}
+
+// place gives the offset in the decoded file of a byte of the line's text.
+func (l line) place(at int) int {
+	for _, code := range l.colours {
+		if code[0] <= at {
+			at += code[1] - code[0]
+		}
+	}
+	return l.offset + at
 }
 
 func indentOf(s string) (columns int) {

@@ -40,8 +40,14 @@ func savings() map[string]func(string) []byte {
 		}
 	}
 	return map[string]func(string) []byte{
-		"plain":    func(s string) []byte { return []byte(s) },
-		"windows":  func(s string) []byte { return []byte("\ufeff" + strings.ReplaceAll(s, "\n", "\r\n")) },
+		"plain":   func(s string) []byte { return []byte(s) },
+		"windows": func(s string) []byte { return []byte("\ufeff" + strings.ReplaceAll(s, "\n", "\r\n")) },
+		"coloured": func(s string) []byte {
+			if strings.HasPrefix(s, "{") {
+				return []byte(s)
+			}
+			return []byte("\x1b[32m" + strings.ReplaceAll(s, "\n", "\x1b[0m\n\x1b[32m"))
+		},
 		"latin-1":  func(s string) []byte { return []byte(strings.ReplaceAll(s, "é", "\xe9")) },
 		"utf-16le": wide(unicode.LittleEndian), "utf-16be": wide(unicode.BigEndian),
 	}
@@ -136,8 +142,10 @@ func TestAnUntickOpensTheTaskAndItsParents(t *testing.T) {
 
 func TestATickChangesOnlyItsBox(t *testing.T) {
 	for before, after := range map[string]string{
-		"a [ ] b\r\n- [ ] c [ ]  \r\n":     "a [ ] b\r\n- [x] c [ ]  \r\n",
-		"\xff\n- [\u00a0] c":               "\xff\n- [x] c",
+		"a [ ] b\r\n- [ ] c [ ]  \r\n":            "a [ ] b\r\n- [x] c [ ]  \r\n",
+		"\xff\n- [\u00a0] c":                      "\xff\n- [x] c",
+		"\x1b[32m- \x1b[1m[ ]\x1b[0m c":           "\x1b[32m- \x1b[1m[x]\x1b[0m c",
+		"- [ ] 3. c\n\n- [ ] 3. c\n  - [ ] 3.1 d": "- [x] 3. c\n\n- [x] 3. c\n  - [x] 3.1 d",
 		"- [] c":                           "- [x] c",
 		`[{"a":false,  "passes":false }] `: `[{"a":false,  "passes":true }] `,
 	} {
