@@ -25,9 +25,28 @@ const (
 
 // RememberValues has the values in the checkout's files at and below sources redacted from now on.
 func RememberValues(ctx context.Context, repo *git.Repo, sources []string) error {
-	var values []redact.Value
+	return state.RememberCopied(ctx, repo, valuesIn(settingsFiles(repo.Root, sources)))
+}
+
+// RedactPrivateFiles has this process redact the certain secrets in those of the checkout's ignored paths that are
+// named like .env. Nobody asked for these files to be read, so nothing of them is stored.
+func RedactPrivateFiles(root string, ignored []string) {
+	var files []string
+	for _, name := range ignored {
+		if redact.IsPrivateFile(name) {
+			files = append(files, filepath.Join(root, name))
+		}
+	}
+	for _, value := range valuesIn(files) {
+		if value.Certain {
+			redact.Remember(value.Text)
+		}
+	}
+}
+
+func valuesIn(files []string) (values []redact.Value) {
 	budget := int64(maxSettingsTotal)
-	for _, name := range settingsFiles(repo.Root, sources) {
+	for _, name := range files {
 		info, err := os.Stat(name) // through a link, since the copy of the link leads there too
 		if err != nil || !info.Mode().IsRegular() || info.Size() > min(maxSettingsSize, budget) {
 			continue
@@ -42,7 +61,7 @@ func RememberValues(ctx context.Context, repo *git.Repo, sources []string) error
 			values = append(values, redact.ValuesIn(name, content)...)
 		}
 	}
-	return state.RememberCopied(ctx, repo, values)
+	return values
 }
 
 // settingsFiles lists the files among and below sources that are worth reading, those named as private first.

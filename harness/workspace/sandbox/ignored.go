@@ -7,11 +7,13 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/autosure/autosure/harness/checkout"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/git"
 )
 
-// ignoredFolders gives the folders that git ignores in the repository's checkouts. It asks git once for a run.
+// ignoredFolders gives the folders that git ignores in the repository's checkouts, and has the secrets in their
+// ignored files redacted, since an agent can read those. It asks git once for a run.
 func (p *Provider) ignoredFolders(ctx context.Context) ([]string, error) {
 	p.listing.Lock()
 	defer p.listing.Unlock()
@@ -37,6 +39,7 @@ func (p *Provider) ignoredFolders(ctx context.Context) ([]string, error) {
 
 func ignoredFoldersOf(ctx context.Context, repo *git.Repo) (folders []string, err error) {
 	candidates, err := repo.Ignored(ctx)
+	checkout.RedactPrivateFiles(repo.Root, candidates)
 	for err == nil && len(candidates) > 0 {
 		unsure := map[string]bool{}
 		var asked []string

@@ -118,6 +118,9 @@ func (p *Provider) inPlace(ctx context.Context, commit git.Hash, agents []agent.
 	if err != nil {
 		return nil, err
 	}
+	if _, err := p.ignoredFolders(ctx); err != nil {
+		return nil, err
+	}
 	space, err := workspace.InPlace(ctx, p.Project.Repo, private, commit, p.Options.Copy)
 	if err != nil {
 		return nil, err
