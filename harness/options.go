@@ -102,17 +102,27 @@ func (s *Server) goOn(
 	if record.Busy() && s.Home.RunLock(record.ID).HeldByLiveProcess() {
 		return result{}, fault.Usage("{1} is running, so its options cannot change; stop it first", record.ID)
 	}
-	shown, sameJob := compareOptions(public.Changes(opts, redact.Text), record.Rehearsed)
+	changes := public.Changes(opts, redact.Text)
+	shown, sameJob := compareOptions(changes, record.Rehearsed)
 	if !sameJob || known && opts.InPlace != before.Options.InPlace {
 		return result{}, fault.Usage("a run keeps its base, its tasks and its checks; start another from its result: "+
 			"autosure run GOAL --from {1}", record.ID.Branch())
 	}
-	if _, err := loop.Vet(s.Repo.Root, opts); err != nil {
+	agents, err := loop.Vet(s.Repo.Root, opts)
+	if err != nil {
 		return result{}, err
+	}
+	if agents.Reviewer == nil && opts.Review != config.ReviewOff && slices.ContainsFunc(changes, replacesNamedAgent) {
+		shown = append(shown, config.Change{Key: "reviewer", Was: "the agent"})
 	}
 	done, err := s.apply(tx, now, append([]run.Event{run.Reconfigure{Options: opts, Changes: shown}}, events...)...)
 	done.options = &opts
 	return done, err
+}
+
+// replacesNamedAgent reports whether a plain command takes the place of an agent, which had been the reviewer too.
+func replacesNamedAgent(change config.Change) bool {
+	return change.Key == "agent_cmd" && change.Was == ""
 }
 
 // compareOptions gives the changes that a person must be shown, and reports whether the options still
@@ -126,7 +136,7 @@ func compareOptions(changes []config.Change, judged bool) (shown []config.Change
 			if judged {
 				return nil, false
 			}
-		case config.PartTerms:
+		case config.PartTerms, config.PartLeeway:
 			shown = append(shown, change)
 		}
 	}

@@ -157,7 +157,7 @@ func resumingTable() string {
 	return table([]string{"A change", "Of"}, [][]string{
 		{"Is refused", codeList(flags[config.PartJob])},
 		{"Is refused once the checks have run on the base", codeList(flags[config.PartCheck])},
-		{"Goes on the [attention list](#attention)", codeList(flags[config.PartTerms])},
+		{"Goes on the [attention list](#attention)", codeList(append(flags[config.PartTerms], flags[config.PartLeeway]...))},
 		{"Just takes effect", "Any other option"},
 	})
 }

@@ -21,6 +21,8 @@ const (
 	PartCheck Part = "check"
 	// PartTerms says on what terms it is judged.
 	PartTerms Part = "terms"
+	// PartLeeway says what its commands may reach, and what it may settle for.
+	PartLeeway Part = "leeway"
 )
 
 func (o option) part() Part { return Part(o.field.Tag.Get("part")) }
@@ -32,12 +34,17 @@ type Change struct {
 	Was, Now string
 }
 
+// switchedOn is how a Change shows an option that takes no value.
+const switchedOn = "on"
+
 // Words says how the option differs.
 func (c Change) Words() *fact.Fact {
 	flag := FlagName(c.Key)
 	switch {
 	case c.Now == "":
 		return fact.Of("{1} was dropped", flag)
+	case c.Now == switchedOn:
+		return fact.Of("{1} was turned on", flag)
 	case c.Was == "":
 		return fact.Of("{1} was set to {2}", flag, c.Now)
 	default:
@@ -63,6 +70,8 @@ func (p Public) Changes(o Options, redact func(string) string) (changes []Change
 func (p Public) shown(o option) string {
 	value := o.in(&p.Options)
 	switch {
+	case value.Kind() == reflect.Bool && (value.Bool() || p.Private[o.key()] != ""):
+		return switchedOn
 	case p.Private[o.key()] != "":
 		return "a private value"
 	case isEmpty(value):

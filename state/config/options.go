@@ -47,13 +47,13 @@ type Options struct {
 	ReviewerCmd   string `toml:"reviewer_cmd,omitempty" part:"terms" group:"review" help:"any shell <CMD> as the reviewer; its last line is AUTOSURE: pass or AUTOSURE: veto"`
 
 	AgentCmd      string   `toml:"agent_cmd,omitempty" group:"agent" help:"any shell <CMD> as the agent; it gets the prompt on stdin"`
-	AgentArg      []string `toml:"agent_arg,omitempty" trust:"true" group:"agent" help:"pass this <ARG> on to the agent (repeats)"`
+	AgentArg      []string `toml:"agent_arg,omitempty" part:"leeway" trust:"true" group:"agent" help:"pass this <ARG> on to the agent (repeats)"`
 	FallbackAgent string   `toml:"fallback_agent,omitempty" trust:"true" group:"agent" help:"the <NAME> of an agent that takes over while the first is rate-limited"`
 	Fresh         bool     `toml:"fresh,omitempty" group:"agent" help:"begin a new conversation each round"`
 	Parallel      int      `toml:"parallel,omitempty" group:"agent" help:"run <N> agents at once, up to 64"`
 
 	Patience     *int      `toml:"patience,omitempty" group:"limits" help:"stop after <N> rounds in a row with no progress; 0 is no limit (default: 3; 15 with --metric)"`
-	Converge     int       `toml:"converge,omitempty" group:"limits" help:"succeed after <N> kept rounds in a row"`
+	Converge     int       `toml:"converge,omitempty" part:"leeway" group:"limits" help:"succeed after <N> kept rounds in a row"`
 	MaxTokens    int64     `toml:"max_tokens,omitempty" group:"limits" help:"stop once <N> tokens are spent"`
 	RoundTimeout Duration  `toml:"round_timeout" group:"limits" help:"end an agent's turn after this <DURATION>"`
 	StallTimeout Duration  `toml:"stall_timeout" group:"limits" help:"end a turn or check after this <DURATION> with no output and no CPU use"`
@@ -67,9 +67,9 @@ type Options struct {
 	NoRevert   bool     `toml:"no_revert,omitempty" group:"workspace" help:"let the next round build on a rejected one"`
 	InPlace    bool     `toml:"in_place,omitempty" trust:"true" group:"workspace" help:"let the agent edit your checkout itself; nothing is reverted there"`
 	Session    string   `toml:"session,omitempty" part:"job" group:"workspace" help:"with --in-place, continue the agent's conversation that has this <ID>"`
-	Launcher   string   `toml:"launcher,omitempty" trust:"true" group:"workspace" help:"put this <CMD> before each check, such as \"srun --gres=gpu:1\""`
-	AllowWrite []string `toml:"allow_write,omitempty" trust:"true" group:"workspace" help:"let agents and checks also write to this <DIR> (repeats)"`
-	NoSandbox  bool     `toml:"no_sandbox,omitempty" trust:"true" group:"workspace" help:"turn the fence off: agents and checks may then write wherever you can"`
+	Launcher   string   `toml:"launcher,omitempty" part:"leeway" trust:"true" group:"workspace" help:"put this <CMD> before each check, such as \"srun --gres=gpu:1\""`
+	AllowWrite []string `toml:"allow_write,omitempty" part:"leeway" trust:"true" group:"workspace" help:"let agents and checks also write to this <DIR> (repeats)"`
+	NoSandbox  bool     `toml:"no_sandbox,omitempty" part:"leeway" trust:"true" group:"workspace" help:"turn the fence off: agents and checks may then write wherever you can"`
 }
 
 // Issue is an issue's number or address.
