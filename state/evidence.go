@@ -38,6 +38,7 @@ const (
 	AttentionAgentSettings AttentionKind = "agent_settings"
 	AttentionUnconfirmed   AttentionKind = "unconfirmed_gain"
 	AttentionVetoed        AttentionKind = "vetoed"
+	AttentionUndone        AttentionKind = "left_undone"
 	AttentionConflicts     AttentionKind = "resolved_conflicts"
 )
 

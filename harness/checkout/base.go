@@ -4,6 +4,7 @@ package checkout
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/autosure/autosure/state"
@@ -34,6 +35,8 @@ type Start struct {
 	Private bool
 	// Uncommitted lists the paths that made a base commit necessary.
 	Uncommitted []string
+	// Submodules lists those whose uncommitted changes Commit lacks.
+	Submodules []string
 	Selection
 }
 
@@ -96,6 +99,9 @@ func asItStands(ctx context.Context, repo *git.Repo, o BaseOptions) (Start, erro
 	reader := Reader{repo: repo, shadow: shadow, committed: committed, copy: o.Copy}
 	tree, selection, err := reader.Read(ctx)
 	start := Start{Commit: head, Selection: selection}
+	if err == nil && exists(filepath.Join(repo.Root, ".gitmodules")) {
+		start.Submodules, err = repo.EditedSubmodules(ctx)
+	}
 	if err != nil || tree == committed && head != "" {
 		return start, err
 	}
@@ -127,6 +133,10 @@ func (s Start) Notice() string {
 	if len(s.LeftOut) > 0 {
 		lines = append(lines, fmt.Sprintf("Left out, as untracked and too large for git: %s. "+
 			"If the run needs one, give its path to --copy, or git add it.", text.List(s.LeftOut)))
+	}
+	if len(s.Submodules) > 0 {
+		lines = append(lines, fmt.Sprintf("Left out: your uncommitted changes inside the submodules %s. "+
+			"If the run needs them, commit them there and start again.", text.List(s.Submodules)))
 	}
 	return strings.Join(lines, "\n")
 }

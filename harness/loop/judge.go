@@ -128,7 +128,7 @@ func (w *worker) judgeOnce(ctx context.Context, a *attempt, turn time.Duration) 
 		Occasion: check.Round, Run: s.Run, Tree: tree, KeptTree: head,
 		Round: a.round.N, Item: r.tasks.realName(a.job.Item), Turn: turn,
 		Summary: a.round.Summary, Requested: a.job.Feedback(),
-		ClaimsDone: s.ClaimsDone(a.job, a.round.Claim, tree != head), Since: s.Base,
+		ClaimsDone: s.ClaimsDone(a.job, a.round.Claim, tree != head) && !a.doubted, Since: s.Base,
 		Exclusive: func(ctx context.Context) error { return r.exclusive(ctx, a, s.Work) },
 	}
 	if a.job.Message != nil { // The round keeps only its start, and the reviewer needs all that was asked.

@@ -28,6 +28,8 @@ type planFile struct {
 	// branch, if set, is the only one on which the checkout's file is the plan. frozen says that no change to it is.
 	branch string
 	frozen bool
+	// inPlace says that the agent can write it too.
+	inPlace bool
 
 	// text is the plan that the run works from. It is empty if there is none yet, or none to be found.
 	text []byte
@@ -72,7 +74,7 @@ func (f *planFile) restoreWritten(view state.View, record state.Run) (err error)
 
 func (f *planFile) findInTree(record state.Run, local state.Local) (err error) {
 	name := f.path
-	f.frozen = local.Options.InPlace // there, an edit may as well be the agent's
+	f.inPlace = local.Options.InPlace
 	if !filepath.IsAbs(name) {
 		f.path = filepath.Join(f.repo.Root, name)
 	}
@@ -81,7 +83,7 @@ func (f *planFile) findInTree(record state.Run, local state.Local) (err error) {
 		return unlessMissing(err)
 	}
 	f.inTree, f.branch = filepath.Clean(name), local.PlanBranch
-	f.frozen = f.frozen || f.branch == "" && local.Options.From != ""
+	f.frozen = f.branch == "" && local.Options.From != ""
 	starts := []git.Hash{record.Base}
 	if base, err := f.repo.ReadCommit(record.Base); err == nil && record.Uncommitted > 0 {
 		starts = append(starts, base.Parents...)
@@ -93,6 +95,9 @@ func (f *planFile) findInTree(record state.Run, local state.Local) (err error) {
 	}
 	return nil
 }
+
+// inTreeOrPath names the plan for a person.
+func (f *planFile) inTreeOrPath() string { return cmp.Or(f.inTree, f.path) }
 
 // readAt gives a regular file of a commit, or fails with fs.ErrNotExist.
 func (f *planFile) readAt(commit git.Hash, name string) ([]byte, error) {
@@ -110,7 +115,7 @@ func (f *planFile) readAt(commit git.Hash, name string) ([]byte, error) {
 // news gives the person's file if they have changed it, and otherwise nothing. One that is missing or
 // empty is no news, since an editor may be saving it.
 func (f *planFile) news(ctx context.Context) ([]byte, error) {
-	if f.frozen && len(f.text) > 0 {
+	if len(f.text) > 0 && (f.frozen || f.inPlace && !f.savedSinceTurn()) {
 		return nil, nil
 	}
 	data, err := config.ReadFile(f.path)

@@ -32,7 +32,7 @@ func (r *runner) record(a *attempt) ([]run.Action, error) {
 	event := run.RoundEnded{
 		Job: a.job, After: a.next, Result: a.result, Against: a.candidate.Run.Head,
 		ClaimsDone: a.candidate.ClaimsDone, Closer: r.memory.closer(a), Notes: a.notes,
-		Carried: a.carried, Plan: a.planned, Conflicts: a.conflicts, Task: a.task,
+		Carried: a.carried, Plan: a.planned, Conflicts: a.conflicts, Task: a.task, Undone: a.undone(),
 	}
 	actions, err := r.recorder.commit(func(s run.State) (_ run.Event, err error) {
 		event.Tip, err = r.extendAttempts(s, a)
@@ -63,11 +63,7 @@ func (r *runner) complete(a *attempt) error {
 	if len(round.Strays) > 0 {
 		details = append(details, fact.Of("New files outside the scope were left out: {1}.", round.Strays))
 	}
-	if len(a.patches) > 0 {
-		details = append(details, fact.Of(
-			"Edits inside submodules cannot be kept; they were put back, and saved in {1}",
-			strings.Join(a.patches, ", ")))
-	}
+	details = append(details, a.submoduleEdits())
 	round.Explain(fact.Join(details...), found.Advice)
 	if a.edited || round.Verdict == state.Kept {
 		from, err := r.repo.TreeOf(round.From)

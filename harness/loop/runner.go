@@ -56,6 +56,9 @@ type runner struct {
 	keeping *semaphore.Weighted
 	// endWork cuts off every round in flight.
 	endWork context.CancelCauseFunc
+
+	// toldOfSubmodules says that a round has had edits inside a submodule put back.
+	toldOfSubmodules atomic.Bool
 }
 
 func newRunner(host Host, recorder *recorder) *runner {

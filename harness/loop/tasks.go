@@ -171,7 +171,7 @@ func (t *tasks) describe() []string {
 	if t.plan == nil {
 		return []string{t.file.path + " is gone, so its tasks are run as the journal has them."}
 	}
-	name := cmp.Or(t.file.inTree, t.file.path)
+	name := t.file.inTreeOrPath()
 	lines := []string{fmt.Sprintf("Plan: %s has %s, one for each %s; %d to do.",
 		name, state.Count(len(t.plan.Tasks), "task"), t.plan.Unit, s.Batch.Pending()+s.Batch.Carried)}
 	if last := len(t.plan.Tasks) - 1; s.Options.Parallel > 1 && last > 0 && t.plan.Tasks[last].Wave == last {

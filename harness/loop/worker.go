@@ -13,6 +13,7 @@ import (
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/harness/workspace/sandbox"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -54,6 +55,10 @@ type attempt struct {
 	notes      *string
 	// patches names its edits inside submodules, which were put back.
 	patches []string
+	// doubted keeps a claim to be done from counting.
+	doubted bool
+	// planEdit says that the plan changed during its turn, and is not followed.
+	planEdit *fact.Fact
 
 	// conflicts names the files that an amendment could not merge. task is one that it finishes or undoes.
 	conflicts []string
@@ -123,7 +128,8 @@ func (w *worker) play(ctx context.Context, a *attempt) error {
 	if err := w.openSandbox(ctx); err != nil {
 		return cutOff(ctx, err)
 	}
-	if err := w.turns(ctx, a); err != nil || !a.begun() {
+	err := r.tasks.duringTurns(a, func() error { return w.turns(ctx, a) })
+	if err != nil || !a.begun() {
 		return err
 	}
 	if a.job.Demo() > 0 && a.next.Kind == recovery.Proceed && !a.edited {
@@ -135,6 +141,7 @@ func (w *worker) play(ctx context.Context, a *attempt) error {
 	if a.round.N == 0 {
 		a.round.N = r.scheduler.number()
 	}
+	r.doubtClaim(a)
 	if err := w.decide(ctx, a); err != nil {
 		return err
 	}

@@ -25,6 +25,8 @@ type RoundEnded struct {
 	Against git.Hash
 	// ClaimsDone is as State.ClaimsDone gave it. Closer says that a repair has come nearer to passing.
 	ClaimsDone, Closer bool
+	// Undone names what the work lacks, if it is kept, carried or was never changed.
+	Undone []state.Attention
 	// Notes, if set, replaces what the agents have written down.
 	Notes *string
 	// Carried lists the tasks that are done if the job's is, or that an amendment bears on.
@@ -145,6 +147,9 @@ func (t *transition) setChain(worker int, chain state.Chain) {
 func (e RoundEnded) learn(t *transition) {
 	found, kept := e.Result, e.Round.Verdict == state.Kept
 	t.noteFlakes(e.Round.N, found.Flaky)
+	if kept || e.Round.Verdict == state.Carried || e.Round.Verdict == state.Unchanged {
+		t.addAttention(e.Round.N, e.Undone...)
+	}
 	// What was measured against work that has since been replaced says nothing of the new work.
 	if found.Metric != nil && (kept || found.Lost && e.Against == t.Head) {
 		if t.Metric == nil {
