@@ -3,8 +3,6 @@ package harness
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -18,8 +16,6 @@ import (
 	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
-	"github.com/autosure/autosure/state/text"
-	"github.com/autosure/autosure/templates"
 )
 
 // ApplyOptions say how a run's work is brought into the checkout.
@@ -27,7 +23,7 @@ type ApplyOptions struct {
 	Squash, NoVerify bool
 	// Recheck lets the checks of a run that began elsewhere run here.
 	Recheck bool
-	Say     func(line string)
+	Say     func(line *fact.Fact)
 }
 
 // Apply brings a run's kept work into the checkout. A tree that no check has seen is checked before anything changes.
@@ -49,7 +45,7 @@ func Apply(ctx context.Context, project *state.Project, view state.View, record 
 	message := state.Event{Subject: subject, Body: body, Run: record.ID}.Message()
 	plan, err := checkout.PlanApply(ctx, project.Repo, checkout.ApplyOptions{
 		Base: record.Base, Head: record.Head, Squash: o.Squash, Message: message, Plan: stored.Plan,
-		WayOut: "have the agent resolve it with `autosure rebase " + string(record.ID) + "`",
+		WayOut: fact.Of("have the agent resolve it with `autosure rebase {1}`", record.ID),
 	})
 	if err != nil {
 		return err
@@ -65,7 +61,7 @@ func Apply(ctx context.Context, project *state.Project, view state.View, record 
 		return !sandbox.DeclaresDependencies(file)
 	})
 	if len(locks) > 0 {
-		o.Say("The dependencies changed, in " + text.List(locks) + ". Install them again.")
+		o.Say(fact.Of("The dependencies changed, in {1}. Install them again.", locks))
 	}
 	return recordApplied(project, record, plan)
 }
@@ -85,16 +81,16 @@ func applicable(repo *git.Repo, record state.Run) error {
 }
 
 // warn says all that a person should know before merging.
-func warn(view state.View, record state.Run, say func(string)) error {
+func warn(view state.View, record state.Run, say func(*fact.Fact)) error {
 	entries, err := view.Attention(record)
 	if len(entries) > 0 {
-		say("Look at before merging:")
+		say(fact.Of("Look at before merging:"))
 	}
 	for _, entry := range entries {
-		say("  " + report.Summary{Language: templates.English}.Mind(entry))
+		say(fact.Of("  {1}", report.Mind(entry)))
 	}
 	if record.Reason == state.RecheckFailed {
-		say("Mind: " + state.Brief(record.Message, 300))
+		say(fact.Of("Warning: {1}", state.Within(record.Words(), state.Opening, 300)))
 	}
 	return err
 }
@@ -132,7 +128,7 @@ func checkResult(
 			record.ID, state.Brief(strings.TrimPrefix(*cmp.Or(opts.Setup, new(""))+"; ", "; ")+opts.Verify, 300))
 	}
 	if tree != checked {
-		o.Say("No check has seen the merged result, so the run's checks judge it first.")
+		o.Say(fact.Of("No check has seen the merged result, so the run's checks judge it first."))
 	}
 	commit, err := project.Repo.WriteCommit(git.Commit{
 		Tree: tree, Parents: []git.Hash{plan.Commit}, Message: "Check before apply\n",
@@ -152,14 +148,17 @@ func checkResult(
 	if err != nil || result.Passed() {
 		return err
 	}
+
 	if failedBefore {
 		return fact.Error("nothing was changed: from a clean set-up, {1}. "+
 			"Have the agent mend it with `autosure resume {2} --message TEXT`, or apply it anyway with --no-verify",
 			result.Detail, record.ID)
 	}
-	return errors.New(strings.TrimSpace(fmt.Sprintf("nothing was changed: on the merged result, %s. "+
-		"Have the agent mend it with `autosure rebase %s`, or apply it anyway with --no-verify\n%s", result.Detail,
-		record.ID, result.Output)))
+
+	why := fact.Of("nothing was changed: on the merged result, {1}. Have the agent mend it with `autosure rebase "+
+		"{2}`, or apply it anyway with --no-verify", result.Detail, record.ID)
+	return fact.Lines(why, fact.Text(result.Output)).Err()
+
 }
 
 // recordApplied leaves alone the record of a run that began elsewhere, which its own clone may still be writing.

@@ -15,6 +15,7 @@ import (
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fact"
+	"github.com/autosure/autosure/templates"
 )
 
 // Request is a command, and where it came from.
@@ -56,7 +57,9 @@ func (s *Server) Do(ctx context.Context, request Request) (state.Command, error)
 	}
 	var err error
 	if request.Verb == inbox.Status && request.Text == "" {
-		record.Reply, record.Run, err = s.describe(request.Run)
+		var reply *fact.Fact
+		reply, record.Run, err = s.describe(request.Run)
+		record.Answer(reply)
 		return record, err
 	}
 	request.ID = record.ID
@@ -178,25 +181,39 @@ func (s *Server) recorded(file inbox.File) (record state.Command, found bool, er
 }
 
 // describe answers a status query.
-func (s *Server) describe(typed string) (reply string, id state.ID, err error) {
+func (s *Server) describe(typed string) (reply *fact.Fact, id state.ID, err error) {
 	view, err := s.Journal.View()
 	if err != nil {
-		return "", "", err
+		return nil, "", err
 	}
 	watcher, err := view.Watcher(s.Home)
 	if err != nil {
-		return "", "", err
+		return nil, "", err
 	}
 	if watcher.Paused() {
-		reply = "The watcher is paused; send /autosure resume. "
+		reply = fact.Of("The watcher is paused; send /autosure resume.")
 	}
 	if recent, err := view.Recent(); err != nil || len(recent) == 0 && typed == "" {
-		return reply + "There is no run yet.", "", err
+		return fact.Join(reply, fact.Of("There is no run yet.")), "", err
 	}
 	record, err := view.Find(typed)
 	if err != nil {
-		return "", "", err
+		return nil, "", err
 	}
 	status, err := s.Status(view, record)
-	return reply + status.Line(), record.ID, err
+	return fact.Join(reply, status.Line()), record.ID, err
+}
+
+// languageFor gives the language in which to answer: the configured one, or else that of the words that were sent,
+// or else that of the run's goal.
+func (s *Server) languageFor(typed, sent string) templates.Language {
+	cfg, _ := s.Config() // what could be read of it counts, so that its mistake is told in that language too
+	language := templates.LanguageOf(cfg.Notify.Language, sent)
+	if typed == "" || cfg.Notify.Language != "" || language == templates.Chinese {
+		return language
+	}
+	if view, record, err := s.Find(typed); err == nil {
+		language, _ = s.LanguageOf(view, record)
+	}
+	return language
 }

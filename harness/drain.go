@@ -11,6 +11,7 @@ import (
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/text"
 )
 
 // yieldLimit bounds how long a round waits for an inbox in which nothing gets answered.
@@ -137,7 +138,12 @@ func (s *Server) serve(ctx context.Context, file inbox.File, exposed bool) (answ
 	if record.Verb != string(inbox.Status) {
 		s.Screen.Say("", state.Brief(file.Name, 60)+": "+record.Reply)
 	}
-	err = s.box.Finish(file, inbox.Reply{OK: record.OK, Message: record.Reply, Run: string(record.Run)})
+	language := s.languageFor(string(record.Run), text.Decode(file.Data))
+	reply := inbox.Reply{OK: record.OK, Message: record.Words().In(language), Run: string(record.Run), Language: language}
+	if record.Verb == string(inbox.Status) {
+		reply.Facts = record.Words()
+	}
+	err = s.box.Finish(file, reply)
 	if err != nil {
 		return false, err
 	}

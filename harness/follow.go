@@ -3,7 +3,6 @@ package harness
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/autosure/autosure/harness/inbox"
@@ -48,12 +47,12 @@ func (s *Server) publish(ctx context.Context, cfg config.Config, request Request
 	if err != nil {
 		return nil, err
 	}
-	var said strings.Builder
+	var said *fact.Fact
 	options := request.Share
-	options.Out = &said
+	options.Say = func(line *fact.Fact) { said = fact.Lines(said, line) }
 	if request.Verb == inbox.PR {
 		err := remote.PublishRun(ctx, s.Project, string(record.ID), options)
-		done := result{reply: fact.Text(strings.TrimSpace(said.String()))}
+		done := result{reply: said}
 		return func(*state.Tx) (result, error) { return done, nil }, err
 	}
 	if _, err := s.settingsHere(cfg, record); err != nil {
@@ -74,7 +73,7 @@ func (s *Server) publish(ctx context.Context, cfg config.Config, request Request
 	request.Run, request.Events = string(record.ID), []run.Event{run.Follow{URL: address}}
 	return func(tx *state.Tx) (result, error) {
 		done, err := s.deliver(cfg, request)(tx)
-		done.reply = fact.Lines(fact.Text(strings.TrimSpace(said.String())), done.reply)
+		done.reply = fact.Lines(said, done.reply)
 		done.then = func() { s.follow(record.ID, request.Unfollowed) }
 		return done, err
 	}, nil
@@ -116,7 +115,8 @@ func (s *Server) follow(id state.ID, ended func(error)) {
 		if err != nil && !errors.Is(err, remote.ErrStopped) {
 			err = fact.Error("the pull request is no longer followed: {1}\nGo on with: autosure pr --follow {2}",
 				err, id)
-			s.notifier.Send(notify.Message{Event: "block", Run: string(id), Text: err.Error()})
+			told := fact.OfError(err).In(s.languageFor(string(id), ""))
+			s.notifier.Send(notify.Message{Event: "block", Run: string(id), Text: told})
 			if ended == nil {
 				s.Screen.Say(id, err.Error())
 			}

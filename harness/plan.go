@@ -111,7 +111,7 @@ func (s *Server) open(draft *loop.Draft, cfg config.Config, events ...run.Event)
 		done, err := s.apply(tx, run.State{Run: record, Settings: run.SettingsOf(cfg, draft.Options)}, events...)
 		done.started = true
 		if done.reply == nil {
-			done.reply = fact.Join(fact.Of("Started {1}.", record.ID), fact.Text(cfg.Notice()))
+			done.reply = fact.Join(fact.Of("Started {1}.", record.ID), cfg.Notice())
 		}
 		return done, err
 	}

@@ -77,6 +77,8 @@ type Review struct {
 	// Verdict is ClaimPass or ClaimVeto, and empty if the review failed. Findings then says why.
 	Verdict  Claim  `toml:"verdict,omitempty" json:"verdict"`
 	Findings string `toml:"findings,multiline,omitempty" json:"findings"`
+	// FindingsFacts is set only where the review failed.
+	FindingsFacts *fact.Fact `toml:"findings_facts,inline,omitempty" json:"-"`
 }
 
 // Vetoes reports whether there was a review, and it was a veto.

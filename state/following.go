@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Following is how far a run has got with answering its pull request.
@@ -25,8 +27,9 @@ type Thread string
 type Exchange struct {
 	Message Message `toml:"message,omitempty"`
 	// About names the news, for people.
-	About   string   `toml:"about,omitempty"`
-	Threads []Thread `toml:"threads,omitempty"`
+	About      string     `toml:"about,omitempty"`
+	AboutFacts *fact.Fact `toml:"about_facts,inline,omitempty"`
+	Threads    []Thread   `toml:"threads,omitempty"`
 	// Prompted says that a comment is part of it.
 	Prompted bool `toml:"prompted,omitempty"`
 	// Retries counts its rounds that were rejected and made again. Round is its last, once that has ended.

@@ -3,6 +3,7 @@ package state
 import (
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/git"
+	"github.com/autosure/autosure/templates"
 )
 
 // Project is a checkout with its journal and its private folder.
@@ -26,6 +27,13 @@ func OpenProject(dir string) (*Project, error) {
 
 // Config reads the configuration as it stands now.
 func (p *Project) Config() (config.Config, error) { return config.Load(p.Repo.Root) }
+
+// LanguageOf gives the language in which a run is told of: the configured one, or else that of its goal.
+func (p *Project) LanguageOf(view View, run Run) (templates.Language, error) {
+	cfg, _ := p.Config() // A mistake in the configuration must not keep a person from reading.
+	goal, err := view.Goal(run.ID)
+	return templates.LanguageOf(cfg.Notify.Language, goal), err
+}
 
 // Find gives the journal as it stands, and the run that a person named: the latest when typed is empty.
 func (p *Project) Find(typed string) (View, Run, error) {

@@ -189,11 +189,12 @@ func (r Round) Describe() (subject, body string) {
 
 // Note records a failed turn, a wait or a denial, and what was done about it.
 type Note struct {
-	N     int       `toml:"n"`
-	When  time.Time `toml:"when"`
-	Round int       `toml:"round,omitempty"`
-	Cause Cause     `toml:"cause"`
-	Error string    `toml:"error,omitempty"`
+	N          int        `toml:"n"`
+	When       time.Time  `toml:"when"`
+	Round      int        `toml:"round,omitempty"`
+	Cause      Cause      `toml:"cause"`
+	Error      string     `toml:"error,omitempty"`
+	ErrorFacts *fact.Fact `toml:"error_facts,inline,omitempty"`
 	// Action says in words what autosure did next.
 	Action      string     `toml:"action"`
 	ActionFacts *fact.Fact `toml:"action_facts,inline,omitempty"`

@@ -43,6 +43,9 @@ type RunStatus struct {
 	Following string        `json:"following,omitempty"`
 	Items     []Item        `json:"items"`
 	Rounds    []RoundStatus `json:"rounds,omitzero"`
+
+	// words is the message, for people.
+	words *fact.Fact
 }
 
 // LoopStatus counts the rounds of the run's latest loop. With no round limit, target and remaining are null.
@@ -144,7 +147,8 @@ func (p *Project) status(view View, run Run, withRounds bool) (RunStatus, error)
 	}
 	live := ending.Status == Running || ending.Status == Waiting
 	status := RunStatus{
-		Run: run.ID, Status: ending.Status, Reason: ending.Reason, Message: ending.Message, Base: run.Base,
+		Run: run.ID, Status: ending.Status, Reason: ending.Reason, Message: ending.Message, words: ending.Words(),
+		Base:    run.Base,
 		Branch:  run.ID.Branch(),
 		Circuit: run.Recovery.Circuit(), WaitUntil: until, Kept: run.Kept, Reverted: run.Reverted,
 		Verified: run.Checked && run.Reason != RecheckFailed,
@@ -221,25 +225,28 @@ func (p *Project) Overview(all bool) (Overview, error) {
 }
 
 // Line gives the run's standing in one line.
-func (s RunStatus) Line() string {
-	rounds := Count(s.Loop.Completed, "round")
+func (s RunStatus) Line() *fact.Fact {
+	rounds := RoundsOf(s.Loop.Completed)
 	if s.Loop.Target != nil && *s.Loop.Target > 0 {
-		rounds = fmt.Sprintf("%d of %s", s.Loop.Completed, Count(*s.Loop.Target, "round"))
+		rounds = fact.Of("{1} of {2}", s.Loop.Completed, RoundsOf(*s.Loop.Target))
 	}
-	line := fmt.Sprintf("%s: %s; %s, %d kept, %d reverted", s.Run, s.Status, rounds, s.Kept, s.Reverted)
+	clauses := []*fact.Fact{
+		fact.Of("{1}: {2}", s.Run, fact.Word(s.Status)),
+		fact.Of("{1}, {2} kept, {3} reverted", rounds, s.Kept, s.Reverted),
+	}
 	if s.Circuit != CircuitClosed {
-		line += "; circuit " + string(s.Circuit)
+		clauses = append(clauses, fact.Of("circuit {1}", fact.Word(s.Circuit)))
 	}
 	if s.Applied != nil {
-		line += "; applied to " + cmp.Or(s.Applied.Branch, s.Applied.Commit.Short())
+		clauses = append(clauses, fact.Of("applied to {1}", cmp.Or(s.Applied.Branch, s.Applied.Commit.Short())))
 	}
 	if s.Following != "" {
-		line += "; follows " + Brief(s.Following, 200)
+		clauses = append(clauses, fact.Of("follows {1}", Brief(s.Following, 200)))
 	}
-	if s.Message != "" {
-		line += ". " + Brief(s.Message, 400)
+	if s.words == nil {
+		return fact.Clauses(clauses...)
 	}
-	return line
+	return fact.Join(fact.Of("{1}.", fact.Clauses(clauses...)), Within(s.words, Opening, 400))
 }
 
 func count(rounds config.Rounds) *int {

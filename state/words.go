@@ -1,6 +1,10 @@
 package state
 
-import "github.com/autosure/autosure/state/fact"
+import (
+	"strings"
+
+	"github.com/autosure/autosure/state/fact"
+)
 
 // A record holds what it has to say twice: as a sentence for scripts and for whoever reads the journal with git,
 // and as the facts from which the page, the report and notifications word it in their reader's language.
@@ -41,6 +45,21 @@ func (i Item) Words() *fact.Fact { return fact.Stored(i.DetailFacts, i.Detail) }
 // Words gives what autosure did next.
 func (n Note) Words() *fact.Fact { return fact.Stored(n.ActionFacts, n.Action) }
 
+// Why gives the error.
+func (n Note) Why() *fact.Fact { return fact.Stored(n.ErrorFacts, n.Error) }
+
+// FailedReview gives a review that could not be had.
+func FailedReview(why *fact.Fact) Review {
+	why = Within(why, Digest, 1000)
+	return Review{Findings: why.String(), FindingsFacts: why}
+}
+
+// Words gives the findings.
+func (r Review) Words() *fact.Fact { return fact.Stored(r.FindingsFacts, r.Findings) }
+
+// Words names the news.
+func (e Exchange) Words() *fact.Fact { return fact.Stored(e.AboutFacts, e.About) }
+
 // Answer sets the reply.
 func (c *Command) Answer(reply *fact.Fact) { c.Reply, c.ReplyFacts = reply.String(), reply }
 
@@ -63,14 +82,38 @@ func (e Evaluation) Words() []*fact.Fact {
 	return warnings
 }
 
-// Within gives a fact as cut leaves its English, such as Brief. One that is cut is mere text from then on.
+// Within gives a fact whose English cut, such as Brief, leaves as it is. The texts in it are shortened and redacted,
+// so that our own words stay whole, in any language. Where that is not enough, it is mere text from then on.
 func Within(f *fact.Fact, cut func(string, int) string, limit int) *fact.Fact {
+	const shortestText = 40
 	whole := f.String()
-	if short := cut(whole, limit); short != whole {
-		return fact.Text(short)
+	short := cut(whole, limit)
+	if short == whole {
+		return f
 	}
-	return f
+	// Some secrets are known only by the words around them.
+	if f.WithTexts(Stored).String() != Stored(whole) {
+		return fact.Stored(nil, short)
+	}
+	for room := limit; room >= shortestText; room -= room / 8 {
+		shorter := f.WithTexts(func(text string) string {
+			if less := cut(text, room); less != strings.TrimSpace(text) {
+				return less
+			}
+			return text
+		})
+		if english := shorter.String(); cut(english, limit) == strings.TrimSpace(english) {
+			return shorter
+		}
+	}
+	return fact.Stored(nil, short)
 }
 
 // RoundsOf counts rounds: "1 round", "2 rounds".
 func RoundsOf(n int) *fact.Fact { return fact.Of("{1} rounds", n) }
+
+// CommitsOf counts commits.
+func CommitsOf(n int) *fact.Fact { return fact.Of("{1} commits", n) }
+
+// FilesOf counts files.
+func FilesOf(n int) *fact.Fact { return fact.Of("{1} files", n) }

@@ -20,7 +20,7 @@ agent fix it.`,
 			if err != nil {
 				return err
 			}
-			options.Say = e.say
+			options.Say = e.tell
 			return harness.Apply(command.Context(), e.project, view, run, options)
 		},
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/autosure/autosure/harness/checkout"
 	"github.com/autosure/autosure/harness/learn"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -63,6 +64,9 @@ func (e *env) close() {
 
 // say prints a line on stdout. Whatever foreign text it holds cannot steer the terminal.
 func (e *env) say(line string) { fmt.Fprintln(e.out, text.Plain(line)) }
+
+// tell is say for a fact. The terminal speaks English.
+func (e *env) tell(words *fact.Fact) { e.say(words.String()) }
 
 // warn prints a line on stderr.
 func (e *env) warn(line string) { fmt.Fprintln(e.err, text.Plain(line)) }

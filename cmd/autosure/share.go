@@ -8,7 +8,7 @@ import (
 
 // bindShareFlags adds the flags of every command that talks to a remote.
 func bindShareFlags(command *cobra.Command, e *env) *remote.Options {
-	options := &remote.Options{Out: e.out}
+	options := &remote.Options{Say: e.tell}
 	flags := command.Flags()
 	flags.StringVar(&options.Remote, "remote", "", "the remote's `NAME` (default: origin)")
 	flags.StringVar(&options.Base, "base", "",

@@ -55,7 +55,7 @@ func printOverview(e *env, overview state.Overview, all bool) {
 			e.say("See the older runs with --all.")
 			return
 		}
-		e.say(run.Line())
+		e.say(run.Line().String())
 	}
 }
 
@@ -75,7 +75,7 @@ func runStatus(e *env, project *state.Project, typed string, asJSON bool) error 
 	if err != nil {
 		return err
 	}
-	e.say(status.Line())
+	e.tell(status.Line())
 	e.say("Goal:   " + run.Title)
 	e.say("Branch: " + status.Branch)
 	if run.Metric != nil {

@@ -36,7 +36,7 @@ still at work. Go on later with autosure resume.`,
 				return err
 			}
 			status, err := project.Status(view, run)
-			e.say(status.Line())
+			e.tell(status.Line())
 			return err
 		},
 	}

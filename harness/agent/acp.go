@@ -18,6 +18,7 @@ import (
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 const acpPrefix = "acp:"
@@ -71,7 +72,7 @@ func (c acpAgent) Info() Info {
 func (c acpAgent) play(ctx context.Context, a *attempt) {
 	stdin, requests, err := os.Pipe()
 	if err != nil {
-		a.fail(state.CauseAgent, err.Error())
+		a.failFor(state.CauseAgent, fact.OfError(err))
 		return
 	}
 	replies, forward := io.Pipe()
@@ -132,7 +133,8 @@ func (s *acpSession) converse(ctx context.Context) error {
 		if err != nil {
 			s.locked(func() {
 				if s.refused {
-					s.cutOff(state.CauseAgent, "this agent refused --model: name the model in its command instead")
+					s.cutOff(state.CauseAgent, fact.Of("this agent refused --model: "+
+						"name the model in its command instead"))
 				}
 			})
 			return err
@@ -176,7 +178,7 @@ func (s *acpSession) stopped(reply acp.PromptResponse) {
 		s.spent(state.Usage{Tokens: reply.Usage.TotalTokens, Cost: s.out.Usage.Cost})
 	}
 	if reply.StopReason != acp.StopReasonEndTurn {
-		s.fail(state.CauseAgent, "the agent ended its turn early: "+string(reply.StopReason))
+		s.failFor(state.CauseAgent, fact.Of("the agent ended its turn early: {1}", string(reply.StopReason)))
 	}
 }
 
@@ -189,5 +191,5 @@ func (s *acpSession) failed(refusal *acp.RequestError) {
 	case cause == state.CauseAgent && refusal.Code == acp.NewAuthRequired(nil).Code && !s.out.SawOutput:
 		cause = state.CauseAuth
 	}
-	s.fail(cause, cmp.Or(message, "the agent refused the request"))
+	s.failFor(cause, cmp.Or(fact.Verbatim(message), fact.Of("the agent refused the request")))
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Agent is a program that edits files when prompted.
@@ -50,7 +51,7 @@ type Info struct {
 	// Limits tell the user, a sentence each, what the agent cannot do in a run although it can for them.
 	Limits []string
 	// Refusal says why the agent will not work in this checkout at all, and what to do about it.
-	Refusal string
+	Refusal *fact.Fact
 
 	ReportsTokens, ReportsCost bool
 	// Converses says that a later turn can continue the conversation of an earlier one.
@@ -134,6 +135,8 @@ type Outcome struct {
 	// Cause is empty when the turn ended normally. Error then is too.
 	Cause state.Cause
 	Error string
+	// ErrorFacts is the same for a reader of any language.
+	ErrorFacts *fact.Fact
 	// Summary is the agent's last message, without that last line.
 	Summary string
 	// Claim is what its last line says, and Needs what it asks of a person there.
@@ -156,3 +159,6 @@ type Outcome struct {
 	// ChangedSettings lists the files with the user's own rules and hooks that changed during the turn.
 	ChangedSettings []string
 }
+
+// Why gives the error.
+func (o Outcome) Why() *fact.Fact { return fact.Stored(o.ErrorFacts, o.Error) }

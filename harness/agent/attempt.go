@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"sync"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -114,20 +114,30 @@ func (a *attempt) retrying(cause state.Cause, message string, delay time.Duratio
 	a.emit(Event{Kind: Retry, Cause: cause, Text: text.Head(message, maxTail)})
 	if cause == state.CauseRateLimit && delay > longWait {
 		a.out.ResetAt = time.Now().Add(delay)
-		a.cutOff(cause, message)
+		a.cutOff(cause, fact.Verbatim(message))
 	}
 }
 
-// fail records why the turn failed.
-func (a *attempt) fail(cause state.Cause, message string) {
+// fail records why the turn failed, in the agent's words.
+func (a *attempt) fail(cause state.Cause, message string) { a.failFor(cause, fact.Verbatim(message)) }
+
+// failFor is fail with a reason in our own words.
+func (a *attempt) failFor(cause state.Cause, why *fact.Fact) {
 	if !a.cut {
-		a.out.Cause, a.out.Error = cause, text.Tail(strings.TrimSpace(text.Plain(message)), maxTail)
+		a.out.ErrorFacts = state.Within(why, lastPart, maxTail)
+		a.out.Cause, a.out.Error = cause, a.out.ErrorFacts.String()
 	}
+}
+
+func lastPart(s string, limit int) string { return text.Tail(strings.TrimSpace(text.Plain(s)), limit) }
+
+func cannotPrepare(err error) *fact.Fact {
+	return fact.Of("the files that the agent starts from cannot be written: {1}", err)
 }
 
 // cutOff ends the turn now, for a cause that nothing later replaces.
-func (a *attempt) cutOff(cause state.Cause, message string) {
-	a.fail(cause, message)
+func (a *attempt) cutOff(cause state.Cause, why *fact.Fact) {
+	a.failFor(cause, why)
 	a.cut = true
 	a.cancel()
 }
@@ -138,8 +148,7 @@ var usageError = text.LazyRegexp(
 
 // died explains a program that ended without giving a cause in its events.
 func (a *attempt) died(end exit) {
-	silent := fmt.Sprintf("%s ended with exit code %d and no result", a.agent, end.code)
-	message := cmp.Or(lastLines(end.stderr, 5), silent)
+	message := lastLines(end.stderr, 5)
 	cause, usage := Classify(message), usageError().FindString(end.stderr)
 	switch {
 	case a.out.SawOutput:
@@ -148,7 +157,8 @@ func (a *attempt) died(end exit) {
 	case usage != "" && !a.narrated:
 		cause, message = state.CauseSetup, usage
 	}
-	a.fail(cause, message)
+	a.failFor(cause, cmp.Or(fact.Verbatim(message), fact.Of("{1} ended with exit code {2} and no result",
+		a.agent, end.code)))
 }
 
 func (a *attempt) outcome() Outcome {

@@ -99,7 +99,7 @@ func (c claude) play(ctx context.Context, a *attempt) {
 	servers, remove, err := c.serversFile(a, owner)
 	defer remove()
 	if err != nil {
-		a.fail(state.CauseAgent, "write Claude Code's list of servers: "+err.Error())
+		a.failFor(state.CauseAgent, cannotPrepare(err))
 		return
 	}
 	began := time.Now()

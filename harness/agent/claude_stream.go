@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -156,11 +157,11 @@ func (s *claudeStream) system(e claudeEvent) {
 		s.toolDenied(e.ToolUseID, first)
 	case "api_retry":
 		cause := classifyCode(e.Error, e.ErrorStatus, "")
-		message := fmt.Sprintf("API error %d: %s", e.ErrorStatus, e.Error)
+		message := fmt.Sprintf("API error %d: %s", e.ErrorStatus, e.Error) //fact:verbatim as the CLI prints it
 		s.retrying(cause, message, time.Duration(e.DelayMS)*time.Millisecond)
 		// The first retries may renew a login. The rest would take minutes to fail the same way.
 		if cause == state.CauseAuth && e.Attempt >= 3 {
-			s.cutOff(cause, message)
+			s.cutOff(cause, fact.Verbatim(message))
 		}
 	}
 }

@@ -95,10 +95,11 @@ func (c codex) play(ctx context.Context, a *attempt) {
 	a.unknownConversation = a.Conversation.ID != "" && !stream.began && strings.Contains(end.stderr, "no rollout found")
 	switch {
 	case a.out.Cause == state.CauseStalled && stream.waiting != "":
-		a.out.Cause, a.out.Error = Classify(stream.waiting), stream.waiting // it said why it fell silent
+		// It said why it fell silent.
+		a.out.Cause, a.out.Error, a.out.ErrorFacts = Classify(stream.waiting), stream.waiting, nil
 	case !stream.finished:
 		a.died(end)
 	case a.out.Cause == state.CauseAgent:
-		a.fail(codexCause(stream.errorCode, a.out.Error), a.out.Error)
+		a.failFor(codexCause(stream.errorCode, a.out.Error), a.out.Why())
 	}
 }

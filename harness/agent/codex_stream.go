@@ -11,6 +11,7 @@ import (
 	"github.com/autosure/autosure/harness/agent/transcript"
 	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -71,7 +72,7 @@ func (s *codexStream) retry(message string) {
 	if strings.Contains(message, "waiting for network") {
 		s.offline++
 		if s.offline > 4 { // these retries have no limit, and they defeat stall detection
-			s.cutOff(state.CauseOverload, message)
+			s.cutOff(state.CauseOverload, fact.Verbatim(message))
 		}
 	}
 }

@@ -35,7 +35,7 @@ func (c command) play(ctx context.Context, a *attempt) {
 	path, remove, err := a.promptFile()
 	defer remove()
 	if err != nil {
-		a.fail(state.CauseAgent, "write the prompt: "+err.Error())
+		a.failFor(state.CauseAgent, cannotPrepare(err))
 		return
 	}
 	env := []string{"AUTOSURE_PROMPT_FILE=" + path}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // gemini drives Gemini CLI's stream of JSON events.
@@ -31,8 +32,8 @@ func (g gemini) Info() Info {
 			"go.mod and Makefile, and has no setting for that. Commands such as `npm install` can change them."},
 	}
 	if !owner.trusted {
-		info.Refusal = "Gemini CLI does not trust this checkout, and works unattended only in a trusted one: " +
-			"start gemini here once and trust the folder, or pass --agent-arg=--skip-trust"
+		info.Refusal = fact.Of("Gemini CLI does not trust this checkout, and works unattended only in a trusted one: " +
+			"start gemini here once and trust the folder, or pass --agent-arg=--skip-trust")
 	}
 	return info
 }
@@ -121,7 +122,7 @@ func (g gemini) play(ctx context.Context, a *attempt) {
 	policy, remove, err := a.tempFile("autosure-policy-*.toml", rules+owner.excludedCommands())
 	defer remove()
 	if err != nil {
-		a.fail(state.CauseAgent, "write Gemini CLI's policy: "+err.Error())
+		a.failFor(state.CauseAgent, cannotPrepare(err))
 		return
 	}
 	l := g.launch(a, owner, mode, policy)
@@ -133,8 +134,8 @@ func (g gemini) play(ctx context.Context, a *attempt) {
 	switch {
 	case stream.status == "success":
 	case stream.status != "":
-		problem := cmp.Or(stream.problem, "Gemini CLI reported an error without a message")
-		a.fail(geminiCause(end, problem), problem)
+		why := cmp.Or(fact.Verbatim(stream.problem), fact.Of("Gemini CLI reported an error without a message"))
+		a.failFor(geminiCause(end, stream.problem), why)
 	case end.code == geminiExitConfig, end.code == geminiExitUntrusted:
 		a.fail(state.CauseSetup, lastLines(end.stderr, 3))
 	case end.code == geminiExitAuth:

@@ -14,6 +14,7 @@ import (
 
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -46,7 +47,7 @@ var openclawBusy = text.LazyRegexp(
 func (o openclaw) play(ctx context.Context, a *attempt) {
 	scratch, err := os.MkdirTemp(a.tempDir(), "autosure-openclaw-")
 	if err != nil {
-		a.fail(state.CauseAgent, "make a folder for OpenClaw: "+err.Error())
+		a.failFor(state.CauseAgent, cannotPrepare(err))
 		return
 	}
 	defer os.RemoveAll(scratch)
@@ -55,7 +56,7 @@ func (o openclaw) play(ctx context.Context, a *attempt) {
 	env, err := o.layeredConfig(scratch, a.Dir)
 	err = errors.Join(err, os.WriteFile(prompt, []byte("[Work in the folder "+a.Dir+"] "+a.Prompt), 0o600))
 	if err != nil {
-		a.fail(state.CauseAgent, "write OpenClaw's prompt and settings: "+err.Error())
+		a.failFor(state.CauseAgent, cannotPrepare(err))
 		return
 	}
 	if id := a.Conversation.ID; id != "" {
@@ -80,14 +81,14 @@ func (o openclaw) play(ctx context.Context, a *attempt) {
 func (o openclaw) startBeside(ctx context.Context, a *attempt, scratch, prompt string, env []string) {
 	stateDir := filepath.Join(scratch, "state")
 	if err := errors.Join(os.Mkdir(stateDir, 0o700), o.copyApprovals(ctx, a, stateDir)); err != nil {
-		a.fail(state.CauseAgent, "carry over OpenClaw's rules for commands: "+err.Error())
+		a.failFor(state.CauseAgent, cannotPrepare(err))
 		return
 	}
 	o.start(ctx, &openclawWatch{attempt: a, stateDir: stateDir}, prompt, env,
 		"exec", "--cwd", a.Dir, "--state-dir", stateDir)
 	if a.out.Cause == state.CauseAuth {
-		a.out.Error = "Beside its gateway or another turn, OpenClaw cannot use a subscription login. Stop those, " +
-			"give it an API key, or use --in-place --session. " + a.out.Error
+		a.failFor(a.out.Cause, fact.Join(fact.Of("Beside its gateway or another turn, OpenClaw cannot use a "+
+			"subscription login. Stop those, give it an API key, or use --in-place --session."), a.out.Why()))
 	}
 }
 
@@ -177,7 +178,7 @@ func (r openclawReply) report(a *attempt, end exit) {
 	switch {
 	case r.Status == "ok":
 	case r.Status == "timeout":
-		a.fail(state.CauseTimeout, cmp.Or(problem.Message, "OpenClaw timed out"))
+		a.failFor(state.CauseTimeout, cmp.Or(fact.Verbatim(problem.Message), fact.Of("OpenClaw timed out")))
 	case strings.Contains(problem.Message, "auth/billing failure"):
 		a.fail(state.CauseAuth, problem.Message)
 	case problem.Message != "":

@@ -2,13 +2,13 @@ package agent
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/autosure/autosure/harness/agent/transcript"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // openclawWatch turns OpenClaw's transcript and its log into events while a turn runs.
@@ -71,7 +71,7 @@ func (w *openclawWatch) poll(ctx context.Context) {
 		w.spent(w.tail.spent)
 	}
 	if w.patience > 0 && time.Since(w.moved) > w.patience {
-		w.cutOff(state.CauseStalled, fmt.Sprintf("nothing was added to the conversation for %s", w.patience))
+		w.cutOff(state.CauseStalled, fact.Of("nothing was added to the conversation for {1}", w.patience))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -50,12 +51,12 @@ func (o opencode) play(ctx context.Context, a *attempt) {
 	plugin, remove, err := a.tempFile("autosure-defaults-*.js", o.defaultsPlugin(a.tempDir()))
 	defer remove()
 	if err != nil {
-		a.fail(state.CauseAgent, "write OpenCode's defaults: "+err.Error())
+		a.failFor(state.CauseAgent, cannotPrepare(err))
 		return
 	}
 	config, err := withPlugin(plugin)
 	if err != nil {
-		a.fail(state.CauseSetup, err.Error())
+		a.failFor(state.CauseSetup, fact.OfError(err))
 		return
 	}
 	conversation := option("--session", a.Conversation.ID)
@@ -75,7 +76,7 @@ func (o opencode) play(ctx context.Context, a *attempt) {
 	case end.code == 0 && stream.denial != "":
 		a.fail(state.CausePermission, stream.denial)
 	case end.code == 0 && stream.reason != "":
-		a.fail(state.CauseAgent, "the model's answer ended early: "+stream.reason)
+		a.failFor(state.CauseAgent, fact.Of("the model's answer ended early: {1}", stream.reason))
 	default:
 		a.died(end)
 	}

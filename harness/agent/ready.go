@@ -24,8 +24,8 @@ func Ready(ctx context.Context, a Agent) error {
 	if !ok || r.program == "" {
 		return nil
 	}
-	if refusal := r.Info().Refusal; refusal != "" {
-		return fault.Refusal(fact.Text(refusal))
+	if refusal := r.Info().Refusal; refusal != nil {
+		return fault.Refusal(refusal)
 	}
 	// A program that gives no version may be a wrapper. Its first turn shows whether it works.
 	printed, _ := Version(ctx, r.program)

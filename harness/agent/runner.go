@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -50,14 +50,15 @@ func (r runner) Info() Info {
 func (r runner) Turn(ctx context.Context, turn Turn) Outcome {
 	lift, err := r.product.settings.impose(r.options, turn.Dir)
 	if err != nil {
-		problem := "the workspace cannot be given the checkout's agent settings: " + err.Error()
-		return Outcome{Cause: state.CauseSetup, Error: problem, Conversation: turn.Conversation}
+		why := fact.Of("the workspace cannot be given the checkout's agent settings: {1}", err)
+		return Outcome{Cause: state.CauseSetup, Error: why.String(), ErrorFacts: why, Conversation: turn.Conversation}
 	}
 	changed := r.product.settings.watchUser(r.options.Checkout)
 	outcome := r.converse(ctx, turn)
 	outcome.ChangedSettings = changed()
 	if err := lift(); err != nil && outcome.Cause == "" {
-		outcome.Cause, outcome.Error = state.CauseAgent, "put back the workspace's agent settings: "+err.Error()
+		why := fact.Of("the workspace's own agent settings cannot be put back: {1}", err)
+		outcome.Cause, outcome.Error, outcome.ErrorFacts = state.CauseAgent, why.String(), why
 	}
 	return outcome
 }
@@ -147,15 +148,15 @@ func (a *attempt) run(ctx context.Context, l launch) exit {
 	switch {
 	case a.over:
 	case result.End == process.Canceled, err != nil && ctx.Err() != nil:
-		a.cutOff(state.CauseCanceled, "the turn was stopped")
+		a.cutOff(state.CauseCanceled, fact.Of("the turn was stopped"))
 	case errors.Is(err, process.ErrNotFound):
-		a.cutOff(state.CauseMissing, err.Error())
+		a.cutOff(state.CauseMissing, fact.OfError(err))
 	case err != nil:
-		a.cutOff(state.CauseAgent, err.Error())
+		a.cutOff(state.CauseAgent, fact.OfError(err))
 	case result.End == process.TimedOut:
-		a.cutOff(state.CauseTimeout, fmt.Sprintf("the turn took longer than %s", a.Timeout))
+		a.cutOff(state.CauseTimeout, fact.Of("the turn took longer than {1}", a.Timeout))
 	case result.End == process.Stalled:
-		a.cutOff(state.CauseStalled, fmt.Sprintf("no output and no CPU use for %s", a.Stall))
+		a.cutOff(state.CauseStalled, fact.Of("no output and no CPU use for {1}", a.Stall))
 	}
 	return exit{result.ExitCode, strings.TrimSpace(text.Plain(tail.String()))}
 }

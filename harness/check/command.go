@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -100,12 +99,11 @@ func (r *runner) refusal(ctx context.Context, c Candidate, o outcome) error {
 		return nil
 	}
 	advice, err := r.workspace.Explain(ctx, c.Commit, o.cmd, o.Output)
-	if err != nil || advice == "" {
+	if err != nil || advice == nil {
 		return err
 	}
-	message := fmt.Sprintf("--%s cannot run on the base: it %s. %s\n%s",
-		o.cmd.Name, o.Ended(r.suite.Options), advice, o.digest())
-	return fault.Refusal(fact.Text(strings.TrimSpace(message)))
+	why := fact.Of("--{1} cannot run on the base: it {2}. {3}", o.cmd.Name, o.Ended(r.suite.Options), advice)
+	return fault.Refusal(fact.Lines(why, fact.Text(o.digest())))
 }
 
 // rejection gives the result of a command that failed.

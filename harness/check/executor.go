@@ -15,7 +15,7 @@ type Executor interface {
 	Run(ctx context.Context, commit git.Hash, cmd Command) (Output, error)
 	// Explain says what a person must do about a command that has just failed on commit, and nothing
 	// if an agent could fix it.
-	Explain(ctx context.Context, commit git.Hash, cmd Command, failed Output) (advice string, err error)
+	Explain(ctx context.Context, commit git.Hash, cmd Command, failed Output) (advice *fact.Fact, err error)
 }
 
 // Command is a shell command of the user's.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/autosure/autosure/harness/check/numbers"
 	"github.com/autosure/autosure/harness/check/stats"
@@ -65,8 +64,8 @@ func (m metric) rehearse(ctx context.Context, c Candidate, p *probe) (Result, er
 		if err := m.runner.refusal(ctx, c, bad.outcome); err != nil {
 			return Result{}, err
 		}
-		message := fmt.Sprintf("--metric gives no number on the base: %s\n%s", bad.why, bad.output())
-		return Result{}, fault.Refusal(fact.Text(strings.TrimSpace(message)))
+		why := fact.Of("--metric gives no number on the base: {1}", bad.why)
+		return Result{}, fault.Refusal(fact.Lines(why, fact.Text(bad.output())))
 	} else if err != nil {
 		return Result{}, err
 	}

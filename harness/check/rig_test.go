@@ -12,6 +12,7 @@ import (
 	"github.com/autosure/autosure/internal/testrepo"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -30,8 +31,8 @@ type scripted struct {
 	lostRace    bool
 }
 
-func (s *scripted) Explain(context.Context, git.Hash, check.Command, check.Output) (string, error) {
-	return "", nil
+func (s *scripted) Explain(context.Context, git.Hash, check.Command, check.Output) (*fact.Fact, error) {
+	return nil, nil
 }
 
 func (s *scripted) words(tree git.Hash, path string) []string {

@@ -21,7 +21,7 @@ type probe struct {
 	candidate Candidate
 	query     numbers.Query
 	// howToChoose ends the message about an output that has several numbers.
-	howToChoose string
+	howToChoose *fact.Fact
 	// form is completed by each reading, so that all share one name and unit.
 	form state.MetricForm
 	// failed says that a run gave no number.
@@ -40,15 +40,16 @@ type unreadable struct {
 	outcome outcome
 }
 
-func (u unreadable) Error() string { return u.why.String() }
+func (u unreadable) Error() string     { return u.why.String() }
+func (u unreadable) Words() *fact.Fact { return u.why }
 
 func (u unreadable) output() string { return state.Digest(u.outcome.Both, digestLimit) }
 
 // metricProbe reads the metric itself.
 func (s *Suite) metricProbe(c Candidate) (*probe, error) {
 	p := &probe{Suite: s, candidate: c, query: numbers.Query{Name: s.Options.MetricName, Maximize: s.Options.Maximize}}
-	p.howToChoose = ". Choose one with --metric-name, or with --metric-pattern, whose first group is the number, " +
-		"as in '([0-9.]+) errors'."
+	p.howToChoose = fact.Of("Choose one with --metric-name, or with --metric-pattern, " +
+		"whose first group is the number, as in '([0-9.]+) errors'.")
 	if c.Run.Metric != nil {
 		p.form = c.Run.Metric.MetricForm
 	}
@@ -111,7 +112,9 @@ func (p *probe) read(output numbers.Output, from outcome) (float64, error) {
 	}
 	bad := unreadable{state.Within(fact.OfError(err), state.Brief, 600), from}
 	if p.form.ID == "" && errors.Is(err, numbers.ErrChoice) {
-		bad.why = fact.Text(bad.why.String() + p.howToChoose)
+		if p.howToChoose != nil {
+			bad.why = fact.Join(fact.Of("{1}.", bad.why), p.howToChoose)
+		}
 		return 0, bad
 	}
 	p.failed = true

@@ -3,21 +3,20 @@ package checkout
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
-	"github.com/autosure/autosure/state/text"
 )
 
 // ApplyOptions names a run's kept work.
 type ApplyOptions struct {
 	Base, Head git.Hash
 	Squash     bool
-	Message    string // for a squash or merge commit
-	Plan       string // the path of the run's --plan, if it has one
-	WayOut     string // what to try first after a conflict
+	Message    string     // for a squash or merge commit
+	Plan       string     // the path of the run's --plan, if it has one
+	WayOut     *fact.Fact // what to try first after a conflict
 }
 
 // How says in which way the work comes in.
@@ -57,12 +56,14 @@ type Plan struct {
 // ConflictError reports paths where the work and the checkout disagree. Nothing was changed.
 type ConflictError struct {
 	Paths []string
-	next  string
+	next  *fact.Fact
 }
 
-func (e *ConflictError) Error() string {
-	return fmt.Sprintf("nothing was changed: the work conflicts with the checkout in %s; %s",
-		text.List(e.Paths), e.next)
+func (e *ConflictError) Error() string { return e.Words().String() }
+
+// Words gives the message.
+func (e *ConflictError) Words() *fact.Fact {
+	return fact.Of("nothing was changed: the work conflicts with the checkout in {1}; {2}", e.Paths, e.next)
 }
 
 // PlanApply works out the commits, index and files that would bring kept work into the checkout.
@@ -125,34 +126,34 @@ func (p *Plan) Apply(ctx context.Context) error {
 }
 
 // Summary says, one sentence a line, what Apply did.
-func (p *Plan) Summary() string {
+func (p *Plan) Summary() *fact.Fact {
 	summary := p.outcome()
 	if p.Inherited > 0 {
-		summary += fmt.Sprintf("\nThat includes %s kept by an earlier run, from whose result this one started.",
-			state.Count(p.Inherited, "commit"))
+		summary = fact.Lines(summary, fact.Of("That includes {1} kept by an earlier run, "+
+			"from whose result this one started.", state.CommitsOf(p.Inherited)))
 	}
 	if p.LeftOut > 0 {
-		summary += fmt.Sprintf("\nLeft out: %s that the run started from and %s does not have.",
-			state.Count(p.LeftOut, "commit"), cmp.Or(p.Branch, "HEAD"))
+		summary = fact.Lines(summary, fact.Of("Left out: {1} that the run started from and {2} does not have.",
+			state.CommitsOf(p.LeftOut), cmp.Or(p.Branch, "HEAD")))
 	}
 	return summary
 }
 
-func (p *Plan) outcome() string {
+func (p *Plan) outcome() *fact.Fact {
 	branch, at := cmp.Or(p.Branch, "HEAD"), p.Commit.Short()
-	commits, files := state.Count(p.Commits, "commit"), state.Count(len(p.Files), "file")
+	commits, files := state.CommitsOf(p.Commits), state.FilesOf(len(p.Files))
 	switch p.How {
 	case FastForward:
-		return fmt.Sprintf("Fast-forwarded %s by %s to %s; %s changed.", branch, commits, at, files)
+		return fact.Of("Fast-forwarded {1} by {2} to {3}; {4} changed.", branch, commits, at, files)
 	case Merged:
-		return fmt.Sprintf("Merged %s into %s as %s; %s changed.", commits, branch, at, files)
+		return fact.Of("Merged {1} into {2} as {3}; {4} changed.", commits, branch, at, files)
 	case Replayed:
-		return fmt.Sprintf("Replayed %s onto %s, now at %s; %s changed.", commits, branch, at, files)
+		return fact.Of("Replayed {1} onto {2}, now at {3}; {4} changed.", commits, branch, at, files)
 	case Squashed:
-		return fmt.Sprintf("Committed the work to %s as %s; %s changed.", branch, at, files)
+		return fact.Of("Committed the work to {1} as {2}; {3} changed.", branch, at, files)
 	case FilesOnly:
-		return fmt.Sprintf("Changed %s and committed nothing, because the work builds on your uncommitted changes. "+
+		return fact.Of("Changed {1} and committed nothing, because the work builds on your uncommitted changes. "+
 			"Review it with `git diff`.", files)
 	}
-	return "The checkout already has this work; nothing changed."
+	return fact.Of("The checkout already has this work; nothing changed.")
 }

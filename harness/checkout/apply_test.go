@@ -123,8 +123,8 @@ func TestApply(t *testing.T) {
 				if (err != nil) != (c.want == "") || err == nil && plan.How != how {
 					t.Fatalf("got %+v, %v; want %s", plan, err, how)
 				}
-				if err == nil && how == c.how && !strings.Contains(plan.Summary(), c.says) {
-					t.Errorf("it says %q; want %q", plan.Summary(), c.says)
+				if err == nil && how == c.how && !strings.Contains(plan.Summary().String(), c.says) {
+					t.Errorf("it says %q; want %q", plan.Summary().String(), c.says)
 				}
 				expect(t, dir, describe, want)
 				expect(t, dir, "git for-each-ref refs/autosure/applying; git log -G hidden --oneline", "")
@@ -182,7 +182,7 @@ func TestApplyBringsAnEarlierRunsWorkOnlyIfTheUserNeverHadIt(t *testing.T) {
 			two := startRun(t, repo, "two", checkout.BaseOptions{From: "autosure/run/one"}).keep("two", edit("5", "y"))
 			sh(t, dir, c.between)
 			if plan := must(two.apply()); plan.Commits != 1+c.inherited || plan.Inherited != c.inherited {
-				t.Errorf("it says %q", plan.Summary())
+				t.Errorf("it says %q", plan.Summary().String())
 			}
 			expect(t, dir, "git log --format=%s; git status --porcelain", c.want)
 		})
@@ -196,7 +196,7 @@ func TestApplyingAgainLeavesWhatTheUserMadeOfAReplayedCommit(t *testing.T) {
 	must(r.apply())
 	sh(t, dir, edit("x", "u")+"git rm -q unwanted; git commit -qam mine")
 	if plan := must(r.apply()); plan.How != checkout.AlreadyApplied {
-		t.Errorf("it says %q", plan.Summary())
+		t.Errorf("it says %q", plan.Summary().String())
 	}
 	must(r.keep("second", edit("5", "y")).apply())
 	expect(t, dir, describe+"; ls", "second mine first Add files ?? mine u 2 3 4 y a mine")
@@ -241,7 +241,7 @@ func TestApplyChangesEveryKindOfPath(t *testing.T) {
 		ln -s folder link; echo 4 > dos.txt
 		echo 5 > ':(odd) *'; git update-index --cacheinfo 160000,$(git rev-parse HEAD),module`)
 	if plan := must(r.apply()); plan.How != checkout.FastForward {
-		t.Errorf("it says %q", plan.Summary())
+		t.Errorf("it says %q", plan.Summary().String())
 	}
 	expect(t, dir, "git status --porcelain; test -x tool; cat file/x link dos.txt ':(odd) *'", "2 3 4 5")
 }

@@ -3,7 +3,6 @@ package checkout
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
-	"github.com/autosure/autosure/state/text"
 )
 
 // Every change to the user's checkout is a move, and is written in this order:
@@ -47,9 +45,12 @@ type move struct {
 // InTheWayError reports uncommitted work at paths that were to change. Nothing was changed.
 type InTheWayError struct{ Paths []string }
 
-func (e *InTheWayError) Error() string {
-	return fmt.Sprintf("nothing was changed: uncommitted or ignored files are in the way: %s; "+
-		"commit, stash or move them, then try again", text.List(e.Paths))
+func (e *InTheWayError) Error() string { return e.Words().String() }
+
+// Words gives the message.
+func (e *InTheWayError) Words() *fact.Fact {
+	return fact.Of("nothing was changed: uncommitted or ignored files are in the way: {1}; commit, "+
+		"stash or move them, then try again", e.Paths)
 }
 
 func lockFile(repo *git.Repo) *flock.Flock {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/autosure/autosure/state/fact"
@@ -14,7 +13,7 @@ import (
 // lookBack bounds the searches for the kept commit at which an earlier apply stopped.
 const lookBack = 200
 
-const saveEdits = "commit or stash your changes to them, then apply again"
+var saveEdits = fact.Of("commit or stash your changes to them, then apply again")
 
 // position is the state of a checkout: its commit, and the trees of that commit, its index and its files.
 type position struct{ head, committed, staged, files git.Hash }
@@ -202,7 +201,7 @@ func (p *planner) skipReplayed(ctx context.Context) error {
 			return err
 		}
 		rest := p.work.after(p.replayed)
-		if tree, _ := p.merge(ctx, rest.base.Tree, before, rest.kept[0].Tree, ""); tree == own.Tree {
+		if tree, _ := p.merge(ctx, rest.base.Tree, before, rest.kept[0].Tree, nil); tree == own.Tree {
 			p.replayed++
 		}
 	}
@@ -211,7 +210,7 @@ func (p *planner) skipReplayed(ctx context.Context) error {
 
 // holds reports whether the first n commits of the work would change nothing in a tree.
 func (p *planner) holds(ctx context.Context, tree git.Hash, n int) bool {
-	same, _ := p.merge(ctx, p.work.base.Tree, tree, p.work.kept[n-1].Tree, "") // after a conflict it gives no tree
+	same, _ := p.merge(ctx, p.work.base.Tree, tree, p.work.kept[n-1].Tree, nil) // after a conflict it gives no tree
 	return same == tree
 }
 
@@ -220,13 +219,13 @@ func (p *planner) holds(ctx context.Context, tree git.Hash, n int) bool {
 // after a conflict.
 func (p *planner) addWork(ctx context.Context, tree git.Hash) (result git.Hash, applied int, err error) {
 	base, tip := p.work.base, p.work.tip()
-	advice := fmt.Sprintf("resolve it by hand after `git merge %s`", tip.hash.Short())
+	advice := fact.Of("resolve it by hand after `git merge {1}`", tip.hash.Short())
 	if !p.onBase {
-		advice = fmt.Sprintf("with your changes committed, resolve it by hand after `git cherry-pick %s..%s`",
+		advice = fact.Of("with your changes committed, resolve it by hand after `git cherry-pick {1}..{2}`",
 			base.hash.Short(), tip.hash.Short())
 	}
-	if p.options.WayOut != "" {
-		advice = p.options.WayOut + ", or " + advice
+	if p.options.WayOut != nil {
+		advice = fact.Of("{1}, or {2}", p.options.WayOut, advice)
 	}
 	applied = p.replayed
 	if p.work.inherited > applied && p.holds(ctx, tree, p.work.inherited) {
@@ -249,7 +248,7 @@ func (p *planner) addWork(ctx context.Context, tree git.Hash) (result git.Hash, 
 func (p *planner) replay(ctx context.Context, w work) (destination, error) {
 	next := destination{position: p.now, how: Replayed}
 	for i, kept := range w.kept {
-		tree, err := p.merge(ctx, w.after(i).base.Tree, next.committed, kept.Tree, "")
+		tree, err := p.merge(ctx, w.after(i).base.Tree, next.committed, kept.Tree, nil)
 		if err != nil {
 			return next, err
 		}
@@ -281,7 +280,7 @@ func (p *planner) leftOut(ctx context.Context) (int, error) {
 	return len(lacking), err
 }
 
-func (p *planner) merge(ctx context.Context, base, ours, theirs git.Hash, advice string) (git.Hash, error) {
+func (p *planner) merge(ctx context.Context, base, ours, theirs git.Hash, advice *fact.Fact) (git.Hash, error) {
 	tree, conflicts, err := p.repo.MergeTrees(ctx, base, ours, theirs)
 	if slices.Contains(conflicts, p.options.Plan) {
 		if ours, theirs, ok := MergeTicks(p.repo, p.options.Plan, ours, theirs); ok {

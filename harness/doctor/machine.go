@@ -52,7 +52,7 @@ func (e *exam) checkAgent(context.Context) Check {
 	if !slices.Contains(agent.Names(), info.Name) {
 		return fine(name, "the configured command, which the doctor does not run")
 	}
-	if cause, step, refused := strings.Cut(info.Refusal, ": "); refused {
+	if cause, step, refused := strings.Cut(info.Refusal.String(), ": "); refused {
 		return blocker(name, cause, "To use "+info.Name+", "+step)
 	}
 	detail := fmt.Sprintf("runs use %s; credential: %s", info.Name, cmp.Or(info.Credential, "unknown"))

@@ -19,6 +19,7 @@ import (
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
+	"github.com/autosure/autosure/templates"
 )
 
 const (
@@ -37,6 +38,10 @@ type Reply struct {
 	File string `json:"file,omitempty"`
 	// Kept is where a file that was not obeyed can be found, relative to the checkout.
 	Kept string `json:"kept,omitempty"`
+	// Facts is Message in no language, for an answer that the journal does not record.
+	Facts *fact.Fact `json:"facts,omitempty"`
+	// Language is that of Message.
+	Language templates.Language `json:"-"`
 }
 
 // Finish writes the reply and then takes the file out of the inbox. A file that was not obeyed is
@@ -54,7 +59,7 @@ func (b *Box) Finish(file File, reply Reply) error {
 			return err
 		}
 		reply.Kept = keptPath(file)
-		reply.Message += "\nThe file is kept as " + reply.Kept
+		reply.Message += "\n" + fact.Of("The file is kept as {1}", reply.Kept).In(reply.Language)
 		if file.Refusal == nil {
 			if err := state.WriteFile(b.path(reply.Kept), file.Data, false); err != nil {
 				return fact.Error("cannot keep a copy of {1}: {2}", fact.Quoted(file.Name), err)

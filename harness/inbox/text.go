@@ -1,7 +1,6 @@
 package inbox
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -67,7 +66,7 @@ func endsWord(rest string) bool {
 }
 
 func verifiedRun(keyword, s string) (Command, error) {
-	example := fmt.Sprintf(`write %s "make the parser faster" go test ./...`, keyword)
+	example := fact.Of(`write {1} "make the parser faster" go test ./...`, keyword)
 	goal, verify, ok := quoted(s)
 	if !ok {
 		return Command{}, fact.Error("the goal's quotation never ends; {1}", example)

@@ -3,13 +3,13 @@ package inbox
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -34,7 +34,7 @@ type commandFile struct {
 var argumentKeys = []string{"goal", "run", "text", "proposal", "id", "round", "onto", "branch", "follow", "file"}
 
 // option stands for any run option in the lists of arguments.
-const option = "run options"
+const option = "run options" //fact:verbatim listKeys words it
 
 // Arguments lists the keys that each verb takes. The first is required if needed is set.
 func Arguments(verb Verb) (keys []string, needed bool) {
@@ -85,7 +85,7 @@ func parseTOML(name, content string) (Command, error) {
 	verb, err := file.verb()
 	if err != nil {
 		i := slices.IndexFunc(entries, func(e entry) bool { return e.key == "command" })
-		return Command{}, fmt.Errorf("%s, line %d: %w", name, entries[i].line, err)
+		return Command{}, config.Mistake(name, entries[i].line, fact.OfError(err))
 	}
 	command := file.command(verb)
 	keys, needed := Arguments(verb)
@@ -96,20 +96,35 @@ func parseTOML(name, content string) (Command, error) {
 		case slices.Contains(keys, option) && !slices.Contains(argumentKeys, e.key):
 			options = append(options, e.key)
 		default:
-			return Command{}, fmt.Errorf("%s, line %d: %s does not take %q; it takes %s",
-				name, e.line, verb, e.key, cmp.Or(strings.Join(keys, ", "), "no arguments"))
+			return Command{}, config.Mistake(name, e.line,
+				fact.Of("{1} does not take {2}; it takes {3}", verb, fact.Quoted(e.key), listKeys(keys)))
 		}
 	}
 	command.Options = config.GivenKeys(file.Options, options)
 	switch {
 	case needed && command.Text+command.Proposal+command.Withdrawn == "":
-		return Command{}, fmt.Errorf(`%s: %s needs a line %s = "..."`, name, verb, keys[0])
+		return Command{}, config.Mistake(name, 0, fact.Of(`{1} needs a line {2} = "..."`, verb, keys[0]))
 	case (verb == Accept || verb == Drop) && command.Round < 1:
-		return Command{}, fmt.Errorf(`%s: %s needs a round's number, in a line like round = 3`, name, verb)
+		return Command{}, config.Mistake(name, 0,
+			fact.Of("{1} needs a round's number, in a line like round = 3", verb))
 	case verb == Run && command.Goal == "" && file.Plan == "" && file.Issue == "":
-		return Command{}, fmt.Errorf(`%s: a run needs a line goal = "..."`, name)
+		return Command{}, config.Mistake(name, 0, fact.Of(`a run needs a line goal = "..."`))
 	}
 	return command, nil
+}
+
+func listKeys(keys []string) (list *fact.Fact) {
+	for _, key := range keys {
+		word := fact.Text(key)
+		if key == option {
+			word = fact.Of("run options")
+		}
+		if list != nil {
+			word = fact.Of("{1}, {2}", list, word)
+		}
+		list = word
+	}
+	return cmp.Or(list, fact.Of("no arguments"))
 }
 
 // unfenced removes the code fence that a chat agent may leave around the whole file. Lines keep their numbers.
@@ -129,7 +144,8 @@ func (f commandFile) verb() (Verb, error) {
 		"demo", "accept", "drop", "rebase", "unsteer", "withdraw", "pr", "follow",
 	}
 	if nearest, edits := text.Nearest(word, words); edits > 0 {
-		return "", fmt.Errorf("there is no command %q; did you mean %q?", text.Line(word, 40), nearest)
+		return "", fact.Error("there is no command {1}; did you mean {2}?",
+			fact.Quoted(text.Line(word, 40)), fact.Quoted(nearest))
 	}
 	if word == "pause" {
 		return Stop, nil

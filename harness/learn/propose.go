@@ -57,7 +57,7 @@ func (p *proposer) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.warn(cfg.Notice())
+	p.warn(cfg.Notice().String())
 	p.cfg, err = p.options.apply(cfg, p.Repo.Root)
 	if err != nil {
 		return err

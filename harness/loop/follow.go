@@ -11,6 +11,7 @@ import (
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 const followEvery = 250 * time.Millisecond
@@ -103,7 +104,7 @@ func (f *follower) poll(ctx context.Context) error {
 		case activity.Cause != "" && activity.Cause != state.CauseCanceled:
 			_, err = f.recorder.apply(run.PersonsTurnFailed{Turn: run.Turn{
 				Event:       recovery.Event{Kind: recovery.TurnEnded, Cause: activity.Cause, ResetAt: activity.ResetAt},
-				Finding:     recovery.Finding{Cause: activity.Cause, Error: activity.Error},
+				Finding:     recovery.Finding{Cause: activity.Cause, Why: fact.Verbatim(activity.Error)},
 				Instruction: f.recorder.state().Title,
 			}})
 		}

@@ -20,7 +20,7 @@ import (
 )
 
 // errOutdated says that other work was kept or carried while a candidate was judged.
-var errOutdated = errors.New("the work has moved on")
+var errOutdated = fact.Error("the work has moved on")
 
 // decide gives the attempt its verdict.
 func (w *worker) decide(ctx context.Context, a *attempt) error {
@@ -32,8 +32,8 @@ func (w *worker) decide(ctx context.Context, a *attempt) error {
 		a.end(state.RoundInterrupted, cmp.Or(s.SpentAllowance(), s.Outcome.Reason, state.PersonsMessage))
 	case a.next.Kind != recovery.Proceed:
 		a.end(state.RoundFailed, state.Reason(a.finding.Cause))
-		a.result.Detail = fact.Text(state.Brief(a.finding.Error, 300))
-		a.result.Output = state.Digest(a.finding.Error, 3000)
+		a.result.Detail = state.Within(a.finding.Why, state.Brief, 300)
+		a.result.Output = state.Digest(a.finding.Why.String(), 3000)
 	case a.job.Demo() > 0: // it was told to change nothing, so what it changed is saved but not judged
 		a.end(state.RoundInterrupted, state.Demonstration)
 	case a.job.Plans:

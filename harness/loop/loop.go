@@ -49,7 +49,8 @@ var ErrShutdown = fact.Error("the watcher is shutting down")
 // cut is the cause with which work in flight is ended.
 type cut state.Reason
 
-func (c cut) Error() string { return string(c) }
+func (c cut) Error() string     { return string(c) }
+func (c cut) Words() *fact.Fact { return fact.Word(c) }
 
 // errCutOff stands for whatever error a step gave because it was canceled.
 var errCutOff = fact.Error("the work was cut off")

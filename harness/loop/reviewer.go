@@ -12,6 +12,7 @@ import (
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/harness/workspace/sandbox"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/redact"
 )
@@ -74,12 +75,12 @@ func (v *reviewer) Review(ctx context.Context, c check.Candidate) (state.Review,
 	}
 	rules := recovery.Rules{Recovery: r.cfg.Recovery, Lite: true}
 	var health state.Recovery
-	var failure string
+	var failure *fact.Fact
 	for event := (recovery.Event{Kind: recovery.NewRound}); ctx.Err() == nil; {
 		var next recovery.Action
 		health, next = rules.Next(health, event, time.Now())
 		if budget := r.recorder.state().SpentAllowance(); budget != "" {
-			return state.Review{Findings: "the budget was used up before the review"}, nil
+			return state.FailedReview(fact.Of("the budget was used up before the review")), nil
 		}
 		switch next.Kind {
 		case recovery.Wait:
@@ -94,12 +95,13 @@ func (v *reviewer) Review(ctx context.Context, c check.Candidate) (state.Review,
 			if outcome.Claim == state.ClaimPass || outcome.Claim == state.ClaimVeto {
 				return state.Review{Verdict: outcome.Claim, Findings: state.Opening(outcome.Summary, maxFindings)}, nil
 			}
-			failure = cmp.Or(outcome.Error, "the reviewer ended with neither `AUTOSURE: pass` nor `AUTOSURE: veto`")
+			failure = cmp.Or(outcome.Why(),
+				fact.Of("the reviewer ended with neither `AUTOSURE: pass` nor `AUTOSURE: veto`"))
 			event = recovery.Event{
 				Kind: recovery.TurnEnded, Cause: cmp.Or(outcome.Cause, state.CauseAgent), ResetAt: outcome.ResetAt,
 			}
 		default:
-			return state.Review{Findings: state.Digest(failure, 1000)}, nil
+			return state.FailedReview(failure), nil
 		}
 	}
 	return state.Review{}, ctx.Err()
@@ -123,7 +125,7 @@ func (v *reviewer) turn(ctx context.Context, c check.Candidate, files git.Hash, 
 	monitor := recovery.NewMonitor(v.sandbox.Dir, v.sandbox.Tmp)
 	outcome := r.runTurn(ctx, r.agents.Reviewer, monitor, turn, c.Round, "review")
 	if finding := monitor.Conclude(outcome, false, false); outcome.Claim == "" && finding.Cause != "" {
-		outcome.Cause, outcome.Error = finding.Cause, finding.Error
+		outcome.Cause, outcome.Error, outcome.ErrorFacts = finding.Cause, finding.Why.String(), finding.Why
 	}
 	return outcome, nil
 }

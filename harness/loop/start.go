@@ -211,7 +211,7 @@ func (r *runner) introduce(record state.Run) {
 	if !record.Checked {
 		r.say("No checks are set, so every change is kept unverified. Add one with --verify.")
 	}
-	r.say(r.cfg.Notice())
+	r.say(r.cfg.Notice().String())
 }
 
 func (r *runner) origin(record state.Run) []string {

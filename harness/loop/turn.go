@@ -15,6 +15,7 @@ import (
 	"github.com/autosure/autosure/harness/workspace"
 	"github.com/autosure/autosure/harness/workspace/sandbox"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fspath"
 )
 
@@ -48,7 +49,7 @@ func (w *worker) turns(ctx context.Context, a *attempt) error {
 			if errors.Is(err, workspace.ErrGone) {
 				// The next round builds it again. Whatever this one did is gone with it.
 				a.tree, a.edited = a.start, false
-				a.finding = recovery.Finding{Cause: state.Cause(state.WorkspaceGone), Error: workspace.ErrGone.Error()}
+				a.finding = recovery.Finding{Cause: state.Cause(state.WorkspaceGone), Why: fact.OfError(workspace.ErrGone)}
 				return w.callOff(a, recovery.FailRound)
 			}
 			if err != nil {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
@@ -40,17 +41,18 @@ func label(words string) string {
 	return start + `(?:` + aside + `|` + word + `[*_]*[:：])|` + aside + `[*_.]*$`
 }
 
-// Why a line is not run.
-const (
-	whyOptional = "as optional"
-	whyDeferred = "as deferred"
-	whyMarked   = "for the mark in the box (empty it to have the task run)"
-	whyOutside  = "as outside every task heading"
-	whyNoID     = "as no task with a number like T001 is under the same heading"
-	whyNoSteps  = "as the heading has no box to say whether it is done"
-	whyPartsMet = "as all its parts are ticked"
-	whyQuoted   = "as in a code block or a comment"
-	whyStray    = `as the line does not start like "- [ ] the task"`
+// Why a line is not run. Each completes "Not run, …".
+var (
+	whyOptional = fact.Of("as optional")
+	whyDeferred = fact.Of("as deferred")
+	whyMarked   = fact.Of("for the mark in the box (empty it to have the task run)")
+	whyOutside  = fact.Of("as outside every task heading")
+	whyNoID     = fact.Of("as no task with a number like T001 is under the same heading")
+	whyNoSteps  = fact.Of("as the heading has no box to say whether it is done")
+	whyPartsMet = fact.Of("as all its parts are ticked")
+	whyQuoted   = fact.Of("as in a code block or a comment")
+	whyStray    = fact.Of(`as the line does not start like "- [ ] the task"`)
+	whyUnclear  = fact.Of(`as its "passes" is neither true nor false`)
 )
 
 // readMarkdown tells the kind of plan from its shape, and finds its tasks.
@@ -192,7 +194,7 @@ func (p *Plan) readNumbered(root *node) {
 
 // readLeaves reads a Kiro or OpenSpec plan, or a checklist. A box whose parts are all set aside is a task itself.
 func (p *Plan) readLeaves(root *node) {
-	isPart := func(n *node) bool { return n.box != nil && n.whyAside(false) == "" }
+	isPart := func(n *node) bool { return n.box != nil && n.whyAside(false) == nil }
 	root.walk(func(n *node) bool {
 		switch {
 		case n.box == nil:
@@ -288,10 +290,10 @@ func (p *Plan) add(n *node, body string, boxes []*box) {
 
 // whyAside says why the author does not want the node worked on now, if that is so. With byHeading, a
 // heading above it may call it optional.
-func (n *node) whyAside(byHeading bool) string {
+func (n *node) whyAside(byHeading bool) *fact.Fact {
 	switch {
 	case n.box.ticked():
-		return ""
+		return nil
 	case n.box != nil && n.box.mark == "~", deferredLabel().MatchString(n.title):
 		return whyDeferred
 	case n.box != nil && !n.box.open():
@@ -301,32 +303,31 @@ func (n *node) whyAside(byHeading bool) string {
 	}
 	// The title of the whole file says nothing about a part of it.
 	for above := n.section(); above.level > 1; above = above.section() {
-		if why := above.label(); why == whyDeferred || why != "" && byHeading {
+		if why := above.label(); why == whyDeferred || why != nil && byHeading {
 			return why
 		}
 	}
-	return ""
+	return nil
 }
 
 // label says whether a heading calls what is under it deferred or optional.
-func (n *node) label() string {
-	if n.labelled == nil {
-		why := ""
+func (n *node) label() *fact.Fact {
+	if !n.labelled {
 		switch {
 		case laterHeading().MatchString(n.title), deferredLabel().MatchString(n.title):
-			why = whyDeferred
+			n.why = whyDeferred
 		case spareHeading().MatchString(n.title), optionalLabel().MatchString(n.title):
-			why = whyOptional
+			n.why = whyOptional
 		}
-		n.labelled = &why
+		n.labelled = true
 	}
-	return *n.labelled
+	return n.why
 }
 
 // setAside leaves a node that is optional or deferred, with all below it, and reports whether it did.
 func (p *Plan) setAside(n *node, byHeading bool) bool {
 	why := n.whyAside(byHeading)
-	if why == "" {
+	if why == nil {
 		return false
 	}
 	if n.box == nil && !n.has(isBox) {
@@ -341,7 +342,7 @@ func (p *Plan) setAside(n *node, byHeading bool) bool {
 }
 
 // leave names a box that is not run, unless it is ticked.
-func (p *Plan) leave(n *node, why string) {
+func (p *Plan) leave(n *node, why *fact.Fact) {
 	if n.box != nil && !n.box.ticked() {
 		p.Left = append(p.Left, Left{n.first + 1, n.lines[n.first].text, why})
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 	markdown "github.com/yuin/goldmark/text"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -46,8 +47,9 @@ type node struct {
 	// title is its first line after any box.
 	title string
 	box   *box
-	// labelled remembers what label has found.
-	labelled *string
+	// labelled says that label has looked, and why is what it found.
+	labelled bool
+	why      *fact.Fact
 }
 
 // box is a checkbox.

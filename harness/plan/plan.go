@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
@@ -64,7 +65,7 @@ type Left struct {
 	Line int
 	Text string
 	// Why completes "Not run, …".
-	Why string
+	Why *fact.Fact
 }
 
 // Read takes a plan in Markdown, or Ralph's prd.json. Its errors are usage errors.
@@ -98,7 +99,7 @@ func read(data []byte, findTasks func(*Plan) error) (*Plan, error) {
 	case len(p.Tasks) > maxTasks:
 		return nil, fault.Usage("the plan has over {1} tasks; split it into several", maxTasks)
 	case len(p.Tasks) == 0 && len(p.Left) > 0:
-		return nil, fault.Usage("the plan has no task to run.\n{1}", strings.Join(p.DescribeLeft(), "\n"))
+		return nil, fault.Usage("the plan has no task to run.\n{1}", p.describeLeft())
 	case len(p.Tasks) == 0:
 		return nil, fault.Usage(`the plan has no checkbox; write each task as a line "- [ ] the task"`)
 	}
@@ -138,10 +139,14 @@ func (p *Plan) Open() (n int) {
 }
 
 // DescribeLeft names the lines that are not run, by reason. Of many with one reason it quotes the first few.
-func (p *Plan) DescribeLeft() (lines []string) {
+func (p *Plan) DescribeLeft() []string {
+	return strings.FieldsFunc(p.describeLeft().String(), func(r rune) bool { return r == '\n' })
+}
+
+func (p *Plan) describeLeft() *fact.Fact {
 	const quoted = 10
-	var reasons []string
-	byReason := map[string][]Left{}
+	var reasons, lines []*fact.Fact
+	byReason := map[*fact.Fact][]Left{}
 	for _, left := range p.Left {
 		if byReason[left.Why] == nil {
 			reasons = append(reasons, left.Why)
@@ -149,18 +154,18 @@ func (p *Plan) DescribeLeft() (lines []string) {
 		byReason[left.Why] = append(byReason[left.Why], left)
 	}
 	for _, why := range reasons {
-		lines = append(lines, "Not run, "+why+":")
+		lines = append(lines, fact.Of("Not run, {1}:", why))
 		var rest []string
 		for i, left := range byReason[why] {
 			if i < quoted {
-				lines = append(lines, fmt.Sprintf("  line %d: %s", left.Line, state.Brief(left.Text, 100)))
+				lines = append(lines, fact.Of("  line {1}: {2}", left.Line, state.Brief(left.Text, 100)))
 			} else {
 				rest = append(rest, fmt.Sprint(left.Line))
 			}
 		}
 		if len(rest) > 0 {
-			lines = append(lines, "  and on lines "+text.Line(strings.Join(rest, ", "), 1000))
+			lines = append(lines, fact.Of("  and on lines {1}", text.Line(strings.Join(rest, ", "), 1000)))
 		}
 	}
-	return lines
+	return fact.Lines(lines...)
 }

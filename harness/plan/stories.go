@@ -111,7 +111,7 @@ func (p *Plan) readStories() error {
 			if boxed {
 				stories = append(stories, found)
 			} else {
-				p.Left = append(p.Left, Left{line, firstLine(found.Text), `as its "passes" is neither true nor false`})
+				p.Left = append(p.Left, Left{line, firstLine(found.Text), whyUnclear})
 			}
 		}
 	}

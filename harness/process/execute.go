@@ -83,7 +83,7 @@ func (s *Supervisor) await(ctx context.Context, w *watch) Result {
 		last, alive = s.link.answer()
 	}
 	result.ExitCode, result.Wall = last.ExitCode, w.elapsed()
-	if !alive || last.Problem != "" {
+	if !alive || last.Problem != nil {
 		s.dropLink()
 	}
 	if !alive {

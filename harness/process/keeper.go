@@ -5,6 +5,8 @@ import (
 	"io"
 	"os"
 	"syscall"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // delivery is an order with the descriptors that came with it.
@@ -21,7 +23,7 @@ func keep() int {
 	}
 	orders := receiveOrders(w)
 	if err := prepare((<-orders).Policy); err != nil {
-		_ = w.encoder.Encode(report{Problem: err.Error()})
+		_ = w.encoder.Encode(report{Problem: fact.OfError(err)})
 		return 1
 	}
 	// A report that cannot be sent means a closed socket, which also ends the orders.
@@ -56,7 +58,7 @@ func serve(w *wire, d delivery, orders <-chan delivery) bool {
 	}
 	last := attend(pid, d.Start, outputs, orders)
 	_ = w.encoder.Encode(last)
-	return last.Problem == ""
+	return last.Problem == nil
 }
 
 func prepare(p *policy) error {
@@ -119,7 +121,7 @@ func attend(pid int, c *command, outputs []int, orders <-chan delivery) report {
 	}
 	last := report{ExitCode: killedCode}
 	if !f.end(grace) {
-		last.Problem = "a process cannot be killed"
+		last.Problem = fact.Of("a process cannot be killed")
 	}
 	select {
 	case <-f.leaderDone:

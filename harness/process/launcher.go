@@ -98,14 +98,14 @@ func (s *Supervisor) launchPrefix(spec Spec) ([]string, error) {
 }
 
 func (s *Supervisor) lostJob(everBegan bool, messages string) error {
-	said := text.Tail(strings.TrimSpace(messages), 600)
+	said := fact.Verbatim(text.Tail(strings.TrimSpace(messages), 600))
 	if everBegan {
 		return fact.Error("{1} {2} times, as on a node failure or preemption. Check the cluster, "+
 			"then resume the run. It said: {3}", ErrJobLost, launchAttempts, said)
 	}
-	advice := "Check --launcher, and that the nodes see the workspace"
+	advice := fact.Of("Check --launcher, and that the nodes see the workspace")
 	if s.fence != nil {
-		advice += " and, unless you pass --no-sandbox, the autosure binary"
+		advice = fact.Of("{1} and, unless you pass --no-sandbox, the autosure binary", advice)
 	}
 	return fault.Usage("{1} before it began, {2} times. {3}. It said: {4}", ErrJobLost, launchAttempts, advice, said)
 }

@@ -1,13 +1,14 @@
 package process
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // helperPatience bounds the wait for a helper to answer, or to exit.
@@ -90,9 +91,10 @@ func (l *link) greet() error {
 	switch {
 	case !alive:
 		l.close()
-		return errors.New(strings.TrimSpace(fmt.Sprint("the helper process did not start. ", l.guard.Stderr)))
-	case ready.Problem != "":
-		return errors.New(ready.Problem)
+		return fact.Error("autosure could not start its helper process: {1}",
+			fact.Verbatim(strings.TrimSpace(fmt.Sprint(l.guard.Stderr))))
+	case ready.Problem != nil:
+		return ready.Problem.Err()
 	}
 	l.keeper = ready.Pid
 	return nil

@@ -30,7 +30,7 @@ type report struct {
 	Pid      int
 	ExitCode int
 	Errno    syscall.Errno
-	Problem  string
+	Problem  *fact.Fact
 }
 
 // wire carries gob messages, which keep bytes that are not UTF-8, and descriptors over a socket.

@@ -1,12 +1,12 @@
 package recovery
 
 import (
-	"fmt"
 	"sync"
 	"time"
 
 	"github.com/autosure/autosure/harness/agent"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -17,9 +17,9 @@ const (
 	stuckRepeats = 4
 	// maxRemembered bounds the operations that a monitor keeps in mind.
 	maxRemembered = 1000
-
-	idleAfterDenial = "the command after a denial sat idle"
 )
+
+var idleAfterDenial = fact.Of("the command after a denial sat idle")
 
 var inputPrompt = text.LazyRegexp(`(?i)(\[y/n\]|\(y/n\)|\(yes/no[^)]*\)|\bpass(word|phrase)[^\n]{0,80}[:：]|` +
 	`press (enter|return|any key)[^\n]{0,40}|` +
@@ -38,7 +38,7 @@ type Monitor struct {
 // turn is what a Monitor knows of the turn in flight.
 type turn struct {
 	cut     state.Cause
-	why     string
+	why     *fact.Fact
 	denials []state.Denial
 	// unresolved says that nothing but looking around has followed the last denial, and fresh that nothing has.
 	unresolved, fresh bool
@@ -66,7 +66,7 @@ func (m *Monitor) Observe(e agent.Event) (cut bool) {
 	switch {
 	// Some CLIs report a call only once it has ended, so its end is checked too.
 	case len(m.denials) > 0 && escalates(e.Command, m.own):
-		m.cut, m.why = state.CausePermission, "the agent answered a denial by reaching for more rights"
+		m.cut, m.why = state.CausePermission, fact.Of("the agent answered a denial by reaching for more rights")
 	case e.Kind == agent.ToolStart:
 		m.running = &e
 	case denied:
@@ -84,7 +84,7 @@ func (m *Monitor) noteDenial(denial state.Denial, named bool) {
 		key += " " + denial.Path
 	}
 	if m.denied[key] && (denial.Operation != "" || denial.Path != "") {
-		m.cut, m.why = state.CausePermission, "the same operation was denied twice"
+		m.cut, m.why = state.CausePermission, fact.Of("the same operation was denied twice")
 	}
 	if len(m.denied) < maxRemembered {
 		m.denied[key] = true
@@ -113,8 +113,8 @@ func (m *Monitor) noteEnd(e agent.Event) {
 	m.failures[key]++
 	if m.failures[key] >= stuckRepeats {
 		m.cut = state.CauseStuck
-		m.why = fmt.Sprintf("%q failed %d times with nothing changed in between",
-			text.Line(e.Operation(), 80), stuckRepeats)
+		m.why = fact.Of("{1} failed {2} times with nothing changed in between",
+			fact.Quoted(text.Line(e.Operation(), 80)), stuckRepeats)
 	}
 }
 
@@ -131,9 +131,9 @@ func (m *Monitor) Quiet(quiet time.Duration, printed string) (cut bool) {
 		m.cut, m.why = state.CausePermission, idleAfterDenial
 	case inputPrompt().MatchString(printed) && kindOf(text.Tail(printed, 200)) == state.DeniedSudo:
 		m.denials = append(m.denials, state.Denial{Operation: "sudo", Kind: state.DeniedSudo})
-		m.cut, m.why = state.CausePermission, "sudo asked for a password"
+		m.cut, m.why = state.CausePermission, fact.Of("sudo asked for a password")
 	case inputPrompt().MatchString(printed) || m.running != nil && asksForInput(m.running.Command):
-		m.cut, m.why = state.CauseStuck, "the agent was waiting for input, and nobody is there to give it"
+		m.cut, m.why = state.CauseStuck, fact.Of("the agent was waiting for input, and nobody is there to give it")
 	}
 	return m.cut != ""
 }

@@ -75,7 +75,7 @@ func ResumePrompt(words templates.Language, cause state.Cause) string {
 
 // Explain says in a line or two why a run waits, has failed or is blocked, and what to do. detail
 // is the turn's error. For a denial, use Notice.
-func Explain(a Action, detail string) *fact.Fact {
+func Explain(a Action, detail *fact.Fact) *fact.Fact {
 	key := "blocked_" + string(a.Cause)
 	switch a.Kind {
 	case Wait:
@@ -94,7 +94,7 @@ func Explain(a Action, detail string) *fact.Fact {
 	if a.Kind == FailRun && !a.Until.IsZero() {
 		message = fact.Join(message, fact.Named("limit_resets", until))
 	}
-	return fact.Lines(message, fact.Text(text.Line(redact.Text(detail), 300)))
+	return fact.Lines(message, state.Within(detail, state.Brief, 300))
 }
 
 // Preflight refuses a check or set-up command that needs sudo. option is its flag, such as "--verify".

@@ -12,6 +12,7 @@ import (
 	"github.com/autosure/autosure/harness/agent"
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -52,9 +53,9 @@ func (m *Monitor) Turn(ctx context.Context, a agent.Agent, t agent.Turn) agent.O
 
 // Finding is how a turn ended, with what the monitor saw taken into account.
 type Finding struct {
-	// Cause and Error replace those of the outcome.
+	// Cause and Why replace the cause and the error of the outcome.
 	Cause state.Cause
-	Error string
+	Why   *fact.Fact
 	// Denial is set when Cause is permission.
 	Denial state.Denial
 	// Noted lists the denials of a turn that goes on in spite of them.
@@ -68,19 +69,20 @@ func (m *Monitor) Conclude(outcome agent.Outcome, changed, nonAction bool) Findi
 	defer m.mu.Unlock()
 	seen := m.turn
 	m.turn = turn{}
-	finding := Finding{Cause: outcome.Cause, Error: outcome.Error}
+	finding := Finding{Cause: outcome.Cause, Why: outcome.Why()}
 	// An outage that follows a harmless denial is still an outage.
 	ownEnd := slices.Contains([]state.Cause{"", state.CauseTool, state.CauseAgent}, outcome.Cause)
 	switch {
 	case seen.cut != "":
-		finding = Finding{Cause: seen.cut, Error: seen.why}
+		finding = Finding{Cause: seen.cut, Why: seen.why}
 	case outcome.Cause == state.CauseStalled && seen.running != nil && seen.fresh:
-		finding = Finding{Cause: state.CausePermission, Error: idleAfterDenial}
+		finding = Finding{Cause: state.CausePermission, Why: idleAfterDenial}
 	case seen.unresolved && !changed && ownEnd:
-		finding = Finding{Cause: state.CausePermission, Error: "the turn ended on a denial"}
+		finding = Finding{Cause: state.CausePermission, Why: fact.Of("the turn ended on a denial")}
 	case nonAction && outcome.Cause == "" && !changed && !seen.acted && outcome.Claim == "" && !outcome.Question &&
 		promises(outcome.Summary):
-		finding = Finding{Cause: state.CauseNonAction, Error: "the agent said that it would act, and did nothing"}
+		finding = Finding{Cause: state.CauseNonAction, Why: fact.Of("the agent said that it would act, " +
+			"and did nothing")}
 	}
 	switch {
 	case finding.Cause != state.CausePermission:

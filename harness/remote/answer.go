@@ -15,7 +15,9 @@ import (
 	"github.com/autosure/autosure/harness/report"
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
+	"github.com/autosure/autosure/templates"
 )
 
 // Everything that autosure posts ends with a hidden mark. The account cannot tell its comments from a
@@ -30,10 +32,10 @@ func (f *following) answer(ctx context.Context) error {
 	open := f.record.Following.Open
 	if open.Round == 0 {
 		// The message stays, and gets its round and its answer when a person follows again.
-		why := report.Inert(fmt.Sprintf("Work on %s has to wait for the person who runs autosure: the run is %s (%s).",
-			open.About, f.record.Status, f.record.Reason))
-		err := f.notify(ctx, "waits "+string(open.Message.Command), why)
-		return cmp.Or(err, giveUp(fmt.Sprintf("the run is %s. %s", f.record.Status, f.record.Message)))
+		status := fact.Word(f.record.Status)
+		err := f.notify(ctx, "waits "+string(open.Message.Command), fact.Of("Work on {1} has to wait for the person "+
+			"who runs autosure: the run is {2} ({3}).", open.Words(), status, fact.Word(f.record.Reason)))
+		return cmp.Or(err, giveUp(fact.Join(fact.Of("the run is {1}.", status), f.record.Words())))
 	}
 	round, err := f.view.Round(f.Run, open.Round)
 	if err != nil {
@@ -50,11 +52,17 @@ func (f *following) answer(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	language, err := f.language()
+	if err != nil {
+		return err
+	}
 	headline := f.headline(round, unpushed)
-	whole := fmt.Sprintf("**autosure**, on %s: %s\n%s", report.Inert(open.About), headline, f.details(round))
+	whole := fact.Of("**autosure**, on {1}: {2}", inert(open.Words()), headline).In(language) + "\n" +
+		f.details(round, language)
+	brief := signed(fact.Join(headline, fact.Of("The whole answer is in the main conversation.")))
 	posts := map[state.Thread]string{}
 	for _, thread := range open.Threads {
-		posts[thread] = "**autosure**: " + headline + " The whole answer is in the main conversation."
+		posts[thread] = brief.In(language)
 	}
 	if len(open.Threads) == 1 {
 		posts[open.Threads[0]] = whole
@@ -68,56 +76,69 @@ func (f *following) answer(ctx context.Context) error {
 	return f.apply(run.Replied{How: "answered " + open.About})
 }
 
-func (f *following) headline(round state.Round, unpushed string) string {
-	switch {
-	case round.Verdict == state.Kept && unpushed != "":
-		return fmt.Sprintf("Round %d made a change that is not pushed, because %s.", round.N, unpushed)
-	case round.Verdict == state.Kept:
-		return fmt.Sprintf("Pushed %s. %s", f.branch().tip, evidence(round))
-	case round.Verdict == state.Unchanged:
-		return "Nothing was changed."
-	case round.Verdict == state.RoundFailed: // Its detail is about this machine and its accounts.
-		return fmt.Sprintf("Nothing was changed, because the agent's turn failed (%s).",
-			report.Inert(string(round.Reason)))
-	}
-	return fmt.Sprintf("Nothing was pushed, because round %d was rejected (%s).",
-		round.N, report.Inert(string(round.Reason)))
+func (f *following) language() (templates.Language, error) {
+	return f.Project.LanguageOf(f.view, f.record)
 }
 
-func evidence(round state.Round) string {
-	meaning := map[state.Evidence]string{
-		state.Proved:              "a test fails without the change, and passes with it",
-		state.Measured:            "the checks pass, and the metric improved by more than its noise",
-		state.Passed:              "the checks pass, and none of them shows the change",
-		state.ChangedExpectations: "the checks pass with tests that were changed too, so look at those",
-		state.Unchecked:           "this run has no checks",
+// inert keeps the names and others' words in a fact from being read as Markdown or as mentions.
+func inert(words *fact.Fact) *fact.Fact { return words.WithTexts(report.Inert) }
+
+func signed(words *fact.Fact) *fact.Fact { return fact.Of("**autosure**: {1}", words) }
+
+func (f *following) headline(round state.Round, unpushed *fact.Fact) *fact.Fact {
+	switch {
+	case round.Verdict == state.Kept && unpushed != nil:
+		return fact.Of("Round {1} made a change that is not pushed, because {2}.", round.N, unpushed)
+	case round.Verdict == state.Kept:
+		return fact.Join(fact.Of("Pushed {1}.", f.branch().tip), evidence(round))
+	case round.Verdict == state.Unchanged:
+		return fact.Of("Nothing was changed.")
+	case round.Verdict == state.RoundFailed: // Its detail is about this machine and its accounts.
+		return fact.Of("Nothing was changed, because the agent's turn failed ({1}).", fact.Word(round.Reason))
+	}
+	return fact.Of("Nothing was pushed, because round {1} was rejected ({2}).", round.N, fact.Word(round.Reason))
+}
+
+func evidence(round state.Round) *fact.Fact {
+	meaning := map[state.Evidence]*fact.Fact{
+		state.Proved:              fact.Of("a test fails without the change, and passes with it"),
+		state.Measured:            fact.Of("the checks pass, and the metric improved by more than its noise"),
+		state.Passed:              fact.Of("the checks pass, and none of them shows the change"),
+		state.ChangedExpectations: fact.Of("the checks pass with tests that were changed too, so look at those"),
+		state.Unchecked:           fact.Of("this run has no checks"),
 	}[round.Evidence]
-	return strings.TrimSuffix(fmt.Sprintf("Evidence: `%s`: %s", round.Evidence, meaning), ": ") + "."
+	if meaning == nil {
+		return fact.Of("Evidence: `{1}`.", round.Evidence)
+	}
+	return fact.Of("Evidence: `{1}`: {2}.", round.Evidence, meaning)
 }
 
 // details gives what the checks and the agent said. A check's output stays in the journal.
-func (f *following) details(round state.Round) string {
+func (f *following) details(round state.Round, language templates.Language) string {
 	if round.Verdict == state.RoundFailed {
 		return ""
 	}
 	var out strings.Builder
-	facts := []string{round.Detail, round.Needs}
+	facts := []*fact.Fact{round.Why(), fact.Verbatim(round.Needs)}
 	if len(round.Failing) > 0 {
-		facts = append(facts, "Failing: "+text.List(round.Failing))
+		facts = append(facts, fact.Of("Failing: {1}", round.Failing))
 	}
 	if round.Review.Objects() && round.Review.Verdict != "" {
-		facts = append(facts, "The reviewing agent objects: "+round.Review.Findings)
+		facts = append(facts, fact.Of("The reviewer objects: {1}", round.Review.Words()))
 	}
 	attention, _ := f.view.Attention(f.record) // The pull request's body lists it too.
 	for _, entry := range attention {
 		if entry.Round == round.N {
-			facts = append(facts, entry.Detail)
+			facts = append(facts, entry.Words())
 		}
 	}
-	for _, fact := range slices.Compact(facts) {
-		if fact != "" {
-			out.WriteString("\n- " + report.Inert(state.Opening(fact, 1000)))
+	var last string
+	for _, said := range facts {
+		line := report.Inert(state.Within(said, state.Opening, 1000).In(language))
+		if line != "" && line != last {
+			out.WriteString("\n- " + line)
 		}
+		last = line
 	}
 	out.WriteString("\n")
 	for line := range strings.Lines(state.Opening(round.Summary, 6000)) {
@@ -127,8 +148,12 @@ func (f *following) details(round state.Round) string {
 }
 
 // notify says in the main conversation, once for each occasion, why nothing is being done.
-func (f *following) notify(ctx context.Context, occasion, words string) error {
-	return f.post(ctx, f.record.Key()+" "+occasion, map[state.Thread]string{"": "**autosure**: " + words})
+func (f *following) notify(ctx context.Context, occasion string, words *fact.Fact) error {
+	language, err := f.language()
+	if err != nil {
+		return err
+	}
+	return f.post(ctx, f.record.Key()+" "+occasion, map[state.Thread]string{"": signed(inert(words)).In(language)})
 }
 
 // post adds each comment to its thread, unless it is there already.

@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
@@ -50,15 +49,16 @@ func Follow(ctx context.Context, project *state.Project) (decided []state.Propos
 	places, err := stillAwaited(project)
 	failures := []error{err}
 	for where, ids := range places {
-		var trouble strings.Builder
-		l, err := connect(ctx, project, Options{Remote: where.Remote, Base: where.Base, Out: &trouble})
+		var trouble *fact.Fact
+		say := func(line *fact.Fact) { trouble = fact.Lines(trouble, line) }
+		l, err := connect(ctx, project, Options{Remote: where.Remote, Base: where.Base, Say: say})
 		if err != nil {
 			failures = append(failures, err)
 			continue
 		}
 		more, err := l.learn(ctx, func(p state.Proposal) bool { return ids[p.ID] })
-		if err == nil && len(more) == 0 && trouble.Len() > 0 {
-			err = errors.New(strings.TrimSpace(trouble.String()))
+		if err == nil && len(more) == 0 && trouble != nil {
+			err = trouble.Err()
 		}
 		decided, failures = append(decided, more...), append(failures, err)
 	}

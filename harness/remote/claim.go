@@ -91,7 +91,7 @@ func (l *link) sayClaims() {
 	for _, ref := range slices.Sorted(maps.Keys(l.refs)) {
 		if id, ok := strings.CutPrefix(ref, claimPrefix); ok {
 			if c := l.claimOn(state.ID(id)); c.live() {
-				l.say(fmt.Sprintf("Run %s is %s. If you resume it here meanwhile, it becomes two runs.", id, c))
+				l.say(fact.Of("Run {1} is {2}. If you resume it here meanwhile, it becomes two runs.", id, c))
 			}
 		}
 	}

@@ -80,11 +80,16 @@ const (
 var ErrStopped = fact.Error("stopped")
 
 // overError ends the following. It is no failure if the pull request is merged or closed.
-type overError struct{ run.Unfollow }
+type overError struct {
+	why *fact.Fact
+	// closed says that the pull request is merged or closed.
+	closed bool
+}
 
-func (e overError) Error() string { return e.Why }
+func (e overError) Error() string     { return e.why.String() }
+func (e overError) Words() *fact.Fact { return e.why }
 
-func giveUp(why string) error { return overError{run.Unfollow{Why: why}} }
+func giveUp(why *fact.Fact) error { return overError{why: why} }
 
 // Follow returns once the following has ended, and says how. Ending ctx also ends it for good,
 // unless the cause is loop.ErrShutdown.
@@ -101,20 +106,19 @@ func (f Follower) Follow(ctx context.Context) (ending string, err error) {
 	if errors.Is(context.Cause(ctx), loop.ErrShutdown) {
 		return "", nil
 	}
-	over, decided := errors.AsType[overError](err)
+	over, _ := errors.AsType[overError](err)
+	unfollow := run.Unfollow{Why: fact.OfError(err).String(), Over: over.closed}
 	switch {
-	case over.Over:
-		ending, err = over.Why, nil
+	case over.closed:
+		ending, err = unfollow.Why, nil
 	case ctx.Err() != nil, err == nil:
-		ending, over.Why, err = "The pull request is no longer followed.", "Stopped.", ErrStopped
-	case !decided:
-		over.Why = err.Error()
+		ending, unfollow.Why, err = "The pull request is no longer followed.", "Stopped.", ErrStopped
 	}
-	if err := s.apply(over.Unfollow); err != nil {
+	if err := s.apply(unfollow); err != nil {
 		return "", err
 	}
 	_ = os.Remove(followedFile(f.Project.Home, s.record)) // The journal says that it is over.
-	if over.Over {
+	if over.closed {
 		_ = os.Remove(markKeyFile(f.Project.Home, s.record))
 	}
 	return ending, err
@@ -191,8 +195,7 @@ func (f *following) look(ctx context.Context) (progress, error) {
 	case err != nil:
 		return quiet, err
 	case pull.State != host.Open:
-		why := strings.TrimSuffix(fmt.Sprintf("%s was %s by %s", pull.URL, pull.State, pull.By), " by ")
-		return quiet, overError{run.Unfollow{Why: why + ".", Over: true}}
+		return quiet, overError{why: describeClosing(pull), closed: true}
 	case pull.URL != f.address: // the repository has moved
 		f.link = nil
 		return pending, nil
@@ -226,6 +229,17 @@ func (f *following) look(ctx context.Context) (progress, error) {
 	return f.takeNews(ctx)
 }
 
+func describeClosing(pull host.Pull) *fact.Fact {
+	how := fact.Of("{1} was closed", pull.URL)
+	if pull.State == host.Merged {
+		how = fact.Of("{1} was merged", pull.URL)
+	}
+	if pull.By != "" {
+		how = fact.Of("{1} by {2}", how, pull.By)
+	}
+	return fact.Of("{1}.", how)
+}
+
 func (f *following) connect(ctx context.Context) error {
 	if f.link != nil {
 		return nil
@@ -255,9 +269,9 @@ func (f *following) branch() branch { return f.link.branchOf(f.view, f.record) }
 // adopt has the run take in people's commits. Until it has, nothing else can be pushed, so all news waits.
 func (f *following) adopt(ctx context.Context, adoption state.Amendment) (progress, error) {
 	if f.offered == adoption.Adopt {
-		return quiet, f.notify(ctx, "push "+string(adoption.Adopt), fmt.Sprintf(
-			"The commits up to %s could not be made to pass this run's checks. They stay as they are, "+
-				"and further comments wait until this branch changes.", adoption.Adopt))
+		return quiet, f.notify(ctx, "push "+string(adoption.Adopt), fact.Of("The commits up to {1} could not be made "+
+			"to pass this run's checks. They stay as they are, and further comments wait until this branch changes.",
+			adoption.Adopt))
 	}
 	command := newCommand()
 	pushed := run.Pushed{Amend: run.Amend{Command: command, Amendment: adoption}}

@@ -2,7 +2,6 @@ package remote
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -82,9 +81,7 @@ func upstreamOf(ctx context.Context, project *state.Project, options Options) (*
 		return nil, "", fault.Usage("--upstream {1} names no remote on the same host as {2}; "+
 			"see which there are with: git remote -v", fact.Quoted(options.Upstream), own.Name)
 	}
-	if options.Out != nil {
-		fmt.Fprintf(options.Out, "%s is a fork of %s. For a pull request there, add a remote for it: "+
-			"git remote add upstream URL\n", own.Name, state.Brief(repository.Parent, 200))
-	}
+	options.say(fact.Of("{1} is a fork of {2}. For a pull request there, add a remote for it: "+
+		"git remote add upstream URL", own.Name, state.Brief(repository.Parent, 200)))
 	return h, "", nil
 }

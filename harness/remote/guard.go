@@ -3,7 +3,6 @@ package remote
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -24,8 +23,9 @@ const (
 
 // finding is a place in an outgoing commit that seems to hold a secret.
 type finding struct {
-	commit      git.Hash
-	place, rule string
+	commit git.Hash
+	place  *fact.Fact
+	rule   string
 }
 
 // guard looks at every commit that the updates would publish, and not only at their tips: a secret
@@ -42,13 +42,13 @@ func (l *link) guard(ctx context.Context, updates []git.RefUpdate) error {
 	if err != nil || len(found) == 0 {
 		return err
 	}
-	var list strings.Builder
+	var list *fact.Fact
 	for _, f := range found[:min(len(found), maxFindings)] {
-		fmt.Fprintf(&list, "  %s  %s  (%s)\n", f.commit.Short(), f.place, f.rule)
+		list = fact.Lines(list, fact.Of("  {1}  {2}  ({3})", f.commit.Short(), f.place, f.rule))
 	}
-	return fact.Error("nothing was pushed, because these commits seem to hold a secret:\n{1}If it is one, "+
+	return fact.Error("nothing was pushed, because these commits seem to hold a secret:\n{1}\nIf it is one, "+
 		"replace that secret; `autosure pr --squash` publishes only the final files. If it is none, "+
-		"add --allow-secret with the path or commit", &list)
+		"add --allow-secret with the path or commit", list)
 }
 
 // outgoing lists, oldest first, the commits that the updates would publish.
@@ -95,7 +95,7 @@ func (l *link) refuseUncommitted(outgoing []git.Hash) error {
 		if files > 0 && slices.Contains(outgoing, start) {
 			return fault.Usage("nothing was pushed: run {1} began from your uncommitted changes to {2}, "+
 				"and this would publish them.\nSee them with `git show {3}`. To publish them too, "+
-				"add --include-uncommitted", run.ID, state.Count(files, "file"), start.Short())
+				"add --include-uncommitted", run.ID, state.FilesOf(files), start.Short())
 		}
 	}
 	return err
@@ -119,7 +119,7 @@ func (l *link) findSecrets(ctx context.Context, commits []git.Hash) (found []fin
 		secrets := find(strings.ReplaceAll(added.Text, "\x00", ""))
 		if len(secrets) > 0 && !l.mergedIn(added) {
 			last = added
-			place := state.Brief(cmp.Or(added.Path, "the commit's message"), 200)
+			place := cmp.Or(fact.Text(state.Brief(added.Path, 200)), fact.Of("the commit's message"))
 			found = append(found, finding{added.Commit, place, secrets[0].Rule})
 		}
 	})

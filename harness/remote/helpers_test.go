@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/autosure/autosure/internal/testrepo"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -74,7 +76,10 @@ func (w *world) must(err error) {
 	}
 }
 
-func (w *world) options() Options            { return Options{Out: &w.out} }
+func (w *world) options() Options {
+	return Options{Say: func(line *fact.Fact) { fmt.Fprintln(&w.out, line) }}
+}
+
 func (w *world) git(args ...string) string   { return testrepo.Git(w.t, w.Repo.Root, args...) }
 func (w *world) there(args ...string) string { return testrepo.Git(w.t, w.bare, args...) }
 

@@ -74,7 +74,7 @@ func issueGoal(ctx context.Context, writers *access, issue host.Issue) (string, 
 	return strings.TrimSpace(goal.String()), nil
 }
 
-func nameOf(user host.User) string { return cmp.Or(state.Brief(user.Login, 60), "a deleted account") }
+func nameOf(user host.User) string { return cmp.Or(state.Brief(user.Login, 60), "ghost") }
 
 // quote indents foreign text as the prompts do, so that nothing in it reads as a heading or as a last line.
 func quote(foreign string) string {

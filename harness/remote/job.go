@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 	"time"
@@ -51,7 +50,7 @@ func (j Job) Run(ctx context.Context, project *state.Project, typed string) erro
 	}
 	mine, err := l.take(ctx, id, jobName(), j.Lease)
 	if errors.Is(err, errClaimed) {
-		l.say("Nothing to do: " + err.Error() + ".")
+		l.say(fact.Of("Nothing to do: {1}.", fact.OfError(err)))
 		return nil
 	} else if err != nil {
 		return err
@@ -70,7 +69,7 @@ func (j Job) Run(ctx context.Context, project *state.Project, typed string) erro
 	if still == "" {
 		return errors.Join(err, release(nil))
 	}
-	l.say(fmt.Sprintf("Run %s is %s.", id, mine))
+	l.say(fact.Of("Run {1} is {2}.", id, mine))
 	outcome := j.work(ctx, l, id, mine)
 
 	// This finds out whether attempts stay behind while there is still a push to come, which reports any failure.
@@ -81,7 +80,7 @@ func (j Job) Run(ctx context.Context, project *state.Project, typed string) erro
 		return fact.Error("{1}\nThe latest rounds are only in this clone; keep them with: autosure sync --push {2}",
 			err, id)
 	}
-	l.say(fmt.Sprintf("Pushed the journal and run %s to %s.", pushed, l.remote.Name))
+	l.say(fact.Of("Pushed the journal and run {1} to {2}.", pushed, l.remote.Name))
 	view, run, err := project.Find(string(id))
 	if err == nil && j.PullRequest && pushed == id && run.Head != run.Base {
 		_, err = l.publishRun(always, h, view, run)
@@ -99,7 +98,7 @@ func (j Job) due(ctx context.Context, l *link, typed string) (state.ID, error) {
 		return "", err
 	}
 	if !j.Revive && !run.Active() && run.Reason != state.TimeSlice {
-		l.say(fmt.Sprintf("Nothing to do for run %s (%s). %s\nTo go on all the same, add --revive.",
+		l.say(fact.Of("Nothing to do for run {1} ({2}). {3}\nTo go on all the same, add --revive.",
 			run.ID, run.Status, run.Message))
 		return "", nil
 	}
@@ -154,7 +153,7 @@ func (j Job) work(ctx context.Context, l *link, id state.ID, mine claim) error {
 		if errors.Is(saved, errClaimed) || errors.Is(saved, state.ErrHostedHere) || unsaved == 2 {
 			stop(saved)
 		} else {
-			l.say("The latest rounds are not pushed yet: " + saved.Error())
+			l.say(fact.Of("The latest rounds are not pushed yet: {1}", fact.OfError(saved)))
 		}
 	}
 }

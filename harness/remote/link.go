@@ -6,8 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -39,8 +37,8 @@ type Options struct {
 	AllowSecrets []string `toml:"allow_secrets"`
 	// Poll is the shortest time between two looks at a followed pull request. Zero is the default.
 	Poll time.Duration `toml:"poll"`
-	// Out is told what is being done. It may be nil.
-	Out io.Writer `toml:"-"`
+	// Say is told what is being done, a line at a time. It may be nil.
+	Say func(*fact.Fact) `toml:"-"`
 }
 
 const (
@@ -152,8 +150,8 @@ func (l *link) needBase() error {
 // open opens or updates the pull request of a pushed branch. Without an API it gives none.
 func (l *link) open(ctx context.Context, h *host.Host, request host.Request) (host.Pull, error) {
 	if h == nil {
-		l.say(fmt.Sprintf("Pushed %s to %s, which has no pull request API that autosure knows. "+
-			"Review it there and merge it into %s.", request.Head, l.remote.Name, request.Base))
+		l.say(fact.Of("Pushed {1} to {2}, which has no pull request API that autosure knows. "+
+			"Review it there and merge it into {3}.", request.Head, l.remote.Name, request.Base))
 		return host.Pull{}, nil
 	}
 	request.Title = text.Defuse(state.Brief(request.Title, 100), text.Joiner)
@@ -162,15 +160,19 @@ func (l *link) open(ctx context.Context, h *host.Host, request host.Request) (ho
 	if err != nil {
 		return pull, fact.Error("pushed {1}, but {2}", request.Head, err)
 	}
-	l.say(map[bool]string{true: "Opened ", false: "Updated "}[created] + pull.URL)
+	if created {
+		l.say(fact.Of("Opened {1}", pull.URL))
+	} else {
+		l.say(fact.Of("Updated {1}", pull.URL))
+	}
 	return pull, nil
 }
 
 func postable(body string) string { return text.Head(redact.Text(body), maxBody) }
 
-func (l *link) say(line string) {
-	if l.Out != nil {
-		fmt.Fprintln(l.Out, text.Plain(redact.Text(line)))
+func (o Options) say(line *fact.Fact) {
+	if o.Say != nil {
+		o.Say(state.Within(line, state.Opening, maxBody))
 	}
 }
 

@@ -10,8 +10,8 @@ import (
 	"github.com/autosure/autosure/harness/remote/host"
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
-	"github.com/autosure/autosure/state/text"
 )
 
 const (
@@ -60,9 +60,10 @@ func (f *following) takeNews(ctx context.Context) (progress, error) {
 			return quiet, err
 		}
 		if conflicts && !f.view.Heard(f.Run, key) && f.record.Following.Unprompted < maxUnprompted {
+			about := fact.Of("the conflict with {1}", f.link.upstream.Base)
 			exchange := state.Exchange{
 				Message: state.Message{Amendment: state.Amendment{Onto: f.link.baseTip()}},
-				About:   "the conflict with " + f.link.upstream.Base, Threads: []state.Thread{""},
+				About:   about.String(), AboutFacts: about, Threads: []state.Thread{""},
 			}
 			return pending, f.begin(ctx, exchange, "", key)
 		}
@@ -72,9 +73,8 @@ func (f *following) takeNews(ctx context.Context) (progress, error) {
 		return quiet, err
 	}
 	if len(found.comments) == 0 && len(found.failed) > 0 && f.record.Following.Unprompted >= maxUnprompted {
-		return quiet, f.notify(ctx, "checks "+string(found.commit), fmt.Sprintf(
-			"A check still fails after %d rounds in a row that nobody asked for. The next one waits for a comment.",
-			maxUnprompted))
+		return quiet, f.notify(ctx, "checks "+string(found.commit), fact.Of("A check still fails after {1} rounds in "+
+			"a row that nobody asked for. The next one waits for a comment.", maxUnprompted))
 	}
 	if ready, made := f.complete(found); !ready {
 		return made, nil
@@ -102,7 +102,7 @@ func (f *following) complete(found news) (bool, progress) {
 
 func (f *following) begin(ctx context.Context, exchange state.Exchange, words string, keys ...string) error {
 	if f.record.Following.Exchanges >= maxExchanges {
-		return giveUp(fmt.Sprintf("it has had %d answers, the limit for one command", maxExchanges))
+		return giveUp(fact.Of("it has had {1} answers, the limit for one command", maxExchanges))
 	}
 	f.seen, exchange.Message.Command = "", newCommand()
 	return f.give(ctx, exchange.Message.Command, words, run.Heard{Exchange: exchange, Keys: keys})
@@ -159,7 +159,7 @@ func (f *following) gather(ctx context.Context, withChecks bool) (found news, er
 
 func (n news) exchange() state.Exchange {
 	exchange := state.Exchange{Message: state.Message{Feedback: true}, Prompted: len(n.comments) > 0}
-	var authors, checks, about []string
+	var authors, checks []string
 	for _, comment := range n.comments {
 		authors = appendNew(authors, nameOf(comment.Author))
 		exchange.Threads = appendNew(exchange.Threads, state.Thread(comment.Thread))
@@ -168,13 +168,17 @@ func (n news) exchange() state.Exchange {
 		checks = appendNew(checks, state.Brief(check.Name, 80))
 		exchange.Threads = appendNew(exchange.Threads, "")
 	}
-	if len(authors) > 0 {
-		about = append(about, state.Count(len(n.comments), "comment")+" by "+text.List(authors))
+	comments := fact.Of("{1} comments by {2}", len(n.comments), authors)
+	failures := fact.Of("the failure of {1}", checks)
+	switch {
+	case len(checks) == 0:
+		exchange.AboutFacts = comments
+	case len(authors) == 0:
+		exchange.AboutFacts = failures
+	default:
+		exchange.AboutFacts = fact.Of("{1} and {2}", comments, failures)
 	}
-	if len(checks) > 0 {
-		about = append(about, "the failure of "+text.List(checks))
-	}
-	exchange.About = strings.Join(about, " and ")
+	exchange.About = exchange.AboutFacts.String()
 	return exchange
 }
 

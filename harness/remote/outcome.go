@@ -3,7 +3,6 @@ package remote
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/harness/remote/host"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -30,7 +30,7 @@ func (l *link) learn(ctx context.Context, wanted func(state.Proposal) bool) (dec
 	api := sync.OnceValue(func() *host.Host {
 		h, err := hostOf(ctx, l.remote)
 		if err != nil {
-			l.say("Pull requests were not looked up: " + err.Error())
+			l.say(fact.Of("Pull requests were not looked up: {1}", fact.OfError(err)))
 			return nil
 		}
 		return h
@@ -48,7 +48,7 @@ func (l *link) learn(ctx context.Context, wanted func(state.Proposal) bool) (dec
 		if err != nil {
 			return decided, err
 		}
-		l.say(fmt.Sprintf("Proposal %s is %s: %s.", p.ID, p.State, decision.Reason))
+		l.say(fact.Of("Proposal {1} is {2}: {3}.", p.ID, p.State, decision.Reason))
 		decided = append(decided, p)
 	}
 	return decided, nil
@@ -62,14 +62,14 @@ func (l *link) outcome(
 	decision := state.Decided{At: time.Now().UTC().Truncate(time.Second)}
 	merged, err := l.landed(ctx, p, &decision)
 	if err != nil {
-		l.say(fmt.Sprintf("Proposal %s was not looked for on %s: %v", p.ID, l.Base, err))
+		l.say(fact.Of("Proposal {1} was not looked for on {2}: {3}", p.ID, l.Base, fact.OfError(err)))
 	}
 	var pull host.Pull
 	number, err := strconv.ParseInt(path.Base(p.PullRequest), 10, 64)
 	if err == nil && (merged || p.State == state.ProposalPending) && api() != nil {
 		pull, err = api().Get(ctx, number)
 		if err != nil {
-			l.say(fmt.Sprintf("The pull request of %s was not looked up: %v", p.ID, err))
+			l.say(fact.Of("The pull request of {1} was not looked up: {2}", p.ID, fact.OfError(err)))
 		}
 		if !strings.EqualFold(pull.URL, p.PullRequest) {
 			pull = host.Pull{} // The same number, in another repository.

@@ -3,7 +3,6 @@ package remote
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/autosure/autosure/harness/learn"
@@ -79,7 +78,7 @@ func (l *link) publishProposal(ctx context.Context, h *host.Host, offer Offer) (
 		return p, nil
 	}
 	if p.IsPersonal() && !offer.Confirmed && p.PullRequest == "" {
-		l.say(fmt.Sprintf("%s tells of a person, so it stays here. To apply it: autosure approve %[1]s", p.ID))
+		l.say(fact.Of("{1} tells of a person, so it stays here. To apply it: autosure approve {1}", p.ID))
 		return p, nil
 	}
 	original, err := l.Repo.ReadCommit(git.Hash(p.Commit))
@@ -133,7 +132,7 @@ func (l *link) proposalTip(ctx context.Context, p state.Proposal, original git.C
 		}
 		parent := append(found.Parents, "")[0]
 		if made, err := l.stage(p, original, parent); err != nil || !sameContent(found, made) {
-			l.say(fmt.Sprintf("A person has changed %s on %s, so it stays as it is.",
+			l.say(fact.Of("A person has changed {1} on {2}, so it stays as it is.",
 				state.ProposalBranch(p.ID), l.remote.Name))
 			return there, nil
 		}

@@ -22,9 +22,9 @@ type pushFailure struct {
 }
 
 // publish pushes the kept work and updates the pull request's body. It says why, if that work has to stay here.
-func (f *following) publish(ctx context.Context) (whyNot string, err error) {
+func (f *following) publish(ctx context.Context) (whyNot *fact.Fact, err error) {
 	whyNot, err = f.push(ctx)
-	if whyNot != "" || err != nil || !f.undescribed {
+	if whyNot != nil || err != nil || !f.undescribed {
 		return whyNot, err
 	}
 	body, err := f.link.describeRun(f.host, f.view, f.record)
@@ -32,11 +32,11 @@ func (f *following) publish(ctx context.Context) (whyNot string, err error) {
 		_, err = f.host.Describe(ctx, f.request.Number, postable(body))
 	}
 	f.undescribed = err != nil
-	return "", err
+	return nil, err
 }
 
-func (f *following) push(ctx context.Context) (whyNot string, err error) {
-	const failed = "the push failed; the output of autosure says why, and it goes on trying"
+func (f *following) push(ctx context.Context) (whyNot *fact.Fact, err error) {
+	failed := fact.Of("the push failed; the output of autosure says why, and it goes on trying")
 	before := f.branch()
 	if f.failure.head != f.record.Head {
 		f.failure = pushFailure{head: f.record.Head}
@@ -44,7 +44,7 @@ func (f *following) push(ctx context.Context) (whyNot string, err error) {
 	late := f.failure.count >= quickPushes
 	switch {
 	case f.record.Reason == state.RecheckFailed:
-		return "the result fails its checks from a clean set-up", nil
+		return fact.Of("the result fails its checks from a clean set-up"), nil
 	case late && time.Since(f.failure.last) < failureSlowdown*f.interval():
 		return failed, nil
 	}
@@ -52,7 +52,7 @@ func (f *following) push(ctx context.Context) (whyNot string, err error) {
 		// A rebase onto the person's own branch is no request to publish that.
 		own, err := f.link.unpublished(ctx, f.record.Base)
 		if err != nil || len(own) > 0 {
-			return "it now builds on commits that only `autosure pr` publishes", err
+			return fact.Of("it now builds on commits that only `autosure pr` publishes"), err
 		}
 	}
 	err = f.link.pushRun(ctx, f.view, f.record, f.link.Squash || before.squashed())
@@ -63,12 +63,12 @@ func (f *following) push(ctx context.Context) (whyNot string, err error) {
 		if late {
 			return failed, nil
 		}
-		return "", fact.OfError(err).Err() // A push that is refused does not end the following.
+		return nil, fact.OfError(err).Err() // A push that is refused does not end the following.
 	}
 	f.failure.count = 0
 	if f.branch().tip != before.tip {
 		f.Say(fmt.Sprintf("Pushed %s to %s.", f.branch().tip.Short(), f.link.remote.Name))
 		f.undescribed = true
 	}
-	return "", nil
+	return nil, nil
 }

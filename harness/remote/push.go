@@ -3,11 +3,11 @@ package remote
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -53,16 +53,17 @@ func (l *link) send(ctx context.Context, updates []git.RefUpdate) error {
 	err = l.move(ctx, append(slices.Clip(needed), attempts))
 	if err != nil && attempts.New != attempts.Old && !errors.Is(err, git.ErrRemoteMoved) && ctx.Err() == nil {
 		// An atomic push does not say which ref was at fault. If the rest goes through, it was this one.
-		why = fmt.Sprintf("%s did not take them: %s", l.remote.Name, state.Brief(git.Refusal(err), 600))
+		why = fact.Of("{1} did not take them: {2}", l.remote.Name, state.Within(git.Refusal(err), state.Brief, 600))
 		err = l.move(ctx, needed)
 	}
-	if err == nil && why != "" && why != l.leftBehind {
-		l.say(fmt.Sprintf("Some attempts of run %s stayed behind, because %s\n"+
-			"They are in this clone, up to commit %s. Kept work and the journal do not need them.",
+	if err == nil && why != nil && why.String() != l.leftBehind {
+		l.say(fact.Of("Some attempts of run {1} stayed behind, because {2}\nThey are in this clone, up to commit {3}. "+
+			"Kept work and the journal do not need them.",
 			attemptsOf(attempts.Name), why, updates[at].New.Short()))
+
 	}
 	if err == nil {
-		l.leftBehind = why
+		l.leftBehind = why.String()
 	}
 	return err
 }
@@ -91,42 +92,42 @@ func attemptsOf(ref string) state.ID {
 // The commits of needed have passed the guard.
 func (l *link) trimAttempts(
 	ctx context.Context, attempts git.RefUpdate, needed []git.RefUpdate,
-) (trimmed git.RefUpdate, why string, err error) {
+) (trimmed git.RefUpdate, why *fact.Fact, err error) {
 	commits, err := l.onlyIn(ctx, attempts, needed)
 	if err != nil {
-		return attempts, "", err
+		return attempts, nil, err
 	}
 	if err := l.refuseUncommitted(commits); err != nil {
-		return attempts, "", err
+		return attempts, nil, err
 	}
 	end, why, err := l.firstLarge(commits)
 	if err != nil {
-		return attempts, "", err
+		return attempts, nil, err
 	}
 	found, err := l.findSecrets(ctx, commits[:end])
 	if err != nil {
-		return attempts, "", err
+		return attempts, nil, err
 	}
 	for _, f := range found {
 		if i := slices.Index(commits, f.commit); i < end {
 			end = i
-			why = fmt.Sprintf("seems to hold a secret in %s (%s). If it is none, add --allow-secret %s.",
+			why = fact.Of("seems to hold a secret in {1} ({2}). If it is none, add --allow-secret {3}.",
 				f.place, f.rule, f.commit.Short())
 		}
 	}
 	if end == len(commits) {
-		return attempts, "", nil
+		return attempts, nil, nil
 	}
 	first, err := l.Repo.ReadCommit(commits[end])
 	if err != nil {
-		return attempts, "", err
+		return attempts, nil, err
 	}
 	attempts.New = attempts.Old
 	if len(first.Parents) > 0 {
 		attempts.New = first.Parents[0]
 	}
 	round := state.ParseEvent(first.Message).Round
-	return attempts, fmt.Sprintf("that of round %d, which the later ones follow, %s", round, why), nil
+	return attempts, fact.Of("that of round {1}, which the later ones follow, {2}", round, why), nil
 }
 
 // onlyIn lists, oldest first, the commits that one update would publish and the others would not.
@@ -144,18 +145,18 @@ func (l *link) onlyIn(ctx context.Context, update git.RefUpdate, others []git.Re
 }
 
 // firstLarge gives the index of the first commit that adds a large file, or else the number of commits.
-func (l *link) firstLarge(commits []git.Hash) (index int, why string, err error) {
+func (l *link) firstLarge(commits []git.Hash) (index int, why *fact.Fact, err error) {
 	for i, commit := range commits {
 		changes, err := l.Repo.SizedChanges(commit)
 		if err != nil {
-			return 0, "", err
+			return 0, nil, err
 		}
 		for _, c := range changes {
 			if c.NewSize > git.LargeFile {
-				return i, fmt.Sprintf("holds %s, of %d MiB. No attempt with a file over %d MiB is sent.",
+				return i, fact.Of("holds {1}, of {2} MiB. No attempt with a file over {3} MiB is sent.",
 					state.Brief(c.Path, 200), c.NewSize>>20, git.LargeFile>>20), nil
 			}
 		}
 	}
-	return len(commits), "", nil
+	return len(commits), nil, nil
 }

@@ -3,7 +3,6 @@ package remote
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/autosure/autosure/harness/remote/host"
 	"github.com/autosure/autosure/harness/report"
@@ -20,9 +19,12 @@ type PushedError struct {
 	Adoption state.Amendment
 }
 
-func (e *PushedError) Error() string {
-	return fmt.Sprintf("nothing was pushed: people have pushed to %s, and autosure never overwrites that. "+
-		"Take their commits in with: autosure pr %s", e.Run.Branch(), e.Run)
+func (e *PushedError) Error() string { return e.Words().String() }
+
+// Words gives the message.
+func (e *PushedError) Words() *fact.Fact {
+	return fact.Of("nothing was pushed: people have pushed to {1}, and autosure never overwrites that. "+
+		"Take their commits in with: autosure pr {2}", e.Run.Branch(), e.Run)
 }
 
 // PublishRun pushes a run's kept work, and opens or updates its pull request.
@@ -60,7 +62,7 @@ func (l *link) publishRun(ctx context.Context, h *host.Host, view state.View, ru
 	}
 	merged, err := l.holdsRun(ctx, l.baseTip(), run)
 	if merged {
-		l.say(fmt.Sprintf("%s on %s already holds all the kept work of %s.", into.Base, into.remote.Name, run.ID))
+		l.say(fact.Of("{1} on {2} already holds all the kept work of {3}.", into.Base, into.remote.Name, run.ID))
 	}
 	if merged || err != nil {
 		return host.Pull{}, err
@@ -73,8 +75,8 @@ func (l *link) publishRun(ctx context.Context, h *host.Host, view state.View, ru
 		return host.Pull{}, err
 	}
 	if len(own) > 0 {
-		l.say(fmt.Sprintf("The run's base brings along %s that %s did not have.",
-			state.Count(len(own), "commit"), l.remote.Name))
+		l.say(fact.Of("The run's base brings along {1} that {2} did not have.",
+			fact.Of("{1} commits", len(own)), l.remote.Name))
 	}
 	return l.openRun(ctx, h, view, run)
 }

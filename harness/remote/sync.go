@@ -2,7 +2,6 @@ package remote
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/autosure/autosure/state"
@@ -19,7 +18,7 @@ func Sync(ctx context.Context, project *state.Project, options Options) error {
 	}
 	joined, err := l.sync(ctx)
 	if err == nil && joined.Gained == 0 {
-		l.say(fmt.Sprintf("The journal on %s has nothing new.", l.remote.Name))
+		l.say(fact.Of("The journal on {1} has nothing new.", l.remote.Name))
 	}
 	l.sayClaims()
 	return err
@@ -53,9 +52,9 @@ func Push(ctx context.Context, project *state.Project, typed string, options Opt
 		return err
 	}
 	if id == "" {
-		l.say(fmt.Sprintf("Pushed the journal to %s.", l.remote.Name))
+		l.say(fact.Of("Pushed the journal to {1}.", l.remote.Name))
 	} else {
-		l.say(fmt.Sprintf("Pushed the journal and run %s to %s.", id, l.remote.Name))
+		l.say(fact.Of("Pushed the journal and run {1} to {2}.", id, l.remote.Name))
 	}
 	return nil
 }
@@ -88,14 +87,14 @@ func (l *link) join(ctx context.Context) (state.Joined, error) {
 		return joined, err
 	}
 	if joined.Gained > 0 {
-		l.say(fmt.Sprintf("Fetched %s from %s.", state.Count(joined.Gained, "event"), l.remote.Name))
+		l.say(fact.Of("Fetched {1} from {2}.", fact.Of("{1} events", joined.Gained), l.remote.Name))
 	}
 	for _, fork := range joined.Forks {
-		l.say(fmt.Sprintf("Another clone also wrote to run %s. That name is now theirs, "+
-			"and this clone's side goes on as %s.", fork.ID, fork.As))
+		l.say(fact.Of("Another clone also wrote to run {1}. That name is now theirs, "+
+			"and this clone's side goes on as {2}.", fork.ID, fork.As))
 	}
 	for _, name := range joined.Contested {
-		l.say(fmt.Sprintf("Two clones differ on %s. See both with: git log -p autosure/state -- %s%[1]s",
+		l.say(fact.Of("Two clones differ on {1}. See both with: git log -p autosure/state -- {2}{1}",
 			name, state.Folder))
 	}
 	return joined, nil
@@ -178,7 +177,7 @@ func (l *link) planRun(view state.View, run state.Run) ([]git.RefUpdate, error) 
 	if tip != "" {
 		updates = append(updates, l.update(run.ID.RemoteRef(), tip))
 	} else {
-		l.say(fmt.Sprintf("%s on %s has commits that this run did not make, so it stays as it is.",
+		l.say(fact.Of("{1} on {2} has commits that this run did not make, so it stays as it is.",
 			run.ID.Branch(), l.remote.Name))
 	}
 	// Other clones still need the kept commits themselves.

@@ -61,7 +61,7 @@ func (t *tally) addTroubles(view state.View, run state.Run) error {
 		return err
 	}
 	for _, note := range notes {
-		t.block(string(note.Cause), cmp.Or(fact.Text(note.Operation), fact.Text(note.Error), note.Words()), math.MaxInt)
+		t.block(string(note.Cause), cmp.Or(fact.Text(note.Operation), note.Why(), note.Words()), math.MaxInt)
 	}
 	items, err := view.Items(run)
 	for _, item := range items {

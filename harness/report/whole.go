@@ -62,7 +62,7 @@ func (s Summary) entryOf(run state.Run, round state.Round) Entry {
 		Failing: each(round.Failing, line), Fate: fateOf(run, round),
 	}
 	if round.Review.Objects() {
-		entry.Findings = text.Line(round.Review.Findings, messageLength)
+		entry.Findings = text.Line(round.Review.Words().In(s.Language), messageLength)
 	}
 	return entry
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/autosure/autosure/harness/check/stats"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 	"github.com/autosure/autosure/templates"
 )
@@ -100,12 +101,15 @@ func (s Summary) AttentionHeading() string {
 }
 
 // Mind words an entry of the attention list.
-func (s Summary) Mind(entry state.Attention) string {
-	kind := s.Language.Word(string(entry.Kind))
+func (s Summary) Mind(entry state.Attention) string { return Mind(entry).In(s.Language) }
+
+// Mind gives an entry of the attention list in one line.
+func Mind(entry state.Attention) *fact.Fact {
+	kind := fact.Word(entry.Kind)
 	if entry.Round > 0 {
-		kind = s.Language.Fill("{1}, {2}", s.Language.Count("round {1}", entry.Round), kind)
+		kind = fact.Of("{1}, {2}", fact.Of("round {1}", entry.Round), kind)
 	}
-	return s.Language.Fill("{1}: {2}", kind, text.Line(entry.Words().In(s.Language), 2*lineLength))
+	return fact.Of("{1}: {2}", kind, state.Within(entry.Words(), state.Brief, 2*lineLength))
 }
 
 // Proof gives a kept change's evidence and its files.

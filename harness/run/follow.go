@@ -59,7 +59,7 @@ func (e Heard) apply(t *transition) {
 	if e.Exchange.Prompted {
 		following.Unprompted = 0
 	}
-	t.do(SaveHeard{e.Keys, e.Exchange.Message.Command}, Reply{fact.Of("Working on {1}.", e.Exchange.About)})
+	t.do(SaveHeard{e.Keys, e.Exchange.Message.Command}, Reply{fact.Of("Working on {1}.", e.Exchange.Words())})
 	t.queueExchange()
 }
 

@@ -78,11 +78,11 @@ func (e RoundEnded) answer(t *transition) {
 func (s State) conversational() bool { return s.Chat || s.NoGoal }
 
 func (e RoundEnded) reply() *fact.Fact {
-	reply := state.Opening(cmp.Or(e.Round.Summary, e.Round.Line()), 600)
+	reply := cmp.Or(fact.Verbatim(state.Opening(e.Round.Summary, 600)), fact.Of("The agent gave no answer."))
 	if e.Round.Verdict == state.Reverted || e.Round.Verdict == state.Carried {
 		return fact.Of("The change was not kept: {1}. {2}", e.Round.Why(), reply)
 	}
-	return fact.Text(reply)
+	return reply
 }
 
 func (e RoundEnded) outcomeOfChat(s State) state.Ending {

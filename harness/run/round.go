@@ -193,7 +193,8 @@ func (e RoundEnded) noteVeto(t *transition, entry int) int {
 			t.Attentions++
 			entry = t.Attentions
 		}
-		detail := cmp.Or(fact.Text(state.Brief(e.Round.Review.Findings, 600)), fact.Of("The reviewer gave no reason."))
+		detail := cmp.Or(state.Within(e.Round.Review.Words(), state.Brief, 600),
+			fact.Of("The reviewer gave no reason."))
 		veto := state.Mind(state.AttentionVetoed, detail)
 		veto.Round = e.Round.N
 		t.do(SaveAttention{entry, veto})
@@ -273,7 +274,7 @@ func (e RoundEnded) needsPerson(s State) (ending state.Ending, blocked bool) {
 	case round.Reason == state.Question && e.Job.Item == nil && !answered:
 		return state.End(state.Blocked, state.Question, fact.Of("The agent asks: {1}", said)), true
 	case round.Review != nil && round.Review.Verdict == "" && s.SpentBudget() == "":
-		message := fact.Of("The review failed: {1}", state.Digest(round.Review.Findings, 600))
+		message := fact.Of("The review failed: {1}", state.Within(round.Review.Words(), state.Digest, 600))
 		return state.End(state.Blocked, state.ReviewFailed, message), true
 	case e.claimVetoed() && s.Loop.Vetoes >= maxVetoes:
 		message := fact.Of("The reviewer has vetoed the agent's claim {1} times.\nThe agent: {2}\nThe reviewer: {3}",

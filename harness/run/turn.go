@@ -55,10 +55,9 @@ func (e Turn) decide(t *transition) recovery.Action {
 // addNote records the failure, and says what follows, in the language of the instruction.
 func (e Turn) addNote(t *transition, action recovery.Action) state.Note {
 	t.Notes++
-	note := state.Note{
-		N: t.Notes, When: t.now, Round: e.Round, Cause: e.Cause,
-		Error: state.Digest(e.Finding.Error, 1000), Until: action.Until,
-	}
+	note := state.Note{N: t.Notes, When: t.now, Round: e.Round, Cause: e.Cause, Until: action.Until}
+	note.ErrorFacts = state.Within(e.Finding.Why, state.Digest, 1000)
+	note.Error = note.ErrorFacts.String()
 	if e.Cause == state.CausePermission {
 		denial := e.Finding.Denial
 		note.Operation, note.Kind = state.Brief(denial.Operation, 400), denial.Kind
@@ -66,7 +65,7 @@ func (e Turn) addNote(t *transition, action recovery.Action) state.Note {
 		note.ActionFacts = recovery.Notice(denial)
 	} else {
 		action.Cause = cmp.Or(action.Cause, e.Cause)
-		note.ActionFacts = recovery.Explain(action, note.Error)
+		note.ActionFacts = recovery.Explain(action, note.ErrorFacts)
 	}
 	note.Action = note.ActionFacts.In(e.language(t.State))
 	event := state.Event{Kind: state.EventRecovery, Subject: string(e.Cause) + ". " + note.Action, Round: e.Round}
@@ -79,7 +78,7 @@ func (e Turn) language(s State) templates.Language {
 }
 
 func (e Turn) notify(t *transition, action recovery.Action, told *fact.Fact) {
-	key := recovery.Fingerprint(e.Cause, e.Finding.Error)
+	key := recovery.Fingerprint(e.Cause, e.Finding.Why.String())
 	switch {
 	case action.Kind == recovery.Block:
 		t.do(Notify{Event: "block", Text: told})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"regexp"
 	"strings"
@@ -12,9 +13,10 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/autosure/autosure/harness/inbox"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
-	"github.com/autosure/autosure/state/text"
 )
 
 // replyLimit is how long a request waits for a reply. After that, the page lists the command as waiting.
@@ -36,7 +38,7 @@ func readForm(w http.ResponseWriter, r *http.Request) (f form, err error) {
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&f); err != nil {
 		return f, fault.Usage("nothing was sent, because the form could not be read (its limit is 1 MiB): {1}",
-			text.Line(err.Error(), 200))
+			state.Within(fact.OfError(err), state.Brief, 200))
 	}
 	f.ID = cmp.Or(f.ID, strings.ToLower(rand.Text()))
 	if !idPattern.MatchString(f.ID) {
@@ -59,8 +61,8 @@ func (f form) file() ([]byte, error) {
 		return nil, err
 	}
 	if _, err := inbox.Parse("form.toml", data); err != nil {
-		if _, why, found := strings.Cut(err.Error(), ": "); found {
-			return nil, fault.Refusal(fact.Text(why))
+		if mistake, ok := errors.AsType[*config.MistakeError](err); ok {
+			return nil, fault.Refusal(mistake.Problem)
 		}
 		return nil, err
 	}

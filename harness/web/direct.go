@@ -31,21 +31,15 @@ type progress struct {
 }
 
 func (p progress) add(words *fact.Fact) {
+	words = state.Within(words, state.Opening, lineLimit)
 	p.receipts.change(p.name, func(r *receipt) { r.Words = fact.Lines(r.Words, words) })
-}
-
-func (p progress) say(line string) { p.add(fact.Text(state.Digest(line, lineLimit))) }
-
-func (p progress) Write(data []byte) (int, error) {
-	p.say(string(data))
-	return len(data), nil
 }
 
 func (s *Server) carryOut(f form, name string) {
 	out := progress{s.receipts, name}
 	err := s.applyOrPublish(s.life, f, out)
 	if err != nil {
-		out.add(state.Within(fact.OfError(err), state.Opening, lineLimit))
+		out.add(fact.OfError(err))
 	}
 	s.receipts.change(name, func(r *receipt) { r.Waiting, r.OK = false, err == nil })
 }
@@ -61,7 +55,7 @@ func (s *Server) applyOrPublish(ctx context.Context, f form, out progress) error
 			"Nothing was changed: the run's kept work is no longer what you saw. Look at it again."))
 	}
 	if f.Command == prVerb {
-		return remote.PublishRun(ctx, s.project, string(run.ID), remote.Options{Squash: f.Squash, Out: out})
+		return remote.PublishRun(ctx, s.project, string(run.ID), remote.Options{Squash: f.Squash, Say: out.add})
 	}
 	branch, err := s.branch(ctx)
 	if err != nil {
@@ -71,7 +65,7 @@ func (s *Server) applyOrPublish(ctx context.Context, f form, out progress) error
 		return fault.Refusal(fact.Of(
 			"Nothing was changed: the checkout is on another branch than you saw. Look again."))
 	}
-	return harness.Apply(ctx, s.project, view, run, harness.ApplyOptions{Squash: f.Squash, Say: out.say})
+	return harness.Apply(ctx, s.project, view, run, harness.ApplyOptions{Squash: f.Squash, Say: out.add})
 }
 
 // branch gives the short name of the checkout's branch, which is empty for a detached HEAD.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/autosure/autosure/harness"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/templates"
 )
 
@@ -189,7 +190,7 @@ func (s *Server) load(
 	}
 	// One run that is missing or damaged leaves Stop and the lists in working order.
 	if err := s.loadMain(ctx, &p, view, query, language); err != nil {
-		p.Problem = state.Opening(err.Error(), 2000)
+		p.Problem = state.Opening(fact.OfError(err).In(language), 2000)
 	}
 	return p, nil
 }

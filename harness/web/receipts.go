@@ -159,11 +159,11 @@ func (rs *receipts) collect() string {
 }
 
 // wordsOf prefers a reply as the journal has it: in any language, and without the name of a file that the
-// person never saw. An answer to a question is not there.
+// person never saw. The answer to a status query is not there, and brings its facts along.
 func (rs *receipts) wordsOf(reply inbox.Reply) *fact.Fact {
 	record, err := rs.record(reply.File)
 	if err != nil {
-		return fact.Text(reply.Message)
+		return fact.Stored(reply.Facts, reply.Message)
 	}
 	return record.Words()
 }

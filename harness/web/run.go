@@ -165,7 +165,7 @@ func (v *runView) addRecords(view state.View) (err error) {
 
 // ActionOf says what was done about a failure, less the error, which is shown by itself.
 func (v *runView) ActionOf(note state.Note) string {
-	return strings.TrimSuffix(note.Words().In(v.Language), note.Error)
+	return strings.TrimSuffix(note.Words().In(v.Language), note.Why().In(v.Language))
 }
 
 // LastWords is the run's last message, unless that is only the start of the answer, which is shown whole.

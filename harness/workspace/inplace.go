@@ -30,7 +30,7 @@ func InPlace(
 		_, err = files.newIgnored(ctx, nil)
 	}
 	if err != nil {
-		return nil, describe("prepare", w.Dir, err)
+		return nil, describe(w.Dir, err)
 	}
 	return w, nil
 }

@@ -53,7 +53,7 @@ func Acquire(ctx context.Context, repo *git.Repo, o Options) (*Workspace, error)
 	w.Resumed = o.Owner != "" && e.read(ownerName) == o.Owner
 	if err := w.takeOver(ctx, tree); err != nil {
 		w.Release()
-		return nil, describe("prepare", w.Dir, err)
+		return nil, describe(w.Dir, err)
 	}
 	return w, nil
 }
@@ -173,7 +173,7 @@ func Prune(pools ...string) (freed int, err error) {
 		if held && failure == nil {
 			freed++
 		}
-		err = errors.Join(err, describe("delete", e.dir, failure))
+		err = errors.Join(err, describe(e.dir, failure))
 	}
 	return freed, err
 }

@@ -20,7 +20,7 @@ func (w *Workspace) CheckRoom() error {
 		free = disk.Bfree
 	}
 	if free*uint64(disk.Bsize) < leastRoom || disk.Files > 0 && disk.Ffree == 0 {
-		return describe("write to", w.Dir, unix.ENOSPC)
+		return describe(w.Dir, unix.ENOSPC)
 	}
 	return nil
 }

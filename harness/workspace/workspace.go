@@ -64,13 +64,13 @@ func (w *Workspace) Snapshot(ctx context.Context) (Snapshot, error) {
 	if err == nil && w.entry != nil {
 		err = w.entry.recordIgnored(snapshot.Ignored)
 	}
-	return snapshot, describe("read", w.Dir, err)
+	return snapshot, describe(w.Dir, err)
 }
 
 // Restore makes the files exactly those of tree. Ignored files stay.
 // A file that changes gets a later modification time than it had, also in whole seconds.
 func (w *Workspace) Restore(ctx context.Context, tree git.Hash) error {
-	return w.do(ctx, "restore", func() error {
+	return w.do(ctx, func() error {
 		err := w.files.Restore(ctx, tree, w.exposed)
 		w.exposed = err != nil
 		return err
@@ -80,7 +80,7 @@ func (w *Workspace) Restore(ctx context.Context, tree git.Hash) error {
 // Present gives the agent's repository head as its only branch, and a matching index. The files stay as they are.
 func (w *Workspace) Present(ctx context.Context, head git.Hash) error {
 	w.head = head
-	return w.do(ctx, "prepare", func() error { return w.files.Present(head) })
+	return w.do(ctx, func() error { return w.files.Present(head) })
 }
 
 // Reindex does the slow part of a Present ahead of time, for a commit of the tree that the files now hold.
@@ -90,7 +90,7 @@ func (w *Workspace) Reindex() {
 
 // Clean makes the workspace as a fresh one at tree would be: ignored files go, and copies are made again.
 func (w *Workspace) Clean(ctx context.Context, tree git.Hash) error {
-	return w.do(ctx, "clean", func() error { return w.prepare(ctx, tree, true) })
+	return w.do(ctx, func() error { return w.prepare(ctx, tree, true) })
 }
 
 // prepare brings the files to tree, copies included, and gives them a repository.
@@ -120,7 +120,7 @@ func (w *Workspace) Borrowed() []string { return w.files.Borrowed() }
 func (w *Workspace) Gone() bool { return !exists(w.Dir) }
 
 // do runs work in the folder, after making it again if it was deleted.
-func (w *Workspace) do(ctx context.Context, verb string, work func() error) error {
+func (w *Workspace) do(ctx context.Context, work func() error) error {
 	err := work()
 	if errors.Is(err, ErrGone) {
 		err = w.rebuild(ctx, w.files.Tree())
@@ -128,7 +128,7 @@ func (w *Workspace) do(ctx context.Context, verb string, work func() error) erro
 			err = work()
 		}
 	}
-	return describe(verb, w.Dir, err)
+	return describe(w.Dir, err)
 }
 
 func (w *Workspace) rebuild(ctx context.Context, tree git.Hash) error {
@@ -151,7 +151,7 @@ func (w *Workspace) use(files *mirror.Mirror) {
 
 // Remove deletes paths, such as those in Snapshot.Ignored. In place it does nothing: the files are the user's.
 func (w *Workspace) Remove(paths []string) error {
-	return describe("tidy", w.Dir, w.files.Remove(paths))
+	return describe(w.Dir, w.files.Remove(paths))
 }
 
 // Mark records that unsaved work is here, so that the workspace is neither reused nor pruned. "" clears the mark.
@@ -161,7 +161,7 @@ func (w *Workspace) Mark(note string) error {
 		return nil
 	}
 	w.exposed = w.exposed || note != ""
-	return describe("mark", w.Dir, w.entry.setMark(w.files.Tree(), note))
+	return describe(w.Dir, w.entry.setMark(w.files.Tree(), note))
 }
 
 // Release gives the workspace back to its pool. A mark stays.
@@ -176,14 +176,14 @@ func (w *Workspace) Release() {
 	}
 }
 
-func describe(verb, dir string, err error) error {
+func describe(dir string, err error) error {
 	if err == nil {
 		return nil
 	}
 	if errors.Is(err, syscall.ENOSPC) {
 		err = fact.Error("{1}; make room, then: autosure resume", err)
 	}
-	return fact.Error("cannot {1} the workspace {2}: {3}", verb, dir, err)
+	return fact.Error("cannot use the workspace {1}: {2}", dir, err)
 }
 
 func exists(parts ...string) bool {

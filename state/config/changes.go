@@ -46,10 +46,20 @@ func (c Change) Words() *fact.Fact {
 	case c.Now == switchedOn:
 		return fact.Of("{1} was turned on", flag)
 	case c.Was == "":
-		return fact.Of("{1} was set to {2}", flag, c.Now)
+		return fact.Of("{1} was set to {2}", flag, wordValue(c.Now))
 	default:
-		return fact.Of("{1} was changed from {2} to {3}", flag, c.Was, c.Now)
+		return fact.Of("{1} was changed from {2} to {3}", flag, wordValue(c.Was), wordValue(c.Now))
 	}
+}
+
+// private stands for a value that is never shown. No quoted word looks like it.
+const private = "<private>"
+
+func wordValue(shown string) *fact.Fact {
+	if shown == private {
+		return fact.Of("a private value")
+	}
+	return fact.Text(shown)
 }
 
 // Changes lists the options in which o differs. Private ones are compared by their hashes, and never shown.
@@ -73,7 +83,7 @@ func (p Public) shown(o option) string {
 	case value.Kind() == reflect.Bool && (value.Bool() || p.Private[o.key()] != ""):
 		return switchedOn
 	case p.Private[o.key()] != "":
-		return "a private value"
+		return private
 	case isEmpty(value):
 		return ""
 	case stringsOf(value) == nil:

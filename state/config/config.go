@@ -3,7 +3,6 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
@@ -126,12 +126,12 @@ func Load(root string) (Config, error) {
 	return cfg, cfg.validate()
 }
 
-// Notice tells which settings of the repository's file did not count. It is empty when all did.
-func (c Config) Notice() string {
+// Notice tells which settings of the repository's file did not count. It is nil when all did.
+func (c Config) Notice() *fact.Fact {
 	if len(c.Ignored) == 0 {
-		return ""
+		return nil
 	}
-	return fmt.Sprintf("Ignored %s in %s: a repository cannot grant itself trust. Use a flag, or set it in %s.",
+	return fact.Of("Ignored {1} in {2}: a repository cannot grant itself trust. Use a flag, or set it in {3}.",
 		strings.Join(c.Ignored, ", "), RepoFile, UserFile())
 }
 
@@ -165,7 +165,7 @@ func runKeys(data []byte) (keys []string) {
 // ReadFile reads a file that a person edits. It refuses one that is over 1 MiB or is no regular file.
 func ReadFile(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxFileSize) {
-		return nil, fault.Usage(path + " must be a regular file of at most 1 MiB; replace or remove it")
+		return nil, fault.Usage("{1} must be a regular file of at most 1 MiB; replace or remove it", path)
 	}
 	file, err := os.Open(path)
 	if err != nil {

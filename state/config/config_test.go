@@ -59,8 +59,8 @@ func TestTheRepositoryCannotGrantItselfTrust(t *testing.T) {
 	if !slices.Equal(cfg.Run.AllowWrite, []string{"/mine"}) || cfg.Run.NoSandbox || cfg.Notify.Command != "" {
 		t.Errorf("trust settings counted: %+v", cfg)
 	}
-	if !strings.Contains(cfg.Notice(), "run.allow_write, run.no_sandbox, notify.command") {
-		t.Errorf("notice: %s", cfg.Notice())
+	if !strings.Contains(cfg.Notice().String(), "run.allow_write, run.no_sandbox, notify.command") {
+		t.Errorf("notice: %s", cfg.Notice().String())
 	}
 }
 
@@ -68,7 +68,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	for file, want := range map[string]string{
 		"[run]\nverfy = 'x'":        `line 2, column 1: unknown key "run.verfy"; did you mean "verify" under [run]?`,
 		"verify = 'x'":              `did you mean "verify" under [run]?`,
-		"[run]\nmax_time = 10":      `line 2, column 12: "10" is not a duration`,
+		"[run]\nmax_time = 10":      `line 2, column 12: run.max_time takes a duration with its unit`,
 		"[run]\nrounds = 0":         `a whole number from 1`,
 		"[run]\nrounds = -1":        `a whole number from 1`,
 		"[run]\nscope = 'src/**'":   `run.scope takes a list`,

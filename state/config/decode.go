@@ -9,9 +9,27 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
+
+// MistakeError is something wrong in a file that a person wrote.
+type MistakeError struct{ Place, Problem *fact.Fact }
+
+// Mistake gives a usage error about a line of a file, or with line 0 about all of it.
+func Mistake(source string, line int, problem *fact.Fact) error {
+	place := fact.Text(source)
+	if line > 0 {
+		place = fact.Of("{1}, line {2}", source, line)
+	}
+	return fault.AsUsage(&MistakeError{place, problem})
+}
+
+func (e *MistakeError) Error() string { return e.Words().String() }
+
+// Words gives the message.
+func (e *MistakeError) Words() *fact.Fact { return fact.Of("{1}: {2}", e.Place, e.Problem) }
 
 // DecodeTOML reads a file that a person wrote over the struct into. An error names the source, the
 // line and column, and for an unknown key the nearest valid one.
@@ -24,21 +42,21 @@ func DecodeTOML[T any](source string, data []byte, into *T) error {
 	}
 	var unknown *toml.StrictMissingError
 	var malformed *toml.DecodeError
-	var problem string
+	var problem *fact.Fact
 	switch {
 	case errors.As(err, &unknown):
 		malformed = &unknown.Errors[0]
 		problem = unknownKey(malformed.Key(), reflect.TypeFor[T]())
 	case errors.As(err, &malformed):
-		problem = wholeCharacter(badValue(malformed, reflect.TypeFor[T]()), malformed, document)
+		problem = badValue(malformed, reflect.TypeFor[T](), document)
 	default:
-		return fault.Usage("{1}: {2}", source, text.Line(strings.TrimPrefix(err.Error(), "toml: "), 300))
+		return Mistake(source, 0, parserSays(err))
 	}
 	line, column := malformed.Position()
-	return fault.Usage("{1}, line {2}, column {3}: {4}", source, line, column, text.Line(problem, 300))
+	return fault.AsUsage(&MistakeError{fact.Of("{1}, line {2}, column {3}", source, line, column), problem})
 }
 
-func unknownKey(path []string, root reflect.Type) string {
+func unknownKey(path []string, root reflect.Type) *fact.Fact {
 	typed := strings.Join(path, ".")
 	valid := keys(root, "")
 	var names []string
@@ -53,9 +71,10 @@ func unknownKey(path []string, root reflect.Type) string {
 		}
 	}
 	if section, key, nested := strings.Cut(nearest, "."); nested {
-		return fmt.Sprintf("unknown key %q; did you mean %q under [%s]?", typed, key, section)
+		return fact.Of("unknown key {1}; did you mean {2} under [{3}]?",
+			fact.Quoted(text.Line(typed, 100)), fact.Quoted(key), section)
 	}
-	return fmt.Sprintf("unknown key %q; did you mean %q?", typed, nearest)
+	return fact.Of("unknown key {1}; did you mean {2}?", fact.Quoted(text.Line(typed, 100)), fact.Quoted(nearest))
 }
 
 // wholeCharacter corrects the parser, which names a character after its first byte.
@@ -69,18 +88,21 @@ func wholeCharacter(problem string, err *toml.DecodeError, document string) stri
 	return strings.Replace(problem, fmt.Sprintf("%#U", rest[0]), fmt.Sprintf("%#U", []rune(rest)[0]), 1)
 }
 
-func badValue(err *toml.DecodeError, root reflect.Type) string {
-	problem := strings.TrimPrefix(err.Error(), "toml: ")
-	if !strings.Contains(problem, "cannot decode") && !strings.Contains(problem, "cannot store") {
-		if strings.ContainsAny(err.String(), "“”‘’＝＂［］　\u00a0") {
-			problem += `; TOML needs plain quotes ("), equals signs, brackets and spaces`
-		}
-		return problem
-	}
+func parserSays(err error) *fact.Fact {
+	return fact.Verbatim(text.Line(strings.TrimPrefix(err.Error(), "toml: "), 300))
+}
+
+func badValue(err *toml.DecodeError, root reflect.Type, document string) *fact.Fact {
 	valid := keys(root, "")
 	typed := strings.Join(err.Key(), ".")
-	if i := slices.IndexFunc(valid, func(k key) bool { return strings.EqualFold(k.path, typed) }); i >= 0 {
-		return typed + " takes " + valid[i].takes()
+	i := slices.IndexFunc(valid, func(k key) bool { return strings.EqualFold(k.path, typed) })
+	wrongType := strings.Contains(err.Error(), "cannot decode") || strings.Contains(err.Error(), "cannot store")
+	if i >= 0 && (wrongType || valid[i].readsItself()) {
+		return fact.Of("{1} takes {2}", typed, valid[i].takes())
+	}
+	problem := parserSays(err).WithTexts(func(said string) string { return wholeCharacter(said, err, document) })
+	if strings.ContainsAny(err.String(), "“”‘’＝＂［］　\u00a0") {
+		return fact.Of(`{1}; TOML needs plain quotes ("), equals signs, brackets and spaces`, problem)
 	}
 	return problem
 }
@@ -90,23 +112,30 @@ type key struct {
 	kind reflect.Type
 }
 
-func (k key) takes() string {
-	if k.kind == reflect.TypeFor[Duration]() {
-		return `a duration in quotes, like "10m"`
+func (k key) readsItself() bool {
+	return k.kind == reflect.TypeFor[Duration]() || k.kind == reflect.TypeFor[Rounds]()
+}
+
+func (k key) takes() *fact.Fact {
+	switch k.kind {
+	case reflect.TypeFor[Duration]():
+		return fact.Of(`a duration with its unit, in quotes, like "90s", "10m" or "8h"`)
+	case reflect.TypeFor[Rounds]():
+		return fact.Of(`a whole number from 1, or "unlimited"`)
 	}
 	switch k.kind.Kind() {
 	case reflect.Slice:
-		return `a list, like ["a", "b"]`
+		return fact.Of(`a list, like ["a", "b"]`)
 	case reflect.Bool:
-		return "true or false, without quotes"
+		return fact.Of("true or false, without quotes")
 	case reflect.String:
-		return "text in quotes"
+		return fact.Of("text in quotes")
 	case reflect.Struct:
-		return "keys of its own, below a line [" + k.path + "]"
+		return fact.Of("keys of its own, below a line [{1}]", k.path)
 	case reflect.Float64:
-		return "a number, without quotes"
+		return fact.Of("a number, without quotes")
 	default:
-		return "a whole number, without quotes"
+		return fact.Of("a whole number, without quotes")
 	}
 }
 

@@ -2,7 +2,6 @@ package config
 
 import (
 	"encoding"
-	"errors"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -82,7 +82,7 @@ func (v *flagValue) Set(typed string) error {
 		v.given.keys = append(v.given.keys, v.key())
 	} else if v.value.Kind() == reflect.String {
 		// Keeping only the last of two checks would silently leave one unverified.
-		return errors.New("it was already given; give it once, and join several commands with &&")
+		return fact.Error("it was already given; give it once, and join several commands with &&")
 	}
 	value := v.value
 	if value.Kind() == reflect.Pointer {
@@ -97,6 +97,7 @@ func parseInto(value reflect.Value, typed string) error {
 		return parser.UnmarshalText([]byte(typed))
 	}
 	var err error
+	var takes *fact.Fact
 	switch value.Kind() {
 	case reflect.String:
 		value.SetString(typed)
@@ -106,17 +107,20 @@ func parseInto(value reflect.Value, typed string) error {
 		var on bool
 		on, err = strconv.ParseBool(typed)
 		value.SetBool(on)
+		takes = fact.Of("true or false")
 	case reflect.Float64:
 		var x float64
 		x, err = strconv.ParseFloat(text.Fold(typed), 64)
 		value.SetFloat(x)
+		takes = fact.Of("a number")
 	default:
 		var n int64
 		n, err = strconv.ParseInt(text.Fold(typed), 10, 64)
 		value.SetInt(n)
+		takes = fact.Of("a whole number")
 	}
 	if err != nil {
-		return errors.New("it takes " + strings.TrimSuffix(key{kind: value.Type()}.takes(), ", without quotes"))
+		return fact.Error("it takes {1}", takes)
 	}
 	return nil
 }

@@ -1,5 +1,7 @@
 package config
 
+import "github.com/autosure/autosure/state/fact"
+
 // MaxHours is how far back history can be asked for.
 const MaxHours = 1_000_000
 
@@ -44,10 +46,11 @@ func defaultLearning() Learning {
 func (l Learning) rules() []rule {
 	return []rule{
 		{l.SkillGeneration.MaxRepairs < 0 || l.SkillGeneration.MaxRepairs > 10,
-			"skill_generation.max_repairs must be from 0 to 10"},
-		{l.Propose.Hours < 1 || l.Propose.Hours > MaxHours, "propose.hours must be from 1 to 1000000"},
-		{l.Propose.MaxReadKB < 0 || l.Propose.MaxReadKB > 100_000, "propose.max_read_kb must be from 0 to 100000"},
+			fact.Of("skill_generation.max_repairs must be from 0 to 10")},
+		{l.Propose.Hours < 1 || l.Propose.Hours > MaxHours, fact.Of("propose.hours must be from 1 to 1000000")},
+		{l.Propose.MaxReadKB < 0 || l.Propose.MaxReadKB > 100_000, fact.Of("propose.max_read_kb must be from 0 to " +
+			"100000")},
 		{l.Propose.SkillsDirs != nil && len(l.Propose.SkillsDirs) == 0,
-			`propose.skills_dirs needs a folder, like [".agents/skills"]`},
+			fact.Of(`propose.skills_dirs needs a folder, like [".agents/skills"]`)},
 	}
 }

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -17,13 +16,13 @@ const maxParallel = 64
 
 type rule struct {
 	broken  bool
-	message string
+	message *fact.Fact
 }
 
 func firstBroken(rules []rule) error {
 	for _, r := range rules {
 		if r.broken {
-			return fault.Refusal(fact.Text(r.message))
+			return fault.Refusal(r.message)
 		}
 	}
 	return nil
@@ -41,50 +40,61 @@ func (o Options) Validate() error {
 	}
 	amount := func(x float64) bool { return x >= 0 && !math.IsInf(x, 0) }
 	return firstBroken([]rule{
-		{o.Agent != "" && o.AgentCmd != "", "--agent and --agent-cmd both name the agent; give one"},
+		{o.Agent != "" && o.AgentCmd != "", fact.Of("--agent and --agent-cmd both name the agent; give one")},
 		// An agent's CLI would read such a value as an option of its own, which only agent_arg may pass.
 		{strings.HasPrefix(o.Model, "-") || strings.HasPrefix(o.Session, "-"),
-			"--model and --session take a name, which cannot start with a dash; pass options with --agent-arg"},
-		{o.Reviewer != "" && o.ReviewerCmd != "", "--reviewer and --reviewer-cmd both name the reviewer; give one"},
+			fact.Of("--model and --session take a name, which cannot start with a dash; " +
+				"pass options with --agent-arg")},
+		{o.Reviewer != "" && o.ReviewerCmd != "",
+			fact.Of("--reviewer and --reviewer-cmd both name the reviewer; " +
+				"give one")},
 		{
 			!slices.Contains([]string{"", ReviewAuto, ReviewAll, ReviewOff}, o.Review),
-			"--review must be auto, all or off",
+			fact.Of("--review must be auto, all or off"),
 		},
-		{len(o.TestReport) > 0 && o.Verify == "", "--test-report names what verify writes; give --verify CMD too"},
-		{o.Fresh && o.Session != "", "--fresh and --session exclude each other; give one"},
+		{len(o.TestReport) > 0 && o.Verify == "",
+			fact.Of("--test-report names what verify writes; " +
+				"give --verify CMD too")},
+		{o.Fresh && o.Session != "", fact.Of("--fresh and --session exclude each other; give one")},
 		{o.Metric != "" && o.Minimize == o.Maximize,
-			"--metric needs a direction; give either --minimize or --maximize"},
+			fact.Of("--metric needs a direction; give either --minimize or --maximize")},
 		{o.Metric == "" && (o.Minimize || o.Maximize || o.Target != nil || o.MinGain != 0 || o.MetricName != ""),
-			"--minimize, --maximize, --target, --min-gain and --metric-name describe a metric; give --metric CMD too"},
+			fact.Of("--minimize, --maximize, --target, --min-gain and --metric-name describe a metric; " +
+				"give --metric CMD too")},
 		{o.Metric == "" && (o.MetricPattern != "" || len(o.Guard) > 0),
-			"--metric-pattern and --guard read what the metric prints; give --metric CMD too"},
-		{o.Target != nil && !amount(math.Abs(*o.Target)), "--target must be a finite number"},
+			fact.Of("--metric-pattern and --guard read what the metric prints; give --metric CMD too")},
+		{o.Target != nil && !amount(math.Abs(*o.Target)), fact.Of("--target must be a finite number")},
 		{!amount(o.MinGain) || !amount(o.MaxCost) || o.MaxTokens < 0,
-			"--min-gain, --max-cost and --max-tokens must be 0 or more"},
-		{o.PatienceLimit() < 0 || o.Converge < 0, "--patience and --converge must be 0 or more"},
+			fact.Of("--min-gain, --max-cost and --max-tokens must be 0 or more")},
+		{o.PatienceLimit() < 0 || o.Converge < 0, fact.Of("--patience and --converge must be 0 or more")},
 		{o.Batch() && o.PatienceLimit() == 0 && o.RoundLimit() == Unlimited,
-			"a batch with --patience 0 could stay on one item for ever; give --rounds too"},
-		{o.MaxSamples < 0 || o.MaxSamples > 1000, "--max-samples must be from 1 to 1000"},
-		{o.Parallel < 1 || o.Parallel > maxParallel, fmt.Sprintf("--parallel must be from 1 to %d", maxParallel)},
+			fact.Of("a batch with --patience 0 could stay on one item for ever; give --rounds too")},
+		{o.MaxSamples < 0 || o.MaxSamples > 1000, fact.Of("--max-samples must be from 1 to 1000")},
+		{o.Parallel < 1 || o.Parallel > maxParallel, fact.Of("--parallel must be from 1 to {1}", maxParallel)},
 		{o.RoundTimeout == 0 || o.StallTimeout == 0 || o.CheckTimeout == 0,
-			"a timeout must be longer than 0; give a large one, such as 24h"},
-		{o.Plan != "" && len(o.Each) > 0, "--plan and --each both list the tasks; give one"},
-		{o.Session != "" && !o.InPlace, "--session continues a conversation in your checkout; add --in-place"},
-		{o.InPlace && o.Parallel > 1, "several agents cannot share your checkout; drop --in-place or --parallel"},
+			fact.Of("a timeout must be longer than 0; give a large one, such as 24h")},
+		{o.Plan != "" && len(o.Each) > 0, fact.Of("--plan and --each both list the tasks; give one")},
+		{o.Session != "" && !o.InPlace, fact.Of("--session continues a conversation in your checkout; add --in-place")},
+		{o.InPlace && o.Parallel > 1,
+			fact.Of("several agents cannot share your checkout; " +
+				"drop --in-place or --parallel")},
 		{o.InPlace && o.From != "",
-			"--in-place starts from the checkout as it stands; drop --from, or check that commit out first"},
+			fact.Of("--in-place starts from the checkout as it stands; drop --from, or check that commit out first")},
 	})
 }
 
 func (c Config) validate() error {
 	r := c.Recovery
 	return firstBroken(append([]rule{
-		{c.Mode != Full && c.Mode != Lite, `mode must be "full" or "lite"`},
-		{!slices.Contains([]string{"", "en", "zh"}, c.Notify.Language), `notify.language must be "en" or "zh"`},
-		{r.MinCooldown > r.MaxCooldown, "recovery.min_cooldown is longer than recovery.max_cooldown; lower it"},
-		{r.MaxResumes < 0, "recovery.max_resumes must be 0 or more"},
+		{c.Mode != Full && c.Mode != Lite, fact.Of(`mode must be "full" or "lite"`)},
+		{!slices.Contains([]string{"", "en", "zh"}, c.Notify.Language), fact.Of(`notify.language must be "en" or ` +
+			`"zh"`)},
+		{r.MinCooldown > r.MaxCooldown,
+			fact.Of("recovery.min_cooldown is longer than recovery.max_cooldown; " +
+				"lower it")},
+		{r.MaxResumes < 0, fact.Of("recovery.max_resumes must be 0 or more")},
 		{min(r.CircuitThreshold, r.HalfOpenProbes, r.MaxOpens) < 1,
-			"recovery.circuit_threshold, half_open_probes and max_opens must be 1 or more"},
-		{c.Workspace.MaxAgents < 1, "workspace.max_agents must be 1 or more"},
+			fact.Of("recovery.circuit_threshold, half_open_probes and max_opens must be 1 or more")},
+		{c.Workspace.MaxAgents < 1, fact.Of("workspace.max_agents must be 1 or more")},
 	}, c.rules()...))
 }

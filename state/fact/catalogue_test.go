@@ -2,11 +2,7 @@ package fact_test
 
 import (
 	"go/ast"
-	"go/parser"
-	"go/token"
 	"go/types"
-	"io/fs"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,63 +19,32 @@ var wordTypes = []string{
 
 // TestEveryKeyHasItsChinese reads the source, so it finds also the keys that no other test reaches.
 func TestEveryKeyHasItsChinese(t *testing.T) {
-	files, keys := token.NewFileSet(), 0
+	s := readSource(t)
 	need := func(at ast.Node, key string) {
-		keys++
 		if !templates.Chinese.Has(key) {
-			t.Errorf("%s: templates/messages/zh.toml lacks %q", files.Position(at.Pos()), key)
+			t.Errorf("%s: templates/messages/zh.toml lacks %q", s.at(at), key)
 		}
 	}
-	inspect := func(node ast.Node) bool {
-		switch node := node.(type) {
-		case *ast.CallExpr:
-			if types.ExprString(node.Fun) != "fact.Of" {
-				break
-			}
-			key, isLiteral := literal(node.Args[0])
-			if !isLiteral || !fills(key, len(node.Args)-1) {
-				t.Errorf("%s: the key must be a literal that names each value", files.Position(node.Pos()))
-				break
-			}
-			need(node, key)
-		case *ast.ValueSpec:
-			if name, ok := node.Type.(*ast.Ident); ok && slices.Contains(wordTypes, name.Name) && node.Values != nil {
-				inState := filepath.Base(filepath.Dir(files.Position(node.Pos()).Filename)) == "state"
-				if code, ok := literal(node.Values[0]); ok && inState {
-					need(node, strings.ReplaceAll(code, "_", " "))
-				}
-			}
+	for _, call := range nodes[*ast.CallExpr](s) {
+		if !s.takesKey(call) {
+			continue
 		}
-		return true
-	}
-	err := filepath.WalkDir("../..", func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(path, ".go") || strings.Contains(path, "testdata") ||
-			strings.HasSuffix(path, "_test.go") {
-			return err
+		key, isConstant := s.constant(call.Args[0])
+		if !isConstant || !fills(key, len(call.Args)-1) {
+			t.Errorf("%s: the key must be a constant that names each value", s.at(call))
+			continue
 		}
-		file, err := parser.ParseFile(files, path, nil, parser.SkipObjectResolution)
-		if err == nil {
-			ast.Inspect(file, inspect)
+		need(call, key)
+	}
+	for _, spec := range nodes[*ast.ValueSpec](s) {
+		kind, ok := s.info.TypeOf(spec.Type).(*types.Named)
+		if !ok || spec.Values == nil || !slices.Contains(wordTypes, kind.Obj().Name()) {
+			continue
 		}
-		return err
-	})
-	if err != nil || keys < 100 {
-		t.Fatalf("found %d keys: %v", keys, err)
+		if code, ok := s.constant(spec.Values[0]); ok && kind.Obj().Pkg().Name() == "state" {
+			need(spec, strings.ReplaceAll(code, "_", " "))
+		}
 	}
-}
-
-// literal gives the value of a string literal, or of a sum of them.
-func literal(expr ast.Expr) (value string, ok bool) {
-	switch expr := expr.(type) {
-	case *ast.BasicLit:
-		value, err := strconv.Unquote(expr.Value)
-		return value, err == nil
-	case *ast.BinaryExpr:
-		left, leftOK := literal(expr.X)
-		right, rightOK := literal(expr.Y)
-		return left + right, leftOK && rightOK
-	}
-	return "", false
 }
 
 // fills reports whether key has just the placeholders for so many values.

@@ -18,9 +18,9 @@ type Key string
 // Fact is a key whose placeholders {1}, {2} and so on stand for its values. Without a key it is either a text that
 // reads the same in every language, or a row of sentences. A fact never changes, and a nil one says nothing.
 type Fact struct {
-	Key    Key     `toml:"key,omitempty"`
-	Text   string  `toml:"text,omitempty"`
-	Values []*Fact `toml:"values,omitempty"`
+	Key    Key     `toml:"key,omitempty" json:"key,omitempty"`
+	Text   string  `toml:"text,omitempty" json:"text,omitempty"`
+	Values []*Fact `toml:"values,omitempty" json:"values,omitempty"`
 }
 
 // Of gives a fact whose key is its English text, written as a literal so that a test can look for its Chinese.
@@ -89,12 +89,38 @@ func Join(sentences ...*Fact) *Fact {
 	return &Fact{Values: sentences}
 }
 
-// Lines gives one fact below another.
-func Lines(first, second *Fact) *Fact {
+// Lines gives facts one below another.
+func Lines(lines ...*Fact) *Fact {
+	return pairwise(lines, func(first, second *Fact) *Fact { return Of("{1}\n{2}", first, second) })
+}
+
+// Clauses gives the parts of one sentence, with semicolons between them.
+func Clauses(clauses ...*Fact) *Fact {
+	return pairwise(clauses, func(first, second *Fact) *Fact { return Of("{1}; {2}", first, second) })
+}
+
+// pairwise joins halves, so that many parts do not nest deeply.
+func pairwise(parts []*Fact, join func(first, second *Fact) *Fact) *Fact {
+	if len(parts) < 2 {
+		return Join(parts...)
+	}
+	first, second := pairwise(parts[:len(parts)/2], join), pairwise(parts[len(parts)/2:], join)
 	if first == nil || second == nil {
 		return Join(first, second)
 	}
-	return Of("{1}\n{2}", first, second)
+	return join(first, second)
+}
+
+// WithTexts gives the same fact with each of its texts changed, as to shorten them.
+func (f *Fact) WithTexts(change func(string) string) *Fact {
+	if f == nil {
+		return nil
+	}
+	changed := &Fact{Key: f.Key, Text: change(f.Text)}
+	for _, value := range f.Values {
+		changed.Values = append(changed.Values, value.WithTexts(change))
+	}
+	return changed
 }
 
 func list(items []string) *Fact {
@@ -109,7 +135,7 @@ func list(items []string) *Fact {
 // older record, which has none, and in one whose keys this version does not know.
 func Stored(facts *Fact, sentence string) *Fact {
 	if facts == nil || !facts.known() {
-		return Text(sentence)
+		return Verbatim(sentence)
 	}
 	return facts
 }

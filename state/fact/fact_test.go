@@ -34,8 +34,8 @@ func TestWording(t *testing.T) {
 		{fact.OfError(errors.Join(stopping.Err(), io.EOF)), "Stopping fast.\nEOF", "正在停止 fast。\n“EOF”"},
 		{fact.OfError(fault.Usage("{1}: {2}", fact.Quoted("a\n"), io.EOF)), `"a\n": EOF`, `"a\n"：“EOF”`},
 		{fact.Stored(stopping, "Stopping fast."), "Stopping fast.", "正在停止 fast。"},
-		{fact.Stored(nil, "Stopped."), "Stopped.", "Stopped."},
-		{fact.Stored(fact.Join(stopping, fact.Of("A later key")), "As stored."), "As stored.", "As stored."},
+		{fact.Stored(nil, "Stopped."), "Stopped.", "“Stopped.”"},
+		{fact.Stored(fact.Join(stopping, fact.Of("A later key")), "As stored."), "As stored.", "“As stored.”"},
 	} {
 		english, chinese := c.fact.String(), c.fact.In(templates.Chinese)
 		if english != c.english || chinese != c.chinese {

@@ -2,7 +2,6 @@ package git
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -144,10 +143,10 @@ func lockedByAnother(file *os.File) bool {
 }
 
 func (l changeLock) timeout() error {
-	holder := "another autosure process"
+	holder := fact.Of("another autosure process")
 	pid, err := strconv.Atoi(readText(l.path))
 	if err == nil {
-		holder = fmt.Sprintf("autosure process %d", pid)
+		holder = fact.Of("autosure process {1}", pid)
 	}
 	return fact.Error("{1}: {2} still holds {3} after {4}; if it is suspended, continue it (fg) or end it, "+
 		"then try again", ErrLocked, holder, l.path, l.wait)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,9 +15,6 @@ import (
 
 // networkLimit bounds one exchange with a remote.
 const networkLimit = 15 * time.Minute
-
-// promptAdvice opens the line that follows the error of an exchange.
-const promptAdvice = "Check that"
 
 // ErrRemoteMoved reports that a remote's ref was not at its expected value. Nothing was pushed.
 var ErrRemoteMoved = fact.Error("the remote changed meanwhile")
@@ -148,17 +144,37 @@ func (rm Remote) Push(ctx context.Context, updates ...RefUpdate) error {
 // refusedError says that a remote was reached, and declined a push.
 type refusedError struct{ remote, ref, reason string }
 
-func (e *refusedError) Error() string {
-	return fmt.Sprintf("%s refused %s: %s", e.remote, e.ref, e.reason)
+func (e *refusedError) Error() string { return e.Words().String() }
+
+// Words gives the message.
+func (e *refusedError) Words() *fact.Fact {
+	return fact.Of("{1} refused {2}: {3}", e.remote, e.ref, fact.Verbatim(e.reason))
+}
+
+// exchangeError says that git could not talk to a remote.
+type exchangeError struct {
+	verb, remote string
+	cause        error
+}
+
+func (e *exchangeError) Unwrap() error { return e.cause }
+func (e *exchangeError) Error() string { return e.Words().String() }
+
+// Words gives the message.
+func (e *exchangeError) Words() *fact.Fact {
+	return fact.Of("{1}\nCheck that `git {2} {3}` works without asking anything, "+
+		"as with a credential helper or an ssh agent", e.cause, e.verb, e.remote)
 }
 
 // Refusal gives the reason for which a push failed, without advice.
-func Refusal(err error) string {
+func Refusal(err error) *fact.Fact {
 	if refused, ok := errors.AsType[*refusedError](err); ok {
-		return refused.reason
+		return fact.Verbatim(refused.reason)
 	}
-	reason, _, _ := strings.Cut(err.Error(), "\n"+promptAdvice)
-	return reason
+	if exchange, ok := errors.AsType[*exchangeError](err); ok {
+		err = exchange.cause
+	}
+	return fact.OfError(err)
 }
 
 // remoteWords picks what the remote's side printed from git's error.
@@ -187,8 +203,7 @@ func (rm Remote) talk(ctx context.Context, c call, args ...string) ([]byte, erro
 	c.config = append(c.config, "http.lowSpeedLimit=1", "http.lowSpeedTime=120")
 	out, err := rm.repo.exec(ctx, c, args...)
 	if err != nil {
-		err = fact.Error("{1}\n{2} `git {3} {4}` works without asking anything, "+
-			"as with a credential helper or an ssh agent", err, promptAdvice, args[0], rm.Name)
+		err = &exchangeError{args[0], rm.Name, err}
 	}
 	return out, err
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/autosure/autosure/state/fact"
+	"github.com/autosure/autosure/state/text"
 )
 
 // call holds what one git process needs beyond its arguments.
@@ -104,7 +105,7 @@ func failure(verb, stderr string, err error) error {
 	if stderr == "" {
 		return fact.Error("git {1}: {2}", verb, err)
 	}
-	return fact.Error("git {1}: {2} ({3})", verb, stderr[max(0, len(stderr)-2000):], err)
+	return fact.Error("git {1}: {2} ({3})", verb, fact.Verbatim(text.Tail(stderr, 2000)), err)
 }
 
 // exitCode gives git's exit status, or -1 if err is not one.

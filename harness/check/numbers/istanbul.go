@@ -26,7 +26,7 @@ func readIstanbul(lines []string) []reading {
 		if summary := istanbulSummary().FindStringSubmatch(line); summary != nil {
 			for _, column := range istanbulColumns {
 				if column[0] == summary[1] {
-					found, lines[i] = append(found, istanbulReading("All files", column, summary[2])), ""
+					found, lines[i] = append(found, istanbulReading("All files", column, summary[2])), "" //fact:verbatim a name
 				}
 			}
 		}
@@ -58,7 +58,7 @@ func istanbulReading(row string, column [2]string, percent string) reading {
 	r.quantity = withUnit(percent, "%")
 	subjects := []string{row}
 	if row == "All files" {
-		r.name, r.role, subjects = "total "+strings.ToLower(column[0]), result, []string{row, "total", ""}
+		r.name, r.role, subjects = "total "+strings.ToLower(column[0]), result, []string{row, "total", ""} //fact:verbatim a name
 	}
 	for _, subject := range subjects {
 		r.aliases = append(r.aliases, subject+" "+column[0], subject+" "+column[1], subject+" % "+column[1])

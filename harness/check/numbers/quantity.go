@@ -141,14 +141,14 @@ func (q quantity) kind() (state.Fingerprint, float64) {
 	return state.FingerprintOf(kind + " " + string(noun[:min(3, len(noun))]) + q.outOf), scale
 }
 
-func describeUnit(form state.MetricForm) string {
+func describeUnit(form state.MetricForm) *fact.Fact {
 	if form.Unit != "" {
-		return "is in " + text.Line(form.Unit, 20)
+		return fact.Of("is in {1}", text.Line(form.Unit, 20))
 	}
 	if plain, _ := (quantity{}).kind(); form.Kind == plain {
-		return "has no unit"
+		return fact.Of("has no unit")
 	}
-	return "counts something else"
+	return fact.Of("counts something else")
 }
 
 // parseDigits reads 1,234.5 and 1.234,5 alike. A lone 1,234 is thousands, unless the form has

@@ -49,8 +49,8 @@ func vitestBenchmark(group, row string, columns []string) []reading {
 	hertz, _ := rate.in(&state.MetricForm{})
 	period := withUnit(strconv.FormatFloat(1000/hertz, 'g', 6, 64), "ms")
 	found := []reading{
-		{name: subject + " hz", format: byTool, role: asRate, aliases: aliases, quantity: rate},
-		{name: subject + " time", format: byTool, role: asTime, aliases: aliases, quantity: period},
+		{name: subject + " hz", format: byTool, role: asRate, aliases: aliases, quantity: rate},     //fact:verbatim a name
+		{name: subject + " time", format: byTool, role: asTime, aliases: aliases, quantity: period}, //fact:verbatim a name
 	}
 	for i := 1; i < len(columns); i++ {
 		q := withUnit(cells[i], "ms")

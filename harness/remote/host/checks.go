@@ -2,7 +2,8 @@ package host
 
 import (
 	"context"
-	"fmt"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Check is a CI job or a commit status that has failed, or has not ended yet.
@@ -21,7 +22,7 @@ type Check struct {
 // Checks gives the latest checks of a pull request's head commit, less those that passed, were skipped or cancelled.
 func (h *Host) Checks(ctx context.Context, pull int64, commit string) ([]Check, error) {
 	checks, err := h.api.checks(ctx, pull, commit)
-	return checks, h.explain(fmt.Sprintf("read the checks of pull request %d", pull), err)
+	return checks, h.explain(fact.Of("read the checks of pull request {1}", pull), err)
 }
 
 // Log gives a failed check's log, or "" if the host has none for this token. The address that a status
@@ -31,5 +32,5 @@ func (h *Host) Log(ctx context.Context, commit string, check Check) (string, err
 	if withheld(err) {
 		return "", nil
 	}
-	return log, h.explain("read the log of a check", err)
+	return log, h.explain(fact.Of("read the log of a check"), err)
 }

@@ -53,7 +53,7 @@ var ErrAccessUnknown = fact.Error("the host does not tell this token who has wri
 // Comments gives what has text on a pull request, oldest first. Drafts and internal notes are left out.
 func (h *Host) Comments(ctx context.Context, pull int64) ([]Comment, error) {
 	comments, err := h.api.comments(ctx, pull)
-	return inOrder(comments), h.explain(fmt.Sprintf("read the comments of pull request %d", pull), err)
+	return inOrder(comments), h.explain(fact.Of("read the comments of pull request {1}", pull), err)
 }
 
 func inOrder(comments []Comment) []Comment {
@@ -69,7 +69,7 @@ func (h *Host) Reply(ctx context.Context, pull int64, thread, body string) error
 	if thread != "" && refusedWith(err, http.StatusBadRequest, http.StatusNotFound, http.StatusUnprocessableEntity) {
 		err = h.api.reply(ctx, pull, "", body)
 	}
-	return h.explain(fmt.Sprintf("comment on pull request %d", pull), err)
+	return h.explain(fact.Of("comment on pull request {1}", pull), err)
 }
 
 // MayWrite reports whether a user can push to the repository, or to the fork that its pull requests come from.
@@ -80,7 +80,7 @@ func (h *Host) MayWrite(ctx context.Context, user User, pull int64) (bool, error
 	}
 	may, err := h.api.mayWrite(ctx, user, pull)
 	if err != nil && !errors.Is(err, ErrAccessUnknown) {
-		return false, h.explain("learn who has write access", err)
+		return false, h.explain(fact.Of("learn who has write access"), err)
 	}
 	if may || h.fork == nil {
 		return may, err
@@ -113,7 +113,7 @@ func (h *Host) Issue(ctx context.Context, typed string) (Issue, error) {
 		err = fault.Usage("{1} has no issue {2} that the token from {3} may read; check the number",
 			owner, number, h.TokenSource)
 	case err != nil:
-		err = owner.explain(fmt.Sprintf("read issue %d", number), err)
+		err = owner.explain(fact.Of("read issue {1}", number), err)
 	case issue.isPull:
 		err = fault.Usage("{1} is a pull request of {2}; give the number of an issue", number, owner)
 	}

@@ -2,7 +2,6 @@ package host
 
 import (
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -13,12 +12,15 @@ import (
 
 // RateLimitError says that a host will answer nothing before a time.
 type RateLimitError struct {
-	what  string
+	what  *fact.Fact
 	Until time.Time
 }
 
-func (e *RateLimitError) Error() string {
-	return fmt.Sprintf("%s: its rate limit is used up; try again after %s",
+func (e *RateLimitError) Error() string { return e.Words().String() }
+
+// Words gives the message.
+func (e *RateLimitError) Words() *fact.Fact {
+	return fact.Of("{1}: its rate limit is used up; try again after {2}",
 		e.what, e.Until.Local().Format("15:04:05 MST"))
 }
 
@@ -42,11 +44,11 @@ func mayExist(err error) bool {
 }
 
 // explain adds the next step to an API error.
-func (h *Host) explain(action string, err error) error {
+func (h *Host) explain(action *fact.Fact, err error) error {
 	if err == nil {
 		return nil
 	}
-	what := fmt.Sprintf("cannot %s at %s", action, h)
+	what := fact.Of("cannot {1} at {2}", action, h)
 	var refusal *statusError
 	switch {
 	case !errors.As(err, &refusal):

@@ -206,19 +206,19 @@ func (h *Host) String() string { return h.project.site.Host + "/" + h.project.pa
 // Repository reads the repository. It fails if the token is refused.
 func (h *Host) Repository(ctx context.Context) (Repository, error) {
 	repository, err := h.api.repository(ctx)
-	return repository, h.explain("read the repository", err)
+	return repository, h.explain(fact.Of("read the repository"), err)
 }
 
 // Get reads one pull request.
 func (h *Host) Get(ctx context.Context, number int64) (Pull, error) {
 	pull, err := h.api.get(ctx, number)
-	return pull, h.explain(fmt.Sprintf("read pull request %d", number), err)
+	return pull, h.explain(fact.Of("read pull request {1}", number), err)
 }
 
 // Describe rewrites the body of a pull request.
 func (h *Host) Describe(ctx context.Context, number int64, body string) (Pull, error) {
 	pull, err := h.api.describe(ctx, number, body)
-	return pull, h.explain("update the pull request", err)
+	return pull, h.explain(fact.Of("update the pull request"), err)
 }
 
 // Publish opens a pull request for r.Head, or rewrites the body of the one that is open. The
@@ -226,7 +226,7 @@ func (h *Host) Describe(ctx context.Context, number int64, body string) (Pull, e
 func (h *Host) Publish(ctx context.Context, r Request) (pull Pull, created bool, err error) {
 	pull, found, err := h.find(ctx, r.Head)
 	if err != nil {
-		return pull, false, h.explain("list pull requests", err)
+		return pull, false, h.explain(fact.Of("list pull requests"), err)
 	}
 	if !found {
 		var failure error
@@ -237,11 +237,11 @@ func (h *Host) Publish(ctx context.Context, r Request) (pull Pull, created bool,
 		// The hosts word "already exists" in their own ways and languages, and an answer can be
 		// lost after the pull request was made. Looking again settles both.
 		if !mayExist(failure) {
-			return pull, false, h.explain("open a pull request", failure)
+			return pull, false, h.explain(fact.Of("open a pull request"), failure)
 		}
 		pull, found, _ = h.find(ctx, r.Head)
 		if !found {
-			return pull, false, h.explain("open a pull request", failure)
+			return pull, false, h.explain(fact.Of("open a pull request"), failure)
 		}
 	}
 	pull, err = h.Describe(ctx, pull.Number, r.Body)

@@ -2,13 +2,13 @@ package host
 
 import (
 	"context"
-	"fmt"
 	"net/url"
 	"os/exec"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -87,19 +87,18 @@ func storedByGh(ctx context.Context, host string, getenv func(string) string) st
 	return strings.TrimSpace(string(out))
 }
 
-func tokenAdvice(p project) string {
+func tokenAdvice(p project) *fact.Fact {
 	switch {
 	case p.kind == Gitea:
-		return fmt.Sprintf("set GITEA_TOKEN, and GITEA_SERVER_URL=%s", p.site)
+		return fact.Of("set GITEA_TOKEN, and GITEA_SERVER_URL={1}", p.site)
 	case p.site.Host == "gitlab.com":
-		return "set GITLAB_TOKEN, and leave GITLAB_HOST unset"
+		return fact.Of("set GITLAB_TOKEN, and leave GITLAB_HOST unset")
 	case p.kind == GitLab:
-		return fmt.Sprintf("set GITLAB_TOKEN, and GITLAB_HOST=%s", p.site)
+		return fact.Of("set GITLAB_TOKEN, and GITLAB_HOST={1}", p.site)
 	case p.site.Host == "github.com":
-		return "set GITHUB_TOKEN, or run `gh auth login`"
+		return fact.Of("set GITHUB_TOKEN, or run `gh auth login`")
 	case onGitHubCloud(p.site):
-		return fmt.Sprintf("set GH_TOKEN and GH_HOST=%[1]s, or run `gh auth login --hostname %[1]s`", p.site.Host)
+		return fact.Of("set GH_TOKEN and GH_HOST={1}, or run `gh auth login --hostname {1}`", p.site.Host)
 	}
-	return fmt.Sprintf("set GH_ENTERPRISE_TOKEN and GH_HOST=%[1]s, or run `gh auth login --hostname %[1]s`",
-		p.site.Host)
+	return fact.Of("set GH_ENTERPRISE_TOKEN and GH_HOST={1}, or run `gh auth login --hostname {1}`", p.site.Host)
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -13,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -38,8 +38,14 @@ type statusError struct {
 	until   time.Time // set if it is a rate limit
 }
 
-func (e *statusError) Error() string {
-	return strings.TrimSuffix(fmt.Sprintf("HTTP %d: %s", e.code, e.message), ": ")
+func (e *statusError) Error() string { return e.Words().String() }
+
+// Words gives the message.
+func (e *statusError) Words() *fact.Fact {
+	if e.message == "" {
+		return fact.Of("HTTP {1}", e.code)
+	}
+	return fact.Of("HTTP {1}: {2}", e.code, fact.Verbatim(e.message))
 }
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/harness/workspace/mirror"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fspath"
 )
 
@@ -117,13 +117,13 @@ func wordsIn(s string) []string {
 }
 
 // blameFence tries the command with stand-ins for what the fence denies.
-func (f failure) blameFence(ctx context.Context) (string, error) {
+func (f failure) blameFence(ctx context.Context) (*fact.Fact, error) {
 	seen, err := f.observe(ctx)
 	if errors.Is(err, observe.ErrUnsupported) {
 		return f.reportedDenial(f.failed.Both), nil
 	}
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	cause, found := f.cause(seen)
 	if !found {
@@ -134,16 +134,16 @@ func (f failure) blameFence(ctx context.Context) (string, error) {
 		// The two runs may have differed by chance.
 		again, err := f.Run(ctx, f.commit, f.cmd)
 		if err != nil || f.endsOtherwise(again) {
-			return "", err
+			return nil, err
 		}
 	}
 	return f.remedy(cause), nil
 }
 
 // reportedDenial serves where no command can be observed. It takes the command's word.
-func (c *Checks) reportedDenial(output string) string {
+func (c *Checks) reportedDenial(output string) *fact.Fact {
 	if c.provider.Options.NoSandbox {
-		return ""
+		return nil
 	}
 	closed := append([]string{os.Getenv("HOME")}, c.box.redirection.Checkouts...)
 	for line := range strings.Lines(output) {
@@ -154,10 +154,10 @@ func (c *Checks) reportedDenial(output string) string {
 		for _, path := range wordsIn(line) {
 			inside := func(folder string) bool { return fspath.Inside(path, folder) }
 			if slices.ContainsFunc(closed, inside) && !inside(c.box.Dir) && !inside(c.box.Tmp) {
-				return fmt.Sprintf("It says that it was denied %s. Checks can neither read nor write your checkout, "+
+				return fact.Of("It says that it was denied {1}. Checks can neither read nor write your checkout, "+
 					"so give it relative paths. Open any other folder with --allow-write.", state.Brief(path, 200))
 			}
 		}
 	}
-	return ""
+	return nil
 }

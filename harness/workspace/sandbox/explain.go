@@ -2,13 +2,13 @@ package sandbox
 
 import (
 	"context"
-	"fmt"
 	"path"
 	"strings"
 
 	"github.com/autosure/autosure/harness/check"
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/harness/shell"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/text"
 )
@@ -24,28 +24,28 @@ const (
 // It finds out by running the command again with one thing changed.
 func (c *Checks) Explain(
 	ctx context.Context, commit git.Hash, cmd check.Command, failed check.Output,
-) (string, error) {
+) (*fact.Fact, error) {
 	if failed.End != process.Exited {
-		return "Raise that limit, or give a quicker check.", nil
+		return fact.Of("Raise that limit, or give a quicker check."), nil
 	}
 	f := failure{Checks: c, commit: commit, cmd: cmd, failed: failed}
-	for _, blame := range []func(context.Context) (string, error){
+	for _, blame := range []func(context.Context) (*fact.Fact, error){
 		f.blameQuoting, f.blameFence, f.blameFolder, f.blameBranch,
 	} {
 		advice, err := blame(ctx)
-		if advice != "" || err != nil {
+		if advice != nil || err != nil {
 			return advice, err
 		}
 	}
 	switch failed.ExitCode {
 	case notFound:
-		return "A program that it starts was not found. Correct the command, install the program, or have --setup " +
-			"install it. Checks start at the top of the repository, and get no file that git ignores unless " +
-			"--copy names it.", nil
+		return fact.Of("A program that it starts was not found. Correct the command, install the program, " +
+			"or have --setup install it. Checks start at the top of the repository, " +
+			"and get no file that git ignores unless --copy names it."), nil
 	case notExecutable:
-		return "A program that it starts is not executable. Set that with chmod +x, or start it with sh.", nil
+		return fact.Of("A program that it starts is not executable. Set that with chmod +x, or start it with sh."), nil
 	}
-	return "", nil
+	return nil, nil
 }
 
 // failure is a command that has failed on a commit. Each of its blame methods tries one cause, and gives its fix.
@@ -63,40 +63,40 @@ func (f failure) runAs(ctx context.Context, line string) (check.Output, error) {
 	return f.Run(ctx, f.commit, cmd)
 }
 
-func (f failure) blameQuoting(ctx context.Context) (string, error) {
+func (f failure) blameQuoting(ctx context.Context) (*fact.Fact, error) {
 	if f.failed.ExitCode != unreadable {
-		return "", nil
+		return nil, nil
 	}
 	parsed, err := f.box.supervisor.Run(ctx, process.Spec{
 		Argv: []string{"sh", "-n"}, Stdin: strings.NewReader(f.cmd.Line), Dir: f.box.Dir,
 		Timeout: f.provider.Options.CheckTimeout.D(),
 	})
 	if err != nil || parsed.ExitCode != unreadable {
-		return "", err
+		return nil, err
 	}
-	return "The shell cannot read it. Correct its quoting.", nil
+	return fact.Of("The shell cannot read it. Correct its quoting."), nil
 }
 
 // blameFolder tries the command in the folder where the person stood, and in those above it.
-func (f failure) blameFolder(ctx context.Context) (string, error) {
+func (f failure) blameFolder(ctx context.Context) (*fact.Fact, error) {
 	for folder := path.Clean(f.provider.Folder); folder != "."; folder = path.Dir(folder) {
 		there, err := f.runAs(ctx, "cd "+shell.Quote("./"+folder)+" || exit\n"+f.cmd.Line)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		if there.OK() {
-			return fmt.Sprintf("Checks run at the top of the repository, and this one passes in %[1]s. "+
-				"Begin it with: cd %[1]s &&", text.ShellWord(folder)), nil
+			return fact.Of("Checks run at the top of the repository, and this one passes in {1}. Begin it with: "+
+				"cd {1} &&", text.ShellWord(folder)), nil
 		}
 	}
-	return "", nil
+	return nil, nil
 }
 
 // blameBranch tries the command with a commit in place of a branch that both it and its output name.
-func (f failure) blameBranch(ctx context.Context) (string, error) {
+func (f failure) blameBranch(ctx context.Context) (*fact.Fact, error) {
 	const gitFatal = 128
 	if f.failed.ExitCode != gitFatal {
-		return "", nil
+		return nil, nil
 	}
 	for _, word := range wordsIn(f.cmd.Line) {
 		name, _, _ := strings.Cut(word, "..")
@@ -106,14 +106,14 @@ func (f failure) blameBranch(ctx context.Context) (string, error) {
 		}
 		output, err := f.runAs(ctx, strings.ReplaceAll(f.cmd.Line, word, string(commit)+word[len(name):]))
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		if output.ExitCode != gitFatal {
-			return "The workspace has your commits and tags, but not your branches. " +
-				"Give it the hash that this prints: git rev-parse " + text.ShellWord(name), nil
+			return fact.Of("The workspace has your commits and tags, but not your branches. "+
+				"Give it the hash that this prints: git rev-parse {1}", text.ShellWord(name)), nil
 		}
 	}
-	return "", nil
+	return nil, nil
 }
 
 func (f failure) branch(name string) git.Hash {

@@ -2,12 +2,12 @@ package sandbox
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 
 	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/harness/workspace"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fspath"
 	"github.com/autosure/autosure/state/text"
 )
@@ -15,10 +15,10 @@ import (
 // blameIgnored takes the paths that the command looked for and that only the checkout has. It tries the command with
 // the installed dependencies among them, which any check may read. The others are only named: a .env file may lead
 // to a real database.
-func (f failure) blameIgnored(ctx context.Context, absent []string) (string, error) {
+func (f failure) blameIgnored(ctx context.Context, absent []string) (*fact.Fact, error) {
 	lacking, err := f.lacking(ctx, absent)
 	if err != nil || len(lacking) == 0 {
-		return "", err
+		return nil, err
 	}
 	installed := slices.DeleteFunc(slices.Clone(lacking), func(path string) bool {
 		return !workspace.IsInstalled(path)
@@ -32,19 +32,19 @@ func (f failure) blameIgnored(ctx context.Context, absent []string) (string, err
 		output, err := f.runAs(ctx, links+f.cmd.Line)
 		f.Reset()
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		if f.differs(output) {
-			return "It needs " + howToBring(installed), nil
+			return fact.Of("It needs {1}", howToBring(installed)), nil
 		}
 	}
-	f.provider.Say(fmt.Sprintf("Mind: --%s may fail because it looked for %s", f.cmd.Name, howToBring(lacking)))
-	return "", nil
+	f.provider.Say(fact.Of("Mind: --{1} may fail because it looked for {2}", f.cmd.Name, howToBring(lacking)).String())
+	return nil, nil
 }
 
-func howToBring(paths []string) string {
-	return fmt.Sprintf("%s, which git ignores, so only your checkout has it. "+
-		"Install it with --setup CMD, or bring it along with --copy %s.", text.List(paths), text.ShellWord(paths[0]))
+func howToBring(paths []string) *fact.Fact {
+	return fact.Of("{1}, which git ignores, so only your checkout has it. Install it with --setup CMD, "+
+		"or bring it along with --copy {2}.", paths, text.ShellWord(paths[0]))
 }
 
 // lacking gives the topmost ignored paths that hold the absent ones, less caches and what the command went on to make.

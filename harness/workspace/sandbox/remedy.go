@@ -8,41 +8,40 @@ import (
 
 	"github.com/autosure/autosure/harness/process/observe"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fspath"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/text"
 )
 
 // remedy says how to do without a denied path.
-func (c *Checks) remedy(denial observe.Finding) string {
+func (c *Checks) remedy(denial observe.Finding) *fact.Fact {
 	path := state.Brief(denial.Path, 200)
 	inner, inCheckout := c.inCheckout(denial.Path)
 	word := text.ShellWord(state.Brief(inner, 200))
 	holdsClosed := func(closed string) bool { return fspath.Inside(fspath.Real(closed), filepath.Dir(denial.Path)) }
 	switch {
 	case inCheckout && denial.Kind == observe.Write:
-		return fmt.Sprintf("It writes to your checkout (%s), which the fence forbids. "+
+		return fact.Of("It writes to your checkout ({1}), which the fence forbids. "+
 			"Give it paths relative to the repository.", word)
 	case inCheckout && (exists(c.box.Dir, inner) || !git.ValidPath(inner)):
-		return fmt.Sprintf("It reads %s in your checkout, where the agent's changes are not, so the fence "+
-			"forbids that. Give it a relative path. "+
-			"If an install points there, install into the workspace with --setup.", word)
+		return fact.Of("It reads {1} in your checkout, where the agent's changes are not, so the fence forbids that. "+
+			"Give it a relative path. If an install points there, install into the workspace with --setup.", word)
 	case inCheckout:
-		return fmt.Sprintf("It reads %s in your checkout, which the fence forbids. Bring that along with --copy %[1]s "+
-			"and use its relative path, or let only checks read it with --hide %s.", word, text.ShellWord(path))
+		return fact.Of("It reads {1} in your checkout, which the fence forbids. Bring that along with --copy {1} and "+
+			"use its relative path, or let only checks read it with --hide {2}.", word, text.ShellWord(path))
 	case denial.Kind == observe.Read:
-		return fmt.Sprintf("It reads %s, which the fence forbids. Keep what it needs in a folder of its own, "+
+		return fact.Of("It reads {1}, which the fence forbids. Keep what it needs in a folder of its own, "+
 			"outside autosure's.", path)
 	case fspath.Inside(denial.Path, fspath.Real(c.provider.pool())):
-		return fmt.Sprintf("It writes to %s, beside the workspace, which the fence forbids. Have it use $TMPDIR.", path)
+		return fact.Of("It writes to {1}, beside the workspace, which the fence forbids. Have it use $TMPDIR.", path)
 	case !exists(denial.Path) && slices.ContainsFunc(c.box.fence(nil).Never, holdsClosed):
-		return fmt.Sprintf("It writes to %s. The fence lets nothing be added to %s, because your checkout or "+
-			"autosure's files lie below it. Have it use $TMPDIR, "+
-			"or make that path first and open it with --allow-write.",
-			path, filepath.Dir(path))
+		return fact.Of("It writes to {1}. The fence lets nothing be added to {2}, "+
+			"because your checkout or autosure's files lie below it. Have it use $TMPDIR, "+
+			"or make that path first and open it with --allow-write.", path, filepath.Dir(path))
 	}
-	return fmt.Sprintf("It writes to %s, which the fence forbids. "+
-		"Open that, or the folder that it belongs in, with --allow-write.", path)
+	return fact.Of("It writes to {1}, which the fence forbids. Open that, or the folder that it belongs in, "+
+		"with --allow-write.", path)
 }
 
 func (c *Checks) inCheckout(path string) (inner string, inside bool) {
