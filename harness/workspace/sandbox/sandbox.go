@@ -4,11 +4,8 @@ import (
 	"context"
 	"io"
 	"os"
-	"path"
 	"path/filepath"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/autosure/autosure/harness/check"
 	"github.com/autosure/autosure/harness/process"
@@ -117,25 +114,6 @@ func (s *sandbox) hold(ctx context.Context, tree, head git.Hash) error {
 		}
 	}
 	return s.Present(ctx, head)
-}
-
-// needsSetup reports whether tree declares other dependencies than the sandbox was set up for.
-func (s *sandbox) needsSetup(tree git.Hash) (bool, error) {
-	if s.setup == "" || s.installed == "" {
-		return s.setup != "", nil
-	}
-	changes, err := s.provider.Project.Repo.DiffTrees(s.installed, tree)
-	return slices.ContainsFunc(changes, func(c git.Change) bool { return DeclaresDependencies(c.Path) }), err
-}
-
-// DeclaresDependencies reports whether a change to a file means that a project's packages must be installed again.
-func DeclaresDependencies(file string) bool {
-	name := strings.ToLower(path.Base(file))
-	patterns := []string{"*.lock", "*.lockb", "*-lock.*", "npm-shrinkwrap.json", "requirements*.txt"}
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		matched, _ := path.Match(pattern, name)
-		return matched
-	})
 }
 
 // install runs the set-up on tree, which the sandbox holds, and takes back what it does to the tree's files.
