@@ -57,7 +57,8 @@ var knownRules = sync.OnceValue(func() *ruleFile {
 		if rule.Path != "" || strings.HasPrefix(rule.ID, "curl-") {
 			continue
 		}
-		rule.pattern = lazy(strings.ReplaceAll(rule.Regex, namePrefix, ""))
+		// Slack's numbers have outgrown the 13 digits that the rules allow.
+		rule.pattern = lazy(strings.NewReplacer(namePrefix, "", "[0-9]{10,13}", "[0-9]{10,}").Replace(rule.Regex))
 		for j := range rule.Allowlists {
 			rule.Allowlists[j].prepare()
 		}

@@ -49,7 +49,10 @@ func TestRecallOfUnlabelledTokens(t *testing.T) {
 
 func TestTokensGoWithTheirPrefix(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
-	for _, token := range []string{"7000000002:AA" + draw(r, alnum, 33), "tvly-dev-" + draw(r, alnum, 32)} {
+	for _, token := range []string{
+		"7000000002:AA" + draw(r, alnum, 33), "tvly-dev-" + draw(r, alnum, 32),
+		"xoxp" + strings.Repeat("-10293847561029", 3) + "-" + draw(r, hex, 32),
+	} {
 		if got := redact.Text("用 " + token + "。"); got != "用 "+redact.Mark+"。" {
 			t.Errorf("%s became %s", token, got)
 		}
