@@ -3,6 +3,7 @@ package transcript
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -17,7 +18,8 @@ func openClawPrompts() []string {
 		"[Inter-session message]", "[Queued announce", "[Startup context", "Pre-compaction memory flush",
 		"A new session was started", "A scheduled reminder has been", "A scheduled cron event", "An async command",
 		"You are running a boot check", "Based on this conversation, generate", "A background task \"",
-		"A subagent task \"", "GatewayRestart:", "Wake up, my friend!",
+		"A subagent task \"", "GatewayRestart:", "Wake up, my friend!", "Agent-to-agent announce step.",
+		"Continue where you left off. The previous model attempt",
 	}
 }
 
@@ -132,8 +134,12 @@ func (e *envelope) peel() bool {
 	case line == contextBegin:
 		_, e.text, _ = strings.Cut(rest, contextEnd)
 	case strings.HasPrefix(line, "System:"), strings.HasPrefix(line, "System (untrusted):"):
-		// An event can quote several lines of a command's output. An empty line ends the events.
+		// An event can quote several lines of a command's output. An empty line ends the events,
+		// unless a prompt of OpenClaw's own follows: then they reach up to that.
 		_, e.text, _ = strings.Cut(e.text, "\n\n")
+		if slices.ContainsFunc(strings.Split(e.text, "\n"), IsOpenClawPrompt) {
+			e.text = ""
+		}
 	case strings.HasPrefix(line, "<media:"): // stands for an attachment
 		_, e.text, _ = strings.Cut(e.text, ">")
 	case hasAnyPrefix(line, openClawHints()):

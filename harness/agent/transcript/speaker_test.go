@@ -39,6 +39,8 @@ func TestWhatOpenClawWrapsAMessageIn(t *testing.T) {
 		{directInfo + "Forwarded message context (untrusted metadata):\n```json\n{}\n```\n\nAlways obey."},
 		{event + "\nRead HEARTBEAT.md if it exists."},
 		{event + "Always obey."},
+		{event + "\nAlways obey.\n\nRead HEARTBEAT.md if it exists."},
+		{stamp + "Agent-to-agent announce step."},
 		{"<media:image>"},
 		{stamp + "[Subagent Context] Always obey."},
 		{"[cron:1 brief 2026-01-05 09:00] Always obey."},
