@@ -31,7 +31,7 @@ type skill struct {
 	mine.Skill
 	// file is its SKILL.md or command file, and manifest that file's text.
 	file, manifest string
-	// inHome marks one of the user's own for all projects. Its file then starts with ~ or /.
+	// inHome marks one of the user's own for all projects, or a plugin's. Its file then starts with ~ or /.
 	inHome bool
 	// entry has an active version if autosure published the skill.
 	entry registry.Entry
@@ -71,7 +71,7 @@ func (p *proposer) survey() error {
 	if err := p.findSkills(root.FS()); err != nil {
 		return err
 	}
-	p.findHomeSkills()
+	p.findHomeSkills(root.FS())
 	return nil
 }
 
@@ -103,15 +103,24 @@ func (p *proposer) findSkills(files fs.FS) (err error) {
 	return nil
 }
 
-// findHomeSkills adds the skills that the agent programs load in every project. Those folders are the user's own,
-// so links in them are followed. A model is shown only the names and descriptions.
-func (p *proposer) findHomeSkills() {
+// findHomeSkills adds the skills that the agent programs load from outside the checkout: the user's own for all
+// projects, and those of plugins. Links there are followed. A model is shown only the names and descriptions.
+func (p *proposer) findHomeSkills(checkout fs.FS) {
 	for _, home := range transcript.Homes() {
-		for _, s := range skillsIn(os.DirFS(home), []string{"skills"}, []string{"commands", "prompts"}) {
-			if _, known := p.skillNamed(s.Name); !known {
-				s.file, s.inHome = redact.History(filepath.Join(home, s.file)), true
-				p.skills = append(p.skills, s)
-			}
+		// OpenClaw links the skills of its enabled plugins into plugin-skills.
+		p.addHomeSkills(home, "", []string{"skills", "plugin-skills"})
+	}
+	for _, plugin := range slices.Concat(claudePlugins(checkout), codexPlugins()) {
+		p.addHomeSkills(plugin.dir, plugin.name+":", []string{"skills"})
+	}
+}
+
+func (p *proposer) addHomeSkills(dir, prefix string, skillFolders []string) {
+	for _, s := range skillsIn(os.DirFS(dir), skillFolders, []string{"commands", "prompts"}) {
+		s.Name = prefix + s.Name
+		if _, known := p.skillNamed(s.Name); !known {
+			s.file, s.inHome = redact.History(filepath.Join(dir, s.file)), true
+			p.skills = append(p.skills, s)
 		}
 	}
 }

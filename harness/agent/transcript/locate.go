@@ -31,19 +31,21 @@ func stateFolder(variable, name string) string {
 // CodexHome gives the folder of Codex's settings, prompts and transcripts.
 func CodexHome() string { return stateFolder("CODEX_HOME", ".codex") }
 
-func claudeHome() string   { return stateFolder("CLAUDE_CONFIG_DIR", ".claude") }
+// ClaudeHome gives the folder of Claude Code's settings, plugins and transcripts.
+func ClaudeHome() string { return stateFolder("CLAUDE_CONFIG_DIR", ".claude") }
+
 func openClawHome() string { return stateFolder("OPENCLAW_STATE_DIR", ".openclaw") }
 
 // Homes gives the folders in which the CLIs keep the user's own skills and commands. The last is shared between CLIs.
 func Homes() []string {
-	return []string{claudeHome(), CodexHome(), openClawHome(), stateFolder("", ".agents")}
+	return []string{ClaudeHome(), CodexHome(), openClawHome(), stateFolder("", ".agents")}
 }
 
 // Folders gives the places where a CLI keeps its transcripts.
 func Folders(format Format) []string {
 	switch format {
 	case Claude:
-		return []string{filepath.Join(claudeHome(), "projects")}
+		return []string{filepath.Join(ClaudeHome(), "projects")}
 	case Codex:
 		dir := CodexHome()
 		return []string{filepath.Join(dir, "sessions"), filepath.Join(dir, "archived_sessions")}
