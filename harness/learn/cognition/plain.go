@@ -19,13 +19,17 @@ import (
 const maxTyped = 400
 
 var (
-	// forGood announces a rule, and is no part of it.
-	forGood = words.Pattern(`(?i)^(?:please )?(?:from now on|从现在(?:开始|起)|从今(?:以后|往后)|今后)[,:]? *|` +
-		`^以后(?P<rule>[^再].*(?:都|一律|不要|必须)|都|一律|不要|必须)|,? from now on$`)
-	// absolute is an order with no exception. The verb tells it from "never mind" and "always the same error".
-	absolute = words.Pattern(`(?i)^(?:please )?(?:always|never) ` +
-		`(?:ask|use|run|write|add|keep|check|reply|answer|commit|push|send|delete|edit|be) \S`)
-	politeness = words.Pattern(`(?i)^please `)
+	// forGood announces a rule, and is no part of it. 以后 also means "later", so it takes an obligation.
+	forGood = words.Pattern(`(?i)^(?:please )?(?:from now on|你?(?:从现在(?:开始|起)|从今(?:以后|往后)|今后))[,:]? *|` +
+		`(?:^|^.*,)你?以后(?P<rule>(?:[^再].*)?(?:都|一律|不要|必须))|,? from now on$`)
+	// absolute is an order with no exception, if its second word is a verb in the imperative.
+	absolute = words.Pattern(`(?i)^(?:please )?(?:always|never) (\pL+) \S`)
+	// noImperative is what else follows those words: a verb's other forms, an article, or an idiom.
+	noImperative = words.Pattern(`(?i)^(?:\pL+[^e]ed|\pL{3,}ing|\pL+[^s]s|[bs]een|had|heard|got|knew|saw|thought|` +
+		`the|an?|mind|good)$`)
+	// chineseStop ends a sentence although no space follows.
+	chineseStop = words.Pattern(`\p{Han}[!?;]+`)
+	politeness  = words.Pattern(`(?i)^please `)
 	// attribution opens a note of what the person said.
 	attribution = words.Pattern(`(?i)^(?:(?:the )?(?:user|owner) (?:said|asked)(?: that)?[:,]?|` +
 		`(?:用户[^:,]{0,8}(?:说|要求|规则)|[^:,]{1,12}明确要求)(?:\([^)]*\))?[:,]?) *"?`)
@@ -84,7 +88,8 @@ func ownWords(r history.Record) string {
 // statements splits a message into sentences, and leaves out the questions.
 func statements(message string) []string {
 	var all []string
-	for line := range strings.Lines(strings.ReplaceAll(message, "｡", "。")) {
+	message = chineseStop().ReplaceAllString(strings.ReplaceAll(message, "｡", "。"), "$0 ")
+	for line := range strings.Lines(message) {
 		start := 0
 		for _, end := range append(boundary().FindAllStringIndex(line, -1), []int{len(line), len(line)}) {
 			if !strings.Contains(line[end[0]:end[1]], "?") {
@@ -98,7 +103,7 @@ func statements(message string) []string {
 
 func ruleIn(sentence string) (string, bool) {
 	rule := strings.TrimSpace(forGood().ReplaceAllString(sentence, "$rule"))
-	if rule == sentence && !absolute().MatchString(rule) ||
+	if rule == sentence && !isOrder(rule) ||
 		pointing().MatchString(rule) || redact.Altered(rule) || len(meaningOf(rule).words) == 0 {
 		return "", false
 	}
@@ -108,4 +113,9 @@ func ruleIn(sentence string) (string, bool) {
 	}
 	first, size := utf8.DecodeRuneInString(rule)
 	return string(unicode.ToUpper(first)) + rule[size:] + ".", true
+}
+
+func isOrder(sentence string) bool {
+	opening := absolute().FindStringSubmatch(sentence)
+	return opening != nil && !noImperative().MatchString(opening[1])
 }
