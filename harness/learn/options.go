@@ -78,7 +78,7 @@ func (o Options) apply(cfg config.Config, root string) (_ config.Config, err err
 	}
 	settings.SkillsDirs = nil
 	for _, folder := range folders {
-		folder, err = inside(root, folder)
+		folder, err = folderInCheckout(root, folder)
 		switch {
 		case err != nil:
 			return cfg, err
@@ -88,7 +88,7 @@ func (o Options) apply(cfg config.Config, root string) (_ config.Config, err err
 			settings.SkillsDirs = append(settings.SkillsDirs, folder)
 		}
 	}
-	settings.DocumentsDir, err = inside(root, settings.DocumentsDir)
+	settings.DocumentsDir, err = folderInCheckout(root, settings.DocumentsDir)
 	if err != nil {
 		return cfg, err
 	}
@@ -107,9 +107,9 @@ func (o Options) defaultSkillsDirs(root string) []string {
 	return []string{".agents/skills", ".claude/skills"}
 }
 
-// inside gives a folder's real path within the checkout. Links count for where they lead, so a
+// folderInCheckout gives a folder's real path from the root. Links count for where they lead, so a
 // .claude/skills that points at .agents/skills is the same folder.
-func inside(root, folder string) (string, error) {
+func folderInCheckout(root, folder string) (string, error) {
 	path := config.ExpandHome(folder)
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(root, path)

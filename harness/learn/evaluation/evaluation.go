@@ -93,7 +93,7 @@ func Evaluate(pkg registry.Package, contract Contract) state.Evaluation {
 		r.scripts(pkg, contract)
 	}
 	for _, name := range pkg.Paths() {
-		if !inside(name) {
+		if !validFileName(name) {
 			r.fail(checkPaths, fmt.Sprintf("the file %q lies outside the package", name))
 		}
 		r.secrets(name, string(pkg[name]))

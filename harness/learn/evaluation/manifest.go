@@ -17,6 +17,7 @@ import (
 
 	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/state/fact"
+	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -25,9 +26,9 @@ func ValidName(name string) bool {
 	return len(name) <= 64 && regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`).MatchString(name)
 }
 
-// inside reports whether a file of that name stays within the package, and out of git's own files.
-func inside(name string) bool {
-	return filepath.IsLocal(name) && name == path.Clean(name) && !strings.Contains("/"+strings.ToLower(name), "/.git")
+// validFileName reports whether git can hold a file of that name, and would take no setting from it.
+func validFileName(name string) bool {
+	return git.ValidPath(name) && !strings.Contains("/"+strings.ToLower(name), "/.git")
 }
 
 // Description gives what a SKILL.md says of itself, and "" if that cannot be read.
