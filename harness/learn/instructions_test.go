@@ -83,6 +83,17 @@ func TestARecurringRequestBecomesAJudgedSkill(t *testing.T) {
 	l.ok(Validate(t.Context(), l.Project, p.Name))
 }
 
+func TestASkillThatOnlyNamesTheSameCommandsDoesNotStandForARequest(t *testing.T) {
+	l, replies := reviews(t, "git push origin")
+	testrepo.Commit(t, l.root,
+		testrepo.Files{".claude/commands/release.md": "Check `gh pr view`, tag, then `git push origin`.\n"})
+	serveReader(t, replies)
+	decisions := l.learn(ProposalReady).Decisions
+	if len(decisions) != 2 || decisions[0].Name != "answer-review" || decisions[1].Kind != mine.ReuseSkill {
+		t.Errorf("%+v", decisions)
+	}
+}
+
 func TestASkillOfInstructionsThatFailsIsNotProposed(t *testing.T) {
 	for _, c := range []struct{ question, reply, want string }{
 		{"pick", `{"picked": []}`, "not picked out"},
@@ -224,10 +235,31 @@ func TestALessonAboutAPersonIsPersonal(t *testing.T) {
 	}
 }
 
+func TestASkillThatTellsOfAPersonIsPersonal(t *testing.T) {
+	for name, c := range map[string]struct {
+		about, step string
+		want        bool
+	}{
+		"nothing personal":           {"work", "Read the comments.", false},
+		"a fact about the user":      {"user", "Read the comments.", true},
+		"a phone number in its text": {"work", "Read the comments, then ring +1 555 010 0199.", true},
+	} {
+		l, replies := reviews(t, "git push origin")
+		rules := list("rules", rule(wordings[1], "The user reviews at night.", c.about, "correction"))
+		replies["read"][0] = strings.Replace(replies["read"][0], `"rules": []`, rules, 1)
+		replies["write"] = []string{skillWith(c.step)}
+		serveReader(t, replies)
+		if p := l.learn(ProposalReady).Proposals[0]; p.Kind != state.ProposalSkill || p.IsPersonal() != c.want {
+			t.Errorf("%s: %+v", name, p)
+		}
+	}
+}
+
 func TestASkillInTheHomeFolderIsReusedAndLeftAlone(t *testing.T) {
 	for _, file := range []string{
 		".claude/skills/answer-review/SKILL.md", ".agents/skills/answer-review/SKILL.md",
 		".openclaw/skills/answer-review/SKILL.md", ".codex/prompts/answer-review.md",
+		".openclaw/plugin-skills/answer-review/SKILL.md",
 	} {
 		l, replies := reviews(t, "git push origin")
 		testrepo.Write(t, os.Getenv("HOME"), testrepo.Files{file: "Read the comments.\n"})

@@ -124,7 +124,7 @@ func serveModel(t *testing.T, reply func(prompt string) string) {
 
 // questionIn gives the name of the question that a prompt puts, and "" if it asks for a script.
 func questionIn(prompt string) string {
-	for _, name := range []string{"read", "rules", "tasks", "screen", "write", "lessons", "pick", "cover"} {
+	for _, name := range []string{"read", "rules", "tasks", "screen", "beside", "write", "lessons", "pick", "cover"} {
 		if question, _ := templates.Question(name); strings.Contains(prompt, question) {
 			return name
 		}

@@ -98,6 +98,9 @@ func (p *proposer) learn(ctx context.Context) error {
 	if err := p.proposeSkills(ctx, log, understood); err != nil {
 		return err
 	}
+	if err := p.screenBesideSkills(ctx, &understood); err != nil {
+		p.fail(state.Proposal{Name: "comparing lines with skills"}, err)
+	}
 	if err := p.proposeLines(understood.candidates); err != nil {
 		return err
 	}

@@ -30,6 +30,8 @@ type understanding struct {
 	requests []reading.Request
 	// rules are all that were found, before they were merged.
 	rules []reading.Rule
+	// byModel says that a model found all this.
+	byModel bool
 }
 
 func (p *proposer) importHistory(ctx context.Context) (*history.Log, error) {
@@ -108,7 +110,7 @@ func (p *proposer) readWithModel(ctx context.Context, log *history.Log) (u under
 	}
 	findings, skills := reader.Findings(), p.skillDescriptions()
 	p.options.Progress("Comparing what was found", 0, 0)
-	u.requests, u.rules = findings.Requests, findings.Rules
+	u.requests, u.rules, u.byModel = findings.Requests, findings.Rules, true
 	var mergeErr error
 	var both sync.WaitGroup
 	both.Go(func() { u.candidates, mergeErr = cognition.Merge(ctx, p.client, findings.Rules, p.known(), skills) })

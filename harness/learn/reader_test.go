@@ -29,7 +29,7 @@ func serveReader(t *testing.T, replies map[string][]string) *reader {
 		defer r.mu.Unlock()
 		name := questionIn(prompt)
 		if len(r.replies[name]) == 0 {
-			return `{"requests": [], "rules": [], "tasks": [], "screened": [], "lessons": []}`
+			return `{"requests": [], "rules": [], "tasks": [], "screened": [], "repeated": [], "lessons": []}`
 		}
 		reply := r.replies[name][min(len(r.asked[name]), len(r.replies[name])-1)]
 		r.asked[name] = append(r.asked[name], prompt)

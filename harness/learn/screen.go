@@ -3,6 +3,7 @@ package learn
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -10,7 +11,9 @@ import (
 	"github.com/autosure/autosure/harness/learn/history"
 	"github.com/autosure/autosure/harness/learn/model"
 	"github.com/autosure/autosure/harness/learn/reading"
+	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/harness/learn/tasks"
+	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -23,8 +26,10 @@ const maxShownEvidence = 3
 // screenItem is a rule that holds, or a task that calls for a new skill.
 type screenItem struct {
 	text string
-	// ordered says that the owner gave it as a standing rule in their own words. Its worth is not the model's to judge.
+	// ordered says that the owner gave it as a standing rule in their own words, so it is not too general to keep.
 	ordered bool
+	// lasts says that they gave it outright, or on two occasions, so it is not about one piece of work.
+	lasts bool
 	// objection is where the reason against it goes.
 	objection *string
 }
@@ -60,21 +65,71 @@ func (p *proposer) screen(ctx context.Context, u *understanding) error {
 			*item.objection = "another finding says the same"
 		case v.Verdict == "general" && !item.ordered:
 			*item.objection = "an agent does it right without instructions"
-		case v.Verdict == "passing" && !item.ordered:
+		case v.Verdict == "passing" && !item.lasts:
 			*item.objection = "nothing shows that it will be needed again"
 		}
 	}
 	return err
 }
 
+// screenBesideSkills gives an objection to each line that a skill on offer has taken in. It comes after screening,
+// when the skills are written. If such a skill is rejected, the next run proposes the line.
+func (p *proposer) screenBesideSkills(ctx context.Context, u *understanding) error {
+	var lines []*cognition.Candidate
+	for i, candidate := range u.candidates {
+		if candidate.ForAllWork() {
+			lines = append(lines, &u.candidates[i])
+		}
+	}
+	skills := p.skillsOnOffer()
+	if !u.byModel || len(skills) == 0 || len(lines) == 0 {
+		return nil
+	}
+	numbered := model.Numbered(lines, func(line *cognition.Candidate) string { return line.Text })
+	answer, err := model.Ask[struct{ Repeated []screenVerdict }](ctx, p.client, model.Question{
+		Name: "beside", Key: "repeated",
+		Sections: append(slices.Clip(skills), model.Section{Heading: "Lines", Lines: numbered}),
+	})
+	picker := model.NewPicker(lines)
+	for _, v := range answer.Repeated {
+		if reading.QuotesAny(skills, v.Quote) {
+			for _, line := range picker.Take([]int{v.Number}) {
+				line.Objection = "a skill on offer says it"
+			}
+		}
+	}
+	return err
+}
+
+// skillsOnOffer gives the SKILL.md of each skill in the result.
+func (p *proposer) skillsOnOffer() []model.Section {
+	manifests := map[string]string{}
+	for _, proposal := range p.result.Proposals {
+		if proposal.Kind != state.ProposalSkill {
+			continue
+		}
+		// One whose branch is missing or was edited cannot be approved, so it holds back no line.
+		if pkg, err := registry.Tested(p.Repo, proposal); err == nil {
+			manifests[path.Join(proposal.Name, registry.Manifest)] = string(pkg[registry.Manifest])
+		}
+	}
+	return model.Documents(manifests)
+}
+
 func (u *understanding) screenItems() []screenItem {
 	var items []screenItem
 	for i, candidate := range u.candidates {
 		if candidate.Holds() {
-			ordered := slices.ContainsFunc(candidate.Support, func(rule reading.Rule) bool {
-				return rule.Lasting && rule.Record.Kind == history.Said
+			var orders []history.Record
+			for _, rule := range candidate.Support {
+				if rule.Lasting && rule.Record.Kind == history.Said {
+					orders = append(orders, rule.Record)
+				}
+			}
+			items = append(items, screenItem{
+				text: describeRule(candidate), objection: &u.candidates[i].Objection, ordered: len(orders) > 0,
+				lasts: len(cognition.Plain(orders)) > 0 || len(history.Occasions(orders)) > 1,
 			})
-			items = append(items, screenItem{describeRule(candidate), ordered, &u.candidates[i].Objection})
 		}
 	}
 	for i, task := range u.tasks {

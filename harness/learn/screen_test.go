@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -21,7 +22,7 @@ func TestScreeningDropsOnlyWhatItMay(t *testing.T) {
 	} {
 		l := newWorkspace(t, testrepo.Files{
 			"TOOLS.md":             "ship.sh does releases.\n",
-			"memory/a.jsonl":       talk(1, "keep your answers short in future"),
+			"memory/a.jsonl":       talk(1, "From now on, keep your answers short"),
 			"memory/2026-01-02.md": "- Lesson: only the script deploys right.\n",
 		})
 		serveReader(t, map[string][]string{
@@ -36,6 +37,27 @@ func TestScreeningDropsOnlyWhatItMay(t *testing.T) {
 	}
 }
 
+func TestARuleThatOnlyTheReaderTookForLastingCanBeDropped(t *testing.T) {
+	for days, want := range map[int]string{1: "", 2: "AGENTS.md: Only coordinate."} {
+		files := testrepo.Files{}
+		var rules []string
+		for day := 1; day <= days; day++ {
+			words := fmt.Sprintf("you coordinate team %d", day)
+			files[fmt.Sprintf("memory/%d.jsonl", day)] = talk(day, words)
+			rules = append(rules, rule(words, "Only coordinate.", "work", "standing"))
+		}
+		l := newWorkspace(t, files)
+		serveReader(t, map[string][]string{
+			"read":   {"{" + list("rules", rules...) + "}"},
+			"rules":  {`{"rules": [{"members": [1, 2]}]}`},
+			"screen": {`{"screened": [{"number": 1, "verdict": "passing"}]}`},
+		})
+		if result := Propose(t.Context(), l.Project, Options{Memory: l.root + "/memory"}); lines(result) != want {
+			t.Errorf("on %d days: %+v", days, result)
+		}
+	}
+}
+
 func TestAScreenedTaskGetsNoSkillUnlessItIsAskedFor(t *testing.T) {
 	l, replies := reviews(t, "git push origin")
 	replies["screen"] = []string{`{"screened": [{"number": 1, "verdict": "general"}]}`}
@@ -45,4 +67,25 @@ func TestAScreenedTaskGetsNoSkillUnlessItIsAskedFor(t *testing.T) {
 		t.Errorf("%+v", decision)
 	}
 	l.proposeWith(ProposalReady, Options{Memory: l.root + "/memory", Ask: "answer a review"})
+}
+
+func TestALineThatASkillOnOfferSaysWaitsForThatSkill(t *testing.T) {
+	const line = "AGENTS.md: Fix only fair remarks."
+	for quote, offered := range map[string]int{"Fix what is fair": 1, "an invented quote": 2} {
+		l, replies := reviews(t, "git push origin")
+		rules := list("rules", rule(wordings[1], "Fix only fair remarks.", "work", "standing"))
+		replies["read"][0] = strings.Replace(replies["read"][0], `"rules": []`, rules, 1)
+		replies["rules"] = []string{each(1)}
+		replies["beside"] = []string{`{"repeated": [{"number": 1, "quote": "` + quote + `"}]}`}
+		model := serveReader(t, replies)
+		first := l.learn(ProposalReady).Proposals
+		asked := model.count()
+		if again := l.learn(ProposalReady); len(first) != offered || again.New != 0 || model.count() != asked {
+			t.Fatalf("%s: %+v, then %+v", quote, first, again)
+		}
+		l.decided(Reject(t.Context(), l.Project, first[0].ID, ""))
+		if got := lines(l.learn(ProposalReady)); got != line {
+			t.Errorf("%s: after the skill was rejected, got %q", quote, got)
+		}
+	}
 }

@@ -50,7 +50,9 @@ func (p *proposer) proposeSkills(ctx context.Context, log *history.Log, understo
 	var decisions []mine.Decision
 	for _, task := range p.wanted(understood.tasks) {
 		same := func(d mine.Decision) bool { return d.Name == task.Name || task.Includes(d.Evidence) }
-		settled := slices.ContainsFunc(workflows, func(d mine.Decision) bool { return same(d) && p.settles(d) })
+		settled := slices.ContainsFunc(workflows, func(d mine.Decision) bool {
+			return same(d) && p.settles(d) && (d.Name == task.Name || !p.onlyMentioned(d))
+		})
 		if settled && (task.Skill == "" || len(task.Pitfalls()) == 0) {
 			continue
 		}
@@ -68,6 +70,12 @@ func (p *proposer) settles(decision mine.Decision) bool {
 	return decision.Kind != mine.None || slices.ContainsFunc(p.earlier, func(earlier state.Proposal) bool {
 		return earlier.Fingerprint == decision.Fingerprint && earlier.Refused()
 	})
+}
+
+// onlyMentioned reports commands that a person's skill names. That skill may be meant for quite another request.
+func (p *proposer) onlyMentioned(decision mine.Decision) bool {
+	existing, _ := p.skillNamed(decision.Name)
+	return decision.Kind == mine.ReuseSkill && !existing.published()
 }
 
 // wanted gives all the tasks, or the one that --ask names.

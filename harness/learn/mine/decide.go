@@ -58,8 +58,17 @@ func Decide(log *history.Log, opts Options) ([]Decision, error) {
 	return Ranked(decisions), nil
 }
 
-// Ranked sorts decisions so that those that call for a skill come first.
+// Ranked puts the decisions that call for a skill first, and names a skill to reuse only once.
 func Ranked(decisions []Decision) []Decision {
+	reused := map[string]bool{}
+	decisions = slices.DeleteFunc(decisions, func(d Decision) bool {
+		if d.Kind != ReuseSkill {
+			return false
+		}
+		again := reused[d.Name]
+		reused[d.Name] = true
+		return again
+	})
 	rank := []Kind{UpgradeSkill, NewSkill, ReuseSkill, None}
 	slices.SortStableFunc(decisions, func(a, b Decision) int {
 		return slices.Index(rank, a.Kind) - slices.Index(rank, b.Kind)
