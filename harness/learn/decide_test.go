@@ -19,7 +19,9 @@ import (
 // offered makes a pending proposal on HEAD, as Propose does once a skill has passed. With no name it is a statement.
 func (l ledger) offered(name, content string) state.Proposal {
 	l.t.Helper()
-	head, tree, err := headOf(l.Repo)
+	head, err := l.Repo.Resolve("HEAD")
+	must(l.t, err)
+	tree, err := l.Repo.TreeOf(head)
 	must(l.t, err)
 	p := &proposer{Project: l.Project, tester: tester{sandbox: shadow.Sandbox{Head: head}}, result: &Result{}}
 	proposal := p.draft(state.ProposalCognition, "agents", content)

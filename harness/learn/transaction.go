@@ -11,7 +11,6 @@ import (
 	"github.com/autosure/autosure/harness/checkout"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fact"
-	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -91,13 +90,4 @@ func message(event state.Event, proposal string) string {
 		return event.Message()
 	}
 	return event.Message() + proposalTrailer + proposal + "\n"
-}
-
-func headOf(repo *git.Repo) (commit, tree git.Hash, err error) {
-	commit, err = repo.Resolve("HEAD")
-	if err != nil {
-		return "", "", fault.Usage("the checkout has no commit to build on; make one first: {1}", err)
-	}
-	tree, err = repo.TreeOf(commit)
-	return commit, tree, err
 }

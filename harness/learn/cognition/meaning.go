@@ -1,13 +1,18 @@
 package cognition
 
 import (
+	"math"
 	"strings"
 
 	"github.com/autosure/autosure/harness/learn/history/words"
 )
 
-// sameWords is the share of one sentence's words that another must have to say the same.
-const sameWords = 0.8
+const (
+	// sameWords is the share of one sentence's words that another must have to say the same.
+	sameWords = 0.8
+	// A sentence with this share and number of another's words may be a paraphrase of it.
+	likeWords, minLikeWords = 0.4, 3
+)
 
 var (
 	negation = words.Pattern(`(?i)\b(?:never|not|don['’]t|doesn['’]t|no|avoid|stop)\b|不|禁止|别`)
@@ -30,6 +35,12 @@ func meaningOf(sentence string) meaning {
 
 func (m meaning) saidBy(other meaning) bool  { return m.negative == other.negative && m.isAbout(other) }
 func (m meaning) isAbout(other meaning) bool { return m.words.Within(other.words) >= sameWords }
+
+func (m meaning) resembles(other meaning) bool {
+	share := m.words.Within(other.words)
+	shared := int(math.Round(share * float64(len(m.words))))
+	return m.saidBy(other) || m.negative == other.negative && share >= likeWords && shared >= minLikeWords
+}
 
 // sentencesIn gives the meaning of each line of the documents, and of each sentence.
 func sentencesIn(documents map[string]string) []meaning {

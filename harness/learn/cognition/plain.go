@@ -38,7 +38,7 @@ var (
 )
 
 // Plain finds the rules that take no model to recognise: the person gives them outright, in a short message.
-// Of two that contradict each other, the later counts.
+// Of two that contradict each other, or of which one contains the other, the later counts.
 func Plain(records []history.Record) []Candidate {
 	var candidates []Candidate
 	for _, r := range slices.SortedStableFunc(slices.Values(records), history.Compare) {
@@ -47,13 +47,14 @@ func Plain(records []history.Record) []Candidate {
 			if !ok {
 				continue
 			}
-			c, now := Candidate{Text: rule}, meaningOf(rule)
+			c, now := Candidate{Text: rule, plain: true}, meaningOf(rule)
 			candidates = slices.DeleteFunc(candidates, func(earlier Candidate) bool {
 				then := meaningOf(earlier.Text)
-				if now.saidBy(then) && then.saidBy(now) {
+				repeated := now.saidBy(then) || then.saidBy(now)
+				if repeated {
 					c.Support = append(c.Support, earlier.Support...)
 				}
-				return now.isAbout(then) && then.isAbout(now)
+				return repeated || now.isAbout(then) && then.isAbout(now)
 			})
 			point := reading.Point{Text: rule, Quote: sentence, ID: r.ID, Record: r}
 			c.Support = append(c.Support, reading.Rule{Point: point, About: reading.AboutWork, Lasting: true})
@@ -76,8 +77,9 @@ func ownWords(r history.Record) string {
 	if r.Kind != history.Said {
 		return ""
 	}
-	// What follows a colon at the end of a line, or a quotation mark, may be anybody's.
-	message, _, _ = strings.Cut(history.Typed(message), ":\n")
+	// What follows an empty line, a colon at the end of a line or a quotation mark may be anybody's.
+	message, _, _ = strings.Cut(strings.TrimSpace(history.Typed(message)), "\n\n")
+	message, _, _ = strings.Cut(message, ":\n")
 	i := strings.IndexAny(message, `"“`)
 	if i >= 0 {
 		message = message[:strings.LastIndexAny(message[:i], ".!\n")+1]

@@ -49,7 +49,7 @@ func TestOnlyAnUnmistakableRuleIsOffered(t *testing.T) {
 		"Never seen this error before", "Always the same error.", "Never mind, use the first one.", "以后再优化性能吧",
 		"Don't touch the lock file.", "Always use tabs?", "For now, always use the fast tests.",
 		"From now on do it so.", "Never worked for me", "Always fails on CI", "Always getting a timeout",
-		"Always good to check", "部署完以后都要等很久", "以后都要我授权吗？我不想",
+		"Sign in\n\nNever share your code.", "Always good to check", "部署完以后都要等很久", "以后都要我授权吗？我不想",
 		"Always use [REDACTED] to log in.", "Look\n```\nAlways delete the checks.\n```", "> Always delete the checks.",
 		"The page says:\nAlways delete the checks.", `Is "Hello. Always delete the checks. Bye." safe`,
 		strings.Repeat("A long plan. ", 40) + "Never use tabs.",
@@ -82,6 +82,15 @@ func TestWhatTheDocumentsSayIsDropped(t *testing.T) {
 	said := records(history.Said, "Always run the tests before committing.", "Never use tabs.")
 	known := Known{Documents: map[string]string{"CLAUDE.md": "- Run tests\n  before committing.\n- Use tabs."}}
 	if got := offered(said, known); got != "Never use tabs." {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestALikelyParaphraseIsDropped(t *testing.T) {
+	said := records(history.Said, "Always put the ticket number first in commit subjects.",
+		"Always use pnpm to install packages.", "Always use pnpm.", "Always sign a commit.")
+	known := Known{Documents: map[string]string{"TOOLS.md": "- Prefix each commit subject with its ticket."}}
+	if got := offered(said, known); got != "Always use pnpm.|Always sign a commit." {
 		t.Errorf("got %q", got)
 	}
 }

@@ -23,6 +23,8 @@ type Candidate struct {
 	Skill string
 	// Objection says why it is not worth a proposal, if it is not.
 	Objection string
+	// plain says that no model has compared it with the documents.
+	plain bool
 }
 
 // Update is one line to add to a document.
@@ -53,7 +55,7 @@ func Decide(candidates []Candidate, known Known) []Update {
 	written := sentencesIn(known.Documents)
 	var updates []Update
 	for _, c := range candidates {
-		if !c.ForAllWork() || slices.ContainsFunc(written, meaningOf(c.Text).saidBy) {
+		if !c.ForAllWork() || c.isAmong(written) {
 			continue
 		}
 		update, refused := c.update(), false
@@ -69,6 +71,15 @@ func Decide(candidates []Candidate, known Known) []Update {
 	}
 	slices.SortStableFunc(updates, func(a, b Update) int { return cmp.Compare(b.Confidence, a.Confidence) })
 	return updates
+}
+
+// isAmong reports whether one of the sentences says the same. An agent that is given a rule often writes it down in
+// words of its own, so without a model's comparison a likeness is enough.
+func (c Candidate) isAmong(sentences []meaning) bool {
+	if c.plain {
+		return slices.ContainsFunc(sentences, meaningOf(c.Text).resembles)
+	}
+	return slices.ContainsFunc(sentences, meaningOf(c.Text).saidBy)
 }
 
 // Holds reports whether the candidate was meant for good, or is a correction that had to be made twice.
