@@ -139,7 +139,7 @@ func scriptedModel(t *testing.T, executors ...string) (prompts func() []string) 
 	var seen []string
 	serveModel(t, func(prompt string) string {
 		if questionIn(prompt) != "" {
-			return `{"requests": [], "rules": []}`
+			return `{"requests": [], "rules": [], "screened": []}`
 		}
 		mu.Lock()
 		defer mu.Unlock()

@@ -119,7 +119,7 @@ func (p *proposer) readWithModel(ctx context.Context, log *history.Log) (u under
 	if err := cmp.Or(err, mergeErr); err != nil {
 		return u, err
 	}
-	err = p.screen(ctx, &u)
+	err = p.screen(ctx, u.screenItems())
 	u.routeLessons()
 	return u, err
 }

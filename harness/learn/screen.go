@@ -9,6 +9,7 @@ import (
 
 	"github.com/autosure/autosure/harness/learn/cognition"
 	"github.com/autosure/autosure/harness/learn/history"
+	"github.com/autosure/autosure/harness/learn/mine"
 	"github.com/autosure/autosure/harness/learn/model"
 	"github.com/autosure/autosure/harness/learn/reading"
 	"github.com/autosure/autosure/harness/learn/registry"
@@ -23,7 +24,7 @@ import (
 // maxShownEvidence bounds the lines of history that are shown with one item.
 const maxShownEvidence = 3
 
-// screenItem is a rule that holds, or a task that calls for a new skill.
+// screenItem is a rule that holds, or a task or workflow that calls for a new skill.
 type screenItem struct {
 	text string
 	// ordered says that the owner gave it as a standing rule in their own words, so it is not too general to keep.
@@ -39,9 +40,8 @@ type screenVerdict struct {
 	Verdict, Quote string
 }
 
-// screen gives an objection to each rule and task that is not worth a proposal.
-func (p *proposer) screen(ctx context.Context, u *understanding) error {
-	items := u.screenItems()
+// screen gives an objection to each item that is not worth a proposal.
+func (p *proposer) screen(ctx context.Context, items []screenItem) error {
 	if len(items) == 0 {
 		return nil
 	}
@@ -67,6 +67,28 @@ func (p *proposer) screen(ctx context.Context, u *understanding) error {
 			*item.objection = "an agent does it right without instructions"
 		case v.Verdict == "passing" && !item.lasts:
 			*item.objection = "nothing shows that it will be needed again"
+		}
+	}
+	return err
+}
+
+// screenWorkflows turns down commands that need no script, before minutes go into running them. Most that repeat in a
+// software project are its ordinary build and tests.
+func (p *proposer) screenWorkflows(ctx context.Context, decisions []mine.Decision) error {
+	objections := make([]string, len(decisions))
+	var items []screenItem
+	for i, decision := range decisions {
+		if decision.Kind == mine.NewSkill {
+			described := fmt.Sprintf("Task, done %d times, to become a script: %s",
+				len(decision.Evidence), text.Line(strings.Join(decision.Spec.Steps, " ; "), 800))
+			items = append(items, screenItem{text: described, objection: &objections[i]})
+		}
+	}
+	err := p.screen(ctx, items)
+	for i, objection := range objections {
+		if objection != "" {
+			decision := &decisions[i]
+			decision.Kind, decision.Spec, decision.Reason = mine.None, nil, decision.Reason+"; but "+objection
 		}
 	}
 	return err

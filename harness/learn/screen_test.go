@@ -89,3 +89,13 @@ func TestALineThatASkillOnOfferSaysWaitsForThatSkill(t *testing.T) {
 		}
 	}
 }
+
+func TestScreenedCommandsGetNoScript(t *testing.T) {
+	l := newLedger(t).withoutRules()
+	model := serveReader(t, map[string][]string{"screen": {`{"screened": [{"number": 1, "verdict": "general"}]}`}})
+	decision := l.propose(NoAction).Decisions[0]
+	if !strings.Contains(decision.Reason, "without instructions") ||
+		!strings.Contains(model.prompts("screen")[0], "to become a script") {
+		t.Errorf("%+v", decision)
+	}
+}

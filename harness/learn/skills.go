@@ -40,6 +40,11 @@ func (p *proposer) proposeSkills(ctx context.Context, log *history.Log, understo
 	if err != nil {
 		return err
 	}
+	if understood.byModel && p.options.Ask == "" {
+		if err := p.screenWorkflows(ctx, workflows); err != nil {
+			p.fail(state.Proposal{Name: "screening commands"}, err)
+		}
+	}
 	for i, decision := range workflows {
 		if decision.Spec != nil {
 			workflows[i] = p.pursue(ctx, decision, func(proposal *state.Proposal) error {
