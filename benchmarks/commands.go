@@ -2,8 +2,7 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -94,27 +93,26 @@ type cost struct{ wall, cpu time.Duration }
 
 // commands times each command from the same state of a finished run, whose workspaces exist.
 func commands(f *fixture) {
-	var columns [][][]string
-	for _, size := range []struct{ files, rounds int }{{100, 10}, {100_000, 10_000}} {
-		dir := f.longRun(size.files, size.rounds)
+	const few, many = 10, 10_000
+	small, large := f.longRun(100, few), f.longRun(100_000, many)
+	for _, dir := range []string{small, large} {
 		f.sh(dir, "git remote add host ../host.git; "+saveRefs)
-		var column [][]string
-		for _, step := range steps(size.rounds) {
-			ours := f.medianCost(dir, step.before, step.command, step.changes)
-			cells := []string{ms(ours.wall) + " (" + ms(ours.cpu) + ")", ""}
-			if step.git != "" {
-				cells[1] = ms(f.medianCost(dir, step.gitBefore, step.git, step.changes).wall)
-			}
-			column = append(column, cells)
-		}
-		columns = append(columns, column)
-		check(os.RemoveAll(filepath.Join(f.dir, "host.git")))
 	}
 	header("Command", "100 files, 10 rounds (CPU time)", "Plain git", "100,000 files, 10,000 rounds (CPU time)",
 		"Plain git")
-	for i, step := range steps(0) {
-		row(append(append([]string{step.label}, columns[0][i]...), columns[1][i]...)...)
+	for i, step := range steps(few) {
+		row(slices.Concat([]string{step.label}, f.compare(small, step), f.compare(large, steps(many)[i]))...)
 	}
+}
+
+// compare gives the cells of a command and of its baseline.
+func (f *fixture) compare(dir string, s step) []string {
+	ours := f.medianCost(dir, s.before, s.command, s.changes)
+	cells := []string{ms(ours.wall) + " (" + ms(ours.cpu) + ")", ""}
+	if s.git != "" {
+		cells[1] = ms(f.medianCost(dir, s.gitBefore, s.git, s.changes).wall)
+	}
+	return cells
 }
 
 // medianCost runs a command three times.

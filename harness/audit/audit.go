@@ -3,6 +3,7 @@ package audit
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -104,20 +105,24 @@ func (a *auditor) branch(ref string, want git.Hash, local bool) error {
 	return nil
 }
 
-// walk visits the commits between base and tip, newest first.
+// walk visits the commits between base and tip, oldest first.
 func (a *auditor) walk(base, tip git.Hash, visit func(git.Hash, git.Commit)) error {
-	for tip != base {
-		commit, err := a.repo.ReadCommit(tip)
-		if err != nil {
-			return err
-		}
-		if len(commit.Parents) != 1 {
-			return fmt.Errorf("%s does not descend in a line from the base", tip.Short())
-		}
-		visit(tip, commit)
-		tip = commit.Parents[0]
+	line, err := a.repo.Line(context.Background(), tip, base)
+	if err != nil {
+		return err
 	}
-	return nil
+	at, linear := base, true
+	err = a.repo.EachCommit(line, func(hash git.Hash, commit git.Commit) {
+		linear = linear && slices.Equal(commit.Parents, []git.Hash{at})
+		if linear {
+			visit(hash, commit)
+			at = hash
+		}
+	})
+	if err == nil && at != tip {
+		return fmt.Errorf("%s does not descend in a line from the base", tip.Short())
+	}
+	return err
 }
 
 // kept checks that the run's branch holds the kept rounds and nothing else. A rebase stands for those before it.
@@ -130,7 +135,6 @@ func (a *auditor) kept() error {
 		}
 		a.Kept = append(a.Kept, round)
 	})
-	slices.Reverse(a.Kept)
 	want := 0
 	for _, round := range a.rounds {
 		if round.Verdict == state.Kept && round.N >= a.run.Rebased {

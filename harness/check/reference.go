@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"sync"
 
@@ -57,29 +58,45 @@ func (s *Suite) referenceTrees(run state.Run) (reference, whole git.Hash, err er
 	return tree, whole, nil
 }
 
+// unread gives the reference as far as it is known, and the later commits up to head that may add to it.
+func (s *Suite) unread(memo *references, whole, head git.Hash) (known git.Hash, commits []git.Hash, err error) {
+	last, err := s.Repo.ReadCommit(head)
+	switch {
+	case err != nil, head == memo.head:
+		return memo.tree, nil, err
+	case slices.Equal(last.Parents, []git.Hash{memo.head}):
+		return memo.tree, []git.Hash{head}, nil
+	}
+	// A run that is resumed may have thousands, which git sifts much faster than they could be read.
+	known, from := memo.tree, memo.head
+	follows, err := s.Repo.IsAncestor(from, head)
+	if err != nil {
+		return "", nil, err
+	}
+	if !follows {
+		known, from = whole, memo.since
+	}
+	commits, err = s.Repo.Adding(context.Background(), head, from)
+	return known, commits, err
+}
+
 // withNewCheckFiles adds each check file that a commit up to head has added, as it first was. One that
 // could switch the others off stays out.
 func (s *Suite) withNewCheckFiles(memo *references, whole, head git.Hash) (git.Hash, error) {
-	var trees []git.Hash
-	at := head
-	for {
-		commit, err := s.Repo.ReadCommit(at)
+	reference, commits, err := s.unread(memo, whole, head)
+	if err != nil {
+		return "", err
+	}
+	for _, hash := range commits {
+		commit, err := s.Repo.ReadCommit(hash)
 		if err != nil {
 			return "", err
 		}
-		trees = append(trees, commit.Tree)
-		if at == memo.head || at == memo.since || len(commit.Parents) == 0 {
-			break
+		before, err := s.Repo.TreeOf(commit.Parents[0])
+		if err != nil {
+			return "", err
 		}
-		at = commit.Parents[0]
-	}
-	reference := whole
-	if at == memo.head {
-		reference = memo.tree
-	}
-	slices.Reverse(trees)
-	for i := 1; i < len(trees); i++ {
-		edits, err := s.Files.Edits(trees[i-1], trees[i])
+		edits, err := s.Files.Edits(before, commit.Tree)
 		if err != nil {
 			return "", err
 		}

@@ -46,16 +46,24 @@ func (w work) above(hash git.Hash) work {
 // commits belong to the work, unless the user has had them on a branch: from then on they are
 // theirs to merge or to drop.
 func readWork(ctx context.Context, repo *git.Repo, base, head git.Hash) (work, error) {
-	at, err := readCommit(repo, head)
-	var newestFirst []commit
-	for err == nil && at.hash != base {
-		if len(at.Parents) == 0 {
-			return work{}, fact.Error("commit {1} does not descend from the run's base {2}; run `autosure audit`",
-				head.Short(), base.Short())
-		}
-		newestFirst = append(newestFirst, at)
-		at, err = readCommit(repo, at.Parents[0])
+	line, err := repo.Line(ctx, head, base)
+	if err != nil {
+		return work{}, err
 	}
+	var newestFirst []commit
+	slices.Reverse(line)
+	below := head
+	err = repo.EachCommit(line, func(hash git.Hash, content git.Commit) {
+		newestFirst, below = append(newestFirst, commit{content, hash}), firstParent(content)
+	})
+	if err != nil {
+		return work{}, err
+	}
+	if below != base {
+		return work{}, fact.Error("commit {1} does not descend from the run's base {2}; run `autosure audit`",
+			head.Short(), base.Short())
+	}
+	at, err := readCommit(repo, base)
 	own := len(newestFirst)
 	var unclaimed map[git.Hash]bool
 	if err == nil && madeByRound(at) {

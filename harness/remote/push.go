@@ -100,7 +100,7 @@ func (l *link) trimAttempts(
 	if err := l.refuseUncommitted(commits); err != nil {
 		return attempts, nil, err
 	}
-	end, why, err := l.firstLarge(commits)
+	end, why, err := l.firstLarge(ctx, commits)
 	if err != nil {
 		return attempts, nil, err
 	}
@@ -145,18 +145,14 @@ func (l *link) onlyIn(ctx context.Context, update git.RefUpdate, others []git.Re
 }
 
 // firstLarge gives the index of the first commit that adds a large file, or else the number of commits.
-func (l *link) firstLarge(commits []git.Hash) (index int, why *fact.Fact, err error) {
-	for i, commit := range commits {
-		changes, err := l.Repo.SizedChanges(commit)
-		if err != nil {
-			return 0, nil, err
-		}
-		for _, c := range changes {
-			if c.NewSize > git.LargeFile {
-				return i, fact.Of("holds {1}, of {2} MiB. No attempt with a file over {3} MiB is sent.",
-					state.Brief(c.Path, 200), c.NewSize>>20, git.LargeFile>>20), nil
-			}
+func (l *link) firstLarge(ctx context.Context, commits []git.Hash) (index int, why *fact.Fact, err error) {
+	changes, err := l.Repo.SizedChanges(ctx, commits)
+	for _, c := range changes {
+		if c.NewSize > git.LargeFile {
+			why = fact.Of("holds {1}, of {2} MiB. No attempt with a file over {3} MiB is sent.",
+				state.Brief(c.Path, 200), c.NewSize>>20, git.LargeFile>>20)
+			return slices.Index(commits, c.Commit), why, err
 		}
 	}
-	return len(commits), nil, nil
+	return len(commits), nil, err
 }

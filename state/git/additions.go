@@ -25,41 +25,6 @@ type Addition struct {
 	Path, Text string
 }
 
-// SizedChange is a change with the sizes of both sides, in bytes.
-type SizedChange struct {
-	Change
-	OldSize, NewSize int64
-}
-
-// SizedChanges lists the files in which a commit differs from its first parent.
-func (r *Repo) SizedChanges(hash Hash) ([]SizedChange, error) {
-	commit, err := r.ReadCommit(hash)
-	if err != nil {
-		return nil, err
-	}
-	before := EmptyTree
-	if len(commit.Parents) > 0 && r.HasCommit(commit.Parents[0]) { // a shallow clone's history ends early
-		before, err = r.TreeOf(commit.Parents[0])
-		if err != nil {
-			return nil, err
-		}
-	}
-	changes, err := r.DiffTrees(before, commit.Tree)
-	sizeOf := func(blob Hash, mode Mode) int64 {
-		if blob == "" || !mode.Regular() {
-			return 0
-		}
-		size, failure := r.BlobSize(blob)
-		err = errors.Join(err, failure)
-		return size
-	}
-	sized := make([]SizedChange, len(changes))
-	for i, c := range changes {
-		sized[i] = SizedChange{c, sizeOf(c.Old, c.OldMode), sizeOf(c.New, c.NewMode)}
-	}
-	return sized, err
-}
-
 // Additions shows visit the messages of commits and all lines that they add, in bounded pieces.
 // Files count as text whatever their attributes say. A file that is large in any of the commits is shown whole, and
 // so is one in Git LFS.
@@ -73,31 +38,23 @@ func (r *Repo) Additions(ctx context.Context, commits []Hash, visit func(Additio
 }
 
 func (r *Repo) storedAdditions(ctx context.Context, commits []Hash, visit func(Addition)) error {
-	var input strings.Builder
-	large := map[string]bool{}
-	for _, hash := range commits {
-		commit, err := r.ReadCommit(hash)
-		if err != nil {
-			return err
-		}
+	input, err := r.withFirstParents(commits, func(hash Hash, commit Commit) {
 		visit(Addition{Commit: hash, Text: commit.Message})
-		input.WriteString(string(hash))
-		if len(commit.Parents) > 0 {
-			input.WriteString(" " + string(commit.Parents[0]))
-		}
-		input.WriteString("\n")
-
-		changes, err := r.SizedChanges(hash)
-		if err != nil {
-			return err
-		}
-		for _, change := range changes {
-			if max(change.OldSize, change.NewSize) > LargeFile {
-				large[change.Path] = true
-			}
+	})
+	if err != nil {
+		return err
+	}
+	changes, err := r.sizedChanges(ctx, commits, input)
+	if err != nil {
+		return err
+	}
+	large := map[string]bool{}
+	for _, change := range changes {
+		if max(change.OldSize, change.NewSize) > LargeFile {
+			large[change.Path] = true
 		}
 	}
-	if err := r.wholeFiles(ctx, commits, large, visit); err != nil {
+	if err := r.wholeFiles(ctx, changes, large, visit); err != nil {
 		return err
 	}
 
@@ -111,34 +68,27 @@ func (r *Repo) storedAdditions(ctx context.Context, commits []Hash, visit func(A
 	patches, w := io.Pipe()
 	defer patches.Close()
 	go func() {
-		_, err := r.exec(ctx, call{stdin: strings.NewReader(input.String()), stdout: w, sees: commits}, args...)
+		_, err := r.exec(ctx, call{stdin: strings.NewReader(input), stdout: w, sees: commits}, args...)
 		w.CloseWithError(err)
 	}()
 	return readAdditions(bufio.NewReaderSize(patches, 64<<10), &pieces{visit: visit})
 }
 
-// wholeFiles shows every version of paths that commits bring. git can make no patch of a file past 1 GiB.
-func (r *Repo) wholeFiles(ctx context.Context, commits []Hash, paths map[string]bool, visit func(Addition)) error {
-	if len(paths) == 0 {
-		return nil
-	}
-	for _, hash := range commits {
-		changes, err := r.SizedChanges(hash)
-		if err != nil {
+// wholeFiles shows every version of paths that changes bring. git can make no patch of a file past 1 GiB.
+func (r *Repo) wholeFiles(
+	ctx context.Context, changes []SizedChange, paths map[string]bool, visit func(Addition),
+) error {
+	for _, change := range changes {
+		// A path to leave out of the patches also stands for a folder of that name.
+		if change.NewSize == 0 || !withinAny(paths, change.Path) {
+			continue
+		}
+		out := &pieces{visit: visit, at: Addition{Commit: change.Commit, Path: change.Path}}
+		blob := call{stdout: out, sees: []Hash{change.Commit}}
+		if _, err := r.exec(ctx, blob, "cat-file", "blob", string(change.New)); err != nil {
 			return err
 		}
-		for _, change := range changes {
-			// A path to leave out of the patches also stands for a folder of that name.
-			if change.NewSize == 0 || !withinAny(paths, change.Path) {
-				continue
-			}
-			out := &pieces{visit: visit, at: Addition{Commit: hash, Path: change.Path}}
-			blob := call{stdout: out, sees: []Hash{hash}}
-			if _, err := r.exec(ctx, blob, "cat-file", "blob", string(change.New)); err != nil {
-				return err
-			}
-			out.flush(0)
-		}
+		out.flush(0)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,6 +34,29 @@ func (r *Repo) ReadCommit(h Hash) (Commit, error) {
 	if err != nil {
 		return Commit{}, err
 	}
+	return decodeCommit(h, data)
+}
+
+// EachCommit is ReadCommit for many, in order, and much faster. visit may call back into the repository.
+func (r *Repo) EachCommit(hashes []Hash, visit func(Hash, Commit)) error {
+	for batch := range slices.Chunk(hashes, askedAtOnce) {
+		var commits []Commit
+		err := r.readEach(plumbing.CommitObject, batch, func(data []byte) error {
+			commit, err := decodeCommit(batch[len(commits)], data)
+			commits = append(commits, commit)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		for i, commit := range commits {
+			visit(batch[i], commit)
+		}
+	}
+	return nil
+}
+
+func decodeCommit(h Hash, data []byte) (Commit, error) {
 	var decoded object.Commit
 	if err := decoded.Decode(forDecoding(plumbing.CommitObject, h, data)); err != nil {
 		return Commit{}, fact.Error("commit {1} is damaged; run `git fsck`: {2}", h.Short(), err)

@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"slices"
+	"strings"
 )
 
 // NotHeld gives those of the commits that are in the history of none of the refs. It walks the history once, however
@@ -30,4 +31,23 @@ func (r *Repo) NotHeld(ctx context.Context, commits []Hash, refs []string) ([]Ha
 	}
 	outside, err := r.revList(ctx, slices.Concat(tips, open), args...)
 	return append(missing, slices.DeleteFunc(open, func(c Hash) bool { return !slices.Contains(outside, c) })...), err
+}
+
+// Adding is Line for only the commits that have one parent and add a file to it.
+func (r *Repo) Adding(ctx context.Context, tip, without Hash) ([]Hash, error) {
+	line, err := r.Line(ctx, tip, without)
+	if err != nil || len(line) == 0 {
+		return nil, err
+	}
+	var input strings.Builder
+	for _, commit := range line {
+		input.WriteString(string(commit) + "\n")
+	}
+	out, err := r.exec(ctx, call{stdin: strings.NewReader(input.String()), sees: []Hash{tip}},
+		"diff-tree", "--stdin", "-r", "--raw", "-z", "--no-renames", "--diff-filter=A")
+	var adding []Hash
+	for _, change := range parseRawChanges(string(out)) {
+		adding = append(adding, change.Commit)
+	}
+	return slices.Compact(adding), err
 }
