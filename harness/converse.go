@@ -91,6 +91,8 @@ func (s *Server) conversationFor(cfg config.Config, request Request) (state.ID, 
 				"try any that failed or were skipped again with: autosure resume {2}", record.ID, record.ID)
 		case opts.Session != "" && opts.Session != local.Options.Session:
 		case request.Text != "" && ended && !record.Rehearsed:
+			refusal = fault.Usage("{1} ended before its first round, so it has no conversation; "+
+				"start a new run", record.ID)
 		case request.Text != "" && ended && local.Options.Batch() && request.Run == "" &&
 			record.Status != state.Blocked:
 		default:

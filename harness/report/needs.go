@@ -80,6 +80,8 @@ func nextStep(s Summary) (next Need, ok bool) {
 		return resume("The agent sees nothing more to do; to tell it what is missing", "--message", "TEXT")
 	case s.Status == state.Exhausted && s.Reason == state.ItemsLeft:
 		return resume("To try the items that were left again")
+	case s.Status == state.Failed && s.Rounds == 0:
+		return need("No round was played; put that right, and start the run again", 0), true
 	case s.Status == state.Failed:
 		return need("The run failed; its rounds show why", 0, "log", string(s.Run)), true
 	}

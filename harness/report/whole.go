@@ -1,6 +1,8 @@
 package report
 
 import (
+	"slices"
+
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fact"
@@ -11,8 +13,10 @@ import (
 type Whole struct {
 	Summary
 	Options config.Options
+	Record  state.Run
 	// Entries are the rounds in order.
 	Entries []Entry
+	Items   []state.Item
 }
 
 // Entry is a round of any verdict.
@@ -23,11 +27,11 @@ type Entry struct {
 	Amendment     state.Amendment
 	// Item names its task.
 	Item string
-	// Why is its detail, uncut and in the report's language.
-	Why string
+	// Words is its detail, uncut.
+	Words *fact.Fact
 	// Failing names the first of the tests that failed, and Findings is what the reviewer objected to.
 	Failing  []string
-	Findings string
+	Findings *fact.Fact
 }
 
 // WholeOf gives a run as it stands now.
@@ -40,29 +44,34 @@ func WholeOf(project *state.Project, view state.View, run state.Run) (Whole, err
 	if err != nil {
 		return Whole{}, err
 	}
-	whole := Whole{Summary: summary, Options: options.Options}
+	whole := Whole{Summary: summary, Options: options.Options, Record: run}
 	whole.Attention.Shown, err = view.Attention(run)
 	if err != nil {
 		return Whole{}, err
 	}
+	whole.Items, err = view.Items(run)
+	if err != nil {
+		return Whole{}, err
+	}
+	whole.Items = slices.DeleteFunc(whole.Items, func(item state.Item) bool { return item.Status == state.ItemRemoved })
 	err = view.EachRound(run, 1, func(round state.Round) {
-		whole.Entries = append(whole.Entries, summary.entryOf(run, round))
+		whole.Entries = append(whole.Entries, entryOf(run, round))
 	})
 	return whole, err
 }
 
-func (s Summary) entryOf(run state.Run, round state.Round) Entry {
+func entryOf(run state.Run, round state.Round) Entry {
 	why := round.Words()
 	if why == nil && round.Needs != "" {
 		why = fact.Of("The agent needs you: {1}", round.Needs)
 	}
 	entry := Entry{
 		Change: ChangeOf(round), Verdict: state.Verdict(text.Line(string(round.Verdict), 40)),
-		Amendment: round.Amendment, Item: line(round.Item), Why: text.Line(why.In(s.Language), messageLength),
+		Amendment: round.Amendment, Item: line(round.Item), Words: why,
 		Failing: each(round.Failing, line), Fate: fateOf(run, round),
 	}
 	if round.Review.Objects() {
-		entry.Findings = text.Line(round.Review.Words().In(s.Language), messageLength)
+		entry.Findings = round.Review.Words()
 	}
 	return entry
 }

@@ -79,9 +79,10 @@ func parseViews(language templates.Language) *template.Template {
 		"t": language.Say, "n": language.Count, "word": language.Word,
 		"say":           func(words *fact.Fact) string { return text.Plain(words.In(language)) },
 		"proposalTitle": func(p state.Proposal) string { return proposalTitle(p, language) },
+		"permission":    func(declared string) string { return permission(declared, language) },
 		"lang":          func() templates.Language { return language },
 		"plain":         text.Plain, "line": text.Line, "span": span, "tokens": tokens, "agents": agent.Names,
-		"dollars": dollars, "clock": func(t time.Time) string { return state.Clock(t, time.Now()) },
+		"batches": batches, "dollars": dollars, "clock": func(t time.Time) string { return state.Clock(t, time.Now()) },
 	}).ParseFS(assets, "assets/*.html"))
 }
 

@@ -39,6 +39,8 @@ type caseView struct {
 	// Request and Steps are the recorded work that instructions were judged on. Others must not attract the skill.
 	Request       string
 	Steps, Others []string
+	// OfLesson says that one line was judged, which only had to agree with the steps.
+	OfLesson bool
 }
 
 func backgroundOf(repo *git.Repo, p state.Proposal) (b background, err error) {
@@ -51,7 +53,9 @@ func backgroundOf(repo *git.Repo, p state.Proposal) (b background, err error) {
 	}
 	suite, _, err := shadow.Load(repo, p.ID)
 	for _, result := range p.Shadow.Cases {
-		b.Cases = append(b.Cases, caseOf(suite, result))
+		c := caseOf(suite, result)
+		c.OfLesson = p.Kind == state.ProposalLesson
+		b.Cases = append(b.Cases, c)
 	}
 	return b, err
 }
@@ -99,7 +103,7 @@ func caseOf(suite shadow.Suite, result state.ShadowCase) caseView {
 	}
 	at := slices.IndexFunc(suite.Hearing.Occasions, func(o shadow.Occasion) bool { return o.ID == result.ID })
 	if at < 0 {
-		v.Others = suite.Hearing.Others
+		v.Others = suite.Hearing.Decoys()
 		return v
 	}
 	v.Request, v.Steps = suite.Hearing.Occasions[at].Request, suite.Hearing.Occasions[at].Done

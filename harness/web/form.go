@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/autosure/autosure/harness/inbox"
+	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/text"
@@ -33,17 +34,18 @@ type form struct {
 	Head   string `json:"head" toml:"-"`
 	Squash bool   `json:"squash" toml:"-"`
 
-	Goal     string  `json:"goal" toml:"goal,omitempty"`
-	Rounds   string  `json:"rounds" toml:"rounds,omitempty"`
-	Verify   string  `json:"verify" toml:"verify,omitempty"`
-	Until    string  `json:"until" toml:"until,omitempty"`
-	Metric   string  `json:"metric" toml:"metric,omitempty"`
-	Minimize bool    `json:"minimize" toml:"minimize,omitempty"`
-	Maximize bool    `json:"maximize" toml:"maximize,omitempty"`
-	Agent    string  `json:"agent" toml:"agent,omitempty"`
-	AgentCmd string  `json:"agent_cmd" toml:"agent_cmd,omitempty"`
-	MaxCost  float64 `json:"max_cost" toml:"max_cost,omitempty"`
-	MaxTime  string  `json:"max_time" toml:"max_time,omitempty"`
+	Goal      string  `json:"goal" toml:"goal,omitempty"`
+	Rounds    string  `json:"rounds" toml:"rounds,omitempty"`
+	Verify    string  `json:"verify" toml:"verify,omitempty"`
+	Until     string  `json:"until" toml:"until,omitempty"`
+	Metric    string  `json:"metric" toml:"metric,omitempty"`
+	Minimize  bool    `json:"minimize" toml:"minimize,omitempty"`
+	Maximize  bool    `json:"maximize" toml:"maximize,omitempty"`
+	Agent     string  `json:"agent" toml:"agent,omitempty"`
+	AgentCmd  string  `json:"agent_cmd" toml:"agent_cmd,omitempty"`
+	MaxCost   float64 `json:"max_cost" toml:"max_cost,omitempty"`
+	MaxTokens int64   `json:"max_tokens" toml:"max_tokens,omitempty"`
+	MaxTime   string  `json:"max_time" toml:"max_time,omitempty"`
 }
 
 // labels gives the words that the form for a new run has for each option.
@@ -51,7 +53,7 @@ func labels() map[string]string {
 	return map[string]string{
 		"goal": "Goal", "verify": "Verify", "until": "Until", "metric": "Metric", "rounds": "Rounds",
 		"agent": "Agent", "agent_cmd": "Or any program as the agent", "max_cost": "Budget, USD",
-		"max_time": "Time limit",
+		"max_tokens": "Budget, tokens", "max_time": "Time limit",
 	}
 }
 
@@ -88,15 +90,28 @@ func inFormsWords(refusal string, language templates.Language) (field, reworded 
 	return field, reworded
 }
 
+// falseStart words for the form why a run ended before its checks had run on the base. It is nil for any other run.
+func falseStart(run listedRun, language templates.Language) *answer {
+	if run.Rehearsed || run.Reason != state.Misconfigured {
+		return nil
+	}
+	var a answer
+	a.Field, a.Message = inFormsWords(text.Plain(run.Words().In(language)), language)
+	return &a
+}
+
 // defaultsOf gives what the configuration puts in the fields that are left empty.
 func defaultsOf(options config.Options) map[string]string {
 	defaults := map[string]string{
 		"verify": options.Verify, "until": options.Until, "metric": options.Metric,
 		"rounds": options.RoundLimit().String(), "agent": options.Agent, "agent_cmd": options.AgentCmd,
-		"max_cost": "", "max_time": "", "better": "minimize",
+		"max_cost": "", "max_tokens": "", "max_time": "", "better": "minimize",
 	}
 	if options.MaxCost > 0 {
 		defaults["max_cost"] = strconv.FormatFloat(options.MaxCost, 'f', -1, 64)
+	}
+	if options.MaxTokens > 0 {
+		defaults["max_tokens"] = strconv.FormatInt(options.MaxTokens, 10)
 	}
 	if options.MaxTime > 0 {
 		defaults["max_time"] = options.MaxTime.String()

@@ -39,6 +39,8 @@ type update struct {
 	// Run is the one that the message box is for.
 	Run  state.ID `json:"run"`
 	Live bool     `json:"live"`
+	// FalseStart is set if that run ended on a mistake in its options.
+	FalseStart *answer `json:"false_start"`
 }
 
 // page is what the templates of the regions are given.
@@ -127,7 +129,7 @@ func (s *Server) servePage(w http.ResponseWriter, r *http.Request) error {
 		Dot: p.Dot(), Regions: map[string]string{}, Defaults: defaultsOf(cfg.Run), Pin: map[string]string{},
 	}
 	if p.Subject != nil {
-		u.Run, u.Live = p.Subject.ID, p.Subject.Live()
+		u.Run, u.Live, u.FalseStart = p.Subject.ID, p.Subject.Live(), falseStart(*p.Subject, words)
 	}
 	if p.Run != nil {
 		u.Pin["run"], u.Pin["tab"] = string(p.Run.Record.ID), p.Run.Tab

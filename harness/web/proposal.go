@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/autosure/autosure/harness/checkout"
 	"github.com/autosure/autosure/harness/learn"
@@ -69,4 +70,13 @@ func proposalTitle(p state.Proposal, language templates.Language) string {
 		return language.Say("Upgrade the skill {name}", "{name}", p.Name)
 	}
 	return language.Say("Add the skill {name}", "{name}", p.Name)
+}
+
+// permission words what a skill declares, such as "destroys data (dd)". The program's name stays as it is.
+func permission(declared string, language templates.Language) string {
+	what, program, named := strings.Cut(declared, " (")
+	if !named {
+		return language.Say("It " + what)
+	}
+	return language.Say("It "+what) + " (" + program
 }

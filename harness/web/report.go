@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"html/template"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/autosure/autosure/harness/report"
@@ -29,9 +30,10 @@ type reportRow struct {
 // WriteReport writes a run as one HTML file that loads nothing and holds no script.
 func WriteReport(out io.Writer, whole report.Whole) error {
 	view := reportView{
-		story: story{Summary: whole.Summary, Limits: whole.Options}, Made: time.Now(),
+		story: storyOf(whole.Summary, whole.Record, whole.Options), Made: time.Now(),
 		Policy: policyFor(reportStyle()), Style: template.CSS(reportStyle()),
 	}
+	view.Items = whole.Items
 	for _, entry := range whole.Entries {
 		row := reportRow{entry, whole.Value(entry.Change), whole.Files(entry.Change)}
 		switch entry.Fate {
@@ -50,3 +52,6 @@ func WriteReport(out io.Writer, whole report.Whole) error {
 
 // Date writes a time so that a reader on another day and in another place knows when it was.
 func (reportView) Date(t time.Time) string { return t.Local().Format("2006-01-02 15:04 UTC-07:00") }
+
+// batches divides rows into lists, of which a browser lays out only those in view. The style sheet knows their length.
+func batches(rows []reportRow) [][]reportRow { return slices.Collect(slices.Chunk(rows, 100)) }

@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/autosure/autosure/harness/check/stats"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/git"
 )
@@ -98,19 +97,4 @@ func (s *Server) placeWork(r *reviewView, run state.Run) {
 	if behind, _ := repo.IsAncestor(head, run.Base); !behind {
 		r.Onto = head
 	}
-}
-
-// number is one of the numbers that the metric prints beside the one that is judged.
-type number struct{ Name, From, To string }
-
-func numbersOf(metric *state.Metric) (numbers []number) {
-	if metric == nil {
-		return nil
-	}
-	for _, other := range metric.Others {
-		form := state.Metric{MetricForm: other.MetricForm, Noise: other.Noise}
-		numbers = append(numbers,
-			number{other.Name, stats.Format(other.Baseline, form), stats.Format(other.Kept, form)})
-	}
-	return numbers
 }

@@ -44,8 +44,6 @@ type runView struct {
 	Answer     *roundRow
 	Notes      []state.Note
 	AgentNotes string
-	Items      []state.Item
-	Numbers    []number
 
 	// vetoed is the round whose claim of the goal has a veto that stands, or zero.
 	vetoed int
@@ -84,8 +82,8 @@ func (s *Server) loadRun(
 	if err != nil {
 		return nil, err
 	}
-	v := &runView{story: story{Summary: summary, Limits: options.Options}, Record: record}
-	v.Language, v.Numbers = language, numbersOf(run.Metric)
+	v := &runView{story: storyOf(summary, run, options.Options), Record: record}
+	v.Language = language
 	v.InPlace = options.Private["in_place"] != "" // it is a trust setting, so the journal only notes that it is set
 	if record.Live() {
 		v.addLive(s.project.Home.Live(run.ID))

@@ -16,8 +16,16 @@ import (
 type story struct {
 	report.Summary
 	Limits config.Options
+	// Batch counts the tasks, and Items lists them.
+	Batch   state.Batch
+	Items   []state.Item
+	Numbers []number
 	// Since is set while the run's clock is running.
 	Since time.Time
+}
+
+func storyOf(summary report.Summary, run state.Run, options config.Options) story {
+	return story{Summary: summary, Limits: options, Batch: run.Batch, Numbers: numbersOf(run.Metric)}
 }
 
 // Elapsed is the time for which the run has been hosted.
@@ -56,4 +64,19 @@ func (s story) Headline() headline {
 	}
 	h.Better = h.Better && (m.Gain == nil || m.Gain.Confirmed())
 	return h
+}
+
+// number is one of the numbers that the metric prints beside the one that is judged.
+type number struct{ Name, From, To string }
+
+func numbersOf(metric *state.Metric) (numbers []number) {
+	if metric == nil {
+		return nil
+	}
+	for _, other := range metric.Others {
+		form := state.Metric{MetricForm: other.MetricForm, Noise: other.Noise}
+		numbers = append(numbers,
+			number{other.Name, stats.Format(other.Baseline, form), stats.Format(other.Kept, form)})
+	}
+	return numbers
 }

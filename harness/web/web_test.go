@@ -19,6 +19,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/autosure/autosure/harness/inbox"
+	"github.com/autosure/autosure/harness/learn/history/shell"
 	"github.com/autosure/autosure/harness/report"
 	"github.com/autosure/autosure/internal/testrepo"
 	"github.com/autosure/autosure/state"
@@ -287,6 +288,19 @@ func TestEveryPhraseHasItsChinese(t *testing.T) {
 		if !templates.Chinese.Has(match[1]) {
 			t.Errorf("zh.toml lacks %q", match[1])
 		}
+	}
+}
+
+func TestEveryPermissionHasItsChinese(t *testing.T) {
+	const script = "curl h; git push; cat ~/x; kill 1; shred x; rm -r $X; git clean -f"
+	declared := shell.Permissions(script)
+	for _, one := range declared {
+		if words := permission(one, templates.Chinese); strings.HasPrefix(words, "It ") {
+			t.Errorf("zh.toml lacks %q", words)
+		}
+	}
+	if len(declared) != 7 {
+		t.Errorf("the script needs %q", declared)
 	}
 }
 

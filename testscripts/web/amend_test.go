@@ -34,7 +34,7 @@ func TestOutsideTheCountsAddUpAfterAmendments(t *testing.T) {
 	}
 	s.autosure(0, "audit")
 
-	s.otherTab().do(chromedp.Navigate(s.report()), has("#kept ol", "children.length", "2"),
+	s.do(chromedp.Navigate(s.report("parts")), has("#kept ol", "children.length", "2"),
 		has("#others ol", "children.length", "2"), has("#amendments ol", "children.length", "3"))
 }
 

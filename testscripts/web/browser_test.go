@@ -3,7 +3,6 @@
 package web
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -12,7 +11,6 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/autosure/autosure/state"
-	"github.com/autosure/autosure/state/git"
 )
 
 const hostile = `<img src=x onerror=document.title=1>`
@@ -71,7 +69,7 @@ func TestOutsidePageSteersALiveRun(t *testing.T) {
 
 func TestOutsideTheFormShowsDefaultsAndNamesItsFields(t *testing.T) {
 	s := newSession(t, nil)
-	s.configure("verify = \"make check\"\nmax_cost = 7.5\n")
+	s.configure("verify = \"make check\"\nmax_time = \"7h\"\n")
 	s.open(s.serve())
 	erase := strings.Repeat(kb.Backspace, 4)
 	mistake := func(field, words string) {
@@ -80,7 +78,7 @@ func TestOutsideTheFormShowsDefaultsAndNamesItsFields(t *testing.T) {
 			has("[name=goal]", "value", "Take notes"), lacks(".problem", "--"), lacks(".problem", "toml"))
 	}
 	s.do(click(".empty button"), has("[name=verify]", "placeholder", "default: make check"),
-		has("[name=max_cost]", "placeholder", "default: 7.5"), typeIn("[name=goal]", "Take notes"),
+		has("[name=max_time]", "placeholder", "default: 7h"), typeIn("[name=goal]", "Take notes"),
 		typeIn("[name=rounds]", "many"), typeIn("[name=max_time]", "soon"))
 	mistake("rounds", "whole number")
 	s.do(typeIn("[name=rounds]", erase))
@@ -88,6 +86,14 @@ func TestOutsideTheFormShowsDefaultsAndNamesItsFields(t *testing.T) {
 	s.picture("form")
 	s.do(typeIn("[name=max_time]", erase), typeIn("[name=agent_cmd]", "no-such-program"))
 	mistake("agent_cmd", "no-such-program")
+
+	// Only the checks can find this one, after the run has begun.
+	s.do(typeIn("[name=agent_cmd]", strings.Repeat(kb.Backspace, 15)+"echo x >> notes"), typeIn("[name=rounds]", "1"),
+		typeIn("[name=verify]", `: "oops`), click("#start .primary"))
+	s.do(shows("[name=verify] + .problem", "“Verify” cannot run"), has("[name=goal]", "value", "Take notes"),
+		has(":focus", "name", "verify"), lacks("main", "its rounds show why"))
+	s.picture("false-start")
+	s.do(typeIn("[name=verify]", `"`), click("#start .primary"), shows(".title", "succeeded"), lacks("#start", ""))
 }
 
 func TestOutsideTheViewStaysWhileRunsComeAndGo(t *testing.T) {
@@ -116,10 +122,24 @@ func TestOutsideTheViewStaysWhileRunsComeAndGo(t *testing.T) {
 		lacks("main", "crashed"))
 }
 
+func TestOutsideNewsAndDetoursUndoNoChoice(t *testing.T) {
+	s := newSession(t, nil)
+	s.finish("first")
+	s.finish("second")
+	s.open(s.serve())
+	s.do(shows("h1", "second"), typeIn(".feedback textarea", "half a thought"))
+
+	// News of the run in view arrives between a click on another and the browser's event for that.
+	s.do(holds(`history.replaceState(null, "", "#run=first"), true`))
+	s.finish("third")
+	s.do(shows("h1", "first"), has(".feedback textarea", "value", ""),
+		click(`#side [href="#run=second"]`), has(".feedback textarea", "value", "half a thought"))
+}
+
 func TestOutsideWhatNeedsAPersonComesFirst(t *testing.T) {
 	s := newSession(t, nil)
 	s.autosure(3, "run", "stuck", "--agent-cmd", `echo "AUTOSURE: blocked: which database"`)
-	s.copyRun(state.RecentLimit + 5)
+	s.buryRuns()
 	s.finish("last")
 	s.open(s.serve())
 	s.do(shows("#side a:first-of-type", "which database"), shows("#side a:first-of-type", "blocked · "),
@@ -129,26 +149,18 @@ func TestOutsideWhatNeedsAPersonComesFirst(t *testing.T) {
 		click("[data-more]"), shows("#side", "status --all"))
 }
 
-// copyRun adds runs that are over to the journal, which is much faster than making them.
-func (s *session) copyRun(copies int) {
-	repo, err := git.Open(s.dir)
-	if err != nil {
-		s.Fatal(err)
-	}
-	defer repo.Close()
-	err = state.Open(repo).Append(func(tx *state.Tx) error {
-		run, err := tx.Find("")
-		run.Ending = state.Ending{Status: state.Stopped}
-		for n := 0; n < copies && err == nil; n++ {
-			run.ID = state.ID(fmt.Sprint("copy-", n))
+// buryRuns fills the list of recent runs with others, which are over.
+func (s *session) buryRuns() {
+	s.amendJournal(func(tx *state.Tx, run state.Run) error {
+		var recent state.Recent
+		for n := range state.RecentLimit {
+			run.ID, run.Ending = state.ID(fmt.Sprint("copy-", n)), state.Ending{Status: state.Stopped}
 			tx.PutRun(run)
-			err = errors.Join(tx.MakeLatest(run.ID), tx.Record(state.Event{Kind: state.EventStart, Subject: "Copy"}))
+			recent.Runs = append(recent.Runs, run.ID)
 		}
-		return err
+		state.Store(tx, state.RecentFile, recent)
+		return nil
 	})
-	if err != nil {
-		s.Fatal(err)
-	}
 }
 
 func TestOutsideAMessageAfterAFalseStartBeginsANewRun(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -96,4 +97,21 @@ func TestOutsideASearchShowsItsProgressAndItsOutcome(t *testing.T) {
 		shows(".search", "Looking through"))
 	close(answer)
 	s.do(shows(".search h2", "failed"), shows(".search", "no such key"))
+}
+
+func TestOutsideAProposalThatArrivesTakesNoOthersPlace(t *testing.T) {
+	s := sessionWithHistory(t)
+	testrepo.Commit(t, s.dir, testrepo.Files{"AGENTS.md": "- Always write dates as YYYY-MM-DD.\n"})
+	s.propose()
+	s.open(s.serve() + "#proposal=")
+	s.do(shows("h1", "Add the skill"), typeIn(".decide input", "hm"))
+
+	testrepo.Commit(t, s.dir, testrepo.Files{"AGENTS.md": "# Ledger\n"})
+	s.propose()
+	s.do(shows("#side a:first-of-type", "YYYY-MM-DD"), shows("#tabs", "2"), shows("h1", "Add the skill"),
+		has(":focus", "value", "hm"), click("[data-command=approve]"), shows(".title", "applied"))
+	if files := s.git("show", "--format=", "--name-only"); !strings.Contains(files, "SKILL.md") ||
+		strings.Contains(files, "AGENTS.md") {
+		t.Errorf("the approval committed:\n%s", files)
+	}
 }

@@ -102,10 +102,13 @@ func TestOutsideTheReviewShowsTasksAndNumbers(t *testing.T) {
 	s.autosure(0, "run", "fast", "--rounds", "1", "--agent-cmd", "echo 50 > ms", "--minimize", "--metric-name", "ms",
 		"--metric", `n=$(cat ms); echo "ms: $n"; echo "mb: $((1000 - n))"`, "--guard", "mb<=+10%", "--unprotect", "ms")
 	s.open(s.serve())
-	s.do(shows(".numbers", "mb<=+10%"), shows(".numbers", "900 → 950"), shows("#kept", "more than its noise"))
+	s.do(shows(".numbers", "mb<=+10%"), shows(".numbers", "900 → 950"), shows("#kept", "ms 100 → 50"))
 	s.picture("numbers")
 	s.do(click(`#side [href="#run=plan"]`), shows(".tasks", "2 of 2 done"), shows(".tasks", "Write the parser"))
 	s.picture("tasks")
+	s.do(chromedp.Navigate(s.report("fast")), shows(".numbers", "mb<=+10%"),
+		chromedp.Navigate(s.report("plan")), shows(".tasks", "2 of 2 done"), shows("#kept", "nothing was verified"))
+	s.picture("report")
 }
 
 func TestOutsideAVeryLargeDiffCanBeReadToItsEnd(t *testing.T) {

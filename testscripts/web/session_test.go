@@ -6,6 +6,7 @@ package web
 import (
 	"bufio"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -21,6 +22,8 @@ import (
 
 	"github.com/autosure/autosure/internal/testbin"
 	"github.com/autosure/autosure/internal/testrepo"
+	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/git"
 )
 
 func TestMain(m *testing.M) { testbin.Main(m) }
@@ -69,11 +72,11 @@ func (s *session) autosure(code int, args ...string) string {
 	return string(out)
 }
 
-// report gives the address of the latest run's HTML report.
-func (s *session) report() string {
+// report gives the address of a run's HTML report.
+func (s *session) report(run string) string {
 	s.Helper()
 	dir := s.TempDir()
-	testrepo.Write(s, dir, testrepo.Files{"report.html": s.autosure(0, "report", "--html")})
+	testrepo.Write(s, dir, testrepo.Files{"report.html": s.autosure(0, "report", run, "--html")})
 	return "file://" + filepath.Join(dir, "report.html")
 }
 
@@ -103,6 +106,26 @@ func (s *session) drop(content string) {
 }
 
 func (s *session) git(args ...string) string { return testrepo.Git(s, s.dir, args...) }
+
+// amendJournal adds what would take too long to make. edit is given the latest run.
+func (s *session) amendJournal(edit func(*state.Tx, state.Run) error) {
+	s.Helper()
+	repo, err := git.Open(s.dir)
+	if err != nil {
+		s.Fatal(err)
+	}
+	defer repo.Close()
+	err = state.Open(repo).Append(func(tx *state.Tx) error {
+		run, err := tx.Find("")
+		if err != nil {
+			return err
+		}
+		return errors.Join(edit(tx, run), tx.Record(state.Event{Kind: state.EventProgress, Subject: "Copies"}))
+	})
+	if err != nil {
+		s.Fatal(err)
+	}
+}
 
 // await waits for something outside the browser.
 func (s *session) await(what string, holds func() bool) {

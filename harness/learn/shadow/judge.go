@@ -32,9 +32,10 @@ type Hearing struct {
 	Source string `json:"source"`
 }
 
-// unrelated are judged along with the others, so that a description that fits anything fails in any history.
-func unrelated() []string {
-	return []string{"What is the capital of Peru?", "Rename this variable.", "Explain what a mutex is."}
+// Decoys gives Others with a few unrelated requests, so that a description that fits anything fails in any history.
+func (h Hearing) Decoys() []string {
+	unrelated := []string{"What is the capital of Peru?", "Rename this variable.", "Explain what a mutex is."}
+	return slices.Concat(h.Others, unrelated)
 }
 
 // Judge has a model test what cannot be run.
@@ -44,7 +45,7 @@ type Judge struct{ model.Client }
 // instructions cover what was done. The two are asked apart, as an agent chooses by the description alone.
 func (j Judge) Skill(ctx context.Context, description, instructions string, hearing Hearing) (Outcome, error) {
 	outcome := j.newOutcome()
-	others := slices.Concat(hearing.Others, unrelated())
+	others := hearing.Decoys()
 	picked, err := j.pick(ctx, description, hearing.Occasions, others)
 	if err != nil {
 		return outcome, err

@@ -24,7 +24,7 @@ async function follow() {
   following.abort();
   const left = (following = new AbortController()).signal;
   for (let seen = ""; !left.aborted;) {
-    const began = Date.now();
+    const began = Date.now(), asked = location.hash;
     unansweredSince ||= began;
     try {
       // Among the proposals, the controls stay with the run that was last in view.
@@ -33,6 +33,8 @@ async function follow() {
       const update = await (await api("page", query, { signal })).json();
       if (left.aborted) return;
       unansweredSince = 0;
+      // The address changes a moment before its event comes. Old news would put the old view back into it.
+      if (location.hash !== asked) return follow();
       apply(update);
       seen = document.hidden ? "" : update.version;
       const paced = Math.max(began + 60 - Date.now(), 4 * update.took);
@@ -62,11 +64,22 @@ function showOffline(error) {
   shown.regions.state = null;
 }
 
-function apply(update) {
-  const viewOf = () => $("article")?.dataset.view, before = viewOf();
-  for (const [id, html] of Object.entries(update.regions)) {
+// unsentFeedback holds, by run, what was in its box when the person looked at something else.
+const unsentFeedback = new Map();
+
+function placeRegions(regions) {
+  const left = $(".feedback textarea");
+  if (left) unsentFeedback.set(left.form.dataset.run, left.value);
+  for (const [id, html] of Object.entries(regions)) {
     if (html !== shown.regions[id]) place(document.getElementById(id), html);
   }
+  const box = $(".feedback textarea");
+  if (box && box !== left) box.value = unsentFeedback.get(box.form.dataset.run) ?? "";
+}
+
+function apply(update) {
+  const viewOf = () => $("article")?.dataset.view, before = viewOf();
+  placeRegions(update.regions);
   if (viewOf() !== before) scrollTo(0, 0);
   // From here on the address names what is in view, so that no news can put something else in its place.
   if (Object.entries(update.pin).some(([name, value]) => route()[name] !== value)) {
@@ -80,6 +93,7 @@ function apply(update) {
   if (!route().round) $("#round").close();
   else if (!$("#round").open && update.regions.round) $("#round").show();
   suggestMode();
+  returnToForm();
   tick();
 }
 

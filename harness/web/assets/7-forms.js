@@ -38,11 +38,15 @@ function openStart() {
   $("#start").showModal();
 }
 
+// started is the run that the form last began, with its goal.
+let started = null;
+
 async function start(form) {
-  const { better, max_cost, ...command } = Object.fromEntries(new FormData(form));
+  const { better, max_cost, max_tokens, ...command } = Object.fromEntries(new FormData(form));
   if (command.metric || shown.defaults?.metric) command[better] = true;
   form.ariaBusy = "true";
-  const answer = await send({ ...command, max_cost: Number(max_cost) }, () => $("#start").open);
+  const budgets = { max_cost: Number(max_cost), max_tokens: Number(max_tokens) };
+  const answer = await send({ ...command, ...budgets }, () => $("#start").open);
   if (!answer) return;
   form.ariaBusy = null;
   showMistake(form, answer);
@@ -50,7 +54,22 @@ async function start(form) {
   tell(answer.message, true);
   form.elements.goal.value = "";
   $("#start").close();
-  if (answer.run) location.hash = new URLSearchParams({ run: answer.run, tab: "progress" });
+  if (!answer.run) return;
+  started = { run: answer.run, goal: command.goal };
+  location.hash = new URLSearchParams({ run: answer.run, tab: "progress" });
+  follow(); // the run may have the name of a false start that is in view, and news of that may be on its way
+}
+
+// returnToForm gives the form back as it was sent, if its run has ended on a mistake that only the checks could find.
+function returnToForm() {
+  if (started?.run !== shown.run || !shown.false_start) return;
+  const form = $("#start form"), { goal } = started;
+  started = null;
+  if ($("#start").open) return;
+  tell("", true);
+  form.elements.goal.value ||= goal;
+  if (!$("dialog:modal") && !document.activeElement.matches("input, textarea")) openStart();
+  showMistake(form, shown.false_start);
 }
 
 // showMistake puts a refusal below the field that it is about, or else above the buttons.
