@@ -23,13 +23,13 @@ type plugin struct{ name, dir string }
 func claudePlugins(checkout fs.FS) []plugin {
 	home := os.DirFS(transcript.ClaudeHome())
 	var settings struct{ EnabledPlugins map[string]bool }
-	readSettings(home, "settings.json", json.Unmarshal, &settings)
-	readSettings(checkout, ".claude/settings.json", json.Unmarshal, &settings)
-	readSettings(checkout, ".claude/settings.local.json", json.Unmarshal, &settings)
+	_ = json.Unmarshal(settingsIn(home, "settings.json"), &settings)
+	_ = json.Unmarshal(settingsIn(checkout, ".claude/settings.json"), &settings)
+	_ = json.Unmarshal(settingsIn(checkout, ".claude/settings.local.json"), &settings)
 	var installed struct {
 		Plugins map[string][]struct{ InstallPath string }
 	}
-	readSettings(home, "plugins/installed_plugins.json", json.Unmarshal, &installed)
+	_ = json.Unmarshal(settingsIn(home, "plugins/installed_plugins.json"), &installed)
 	var plugins []plugin
 	for _, id := range slices.Sorted(maps.Keys(installed.Plugins)) {
 		name, _, _ := strings.Cut(id, "@")
@@ -47,7 +47,7 @@ func codexPlugins() []plugin {
 	var settings struct {
 		Plugins map[string]struct{ Enabled bool }
 	}
-	readSettings(home, "config.toml", toml.Unmarshal, &settings)
+	_ = toml.Unmarshal(settingsIn(home, "config.toml"), &settings)
 	var plugins []plugin
 	for _, id := range slices.Sorted(maps.Keys(settings.Plugins)) {
 		if !settings.Plugins[id].Enabled {
@@ -63,8 +63,9 @@ func codexPlugins() []plugin {
 	return plugins
 }
 
-// readSettings adds a file of an agent program to into. One that is missing or broken enables no plugin.
-func readSettings(files fs.FS, name string, decode func([]byte, any) error, into any) {
+// settingsIn gives a file of an agent program. One that is missing or broken enables no plugin, so its callers
+// ignore what decoding says.
+func settingsIn(files fs.FS, name string) []byte {
 	content, _ := readText(files, name)
-	_ = decode([]byte(content), into)
+	return []byte(content)
 }
