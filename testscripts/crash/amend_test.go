@@ -19,11 +19,13 @@ func amending(*testing.T) func(*testing.T, *rand.Rand) trial {
 			"--agent-cmd", "rm -f broken; sh ~/agent.sh; rm -f bad", "--verify", "test ! -e broken")
 		s.sh("touch broken; git add broken; git commit -qm Break broken")
 		untouched := s.untouched()
+		made := func() int { return s.keptRounds() - 2 }
 		next := func() []string {
-			if runs := s.runs(); runs[0].Status == state.Interrupted {
+			if s.runs()[0].Status == state.Interrupted {
 				return []string{"resume", "job"}
-			} else if made := runs[0].Kept - 2; made < len(commands) {
-				return commands[made]
+			}
+			if made() < len(commands) {
+				return commands[made()]
 			}
 			return nil
 		}
@@ -33,10 +35,20 @@ func amending(*testing.T) func(*testing.T, *rand.Rand) trial {
 			files := s.output("git", "diff", "--name-only", "main", "autosure/run/job")
 			run := s.runs()[0]
 			whole := strings.Contains(files, "work-job-1-") && strings.Contains(files, "work-job-2-")
-			if run.Status != state.Succeeded || run.Kept != 2+len(commands) || !whole {
+			if run.Status != state.Succeeded || made() != len(commands) || run.Kept != 2 || !whole {
 				s.Fatalf("%s; it changes:\n%s", run.Line(), files)
 			}
 			s.output("git", "merge-base", "--is-ancestor", "main", "autosure/run/job")
 		}}
 	}
+}
+
+// keptRounds counts the rounds that have made a kept commit, also those that were dropped or that amend.
+func (s *site) keptRounds() (count int) {
+	for _, round := range s.rounds() {
+		if strings.HasPrefix(round, string(state.Kept)+" ") {
+			count++
+		}
+	}
+	return count
 }

@@ -18,7 +18,9 @@ import (
 
 // answeringAgent makes a file for each request in its prompt, and settles a conflict by keeping both sides.
 const answeringAgent = `set -e
-touch $(grep -o 'request-[a-z]*') src/code
+requests=$(grep -o 'request-[a-z]*' || true)
+echo Answer $requests
+touch $requests src/code
 sed -i '/^[<=>|]\{7\}/d' src/code
 grep -q ours src/code || echo ours >>src/code
 sh ~/agent.sh
@@ -33,7 +35,7 @@ func following(*testing.T) func(*testing.T, *rand.Rand) trial {
 		pull := s.serveCodeHost()
 		s.check(os.WriteFile(s.home+"/answering.sh", []byte(answeringAgent), 0o644))
 		s.succeed("run", "Work.", "--name", "job", "--from", "HEAD", "--rounds", "1",
-			"--agent-cmd", "sh ~/answering.sh", "--verify", "test -s README.md")
+			"--reviewer-cmd", "echo AUTOSURE: pass", "--agent-cmd", "sh ~/answering.sh", "--verify", "test -s README.md")
 		files := []string{"request-line", "request-main", "request-job", "request-last"}
 		if dice.IntN(2) == 0 {
 			s.succeed("pr")
@@ -140,6 +142,9 @@ func (s *site) published(p *pullRequest, files []string) {
 	missing := slices.ContainsFunc(files, func(file string) bool { return !strings.Contains(there, "\t"+file+"\n") })
 	if here := s.output("git", "ls-tree", "-r", branch); missing || here != there {
 		s.Fatalf("want %q; the remote has:\n%sand the run:\n%s", files, there, here)
+	}
+	if body := p.Pulls()[0].Body; !strings.Contains(body, "request-last") {
+		s.Fatalf("the pull request does not tell of the last round:\n%s", body)
 	}
 	s.output("git", "-C", p.bare, "merge-base", "--is-ancestor", "main", branch)
 	if code := s.output("git", "show", branch+":src/code"); code != "one\ntheirs\nours\n" {
