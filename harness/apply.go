@@ -123,8 +123,8 @@ func checkResult(
 		return err
 	case !known && !o.Recheck:
 		return fault.Usage("nothing was changed: no check has seen the merged result, "+
-			"and {1} began in another clone, so its commands do not run unasked. Run `{2}` on it with --recheck, "+
-			"or go without by --no-verify",
+			"and {1} began in another clone, so its commands do not run unasked. Add --recheck to run `{2}` on the "+
+			"result, or --no-verify to skip that",
 			record.ID, state.Brief(strings.TrimPrefix(*cmp.Or(opts.Setup, new(""))+"; ", "; ")+opts.Verify, 300))
 	}
 	if tree != checked {
@@ -150,12 +150,11 @@ func checkResult(
 	}
 
 	if failedBefore {
-		return fact.Error("nothing was changed: from a clean set-up, {1}. "+
-			"Have the agent mend it with `autosure resume {2} --message TEXT`, or apply it anyway with --no-verify",
-			result.Detail, record.ID)
+		return fact.Error("nothing was changed: from a clean set-up, {1}. Have the agent fix it with `autosure "+
+			"resume {2} --message TEXT`, or apply it anyway with --no-verify", result.Detail, record.ID)
 	}
 
-	why := fact.Of("nothing was changed: on the merged result, {1}. Have the agent mend it with `autosure rebase "+
+	why := fact.Of("nothing was changed: on the merged result, {1}. Have the agent fix it with `autosure rebase "+
 		"{2}`, or apply it anyway with --no-verify", result.Detail, record.ID)
 	return fact.Lines(why, fact.Text(result.Output)).Err()
 

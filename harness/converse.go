@@ -87,8 +87,8 @@ func (s *Server) conversationFor(cfg config.Config, request Request) (state.ID, 
 		case record.NoGoal && local.Options.Session == "" && request.Verb != inbox.Demo: // only a demonstration has run
 		case request.Verb == inbox.Continue && local.Options.Batch() && record.Batch.Total > 0 &&
 			record.Batch.Pending() == 0:
-			refusal = fault.Usage("{1} has no item left to give a round to; "+
-				"try any that failed or were skipped again with: autosure resume {2}", record.ID, record.ID)
+			refusal = fault.Usage("{1} has no task left to do; try any that failed or were skipped again with: "+
+				"autosure resume {2}", record.ID, record.ID)
 		case opts.Session != "" && opts.Session != local.Options.Session:
 		case request.Text != "" && ended && !record.Rehearsed:
 			refusal = fault.Usage("{1} ended before its first round, so it has no conversation; "+

@@ -33,7 +33,7 @@ func (s *Server) Yield(ctx context.Context) {
 // Listen serves the inbox until ctx ends, whenever no other process is its watcher.
 func (s *Server) Listen(ctx context.Context) {
 	if s.box == nil {
-		s.Screen.Say("", "Dropped commands cannot reach this run: "+s.noBox.Error())
+		s.Screen.Say("", "Command files cannot reach this run: "+s.noBox.Error())
 		return
 	}
 	var rung <-chan struct{}
@@ -138,7 +138,7 @@ func (s *Server) serve(ctx context.Context, file inbox.File, exposed bool) (answ
 	if record.Verb != string(inbox.Status) {
 		s.Screen.Say("", state.Brief(file.Name, 60)+": "+record.Reply)
 	}
-	language := s.languageFor(string(record.Run), text.Decode(file.Data))
+	language := s.languageFor(string(record.Run), wordsIn(file))
 	reply := inbox.Reply{OK: record.OK, Message: record.Words().In(language), Run: string(record.Run), Language: language}
 	if record.Verb == string(inbox.Status) {
 		reply.Facts = record.Words()
@@ -161,6 +161,15 @@ func (s *Server) urgent(request Request, file inbox.File) bool {
 		request.Verb == inbox.Status && request.Text == ""
 }
 
+// wordsIn gives what a person wrote in a file: its goal and its text, or all of it if it cannot be read.
+func wordsIn(file inbox.File) string {
+	command, err := inbox.Parse(file.Name, file.Data)
+	if err != nil {
+		return text.Decode(file.Data)
+	}
+	return command.Text + "\n" + command.Goal
+}
+
 // read turns a file into a request. exposed says that an agent without a fence may have written it.
 func read(file inbox.File, exposed bool) (request Request, err error) {
 	if file.Refusal != nil {
@@ -174,7 +183,7 @@ func read(file inbox.File, exposed bool) (request Request, err error) {
 	decides := request.Verb == inbox.Approve || request.Verb == inbox.Reject
 	publishes := request.Verb == inbox.PR || request.Verb == inbox.Follow
 	if exposed && (decides || publishes || len(request.Options.Values.Trusted()) > 0) {
-		err = fault.Usage("an agent that can write to the inbox is at work, so no dropped file may publish, " +
+		err = fault.Usage("an agent that can write to the inbox is at work, so no command file may publish, " +
 			"decide a proposal or grant trust now; use the command line, or send it again when that turn has ended")
 	}
 	return request, err

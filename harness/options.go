@@ -92,8 +92,8 @@ func (s *Server) goOn(
 		return result{}, err
 	}
 	if missing := public.Missing(opts, request.Options); !known && len(missing) > 0 {
-		return result{}, fault.Usage("{1} began with settings that never leave their machine; give them again: "+
-			"autosure resume {3} {2} ... (an empty value, or =false, goes on without one)",
+		return result{}, fault.Usage("{1} began with private settings, which stay on the machine where it ran; "+
+			"give them again: autosure resume {3} {2} ... (an empty value, or =false, goes on without one)",
 			record.ID, strings.Join(missing, " ... "), record.ID)
 	}
 	if known && before.Options.InPlace && before.Checkout != s.Repo.Root {

@@ -110,7 +110,7 @@ func (h Home) Local(run Run) (local Local, ok bool, err error) {
 		return local, false, nil
 	}
 	if err != nil {
-		return local, false, fact.Error("reading the private settings of {1}: {2}; "+
+		return local, false, fact.Error("cannot read the private settings of {1}: {2}; "+
 			"remove {3} and give them again to autosure resume", run.ID, err, h.localFile(run))
 	}
 	return local, true, nil

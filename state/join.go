@@ -50,7 +50,8 @@ func (j *Journal) Join(ctx context.Context, home Home, theirs git.Hash, shared [
 			return attempt.Joined, err
 		}
 	}
-	return Joined{}, fact.Error("the journal keeps changing while it is joined: {1}; try again between rounds", err)
+	return Joined{}, fact.Error("the journal keeps changing while it is merged with the remote's: {1}; "+
+		"try again between rounds", err)
 }
 
 // join is one attempt, which fails as a whole if another process appends meanwhile.

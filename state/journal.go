@@ -71,7 +71,7 @@ func (j *Journal) At(commit git.Hash) (View, error) {
 	}
 	tip, err := j.repo.ReadCommit(commit)
 	if err != nil {
-		return view, fact.Error("reading the journal: {1}", err)
+		return view, fact.Error("cannot read the journal: {1}", err)
 	}
 	view.Tree = tip.Tree
 	data, err := view.Read(formatFile)

@@ -39,3 +39,25 @@ func TestStoredFactsAreRedactedAndCanBeWordedLater(t *testing.T) {
 		t.Errorf("got %q beside %q", chinese, stored.Detail)
 	}
 }
+
+func TestWithinShortensTheQuotedTextAndKeepsOurWords(t *testing.T) {
+	output := strings.Repeat("a line of output ", 100)
+	short := state.Within(fact.Of("{1}; install git {2} or newer", fact.Verbatim(output), "2.30"), state.Brief, 200)
+	if english := short.String(); len(english) > 200 || !strings.HasSuffix(english, "…; install git 2.30 or newer") {
+		t.Errorf("got %q", english)
+	}
+	if chinese := short.In(templates.Chinese); !strings.HasSuffix(chinese, "…”；请安装 git 2.30 或更高版本") {
+		t.Errorf("got %q", chinese)
+	}
+}
+
+func TestWithinRedactsASecretThatOnlyTheWholeShows(t *testing.T) {
+	const secret = "k3Jx9QmZp2Lw8RtY"
+	told := state.Within(fact.Of("{1}: {2}", "Authorization", "Bearer "+secret), state.Brief, 200)
+	split := state.Within(fact.Of("{1} {2}", "mysql --password", secret), state.Brief, 200)
+	for _, language := range []templates.Language{templates.English, templates.Chinese} {
+		if words := fact.Join(told, split).In(language); strings.Contains(words, secret) {
+			t.Errorf("got %q", words)
+		}
+	}
+}

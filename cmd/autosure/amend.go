@@ -12,6 +12,7 @@ import (
 	"github.com/autosure/autosure/harness"
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
@@ -34,8 +35,8 @@ func overruleCommand(e *env, verb inbox.Verb, short string) *cobra.Command {
 			typed := args[len(args)-1]
 			round, err := strconv.Atoi(text.Fold(typed))
 			if err != nil {
-				return fault.Usage(fmt.Sprintf("%q is not a round's number; write it like: autosure %s RUN 3",
-					typed, verb))
+				return fault.Usage("{1} is not a round's number; write it like: autosure {2} RUN 3",
+					fact.Quoted(typed), verb)
 			}
 			asked := inbox.Command{Verb: verb, Run: first(args[:len(args)-1]), Round: round}
 			return amend(command.Context(), e, harness.Request{Command: asked})

@@ -11,6 +11,7 @@ import (
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/harness/report"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -49,7 +50,7 @@ func foreground(ctx context.Context, e *env, request harness.Request, slice time
 		e.say("\n" + summary.Terminal())
 	}
 	if failure == nil && run.Reason == state.Misconfigured {
-		return fault.Usage(run.Message)
+		return fault.Refusal(fact.Text(run.Message))
 	}
 	return cmp.Or(failure, error(ended(run.Status)))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/autosure/autosure/harness/setup"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
@@ -28,7 +29,7 @@ func initCommand(e *env) *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) error {
 			asked := config.Mode(text.Fold(mode))
 			if asked != "" && asked != config.Full && asked != config.Lite {
-				return fault.Usage(fmt.Sprintf("--mode is full or lite, not %q", text.Line(mode, 40)))
+				return fault.Usage("--mode is full or lite, not {1}", fact.Quoted(text.Line(mode, 40)))
 			}
 			project, err := e.open()
 			if err != nil {

@@ -31,7 +31,7 @@ merged or closed, and with 130 if it is stopped.`,
 		"with --follow, wait at least this `DURATION` between polls")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if options.Poll <= 0 {
-			return fault.Usage("--poll must be longer than that; give a duration such as 30s")
+			return fault.Usage("--poll must be longer than 0; give a duration such as 30s")
 		}
 		if _, err := e.open(); err != nil {
 			return err

@@ -14,6 +14,7 @@ import (
 	"github.com/autosure/autosure/harness/remote"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
 )
@@ -44,7 +45,9 @@ each proposal, and asks whether to commit it. Nothing goes live until you approv
 			return errors.Join(err, f.save(e, result))
 		},
 	}
-	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return f.refuse(e, err) })
+	command.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return f.refuse(e, suggestFlag(command, err))
+	})
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.IntVar(&f.Hours, "hours", 0, "read the last `N` hours of history (default: 168)")
@@ -106,7 +109,7 @@ func (f *proposeFlags) run(ctx context.Context, e *env) (learn.Result, error) {
 	case ctx.Err() != nil:
 		return result, ctx.Err()
 	case result.Status == learn.ConfigurationError:
-		return result, fault.Usage(result.Error)
+		return result, fault.Refusal(fact.Text(result.Error))
 	case result.Status == learn.Failed:
 		return result, errors.New(result.Error)
 	case result.Status == learn.NoAction:

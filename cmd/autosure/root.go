@@ -55,6 +55,8 @@ Where it is optional, it defaults to the run that was last started or continued.
 		}
 	}
 	root.SetCompletionCommandGroupID(setUpGroup)
+	root.SetFlagErrorFunc(suggestFlag)
+	explainArguments(root)
 	return root
 }
 

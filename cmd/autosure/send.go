@@ -11,6 +11,7 @@ import (
 
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 )
 
@@ -59,7 +60,7 @@ func send(ctx context.Context, e *env, project *state.Project, words, extension 
 			e.say(reply.Message)
 			return nil
 		case err == nil:
-			return fault.Usage(reply.Message)
+			return fault.Refusal(fact.Text(reply.Message))
 		case !errors.Is(err, context.DeadlineExceeded):
 			return err
 		case unanswered != "":

@@ -13,7 +13,9 @@ import (
 
 	"github.com/autosure/autosure/harness/workspace/sandbox"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -32,8 +34,8 @@ func showCommand(e *env) *cobra.Command {
 			n, _ := strconv.Atoi(text.Fold(args[len(args)-1]))
 			round, err := view.Round(run.ID, n)
 			if errors.Is(err, fs.ErrNotExist) {
-				return fault.Usage(fmt.Sprintf("%s has no round %q; list them with: autosure log %[1]s",
-					run.ID, args[len(args)-1]))
+				return fault.Usage("{1} has no round {2}; list them with: autosure log {1}",
+					run.ID, fact.Quoted(args[len(args)-1]))
 			} else if err != nil {
 				return err
 			}
@@ -47,9 +49,27 @@ func showCommand(e *env) *cobra.Command {
 				e.say(fmt.Sprintf("The diff is cut at 1 MiB. See it whole with: git diff %s %s",
 					round.From.Short(), round.Attempt.Short()))
 			}
+			if holdsMore(e.project.Repo, round) {
+				e.say("That is what this turn changed. The kept commit differs, as when it holds carried work too. " +
+					"See it with: git show " + round.Commit.Short())
+			}
 			return err
 		},
 	}
+}
+
+// holdsMore reports whether a kept round's commit starts from other files than its turn did.
+func holdsMore(repo *git.Repo, round state.Round) bool {
+	if round.Commit == "" {
+		return false
+	}
+	kept, err := repo.ReadCommit(round.Commit)
+	if err != nil || len(kept.Parents) == 0 {
+		return false
+	}
+	before, _ := repo.TreeOf(kept.Parents[0]) // the line is only a hint
+	from, _ := repo.TreeOf(round.From)
+	return before != from
 }
 
 func describeRound(e *env, run state.Run, round state.Round) {

@@ -86,7 +86,7 @@ func runStatus(e *env, project *state.Project, typed string, asJSON bool) error 
 		}
 	}
 	if run.Batch.Total > 0 {
-		e.say(fmt.Sprintf("Items:  %d of %d done", run.Batch.Done, run.Batch.Size()))
+		e.say(fmt.Sprintf("Tasks:  %d of %d done", run.Batch.Done, run.Batch.Size()))
 	}
 	if _, err := os.Stat(project.Home.PlanFile(run)); err == nil {
 		e.say("Plan:   " + project.Home.PlanFile(run))

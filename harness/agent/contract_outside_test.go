@@ -66,7 +66,7 @@ func TestOutsideClaudeContract(t *testing.T) {
 			} {
 				body := `{"type":"error","error":{"type":"invalid_request_error","message":"` + message + `"}}`
 				r := claudeContract("true").owner(t, binary).run([]scripted.Step{scripted.Reply(400, body)})
-				r.expect(t, map[string]bool{message + " ends the run": r.Reason == reason && !r.said("Cooling down")})
+				r.expect(t, map[string]bool{message + " ends the run": r.Reason == reason && !r.said("Trying again")})
 			}
 		})
 	})

@@ -53,7 +53,7 @@ func (c contract) holds(t *testing.T, binary string) {
 		r := o.run([]scripted.Step{scripted.Fail(scripted.UnknownModel)}, "--rounds", "3")
 		r.expect(t, map[string]bool{
 			"the run is blocked":      r.Status == "blocked" && r.Reason == "agent_setup",
-			"nothing was tried again": len(r.Rounds) <= 1 && !r.said("Cooling down"),
+			"nothing was tried again": len(r.Rounds) <= 1 && !r.said("Trying again"),
 		})
 	})
 }

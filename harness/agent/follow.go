@@ -52,7 +52,7 @@ const abandonedAfter = 10 * time.Minute
 func Follow(ctx context.Context, conversation state.Conversation) (*Follower, error) {
 	format := transcript.Format(conversation.Agent)
 	if !slices.Contains([]transcript.Format{transcript.Claude, transcript.Codex, transcript.OpenClaw}, format) {
-		return nil, fact.Error("following a conversation of {1}: {2}", conversation.Agent, errors.ErrUnsupported)
+		return nil, fact.Error("cannot follow the conversation of {1}: {2}", conversation.Agent, errors.ErrUnsupported)
 	}
 	f := &Follower{}
 	if err := f.tail.attach(ctx, format, conversation.ID); err != nil {

@@ -64,7 +64,7 @@ func (m metric) rehearse(ctx context.Context, c Candidate, p *probe) (Result, er
 		if err := m.runner.refusal(ctx, c, bad.outcome); err != nil {
 			return Result{}, err
 		}
-		why := fact.Of("--metric gives no number on the base: {1}", bad.why)
+		why := fact.Of("--metric gives no usable number on the base: {1}", bad.why)
 		return Result{}, fault.Refusal(fact.Lines(why, fact.Text(bad.output())))
 	} else if err != nil {
 		return Result{}, err

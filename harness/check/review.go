@@ -40,7 +40,7 @@ func (r review) Judge(ctx context.Context, c Candidate) (Result, error) {
 	switch {
 	case err != nil, !found.Objects(), !ofRound: // a vetoed claim leaves the round kept
 	case found.Verdict == "":
-		result.Reason, result.Detail = state.ReviewFailed, fact.Of("it needs a review, and none could be had")
+		result.Reason, result.Detail = state.ReviewFailed, fact.Of("it needs a review, and the review failed")
 	case c.Found.Loosened:
 		result.Reason, result.Output = state.Protected, c.Found.Output
 		result.Detail = fact.Join(

@@ -72,7 +72,7 @@ func writableBranch(ctx context.Context, repo *git.Repo) (string, error) {
 			"then try again", operation)
 	}
 	if exists(repo.IndexLock()) {
-		return "", fact.Error("nothing was changed: git is at work in the checkout; let it finish, "+
+		return "", fact.Error("nothing was changed: a git command is running in the checkout; let it finish, "+
 			"or delete {1} if it crashed, then try again", repo.IndexLock())
 	}
 	branch, err := repo.Branch(ctx)

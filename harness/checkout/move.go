@@ -64,7 +64,7 @@ func lock(ctx context.Context, repo *git.Repo) (unlock func(), err error) {
 	defer cancel()
 	if _, err := file.TryLockContext(patience, 20*time.Millisecond); err != nil {
 		return nil, fact.Error("nothing was changed: cannot lock {1}; check that it is writable, "+
-			"and that no other apply or approval is at work: {2}", file.Path(), err)
+			"and that no other apply or approval is running: {2}", file.Path(), err)
 	}
 	pending, err := repo.Ref(intentRef(repo))
 	if err == nil && pending != "" {
@@ -211,7 +211,7 @@ func (m *move) undo(ctx context.Context) error {
 		return err
 	}
 	if head == m.to && head != m.from {
-		return fact.Error("the branch has moved all the same")
+		return fact.Error("the branch moved in spite of the error")
 	}
 	now, err := m.look(ctx)
 	if err != nil {

@@ -69,7 +69,7 @@ func verifiedRun(keyword, s string) (Command, error) {
 	example := fact.Of(`write {1} "make the parser faster" go test ./...`, keyword)
 	goal, verify, ok := quoted(s)
 	if !ok {
-		return Command{}, fact.Error("the goal's quotation never ends; {1}", example)
+		return Command{}, fact.Error("the goal has no closing quote; {1}", example)
 	}
 	// An ASCII full stop may belong to the command, as in ./... or "pytest .", so it stays.
 	verify = trim(strings.TrimRight(strings.TrimLeft(verify, ",，、"), "。！？，"))

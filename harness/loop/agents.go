@@ -101,10 +101,10 @@ func vetAgent(checkout string, opts config.Options, choice agent.Options) (agent
 	}
 	switch info := vetted.Info(); {
 	case opts.MaxCost > 0 && !info.ReportsCost:
-		return nil, fault.Usage("the agent {1} does not report its cost, so --max-cost could never hold; "+
+		return nil, fault.Usage("the agent {1} does not report its cost, so --max-cost cannot be enforced; "+
 			"use --max-tokens, --max-time or --rounds", fact.Quoted(info.Name))
 	case opts.MaxTokens > 0 && !info.ReportsTokens:
-		return nil, fault.Usage("the agent {1} does not report its tokens, so --max-tokens could never hold; "+
+		return nil, fault.Usage("the agent {1} does not report its tokens, so --max-tokens cannot be enforced; "+
 			"use --max-time or --rounds", fact.Quoted(info.Name))
 	}
 	return vetted, recovery.Usable(slices.Concat(vetted.Info().StateDirs, opts.AllowWrite)...)

@@ -119,8 +119,8 @@ func (d *Draft) freeID(tx *state.Tx) (state.ID, error) {
 		}
 		free, err := d.free(tx, id)
 		if err == nil && !free {
-			err = fault.Usage("there is already a run or branch named {1}; go on with it by autosure resume {1}, "+
-				"or choose another --name", id)
+			err = fault.Usage("there is already a run or branch named {1}; choose another --name, "+
+				"or go on with that run: autosure resume {1}", id)
 		}
 		return id, err
 	}

@@ -36,7 +36,7 @@ func follow(ctx context.Context, host Host, recorder *recorder) (*follower, erro
 	}
 	transcript, err := agent.Follow(ctx, s.Conversation)
 	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, fs.ErrNotExist) {
-		host.Say("The transcript of that conversation cannot be followed, so only dropped commands overrule the loop.")
+		host.Say("The transcript of that conversation cannot be followed, so only command files can overrule the loop.")
 		return nil, nil
 	}
 	if err != nil {

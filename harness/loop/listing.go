@@ -35,7 +35,8 @@ func (d *Draft) listTasks(ctx context.Context) error {
 		file.text, err = config.ReadFile(file.path)
 	}
 	if err != nil {
-		return fault.Usage("reading --plan: {1}", err)
+		return fault.Usage("cannot read the file of --plan: {1}; name a file that lists tasks, "+
+			"or have the agent write one with --plan auto", err)
 	}
 	found, err := plan.Read(file.text)
 	if err != nil {

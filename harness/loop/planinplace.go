@@ -45,8 +45,9 @@ func (t *tasks) duringTurns(a *attempt, turns func() error) error {
 	}
 	after := f.stamp()
 	if after != before && t.tasksDiffer() {
-		a.planEdit = fact.Of("The tasks in {1} changed during the turn. That may be the agent's doing, so the run "+
-			"kept its own. To have them followed, save the file again while no turn runs, and resume.", f.inTreeOrPath())
+		a.planEdit = fact.Of("The tasks in {1} changed during the turn. That may be the agent's doing, "+
+			"so the run kept its own. To have them followed, save the file again while no turn runs, and resume.",
+			f.inTreeOrPath())
 	}
 	return writePrivate(f.stampFile(), []byte(after))
 }

@@ -182,6 +182,11 @@ func (r *runner) say(texts ...string) {
 
 // introduce says what the run starts from, and on what terms.
 func (r *runner) introduce(record state.Run) {
+	if len(record.Messages) == 1 && record.Phase != state.Looping {
+		if asked := record.Messages[0].Amendment; asked.Accept+asked.Drop > 0 {
+			return // no agent works, and the run does not go on
+		}
+	}
 	if record.Rehearsed {
 		r.say(fmt.Sprintf("Run %s goes on after %s.", record.ID, state.Count(record.Last, "round")))
 	} else {

@@ -52,7 +52,7 @@ func (o Options) dispatch(ctx context.Context, c *channel) error {
 	courier.Args[0], courier.Env = "autosure", append(os.Environ(), courierOptions+"="+string(options))
 	courier.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := courier.Start(); err != nil {
-		return fact.Error("start the delivery: {1}", err)
+		return fact.Error("cannot start the delivery: {1}", err)
 	}
 	done := make(chan error, 1)
 	go func() { done <- courier.Wait() }()

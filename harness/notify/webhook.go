@@ -84,7 +84,7 @@ func encode(service string, m Message) (body []byte, contentType string, err err
 func (o Options) post(ctx context.Context, m Message) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimSpace(o.Webhook), nil)
 	if err != nil || request.URL.Host == "" {
-		return fact.Error("notify.webhook is not an address; it starts with https://")
+		return fact.Error("notify.webhook is not an address; write one that starts with https://")
 	}
 	body, contentType, err := encode(service(request.URL), m)
 	if err != nil {

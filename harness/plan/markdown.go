@@ -43,16 +43,16 @@ func label(words string) string {
 
 // Why a line is not run. Each completes "Not run, …".
 var (
-	whyOptional = fact.Of("as optional")
-	whyDeferred = fact.Of("as deferred")
-	whyMarked   = fact.Of("for the mark in the box (empty it to have the task run)")
-	whyOutside  = fact.Of("as outside every task heading")
-	whyNoID     = fact.Of("as no task with a number like T001 is under the same heading")
-	whyNoSteps  = fact.Of("as the heading has no box to say whether it is done")
-	whyPartsMet = fact.Of("as all its parts are ticked")
-	whyQuoted   = fact.Of("as in a code block or a comment")
-	whyStray    = fact.Of(`as the line does not start like "- [ ] the task"`)
-	whyUnclear  = fact.Of(`as its "passes" is neither true nor false`)
+	whyOptional = fact.Of("because it is marked optional")
+	whyDeferred = fact.Of("because it is marked deferred")
+	whyMarked   = fact.Of("because of the mark in its box (empty the box to have the task run)")
+	whyOutside  = fact.Of("because it is outside every task heading")
+	whyNoID     = fact.Of("because no task with a number like T001 is under the same heading")
+	whyNoSteps  = fact.Of("because the heading has no box to say whether it is done")
+	whyPartsMet = fact.Of("because all its parts are ticked")
+	whyQuoted   = fact.Of("because it is in a code block or a comment")
+	whyStray    = fact.Of(`because the line does not start like "- [ ] the task"`)
+	whyUnclear  = fact.Of(`because its "passes" is neither true nor false`)
 )
 
 // readMarkdown tells the kind of plan from its shape, and finds its tasks.

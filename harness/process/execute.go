@@ -23,7 +23,7 @@ func (s *Supervisor) execute(ctx context.Context, spec Spec, begun <-chan struct
 	}
 	streams, err := openStreams(spec)
 	if err != nil {
-		return Result{}, fact.Error("run {1}: {2}", spec.Argv[0], err)
+		return Result{}, fact.Error("cannot run {1}: {2}", spec.Argv[0], err)
 	}
 	defer streams.finish()
 
@@ -57,7 +57,7 @@ func (s *Supervisor) spawn(c *command, streams *streams) (int, error) {
 	}
 	if err := s.link.wire.send(order{Start: c}, streams.forKeeper()...); err != nil {
 		s.dropLink()
-		return 0, fact.Error("run {1}: the helper process is gone: {2}", c.Argv[0], err)
+		return 0, fact.Error("cannot run {1}: autosure's helper process has ended: {2}", c.Argv[0], err)
 	}
 	started, _ := s.link.answer()
 	switch started.Errno {
@@ -66,9 +66,10 @@ func (s *Supervisor) spawn(c *command, streams *streams) (int, error) {
 	case syscall.ENOENT, syscall.EACCES, syscall.ENOEXEC:
 		return 0, fact.Error("{1}: {2} ({3}); check its #! line and its mode", c.Argv[0], ErrNotFound, started.Errno)
 	case syscall.E2BIG:
-		return 0, fact.Error("run {1}: {2}; pass long text in a file or on standard input", c.Argv[0], started.Errno)
+		return 0, fact.Error("cannot run {1}: {2}; pass long text in a file or on standard input",
+			c.Argv[0], started.Errno)
 	default:
-		return 0, fact.Error("run {1}: {2}", c.Argv[0], started.Errno)
+		return 0, fact.Error("cannot run {1}: {2}", c.Argv[0], started.Errno)
 	}
 }
 

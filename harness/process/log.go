@@ -28,11 +28,11 @@ type Log struct {
 // most limit bytes of output, and one line that says how much was left out.
 func OpenLog(path string, limit int64) (*Log, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, fact.Error("open log: {1}", err)
+		return nil, fact.Error("cannot open the log: {1}", err)
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
-		return nil, fact.Error("open log: {1}", err)
+		return nil, fact.Error("cannot open the log: {1}", err)
 	}
 	return newLog(file, limit), nil
 }

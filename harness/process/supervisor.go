@@ -41,7 +41,7 @@ func Start(options Options) (*Supervisor, error) {
 		}
 		l, err := connect(nil)
 		if err != nil {
-			return nil, fact.Error("start the process supervisor: {1}", err)
+			return nil, fact.Error("autosure could not start its helper process: {1}", err)
 		}
 		return l, nil
 	}

@@ -19,7 +19,7 @@ const (
 	maxRemembered = 1000
 )
 
-var idleAfterDenial = fact.Of("the command after a denial sat idle")
+var idleAfterDenial = fact.Of("after a denial, the next command hung")
 
 var inputPrompt = text.LazyRegexp(`(?i)(\[y/n\]|\(y/n\)|\(yes/no[^)]*\)|\bpass(word|phrase)[^\n]{0,80}[:：]|` +
 	`press (enter|return|any key)[^\n]{0,40}|` +
@@ -66,7 +66,7 @@ func (m *Monitor) Observe(e agent.Event) (cut bool) {
 	switch {
 	// Some CLIs report a call only once it has ended, so its end is checked too.
 	case len(m.denials) > 0 && escalates(e.Command, m.own):
-		m.cut, m.why = state.CausePermission, fact.Of("the agent answered a denial by reaching for more rights")
+		m.cut, m.why = state.CausePermission, fact.Of("after a denial, the agent tried to get more rights")
 	case e.Kind == agent.ToolStart:
 		m.running = &e
 	case denied:

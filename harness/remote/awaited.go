@@ -87,7 +87,7 @@ func stillAwaited(project *state.Project) (map[awaited]map[string]bool, error) {
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err = errors.Join(err, toml.Unmarshal(data, &where)); err != nil {
-			return nil, fact.Error("reading {1}: {2}; remove it, and use autosure sync", file, err)
+			return nil, fact.Error("cannot read {1}: {2}; remove it, and use autosure sync", file, err)
 		}
 		if places[where] == nil {
 			places[where] = map[string]bool{}

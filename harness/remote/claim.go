@@ -17,7 +17,7 @@ import (
 const claimPrefix = sharedPrefix + "claims/"
 
 // errClaimed says that the run's claim is another job's.
-var errClaimed = fact.Error("another runner has the run")
+var errClaimed = fact.Error("another job has the run")
 
 // claim is a job's right to work on a run until it expires. It is the message of an empty commit,
 // and its ref moves only by compare-and-set, so two jobs never both get it.

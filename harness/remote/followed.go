@@ -53,7 +53,7 @@ func readFollowed(file string) (request followed, err error) {
 		err = toml.Unmarshal(data, &request)
 	}
 	if err != nil {
-		return request, fact.Error("reading {1}: {2}; remove it, and use autosure pr --follow again", file, err)
+		return request, fact.Error("cannot read {1}: {2}; remove it, and use autosure pr --follow again", file, err)
 	}
 	return request, nil
 }

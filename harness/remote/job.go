@@ -165,7 +165,7 @@ func (l *link) leaveToNextJob(id state.ID) error {
 		if err != nil || run.Status != state.Stopped {
 			return err
 		}
-		message := fact.Of("Its job could not go on pushing, and left it to the next one.")
+		message := fact.Of("The CI job could no longer push, and left the run to the next job.")
 		run.Ending = state.End(state.Stopped, state.TimeSlice, message)
 		tx.PutRun(run)
 		return tx.Record(state.Event{Kind: state.EventSync, Run: id, Subject: string(id) + ": left to the next job"})

@@ -73,8 +73,8 @@ func (f *following) takeNews(ctx context.Context) (progress, error) {
 		return quiet, err
 	}
 	if len(found.comments) == 0 && len(found.failed) > 0 && f.record.Following.Unprompted >= maxUnprompted {
-		return quiet, f.notify(ctx, "checks "+string(found.commit), fact.Of("A check still fails after {1} rounds in "+
-			"a row that nobody asked for. The next one waits for a comment.", maxUnprompted))
+		return quiet, f.notify(ctx, "checks "+string(found.commit), fact.Of("A check still fails after {1} automatic "+
+			"rounds in a row. The next round waits for a comment.", maxUnprompted))
 	}
 	if ready, made := f.complete(found); !ready {
 		return made, nil
@@ -102,7 +102,7 @@ func (f *following) complete(found news) (bool, progress) {
 
 func (f *following) begin(ctx context.Context, exchange state.Exchange, words string, keys ...string) error {
 	if f.record.Following.Exchanges >= maxExchanges {
-		return giveUp(fact.Of("it has had {1} answers, the limit for one command", maxExchanges))
+		return giveUp(fact.Of("it has had {1} answers, the most that one pr --follow gives", maxExchanges))
 	}
 	f.seen, exchange.Message.Command = "", newCommand()
 	return f.give(ctx, exchange.Message.Command, words, run.Heard{Exchange: exchange, Keys: keys})

@@ -78,7 +78,7 @@ func (l *link) publishProposal(ctx context.Context, h *host.Host, offer Offer) (
 		return p, nil
 	}
 	if p.IsPersonal() && !offer.Confirmed && p.PullRequest == "" {
-		l.say(fact.Of("{1} tells of a person, so it stays here. To apply it: autosure approve {1}", p.ID))
+		l.say(fact.Of("{1} holds personal details, so it stays here. To apply it: autosure approve {1}", p.ID))
 		return p, nil
 	}
 	original, err := l.Repo.ReadCommit(git.Hash(p.Commit))

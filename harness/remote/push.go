@@ -57,8 +57,8 @@ func (l *link) send(ctx context.Context, updates []git.RefUpdate) error {
 		err = l.move(ctx, needed)
 	}
 	if err == nil && why != nil && why.String() != l.leftBehind {
-		l.say(fact.Of("Some attempts of run {1} stayed behind, because {2}\nThey are in this clone, up to commit {3}. "+
-			"Kept work and the journal do not need them.",
+		l.say(fact.Of("Some attempts of run {1} stayed behind, because {2}\nThey are in this clone, "+
+			"up to commit {3}. Kept work and the journal do not need them.",
 			attemptsOf(attempts.Name), why, updates[at].New.Short()))
 
 	}
@@ -127,7 +127,7 @@ func (l *link) trimAttempts(
 		attempts.New = first.Parents[0]
 	}
 	round := state.ParseEvent(first.Message).Round
-	return attempts, fact.Of("that of round {1}, which the later ones follow, {2}", round, why), nil
+	return attempts, fact.Of("the attempt of round {1}, which the later ones follow, {2}", round, why), nil
 }
 
 // onlyIn lists, oldest first, the commits that one update would publish and the others would not.

@@ -64,7 +64,8 @@ func (e Amend) refusal(s State) *fact.Fact {
 	case round.Amendment.Onto != "":
 		return fact.Of("round {1} belongs to a rebase; make another with: autosure rebase {2}", round.N, s.ID)
 	case round.Amendment.Drop > 0:
-		return fact.Of("round {1} is a drop of round {2}; accept or drop that one", round.N, round.Amendment.Drop)
+		return fact.Of("round {1} only dropped round {2}; accept or drop round {2} instead",
+			round.N, round.Amendment.Drop)
 	case e.Amendment.Accept > 0 && round.Review.Vetoes() && (kept || round.Reason == ""):
 		return nil // only its claim was rejected
 	case e.Amendment.Drop > 0 && !kept:

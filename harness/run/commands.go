@@ -48,7 +48,7 @@ func (Stop) apply(t *transition) {
 	t.stopFollowing()
 	if t.Phase == state.Ended {
 		t.Recovery, t.Messages, t.Rebase = state.Recovery{}, nil, nil
-		t.do(Reply{fact.Of("{1} is not running: it has {2}.", t.ID, fact.Word(t.Status))})
+		t.do(Reply{fact.Of("{1} is not running; its status is {2}.", t.ID, fact.Word(t.Status))})
 		return
 	}
 	t.do(Reply{fact.Of("Stopping {1}.", t.ID)})
@@ -238,7 +238,7 @@ func (e Resume) apply(t *transition) {
 
 func (s State) wayOn(reason state.Reason) *fact.Fact {
 	if reason.Limit() {
-		return fact.Of("Raise it with: autosure resume {1} {2} MORE", s.ID, config.FlagName(string(reason)))
+		return fact.Of("Raise the limit with: autosure resume {1} {2} MORE", s.ID, config.FlagName(string(reason)))
 	}
 	return fact.Of("Say what else you want with: autosure resume {1} --message TEXT", s.ID)
 }
@@ -277,7 +277,7 @@ func (e Steer) apply(t *transition) {
 		size += len(piece)
 		if size > maxGuidance {
 			t.Steer = t.Steer[i+1:]
-			t.do(Reply{fact.Of("To make room, the oldest {1} left out.", fact.Of("{1} pieces", i+1))})
+			t.do(Reply{fact.Of("To make room, the oldest guidance was left out ({1}).", fact.Of("{1} pieces", i+1))})
 			return
 		}
 	}

@@ -50,7 +50,7 @@ type Heard struct {
 func (e Heard) apply(t *transition) {
 	following := &t.Following
 	if !following.On || following.Open.Set() {
-		t.do(Refuse{fact.Error("{1} takes no news from its pull request now", t.ID)})
+		t.do(Refuse{fact.Error("{1} does not follow its pull request now, or is still answering it", t.ID)})
 		return
 	}
 	following.Open = e.Exchange
@@ -68,7 +68,7 @@ type Pushed struct{ Amend }
 
 func (e Pushed) apply(t *transition) {
 	if !t.Following.On {
-		t.do(Refuse{fact.Error("{1} takes no news from its pull request now", t.ID)})
+		t.do(Refuse{fact.Error("{1} does not follow its pull request now, or is still answering it", t.ID)})
 		return
 	}
 	e.Amend.apply(t)

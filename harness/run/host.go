@@ -159,7 +159,7 @@ func (e Rechecked) apply(t *transition) {
 		t.Reached, t.Repair = "", found.Reason == state.VerifyFailed
 		t.Loop.Claimed, t.Loop.KeptStreak = false, 0
 		if t.Phase == state.Closing {
-			message := fact.Of("The result does not hold from a clean set-up: {1}", found.Detail)
+			message := fact.Of("The result fails its checks from a clean set-up: {1}", found.Detail)
 			message = fact.Lines(message, fact.Text(strings.TrimSpace(found.Output)))
 			t.Outcome = state.End(state.Failed, state.RecheckFailed, message)
 		}

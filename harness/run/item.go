@@ -123,12 +123,13 @@ func (e RoundEnded) whyItFailed() *fact.Fact {
 }
 
 func (s State) describeItems() *fact.Fact {
-	words := []*fact.Fact{fact.Of("{1} of {2} done.", s.Batch.Done, fact.Of("{1} items", s.Batch.Size()))}
+	words := []*fact.Fact{fact.Of("{1} of {2} done.", s.Batch.Done, fact.Of("{1} tasks", s.Batch.Size()))}
 	if s.Batch.Carried > 0 {
 		words = append(words, fact.Of("The work of {1} more is carried, and does not pass yet.", s.Batch.Carried))
 	}
 	if s.Batch.NotRun > 0 {
-		words = append(words, fact.Of("Not run: {1} lines of the plan, as said at the start.", s.Batch.NotRun))
+		words = append(words, fact.Of("Not run: {1} lines of the plan, which are optional, deferred or not tasks.",
+			s.Batch.NotRun))
 	}
 	return fact.Join(words...)
 }

@@ -58,7 +58,7 @@ type Recovery struct {
 type Notify struct {
 	Command  string `toml:"command" trust:"true" help:"a shell command that gets each notification on stdin"`
 	Webhook  string `toml:"webhook" trust:"true" help:"an address that each notification is posted to"`
-	Language string `toml:"language" help:"\"en\" or \"zh\", for notifications, reports and the web page (default: the language of the goal)"`
+	Language string `toml:"language" help:"\"en\" or \"zh\", for notifications, reports, replies and the web page (default: the language of the goal)"`
 }
 
 // Workspace says where agents work, and how many at once.
@@ -123,7 +123,10 @@ func Load(root string) (Config, error) {
 	if slices.Contains(cfg.Ignored, "run.agent") {
 		cfg.Run.AgentCmd = trusted.Run.AgentCmd // it had yielded to the agent that does not count
 	}
-	return cfg, cfg.validate()
+	if err := cfg.validate(); err != nil {
+		return cfg, fault.Usage("{1}. It is set in {2} or in {3}", err, RepoFile, UserFile())
+	}
+	return cfg, nil
 }
 
 // Notice tells which settings of the repository's file did not count. It is nil when all did.

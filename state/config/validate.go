@@ -68,7 +68,7 @@ func (o Options) Validate() error {
 			fact.Of("--min-gain, --max-cost and --max-tokens must be 0 or more")},
 		{o.PatienceLimit() < 0 || o.Converge < 0, fact.Of("--patience and --converge must be 0 or more")},
 		{o.Batch() && o.PatienceLimit() == 0 && o.RoundLimit() == Unlimited,
-			fact.Of("a batch with --patience 0 could stay on one item for ever; give --rounds too")},
+			fact.Of("a batch with --patience 0 could stay on one task for ever; give --rounds too")},
 		{o.MaxSamples < 0 || o.MaxSamples > 1000, fact.Of("--max-samples must be from 1 to 1000")},
 		{o.Parallel < 1 || o.Parallel > maxParallel, fact.Of("--parallel must be from 1 to {1}", maxParallel)},
 		{o.RoundTimeout == 0 || o.StallTimeout == 0 || o.CheckTimeout == 0,

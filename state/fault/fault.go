@@ -13,8 +13,8 @@ type usageError struct{ error }
 func (e usageError) Unwrap() error { return e.error }
 
 // Usage reports bad usage or configuration. The message names the cause and the next step.
-func Usage[K ~string](key K, values ...any) error { //nolint:forbidigo // it takes what fact.Of takes
-	return usageError{fact.Error(fact.Key(key), values...)}
+func Usage(key fact.Key, values ...any) error { //nolint:forbidigo // it takes what fact.Of takes
+	return usageError{fact.Error(key, values...)}
 }
 
 // Refusal is Usage for a message that was put together elsewhere.

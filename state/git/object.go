@@ -21,7 +21,7 @@ type Hash string
 const EmptyTree Hash = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 // ErrMissing reports that the repository does not hold an object.
-var ErrMissing = fact.Error("no such object")
+var ErrMissing = fact.Error("git has no such object")
 
 // Short gives the abbreviation that messages use.
 func (h Hash) Short() string { return string(h[:min(len(h), 8)]) }

@@ -69,10 +69,12 @@ func (r *Repo) Resolve(rev string) (Hash, error) {
 	if err == nil {
 		info, err = r.objectInfo(string(info.hash) + "^{commit}")
 	}
+	if errors.Is(err, ErrMissing) {
+		return "", fault.Usage("{1} names no commit here; give a branch, tag or hash that `git log` knows",
+			fact.Quoted(rev))
+	}
 	if err != nil {
-		err = fact.Error("{1} names no commit here; give a branch, tag or hash that `git log` knows: {2}",
-			fact.Quoted(rev), err)
-		return "", fault.AsUsage(err)
+		return "", fault.Usage("cannot find the commit {1}: {2}", fact.Quoted(rev), err)
 	}
 	return info.hash, nil
 }

@@ -128,7 +128,7 @@ func (rm Remote) Push(ctx context.Context, updates ...RefUpdate) error {
 	}
 	for _, race := range []string{"stale info", "cannot lock ref", "incorrect old value", "reference already exists"} {
 		if strings.Contains(string(out)+err.Error(), race) {
-			return fact.Error("pushing to {1}: {2}; try again", rm.Name, ErrRemoteMoved)
+			return fact.Error("cannot push to {1}: {2}; try again", rm.Name, ErrRemoteMoved)
 		}
 	}
 	for line := range strings.Lines(string(out)) {

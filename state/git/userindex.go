@@ -129,7 +129,7 @@ func (r *Repo) ChangeIndex(ctx context.Context, changes []Change) error {
 	return r.changeCheckout(func() error {
 		lock, err := os.OpenFile(r.IndexLock(), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o666)
 		if errors.Is(err, fs.ErrExist) {
-			return fact.Error("git is at work in the checkout; let it finish, or delete {1} if it crashed",
+			return fact.Error("a git command is running in the checkout; let it finish, or delete {1} if it crashed",
 				r.IndexLock())
 		} else if err != nil {
 			return err

@@ -96,7 +96,7 @@ func (r *reader) readLines(ctx context.Context, file io.Reader) error {
 				return nil
 			}
 		} else if err != nil {
-			return fact.Error("read the transcript: {1}", err)
+			return fact.Error("cannot read the transcript: {1}", err)
 		}
 		if err := r.take(line, r.Next.Offset+size); err != nil {
 			return err

@@ -32,7 +32,7 @@ func query(ctx context.Context, path, sql string, use func(*sqlite3.Stmt) error)
 	}
 	conn, err := sqlite3.OpenFlags(address.String(), sqlite3.OPEN_READONLY|sqlite3.OPEN_URI)
 	if err != nil {
-		return fact.Error("open {1}: {2}", path, err)
+		return fact.Error("cannot open {1}: {2}", path, err)
 	}
 	defer conn.Close()
 	conn.SetInterrupt(ctx)

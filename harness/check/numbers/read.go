@@ -23,7 +23,7 @@ const OutputLimit = 1 << 20
 
 // ErrChoice marks an output that holds numbers, but does not say which one is meant. Running again will not help:
 // a person has to give a name or a pattern.
-var ErrChoice = fact.Error("the metric is not clear")
+var ErrChoice = fact.Error("it is not clear which number is the metric")
 
 type choiceError struct{ error }
 
@@ -160,6 +160,6 @@ func settle(found []reading, form state.MetricForm) (float64, state.MetricForm, 
 }
 
 func crowdedError(r reading) error {
-	return choiceError{fact.Error("the line {1} holds several numbers, and its form does not say which is which",
-		fact.Quoted(text.Line(r.crowded, 120)))}
+	return choiceError{fact.Error("the line {1} holds several numbers, and its form does not say which is which; "+
+		"print the metric on a line of its own, such as `METRIC ms=12.5`", fact.Quoted(text.Line(r.crowded, 120)))}
 }

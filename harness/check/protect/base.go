@@ -23,7 +23,7 @@ type inventory struct {
 func (inv *inventory) walk(tree git.Hash, dir string) error {
 	entries, err := inv.repo.ReadDir(tree, "")
 	if err != nil {
-		return fact.Error("list the base's files: {1}", err)
+		return fact.Error("cannot list the base's files: {1}", err)
 	}
 	for _, entry := range entries {
 		if name := dir + entry.Name; entry.Mode != git.ModeDir {

@@ -148,7 +148,7 @@ func (im *importer) readFiles(ctx context.Context, files []file) error {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case errors.As(err, &failed):
-			return fact.Error("store the imported history: {1}", failed.error)
+			return fact.Error("cannot store the imported history: {1}", failed.error)
 		case err != nil:
 			im.warn(err)
 		default:

@@ -68,7 +68,7 @@ func fromBlobs(repo *git.Repo, files map[string]string) (Package, error) {
 	for name, blob := range files {
 		content, err := repo.ReadBlob(git.Hash(blob))
 		if err != nil {
-			return nil, fact.Error("read {1}: {2}", name, err)
+			return nil, fact.Error("cannot read {1}: {2}", name, err)
 		}
 		pkg[name] = content
 	}

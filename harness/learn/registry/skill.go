@@ -12,9 +12,9 @@ import (
 
 // Why a skill is not published.
 var (
-	ErrOvertaken = fact.Error("overtaken")
+	ErrOvertaken = fact.Error("the proposal is out of date")
 	ErrEdited    = fact.Error("a person's work is never overwritten")
-	ErrUntested  = fact.Error("not what was tested")
+	ErrUntested  = fact.Error("this is not what was tested")
 )
 
 // Stage gives tree with a proposal applied. It redoes the change rather than merging the proposal's

@@ -84,7 +84,7 @@ func readDocument(repo *git.Repo, tree git.Hash, name string) (git.Edit, string,
 		data, err := repo.ReadBlob(file.Hash)
 		switch {
 		case err != nil:
-			return git.Edit{}, "", fact.Error("read {1}: {2}", name, err)
+			return git.Edit{}, "", fact.Error("cannot read {1}: {2}", name, err)
 		case !utf8.Valid(data):
 			return git.Edit{}, "", fact.Error("{1} is not UTF-8; save it as UTF-8 and commit it first", name)
 		case file.Mode != git.ModeSymlink:

@@ -37,7 +37,7 @@ func (s Sandbox) Prepare(ctx context.Context, spec mine.Spec, control registry.P
 	suite := Suite{Spec: spec}
 	suite.Spec.Cases = nil
 	if spec.Permissions.Network {
-		return suite, fact.Error("{1}: it needs the network, and Shadow has none", ErrUncheckable)
+		return suite, fact.Error("{1}: it needs the network, and a shadow test has none", ErrUncheckable)
 	}
 	if slices.ContainsFunc(spec.Steps, redact.Altered) {
 		return suite, fact.Error("{1}: a step holds a secret or an address, which history does not keep",

@@ -43,7 +43,7 @@ func (s Sandbox) observe(ctx context.Context, pkg registry.Package, c Case) (obs
 	defer Discard(dir)
 	work, err := s.lay(ctx, dir, pkg, c)
 	if err != nil {
-		return observation{}, fact.Error("making a workspace for Shadow: {1}", err)
+		return observation{}, fact.Error("cannot make a workspace for the shadow test: {1}", err)
 	}
 	defer work.Close()
 	lent := s.lend(work, c.Ignored)

@@ -96,7 +96,7 @@ func (h *Host) MayWrite(ctx context.Context, user User, pull int64) (bool, error
 func (h *Host) Issue(ctx context.Context, typed string) (Issue, error) {
 	path, number, ok := h.parseIssue(typed)
 	if !ok {
-		return Issue{}, fault.Usage("{1} is no issue on {2}; give its number, or its address there",
+		return Issue{}, fault.Usage("{1} is not an issue on {2}; give its number, or its address there",
 			fact.Quoted(text.Line(typed, 100)), h.project.site.Host)
 	}
 	owner := h

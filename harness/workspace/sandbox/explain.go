@@ -74,7 +74,7 @@ func (f failure) blameQuoting(ctx context.Context) (*fact.Fact, error) {
 	if err != nil || parsed.ExitCode != unreadable {
 		return nil, err
 	}
-	return fact.Of("The shell cannot read it. Correct its quoting."), nil
+	return fact.Of("The shell cannot parse it. Correct its quoting."), nil
 }
 
 // blameFolder tries the command in the folder where the person stood, and in those above it.

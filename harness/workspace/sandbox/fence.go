@@ -50,7 +50,7 @@ func (p *Provider) vetPaths(ctx context.Context) error {
 		return nil
 	}
 	if err := checkout.VetCopy(p.Project.Repo.Root, p.Options.Copy); err != nil {
-		p.missingCopy.Do(func() { p.Say("Mind: " + err.Error()) })
+		p.missingCopy.Do(func() { p.Say("Warning: " + err.Error()) })
 	}
 	return checkout.VetHidden(ctx, p.Project.Repo, p.Options)
 }

@@ -38,7 +38,8 @@ func (f failure) blameIgnored(ctx context.Context, absent []string) (*fact.Fact,
 			return fact.Of("It needs {1}", howToBring(installed)), nil
 		}
 	}
-	f.provider.Say(fact.Of("Mind: --{1} may fail because it looked for {2}", f.cmd.Name, howToBring(lacking)).String())
+	f.provider.Say(fact.Of("Warning: --{1} may fail because it looked for {2}",
+		f.cmd.Name, howToBring(lacking)).String())
 	return nil, nil
 }
 

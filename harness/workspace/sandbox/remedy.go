@@ -63,7 +63,7 @@ func (f failure) mentionReads(denials []observe.Finding) {
 		}
 	}
 	if len(reads) > 0 {
-		f.provider.Say(fmt.Sprintf("Mind: --%s tried to read %s in your checkout, which no check can. "+
+		f.provider.Say(fmt.Sprintf("Warning: --%s tried to read %s in your checkout, which no check can. "+
 			"A relative path names the workspace's.", f.cmd.Name, text.List(reads)))
 	}
 }
