@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"sync"
@@ -133,7 +134,11 @@ func (s *Server) host(id state.ID, held *state.HeldLock) (err error) {
 	s.spawn(func() {
 		run, err := loop.Run(s.life, s.hostFor(id, held), id)
 		_ = os.Remove(s.Home.LiveFile(id))
-		held.Release(!run.Active())
+		if run.Active() && errors.Is(context.Cause(s.life), loop.ErrShutdown) {
+			held.Leave()
+		} else {
+			held.Release(!run.Active())
+		}
 		s.status.changed()
 		s.Screen.Show(id, state.Live{})
 		s.Screen.Ended(run, err)

@@ -156,6 +156,7 @@ func (l ProcessLock) Take(holder string) (*HeldLock, error) {
 }
 
 func (l ProcessLock) openPipe(holder string) (*os.File, error) {
+	_ = os.Remove(l.path + leftSuffix) // there is seldom one
 	if holder != "" {
 		if err := os.WriteFile(l.path+".holder", []byte(holder), 0o600); err != nil {
 			return nil, err
@@ -165,6 +166,21 @@ func (l ProcessLock) openPipe(holder string) (*os.File, error) {
 		return nil, &fs.PathError{Op: "mkfifo", Path: l.path + pipeSuffix, Err: err}
 	}
 	return os.OpenFile(l.path+pipeSuffix, os.O_RDWR, 0)
+}
+
+// leftSuffix marks unfinished work whose holder ended in good order.
+const leftSuffix = ".left"
+
+// Left reports whether the last holder has called Leave, and so did not die.
+func (l ProcessLock) Left() bool {
+	_, err := os.Stat(l.path + leftSuffix)
+	return err == nil
+}
+
+// Leave is Release for unfinished work that a process puts down on purpose.
+func (h *HeldLock) Leave() {
+	_ = os.WriteFile(strings.TrimSuffix(h.pipe.Name(), pipeSuffix)+leftSuffix, nil, 0o600) // it only words a status
+	h.Release(false)
 }
 
 // Release frees the lock. Unless the work is finished, the pipe stays, for a watcher to find.

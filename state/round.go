@@ -124,6 +124,8 @@ type Round struct {
 
 	Summary string   `toml:"summary,multiline,omitempty"`
 	Tools   []string `toml:"tools,omitempty"`
+	// Shortened says that Summary is only the end of what the agent said.
+	Shortened bool `toml:"shortened,omitempty"`
 	// Claim is the agent's last line, and Needs what it asked of a person there.
 	Claim Claim  `toml:"claim,omitempty"`
 	Needs string `toml:"needs,omitempty"`

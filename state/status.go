@@ -107,6 +107,9 @@ func (h Home) Standing(run Run, now time.Time) (Ending, time.Time) {
 	}
 	if !h.RunLock(run.ID).Held() {
 		message := fact.Of("No process on this machine is running it. Go on with: autosure resume {1}", run.ID)
+		if h.RunLock(run.ID).Left() {
+			return End(Interrupted, Shutdown, message), time.Time{}
+		}
 		return End(Interrupted, Crashed, message), time.Time{}
 	}
 	reason, until := run.Wait.Reason, run.Wait.Until

@@ -139,6 +139,8 @@ type Outcome struct {
 	ErrorFacts *fact.Fact
 	// Summary is the agent's last message, without that last line.
 	Summary string
+	// Shortened says that it is only the end of that.
+	Shortened bool
 	// Claim is what its last line says, and Needs what it asks of a person there.
 	Claim state.Claim
 	Needs string

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/autosure/autosure/harness/process"
 	"github.com/autosure/autosure/state"
@@ -168,6 +169,7 @@ func (a *attempt) outcome() Outcome {
 	if a.narrated {
 		out.Summary = closingWords(summary)
 	}
+	out.Shortened = out.Summary != summary || len(a.message) > maxMessage-utf8.UTFMax
 	if out.Cause == state.CauseSetup && out.SawOutput && !a.narrated {
 		out.Cause = state.CauseAgent // earlier requests were answered, so only a resume can tell whether it lasts
 	}

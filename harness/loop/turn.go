@@ -290,7 +290,7 @@ func (a *attempt) noteTurn() {
 	round.Usage = round.Usage.Plus(outcome.Usage)
 	round.Claim, round.Needs = outcome.Claim, state.Opening(outcome.Needs, 600)
 	if summary := strings.TrimSpace(outcome.Summary); summary != "" {
-		round.Summary = state.Opening(summary, maxSummary)
+		round.Summary, round.Shortened = state.Opening(summary, maxSummary), outcome.Shortened
 	}
 	for _, tool := range outcome.Tools[max(0, len(outcome.Tools)-maxTools):] {
 		round.Tools = append(round.Tools, state.Brief(tool, 200))

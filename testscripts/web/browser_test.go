@@ -117,6 +117,9 @@ func TestOutsideTheViewStaysWhileRunsComeAndGo(t *testing.T) {
 	// A clean shutdown is no crash.
 	s.do(click(`#side [href="#run=second"]`), shows(".now", "Round 1"))
 	s.endUI()
+	if status := s.autosure(0, "status", "second", "--json"); strings.Contains(status, "crashed") {
+		t.Errorf("status says: %s", status)
+	}
 	endSecond()
 	s.do(chromedp.Navigate(s.serve()+"#run=second&tab=progress"), shows(`.rows [data-key="1"]`, "shutdown"),
 		lacks("main", "crashed"))
@@ -179,5 +182,10 @@ func TestOutsideALongAnswerIsShownWhole(t *testing.T) {
 	s.open(s.serve())
 	s.do(shows("main", "Nothing has run"), typeIn("#say textarea", "Tell me all"+kb.Enter),
 		shows(".title", "succeeded"), shows(".conversation", "Tell me all"),
-		shows(".answer", "It begins here."), shows(".answer", "It ends here."), lacks(".outcome", "A line of"))
+		shows(".answer", "It begins here."), shows(".answer", "It ends here."), lacks(".outcome", "A line of"),
+		lacks(".shortened", ""))
+
+	// What is as long as a log is cut, and says so.
+	s.drop(`command = "message"` + "\ntext = \"More\"\n" + `agent_cmd = "seq 9000; echo; echo The end."`)
+	s.do(shows(".answer", "The end."), shows(".shortened", "only the end"))
 }
