@@ -154,10 +154,11 @@ func resumingTable() string {
 		part := config.Part(option.tag.Get("part"))
 		flags[part] = append(flags[part], config.FlagName(option.key))
 	}
+	shown := append(flags[config.PartTerms], flags[config.PartLeeway]...)
 	return table([]string{"A change", "Of"}, [][]string{
 		{"Is refused", codeList(flags[config.PartJob])},
 		{"Is refused once the checks have run on the base", codeList(flags[config.PartCheck])},
-		{"Goes on the [attention list](#attention)", codeList(append(flags[config.PartTerms], flags[config.PartLeeway]...))},
+		{"Goes on the [attention list](#attention)", codeList(shown)},
 		{"Just takes effect", "Any other option"},
 	})
 }

@@ -6,7 +6,9 @@ func TestCountsOfRealRunners(t *testing.T) {
 	for want, files := range map[Count][]string{
 		{Ran: 0}:             {"go.txt", "cargo-broken.txt"},
 		{Ran: 6, Skipped: 1}: {"go-v.txt", "go-json.txt"},
-		{Ran: 7, Skipped: 2}: {"pytest.txt", "pytest-v-colour.txt", "pytest-v-s.txt", "pytest-rA.txt", "pytest-xdist.txt"},
+		{Ran: 7, Skipped: 2}: {
+			"pytest.txt", "pytest-v-colour.txt", "pytest-v-s.txt", "pytest-rA.txt", "pytest-xdist.txt",
+		},
 		{Ran: 7, Skipped: 1}: {"unittest.txt", "unittest-v.txt", "vitest.txt", "vitest-v.txt", "vitest-v-colour.txt"},
 		{Ran: 8, Skipped: 1}: {"jest.txt", "jest-v.txt", "jest-v-colour.txt"},
 		{Ran: 4, Skipped: 1}: {"cargo.txt", "cargo-q.txt", "cargo-nocapture-colour.txt"},
