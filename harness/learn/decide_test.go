@@ -144,7 +144,7 @@ func TestOnlyWhatWasTestedAgainstTheActiveVersionIsApproved(t *testing.T) {
 	l.git("switch", "-q", "main")
 	l.refuses(tampered, "not what was tested")
 	l.decided(Approve(t.Context(), l.Project, newer.ID))
-	l.refuses(older, "overtaken")
+	l.refuses(older, "out of date")
 	l.decided(Reject(t.Context(), l.Project, older.ID, "Too old."))
 	l.refuses(older, "was rejected")
 	older, _ = Find(l.Project, older.ID)
