@@ -27,7 +27,7 @@ agent fix it.`,
 	flags := command.Flags()
 	flags.BoolVar(&options.Squash, "squash", false, "make one commit of all kept rounds")
 	flags.BoolVar(&options.NoVerify, "no-verify", false, "do not run the checks on the merged result")
-	flags.BoolVar(&options.Recheck, "recheck", false, "allow the check commands of a run from another clone to run here")
+	flags.BoolVar(&options.Recheck, "recheck", false, "let the check commands of a run from another clone run here")
 	command.MarkFlagsMutuallyExclusive("no-verify", "recheck")
 	return command
 }

@@ -62,7 +62,7 @@ each proposal, and asks whether to commit it. Nothing goes live until you approv
 	flags.StringVar(&f.Staging, "staging", "", "copy the pending skill packages into `DIR`")
 	flags.StringVar(&f.RegistryDir, "registry-dir", "", "copy the registry entries of the pending proposals into `DIR`")
 	flags.StringVar(&f.Provider, "provider", "",
-		"the `NAME` of the service that reads history and writes skills: compatible, deepseek, openai, openclaw or agent")
+		"the `NAME` of the provider of the model: compatible, deepseek, openai, openclaw or agent")
 	flags.StringVar(&f.Model, "model", "", "the provider's model `NAME`")
 	flags.StringVar(&f.RunID, "run-id", "", "the `ID` to record in the result and the proposals")
 	flags.IntVar(&f.Replay, "replay", 0, "also run the agent on `N` recorded rounds, with and without each skill")

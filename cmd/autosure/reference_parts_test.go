@@ -154,7 +154,7 @@ func resumingTable() string {
 		part := config.Part(option.tag.Get("part"))
 		flags[part] = append(flags[part], config.FlagName(option.key))
 	}
-	shown := append(flags[config.PartTerms], flags[config.PartLeeway]...)
+	shown := slices.Concat(flags[config.PartTerms], flags[config.PartLeeway])
 	return table([]string{"A change", "Of"}, [][]string{
 		{"Is refused", codeList(flags[config.PartJob])},
 		{"Is refused once the checks have run on the base", codeList(flags[config.PartCheck])},

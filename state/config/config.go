@@ -58,7 +58,7 @@ type Recovery struct {
 type Notify struct {
 	Command  string `toml:"command" trust:"true" help:"a shell command that gets each notification on stdin"`
 	Webhook  string `toml:"webhook" trust:"true" help:"an address that each notification is posted to"`
-	Language string `toml:"language" help:"\"en\" or \"zh\", for notifications, reports, replies and the web page (default: the language of the goal)"`
+	Language string `toml:"language" help:"\"en\" or \"zh\", for notifications, reports, replies and the web page (default: that of the goal; on the page, the browser's)"`
 }
 
 // Workspace says where agents work, and how many at once.
