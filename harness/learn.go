@@ -69,11 +69,11 @@ func proposeFile(home state.Home, kind string) string {
 // Search is the watcher's latest look through history. It is zero if there never was one.
 type Search struct {
 	// Pending says that another has been asked for, and is not over.
-	Pending  bool      `json:"-"`
-	Ended    time.Time `json:"ended"`
-	New      int       `json:"new"`
-	Error    string    `json:"error"`
-	Warnings []string  `json:"warnings"`
+	Pending  bool         `json:"-"`
+	Ended    time.Time    `json:"ended"`
+	New      int          `json:"new"`
+	Error    *fact.Fact   `json:"error_facts"`
+	Warnings []*fact.Fact `json:"warning_facts"`
 }
 
 // LatestSearch tells how the search for proposals stands.
@@ -103,12 +103,11 @@ func (s *Server) proposeIfDue() {
 		if s.life.Err() != nil {
 			return
 		}
-		search := Search{Ended: time.Now(), New: outcome.New, Error: outcome.Error, Warnings: outcome.Warnings}
+		search := Search{Ended: time.Now(), New: outcome.New, Error: outcome.ErrorFacts, Warnings: outcome.WarningFacts}
 		data, err := json.Marshal(search)
 		s.complain(cmp.Or(err, state.WriteFile(proposeFile(s.Home, "last"), data, false)))
 		_ = os.Remove(proposeFile(s.Home, "asked"))
-		news := fmt.Sprintf("propose: %s, with %s. %s",
-			outcome.Status, state.Count(outcome.New, "new proposal"), outcome.Error)
+		news := fmt.Sprintf("Looked through history: %s. %s", state.Count(outcome.New, "new proposal"), outcome.Error)
 		s.Screen.Say("", news)
 		if outcome.New > 0 {
 			words := fact.Of("{1} new proposals to review: autosure proposals", outcome.New)

@@ -113,7 +113,7 @@ func (s *Server) goOn(
 		return result{}, err
 	}
 	if agents.Reviewer == nil && opts.Review != config.ReviewOff && slices.ContainsFunc(changes, replacesNamedAgent) {
-		shown = append(shown, config.Change{Key: "reviewer", Was: "the agent"})
+		shown = append(shown, config.Change{Key: "reviewer"})
 	}
 	done, err := s.apply(tx, now, append([]run.Event{run.Reconfigure{Options: opts, Changes: shown}}, events...)...)
 	done.options = &opts

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Live is what a hosted run is doing at this moment. It is a private file, not part of the journal.
@@ -21,6 +23,8 @@ type Activity struct {
 	Round int       `json:"round"`
 	Doing string    `json:"doing"`
 	Since time.Time `json:"since"`
+	// DoingFacts is set for a wait. All else is one word of the catalogue, or the agent's own.
+	DoingFacts *fact.Fact `json:"doing_facts,omitempty"`
 }
 
 // LiveFile is where a run's host keeps its Live, as JSON.

@@ -108,6 +108,8 @@ type Decided struct {
 	By     string    `toml:"by" json:"by"`
 	At     time.Time `toml:"at" json:"at"`
 	Reason string    `toml:"reason,omitempty" json:"reason,omitempty"`
+	// ReasonFacts is set where the reason is ours, and not a person's.
+	ReasonFacts *fact.Fact `toml:"reason_facts,inline,omitempty" json:"-"`
 	// Commit is the commit on the user's branch that carried the decision out, if it took one.
 	Commit string `toml:"commit,omitempty" json:"commit,omitempty"`
 }
@@ -122,6 +124,8 @@ type Evaluation struct {
 	Failures     []string     `toml:"failures,omitempty" json:"failures,omitempty"`
 	Warnings     []string     `toml:"warnings,omitempty" json:"warnings,omitempty"`
 	WarningFacts []*fact.Fact `toml:"warnings_facts,inline,omitempty" json:"-"`
+	// FailureFacts explain why nothing was proposed, so no record needs them.
+	FailureFacts []*fact.Fact `toml:"-" json:"-"`
 }
 
 // Proof is how Shadow tested a skill.
@@ -154,9 +158,10 @@ type ShadowCase struct {
 	ID       string `toml:"id" json:"id"`
 	HeldBack bool   `toml:"held_back,omitempty" json:"held_back"`
 	// Inherited marks a case that the active version passes.
-	Inherited bool   `toml:"inherited,omitempty" json:"inherited,omitempty"`
-	Passed    bool   `toml:"passed" json:"passed"`
-	Failure   string `toml:"failure,omitempty" json:"failure,omitempty"`
+	Inherited    bool       `toml:"inherited,omitempty" json:"inherited,omitempty"`
+	Passed       bool       `toml:"passed" json:"passed"`
+	Failure      string     `toml:"failure,omitempty" json:"failure,omitempty"`
+	FailureFacts *fact.Fact `toml:"failure_facts,inline,omitempty" json:"-"`
 }
 
 // Replay compares the agent on recorded rounds with and without a skill.

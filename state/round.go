@@ -171,6 +171,8 @@ func (r Round) Line() string {
 func (r Round) Explanation() string { return strings.TrimSpace(r.Detail + " " + r.Advice) }
 
 // Describe gives a commit's subject and body from the agent's summary.
+//
+//fact:verbatim a commit's subject
 func (r Round) Describe() (subject, body string) {
 	first, rest, _ := strings.Cut(r.Summary, "\n")
 	subject = Brief(strings.TrimSuffix(strings.Trim(first, " \t#*`"), "."), 72)

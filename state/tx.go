@@ -32,7 +32,7 @@ func (tx *Tx) Put(name, content string) {
 func Store[T any](tx *Tx, name string, record T) {
 	data, err := toml.Marshal(redacted(reflect.ValueOf(record)).Interface())
 	if err != nil {
-		tx.err = fact.Error("cannot encode {1}: {2}", name, err)
+		tx.err = fact.Error("cannot encode {1}: {2}", name, err) //fact:verbatim a path
 	}
 	tx.edits = append(tx.edits, git.Edit{Path: Folder + name, Data: data})
 }

@@ -62,7 +62,7 @@ func loadOrZero[T any](v View, name string) (T, error) {
 func decode[T any](name string, data []byte) (record T, err error) {
 	if err := toml.Unmarshal(data, &record); err != nil {
 		return record, fact.Error("the journal's {1}{2} is damaged ({3}); find the commit with: "+
-			"git log autosure/state -- {1}{2}", Folder, name, err)
+			"git log autosure/state -- {1}{2}", Folder, name, err) //fact:verbatim a path
 	}
 	return record, nil
 }

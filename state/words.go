@@ -82,6 +82,35 @@ func (e Evaluation) Words() []*fact.Fact {
 	return warnings
 }
 
+// Explain sets how the case failed. With nil it has passed.
+func (c *ShadowCase) Explain(failure *fact.Fact) {
+	c.Passed, c.Failure, c.FailureFacts = failure == nil, failure.String(), failure
+}
+
+// Words gives how the case failed.
+func (c ShadowCase) Words() *fact.Fact { return fact.Stored(c.FailureFacts, c.Failure) }
+
+// Explain sets the reason.
+func (d *Decided) Explain(reason *fact.Fact) { d.Reason, d.ReasonFacts = reason.String(), reason }
+
+// Words gives the reason.
+func (d Decided) Words() *fact.Fact { return fact.Stored(d.ReasonFacts, d.Reason) }
+
+// UnnamedCall stands among a round's denied operations for one of which nothing is known.
+const UnnamedCall = "a call that the agent did not name" //fact:verbatim Denials words it
+
+// Denials gives the operations that were denied.
+func (r Round) Denials() (operations []*fact.Fact) {
+	for _, operation := range r.Denied {
+		words := fact.Text(operation)
+		if operation == UnnamedCall {
+			words = fact.Of(UnnamedCall)
+		}
+		operations = append(operations, words)
+	}
+	return operations
+}
+
 // Within gives a fact whose English cut, such as Brief, leaves as it is. The texts in it are shortened and redacted,
 // so that our own words stay whole, in any language. Where that is not enough, it is mere text from then on.
 func Within(f *fact.Fact, cut func(string, int) string, limit int) *fact.Fact {

@@ -33,6 +33,8 @@ func opencodeProduct() product {
 // OpenCode would ask, and a question that nobody answers ends its turn. The last rule that matches
 // wins, and a setting would come after the user's, so only a plugin can put a rule before theirs.
 // Its key is a pattern, so that it stays apart from a key of theirs.
+//
+//fact:verbatim code
 const opencodeDefaults = `export default async () => ({
   config: async (config) => {
     config.permission = { "external_directory*": %s, ...config.permission };

@@ -16,7 +16,7 @@ import (
 // work, so a round whose count is in order costs no further run.
 
 // verboseGo has go test count its tests.
-const verboseGo = `export GOFLAGS="$(go env GOFLAGS 2>/dev/null) -v"` + "\n"
+const verboseGo = `export GOFLAGS="$(go env GOFLAGS 2>/dev/null) -v"` + "\n" //fact:verbatim code
 
 // counted gives an outcome's count as the run's record holds it.
 func (o outcome) counted() []state.TestCount {

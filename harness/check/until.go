@@ -43,7 +43,8 @@ func (u until) Judge(ctx context.Context, c Candidate) (Result, error) {
 	}
 	trusted, err := u.runner.withReference(ctx, c, cmd)
 	if err != nil || !trusted.OK() {
-		return Result{Output: trusted.digest() + "\n" + untrustedAdvice.String()}, err
+		advice := untrustedAdvice.String() //fact:verbatim it is for the agent
+		return Result{Output: trusted.digest() + "\n" + advice}, err
 	}
 	if c.Changes() && c.Found.Evidence != state.ChangedExpectations {
 		withEarlierTests := result

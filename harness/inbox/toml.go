@@ -34,7 +34,7 @@ type commandFile struct {
 var argumentKeys = []string{"goal", "run", "text", "proposal", "id", "round", "onto", "branch", "follow", "file"}
 
 // option stands for any run option in the lists of arguments.
-const option = "run options" //fact:verbatim listKeys words it
+const option = "run options"
 
 // Arguments lists the keys that each verb takes. The first is required if needed is set.
 func Arguments(verb Verb) (keys []string, needed bool) {
@@ -115,7 +115,7 @@ func parseTOML(name, content string) (Command, error) {
 
 func listKeys(keys []string) (list *fact.Fact) {
 	for _, key := range keys {
-		word := fact.Text(key)
+		word := fact.Text(key) //fact:verbatim a key
 		if key == option {
 			word = fact.Of("run options")
 		}

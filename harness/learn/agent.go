@@ -37,6 +37,8 @@ func newAgentModel(project *state.Project, o config.Options, name, scratch strin
 func (m agentModel) Name() string { return "agent/" + m.Info().Name }
 
 // An agent's last message is kept only in part, so the reply goes in a file.
+//
+//fact:verbatim a prompt
 const (
 	replyFile = "reply.txt"
 	replyRule = "\nWrite your whole reply to the file " + replyFile +
@@ -54,7 +56,7 @@ func (m agentModel) Complete(ctx context.Context, prompt string) (string, error)
 	}
 	if outcome.Cause != "" {
 		return "", fact.Error("the agent's turn failed ({1}): {2}; try again later",
-			outcome.Cause, state.Brief(outcome.Error, 300))
+			fact.Word(outcome.Cause), state.Within(outcome.Why(), state.Brief, 300))
 	}
 	file := filepath.Join(dir, replyFile)
 	info, err := os.Lstat(file)
@@ -92,7 +94,7 @@ func (m agentModel) turn(ctx context.Context, dir, prompt string) (agent.Outcome
 func unusable(outcome agent.Outcome) error {
 	if outcome.Cause.Permanent() {
 		return fault.Usage("the agent cannot work ({1}): {2}; see `autosure doctor`",
-			outcome.Cause, state.Brief(outcome.Error, 300))
+			fact.Word(outcome.Cause), state.Within(outcome.Why(), state.Brief, 300))
 	}
 	return nil
 }

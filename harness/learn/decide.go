@@ -68,7 +68,7 @@ func Find(project *state.Project, typed string) (state.Proposal, error) {
 	case 1:
 		return found, nil
 	}
-	return found, fault.Usage("{1} could mean {2}; give the whole id", fact.Quoted(id), strings.Join(ids, " or "))
+	return found, fault.Usage("{1} could mean any of {2}; give the whole id", fact.Quoted(id), ids)
 }
 
 // List gives every proposal as it stands on the checkout's branch, newest first.
@@ -97,7 +97,7 @@ func Approve(ctx context.Context, project *state.Project, id string) (*fact.Fact
 	}
 	if p.State == state.ProposalRejected || p.RolledBack != nil {
 		return nil, fact.Error("{1} was {2}; to have it after all, name the skill to `autosure propose --ask`, "+
-			"or write the line yourself", p.ID, Standing(p))
+			"or write the line yourself", p.ID, fact.Word(Standing(p)))
 	}
 	c, err := openBranch(ctx, project)
 	if err != nil {

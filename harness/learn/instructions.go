@@ -49,7 +49,7 @@ func (p *proposer) proposeInstructions(
 		declared := evaluation.Declared(pkg)
 		i := slices.IndexFunc(declared, shell.Forbidden)
 		if i >= 0 {
-			err = fact.Error("{1}: it {2}", errRisky, declared[i])
+			err = fact.Error("{1}: it {2}", errRisky, shell.Words(declared[i]))
 		}
 		return pkg, p.client.Name(), err
 	})

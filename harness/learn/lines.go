@@ -8,6 +8,7 @@ import (
 	"github.com/autosure/autosure/harness/learn/cognition"
 	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // maxLines is as many cognition proposals as one sitting can review.
@@ -28,7 +29,7 @@ func (p *proposer) proposeLines(candidates []cognition.Candidate) error {
 			continue
 		}
 		if made == maxLines {
-			p.warn("There is more to add to the cognition documents; decide on these, then propose again.")
+			p.warn(fact.Of("There is more to add to the agent's documents; decide on these, then propose again."))
 			continue
 		}
 		made++
@@ -50,7 +51,7 @@ func (p *proposer) proposeLines(candidates []cognition.Candidate) error {
 func (p *proposer) offerLine(proposal state.Proposal) error {
 	tree, err := registry.Stage(p.Repo, p.tree, proposal)
 	if err != nil {
-		p.warn(err.Error())
+		p.warn(describe(err))
 		return nil
 	}
 	return p.offer(proposal, tree)

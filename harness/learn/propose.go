@@ -57,7 +57,7 @@ func (p *proposer) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.warn(cfg.Notice().String())
+	p.warn(cfg.Notice())
 	p.cfg, err = p.options.apply(cfg, p.Repo.Root)
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (p *proposer) learn(ctx context.Context) error {
 		return err
 	}
 	if err := p.screenBesideSkills(ctx, &understood); err != nil {
-		p.fail(state.Proposal{Name: "comparing lines with skills"}, err)
+		p.failStep(fact.Of("comparing lines with skills"), err)
 	}
 	if err := p.proposeLines(understood.candidates); err != nil {
 		return err
@@ -112,8 +112,8 @@ func (p *proposer) learn(ctx context.Context) error {
 func (p *proposer) mentionWaiting() {
 	for _, earlier := range p.earlier {
 		if earlier.State == state.ProposalPending && !p.result.offers(earlier.ID) {
-			p.warn("Proposals from other history are still pending: see `autosure proposals`. " +
-				"To include older ones here, raise --hours.")
+			p.warn(fact.Of("Proposals from other history are still pending: see `autosure proposals`. " +
+				"To include older ones here, raise --hours."))
 		}
 	}
 }
@@ -135,9 +135,10 @@ func private(project *state.Project) []string {
 	return []string{project.Repo.Root, project.Repo.CommonDir, project.Home.Root, filepath.Dir(config.UserFile())}
 }
 
-func (p *proposer) warn(warning string) {
-	if warning != "" && !slices.Contains(p.result.Warnings, warning) {
-		p.result.Warnings = append(p.result.Warnings, warning)
+func (p *proposer) warn(warning *fact.Fact) {
+	if warning != nil && !slices.Contains(p.result.Warnings, warning.String()) {
+		p.result.Warnings = append(p.result.Warnings, warning.String())
+		p.result.WarningFacts = append(p.result.WarningFacts, warning)
 	}
 }
 

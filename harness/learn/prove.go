@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/autosure/autosure/harness/learn/evaluation"
 	"github.com/autosure/autosure/harness/learn/forge"
@@ -107,12 +106,12 @@ func (p *proposer) prove(
 }
 
 // why says what failed without quoting a case.
-func (t trial) why() string {
-	reasons := slices.Clone(t.evaluation.Failures)
+func (t trial) why() *fact.Fact {
+	reasons := slices.Clone(t.evaluation.FailureFacts)
 	for _, c := range t.shadow.Cases {
 		if !c.Passed {
-			reasons = append(reasons, "case "+caseLine(c))
+			reasons = append(reasons, fact.Of("case {1}", caseLine(c)))
 		}
 	}
-	return strings.Join(reasons, "; ")
+	return fact.Clauses(reasons...)
 }

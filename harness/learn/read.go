@@ -19,8 +19,12 @@ import (
 	"github.com/autosure/autosure/state/fault"
 )
 
-const whatAModelAdds = "Without a model, only rules that are given outright and commands that repeat are found. " +
-	"A model also finds corrections, preferences, lessons in notes and requests that recur."
+// withoutModel says what is missed for want of a model.
+func withoutModel(why error) *fact.Fact {
+	return fact.Of("No model was used, because {1}. Without a model, only rules that are given outright and commands "+
+		"that repeat are found. A model also finds corrections, preferences, lessons in notes and requests that recur.",
+		why)
+}
 
 // understanding is what history was found to hold, beside commands that repeat.
 type understanding struct {
@@ -44,14 +48,15 @@ func (p *proposer) importHistory(ctx context.Context) (*history.Log, error) {
 		return nil, err
 	}
 	p.result.Imported, p.result.Skipped = imported.Imported, imported.Skipped
-	p.result.Warnings = append(p.result.Warnings, imported.Warnings...)
+	for _, warning := range imported.Warnings {
+		p.warn(warning)
+	}
 	if imported.Discarded > 0 {
-		p.warn(fmt.Sprintf("Passed over %s that OpenClaw has marked as deleted; to read one, "+
-			"name its file with --memory.",
-			state.Count(imported.Discarded, "conversation")))
+		p.warn(fact.Of("Passed over {1} that OpenClaw has marked as deleted; to read one, name its file with --memory.",
+			fact.Of("{1} conversations", imported.Discarded)))
 	}
 	if imported.Older > 0 && imported.Imported == 0 {
-		p.warn("Some history is older than --hours; raise it to read that too.")
+		p.warn(fact.Of("Some history is older than --hours; raise it to read that too."))
 	}
 	return history.Load(p.Repo, options)
 }
@@ -73,16 +78,16 @@ func (p *proposer) understand(ctx context.Context, log *history.Log) understandi
 	switch {
 	case len(log.Records) == 0:
 	case p.noModel != nil:
-		p.warn(fmt.Sprintf("%s It was not used, because %v.", whatAModelAdds, p.noModel))
+		p.warn(withoutModel(p.noModel))
 	case p.cfg.Propose.MaxReadKB > 0:
 		understood, err := p.readWithModel(ctx, log)
 		if err == nil || ctx.Err() != nil {
 			return understood
 		}
 		if fault.IsUsage(err) && !p.cfg.SkillGeneration.RequireLLM {
-			p.warn(fmt.Sprintf("%s It was not used, because %v.", whatAModelAdds, err))
+			p.warn(withoutModel(err))
 		} else {
-			p.fail(state.Proposal{Name: "reading history"}, err)
+			p.failStep(fact.Of("reading history"), err)
 		}
 	}
 	return understanding{candidates: cognition.Plain(log.Records)}
@@ -105,8 +110,8 @@ func (p *proposer) readWithModel(ctx context.Context, log *history.Log) (u under
 	case reader.Unreadable > 0 && reader.Unreadable == reader.Requests:
 		return u, fact.Error("{1}; try another model", model.ErrUnreadable)
 	case reader.Unreadable > 0:
-		p.warn(fmt.Sprintf("The model's answer to %s was of no use; the next run sends that history again.",
-			state.Count(reader.Unreadable, "request")))
+		p.warn(fact.Of("The model's answer to {1} was of no use; the next run sends that history again.",
+			fact.Of("{1} requests", reader.Unreadable)))
 	}
 	findings, skills := reader.Findings(), p.skillDescriptions()
 	p.options.Progress("Comparing what was found", 0, 0)
@@ -133,7 +138,7 @@ func (p *proposer) announce(plan reading.Summary) {
 			kilobytes(plan.Bytes), plan.Model, state.Count(plan.Requests, "request")))
 	}
 	if plan.WaitingBytes > 0 {
-		p.warn(fmt.Sprintf("%d kB of older history is not read yet, because one run sends at most %d kB; "+
+		p.warn(fact.Of("{1} kB of older history is not read yet, because one run sends at most {2} kB; "+
 			"propose again, or raise propose.max_read_kb.", kilobytes(plan.WaitingBytes), p.cfg.Propose.MaxReadKB))
 	}
 }

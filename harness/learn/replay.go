@@ -36,8 +36,8 @@ func (p *proposer) replay(ctx context.Context, name string, pkg, active registry
 	if err != nil {
 		return nil, err
 	} else if len(rounds) == 0 {
-		p.warn("Nothing was replayed: " +
-			"the journal has no kept round of a run that was started here with --verify or --until.")
+		p.warn(fact.Of("Nothing was replayed: " +
+			"the journal has no kept round of a run that was started here with --verify or --until."))
 		return nil, nil
 	}
 	r := &state.Replay{Rounds: len(rounds)}

@@ -6,8 +6,8 @@ import (
 	"github.com/autosure/autosure/harness/learn/mine"
 	"github.com/autosure/autosure/harness/learn/reading"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
-	"github.com/autosure/autosure/state/redact"
 )
 
 // Status is the outcome of proposing.
@@ -41,6 +41,9 @@ type Result struct {
 	Warnings []string  `json:"warnings,omitempty"`
 	// Error is the first thing that went wrong, also when there are proposals all the same.
 	Error string `json:"error,omitempty"`
+	// WarningFacts and ErrorFacts are the same for the page.
+	WarningFacts []*fact.Fact `json:"-"`
+	ErrorFacts   *fact.Fact   `json:"-"`
 }
 
 // Failure is a skill that was not proposed, with all attempts at it.
@@ -50,6 +53,9 @@ type Failure struct {
 	Error              string             `json:"error"`
 	EvaluationAttempts []state.Evaluation `json:"evaluation_attempts"`
 	ShadowAttempts     []state.Shadow     `json:"shadow_attempts"`
+
+	// words is the name with the error.
+	words *fact.Fact
 }
 
 // NewResult gives the result of having done nothing yet.
@@ -70,8 +76,18 @@ func (r *Result) offers(id string) bool {
 // Fail records an error that ended the work. A nil one changes nothing.
 func (r *Result) Fail(err error) {
 	if err != nil {
-		r.Status, r.Error = statusOf(err), redact.Text(err.Error())
+		r.explain(statusOf(err), describe(err))
 	}
+}
+
+func (r *Result) explain(status Status, why *fact.Fact) {
+	r.Status, r.Error, r.ErrorFacts = status, why.String(), why
+}
+
+// describe gives an error without its secrets.
+func describe(err error) *fact.Fact {
+	const longest = 16 << 10
+	return state.Within(fact.OfError(err), state.Opening, longest)
 }
 
 func statusOf(err error) Status {
@@ -87,7 +103,7 @@ func (r *Result) Settle() {
 		return slices.ContainsFunc(r.Proposals, func(p state.Proposal) bool { return p.State == want })
 	}
 	if len(r.Failures) > 0 {
-		r.Status, r.Error = r.Failures[0].Status, r.Failures[0].Name+": "+r.Failures[0].Error
+		r.explain(r.Failures[0].Status, r.Failures[0].words)
 	}
 	switch {
 	case has(state.ProposalApplied):

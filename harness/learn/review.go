@@ -10,6 +10,7 @@ import (
 	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/harness/report"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/text"
 )
@@ -136,7 +137,7 @@ func (s *sheet) tests(p state.Proposal) {
 	}
 	fmt.Fprintf(s, "\nShadow: %d of %d cases passed\n", p.Shadow.Passed, p.Shadow.Total)
 	for i, c := range p.Shadow.Cases {
-		s.item(fmt.Sprintf("Case %d", i+1), caseLine(c))
+		s.item(fmt.Sprintf("Case %d", i+1), caseLine(c).String())
 	}
 	repairs := len(p.EvaluationAttempts) - 1
 	if repairs > 0 {
@@ -160,23 +161,20 @@ func (s *sheet) failures(evaluations []state.Evaluation, shadows []state.Shadow)
 		for _, run := range shadows {
 			for _, c := range run.Cases {
 				if run.Attempt == evaluation.Attempt && !c.Passed {
-					s.item(label, caseLine(c))
+					s.item(label, caseLine(c).String())
 				}
 			}
 		}
 	}
 }
 
-func caseLine(c state.ShadowCase) string {
-	line := c.ID + " " + c.Failure
-	if c.Passed {
-		line += "passed"
-	}
+func caseLine(c state.ShadowCase) *fact.Fact {
+	line := fact.Of("{1} {2}", c.ID, cmp.Or(c.Words(), fact.Of("passed")))
 	if c.HeldBack {
-		line += " (held back from the author)"
+		line = fact.Of("{1} (held back from the author)", line)
 	}
 	if c.Inherited {
-		line += " (from the active version)"
+		line = fact.Of("{1} (from the active version)", line)
 	}
 	return line
 }

@@ -44,11 +44,13 @@ func (p *proposer) proposeScript(ctx context.Context, proposal *state.Proposal, 
 	case p.sandbox.Head == "":
 		return fact.Error("{1}: a script is run on a commit, and the repository has none yet", shadow.ErrUncheckable)
 	case p.noModel != nil && p.cfg.SkillGeneration.RequireLLM:
-		const otherwise = "or set require_llm_implementation = false under [skill_generation] to use a plain template"
+		otherwise := fact.Of("or set require_llm_implementation = false under [skill_generation] to use a plain " +
+			"template")
 		if p.cfg.SkillGeneration.Provider != "" || p.options.Ask != "" { // the person asked for what cannot be had
 			return fault.Usage("{1}; {2}", fact.OfError(p.noModel), otherwise)
 		}
-		p.warn("Commands that repeat could become a skill with a script. For that, set up a model, " + otherwise + ".")
+		p.warn(fact.Of("Commands that repeat could become a skill with a script. For that, set up a model, {1}.",
+			otherwise))
 		return errNoAuthor
 	}
 	order, err := p.order(ctx, spec, entry)
@@ -73,7 +75,7 @@ func (p *proposer) writeScript(
 		if !fault.IsUsage(err) || p.cfg.SkillGeneration.RequireLLM {
 			return pkg, p.client.Name(), err
 		}
-		p.warn("Used the plain template, because " + err.Error())
+		p.warn(fact.Of("Used the plain template, because {1}", fact.OfError(err)))
 	}
 	pkg, err = forge.Template(order.Suite.Spec, order.Folder)
 	return pkg, templateAuthor, err

@@ -42,7 +42,7 @@ func (p *proposer) proposeSkills(ctx context.Context, log *history.Log, understo
 	}
 	if understood.byModel && p.options.Ask == "" {
 		if err := p.screenWorkflows(ctx, workflows); err != nil {
-			p.fail(state.Proposal{Name: "screening commands"}, err)
+			p.failStep(fact.Of("screening commands"), err)
 		}
 	}
 	for i, decision := range workflows {
@@ -145,8 +145,16 @@ func (p *proposer) pursue(
 }
 
 func (p *proposer) fail(proposal state.Proposal, err error) {
+	p.addFailure(fact.Text(proposal.Name), proposal, err)
+}
+
+// failStep is fail for a step that belongs to no one proposal.
+func (p *proposer) failStep(step *fact.Fact, err error) { p.addFailure(step, state.Proposal{}, err) }
+
+func (p *proposer) addFailure(name *fact.Fact, proposal state.Proposal, err error) {
+	why := describe(err)
 	p.result.Failures = append(p.result.Failures, Failure{
-		Name: proposal.Name, Status: statusOf(err), Error: redact.Text(err.Error()),
+		Name: name.String(), Status: statusOf(err), Error: why.String(), words: fact.Of("{1}: {2}", name, why),
 		EvaluationAttempts: append([]state.Evaluation{}, proposal.EvaluationAttempts...),
 		ShadowAttempts:     append([]state.Shadow{}, proposal.ShadowAttempts...),
 	})

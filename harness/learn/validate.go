@@ -86,8 +86,8 @@ func (c userBranch) edited(
 			return nil, err
 		case pkg.Hash() == tested.Hash:
 		case edit != nil && pkg.Hash() != edit.Hash():
-			return nil, fact.Error("{1} were edited in different ways; make them the same and commit",
-				strings.Join(dirs, " and "))
+			return nil, fact.Error("the copies in {1} were edited in different ways; make them the same and commit",
+				dirs)
 		default:
 			edit = pkg
 		}
@@ -119,7 +119,7 @@ func (c userBranch) retest(
 	t, err := tester.try(ctx, suite, pkg)
 	if err == nil && !t.shadow.Clean() {
 		err = fact.Error("the edit of {1} does not pass; fix it, commit, and validate again:\n{2}",
-			name, strings.Join(t.feedback, "\n"))
+			name, strings.Join(t.feedback, "\n")) //fact:verbatim only the terminal can validate
 	}
 	return t.evaluation, t.shadow, err
 }

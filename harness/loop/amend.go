@@ -90,6 +90,8 @@ func (r *runner) mergeAmendment(
 }
 
 // changeFor gives the two commits whose difference an amendment makes, and words its round.
+//
+//fact:verbatim a commit's subject
 func (r *runner) changeFor(ctx context.Context, a *attempt) (before, after git.Hash, err error) {
 	record, asked, round := r.recorder.state(), a.job.Amendment(), &a.round
 	if asked.Adopt != "" {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 const showEvery = 100 * time.Millisecond
@@ -24,7 +25,12 @@ func newBoard() *board {
 }
 
 // set says what is being done for a round, or with zero outside any. Nothing takes the round off the board.
-func (b *board) set(round int, doing string) {
+func (b *board) set(round int, doing string) { b.put(round, doing, nil) }
+
+// wait is set for a round that waits.
+func (b *board) wait(round int, until *fact.Fact) { b.put(round, until.String(), until) }
+
+func (b *board) put(round int, doing string, facts *fact.Fact) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	activity, shown := b.rounds[round]
@@ -34,9 +40,9 @@ func (b *board) set(round int, doing string) {
 	case doing == "":
 		delete(b.rounds, round)
 	case shown:
-		b.rounds[round] = state.Activity{Round: round, Doing: doing, Since: activity.Since}
+		b.rounds[round] = state.Activity{Round: round, Doing: doing, DoingFacts: facts, Since: activity.Since}
 	default:
-		b.rounds[round] = state.Activity{Round: round, Doing: doing, Since: time.Now()}
+		b.rounds[round] = state.Activity{Round: round, Doing: doing, DoingFacts: facts, Since: time.Now()}
 	}
 	select {
 	case b.changed <- struct{}{}:

@@ -33,7 +33,7 @@ func (w *worker) decide(ctx context.Context, a *attempt) error {
 	case a.next.Kind != recovery.Proceed:
 		a.end(state.RoundFailed, state.Reason(a.finding.Cause))
 		a.result.Detail = state.Within(a.finding.Why, state.Brief, 300)
-		a.result.Output = state.Digest(a.finding.Why.String(), 3000)
+		a.result.Output = state.Digest(a.finding.Why.String(), 3000) //fact:verbatim as in a log
 	case a.job.Demo() > 0: // it was told to change nothing, so what it changed is saved but not judged
 		a.end(state.RoundInterrupted, state.Demonstration)
 	case a.job.Plans:

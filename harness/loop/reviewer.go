@@ -84,7 +84,7 @@ func (v *reviewer) Review(ctx context.Context, c check.Candidate) (state.Review,
 		}
 		switch next.Kind {
 		case recovery.Wait:
-			r.board.set(c.Round, "review "+waitingUntil(next))
+			r.board.wait(c.Round, fact.Of("review {1}", waitingUntil(next)))
 			_ = recovery.SleepUntil(ctx, next.Until) // the loop's condition sees a cancellation
 			event = recovery.Event{Kind: recovery.WaitEnded}
 		case recovery.Launch:

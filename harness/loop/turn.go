@@ -103,7 +103,7 @@ func (w *worker) wait(ctx context.Context, a *attempt) bool {
 	changed := r.recorder.nextChange()
 	lifted := reflect.DeepEqual(r.recorder.state().Recovery, state.Recovery{})
 	if r.scheduler.mayTurn(a.job, a.begun()) && !lifted {
-		r.board.set(a.round.N, waitingUntil(a.next))
+		r.board.wait(a.round.N, waitingUntil(a.next))
 		sleep, wake := context.WithCancel(ctx)
 		defer wake()
 		go func() {
@@ -118,8 +118,8 @@ func (w *worker) wait(ctx context.Context, a *attempt) bool {
 	return ctx.Err() == nil && r.scheduler.mayTurn(a.job, a.begun())
 }
 
-func waitingUntil(wait recovery.Action) string {
-	return "waiting until " + state.Clock(wait.Until, time.Now()) + " (" + string(wait.Reason) + ")"
+func waitingUntil(wait recovery.Action) *fact.Fact {
+	return fact.Of("waiting until {1} ({2})", state.Clock(wait.Until, time.Now()), fact.Word(wait.Reason))
 }
 
 // agentIndex is 0 for the agent and 1 for the fallback.

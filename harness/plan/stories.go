@@ -160,6 +160,6 @@ func readStory(entry member) (s story, boxed bool) {
 		}
 	}
 	name := text.Line(s.id+" "+cmp.Or(title, description), 1000)
-	s.Text = cmp.Or(name, "A story without a title") + body.String()
+	s.Text = cmp.Or(name, "A story without a title") + body.String() //fact:verbatim a task's text, for the agent
 	return s, boxed
 }

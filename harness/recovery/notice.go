@@ -27,7 +27,7 @@ const noticeWidth = 60
 func Notice(d state.Denial) *fact.Fact {
 	name := fact.Named("denied_something")
 	if d.Path != "" {
-		name = fact.Text(`"` + text.Line(redact.Text(path.Base(d.Path)), noticeWidth) + `"`)
+		name = fact.Text(`"` + text.Line(redact.Text(path.Base(d.Path)), noticeWidth) + `"`) //fact:verbatim a name
 	}
 	operation, whole := quotable(d.Operation)
 	var what *fact.Fact
@@ -35,7 +35,7 @@ func Notice(d state.Denial) *fact.Fact {
 	case d.Path != "" && (operation == "" || !whole || strings.HasSuffix(operation, " "+d.Path)):
 		what = fact.Named("denied_use", name)
 	case operation != "":
-		what = fact.Named("denied_operation", fact.Text(operation))
+		what = fact.Named("denied_operation", fact.Text(operation)) //fact:verbatim the agent's command
 	default:
 		what = fact.Named("denied_unknown")
 	}

@@ -87,7 +87,7 @@ func (m *Monitor) Conclude(outcome agent.Outcome, changed, nonAction bool) Findi
 	switch {
 	case finding.Cause != state.CausePermission:
 		for _, denial := range seen.denials {
-			denial.Operation = cmp.Or(denial.Operation, "a call that the agent did not name")
+			denial.Operation = cmp.Or(denial.Operation, state.UnnamedCall)
 			finding.Noted = append(finding.Noted, denial)
 		}
 	case len(seen.denials) > 0:

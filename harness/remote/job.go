@@ -99,7 +99,7 @@ func (j Job) due(ctx context.Context, l *link, typed string) (state.ID, error) {
 	}
 	if !j.Revive && !run.Active() && run.Reason != state.TimeSlice {
 		l.say(fact.Of("Nothing to do for run {1} ({2}). {3}\nTo go on all the same, add --revive.",
-			run.ID, run.Status, run.Message))
+			run.ID, fact.Word(run.Status), run.Words()))
 		return "", nil
 	}
 	if err := l.needKeptWork(run); err != nil {

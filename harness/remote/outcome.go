@@ -48,7 +48,7 @@ func (l *link) learn(ctx context.Context, wanted func(state.Proposal) bool) (dec
 		if err != nil {
 			return decided, err
 		}
-		l.say(fact.Of("Proposal {1} is {2}: {3}.", p.ID, p.State, decision.Reason))
+		l.say(fact.Of("Proposal {1} is {2}: {3}.", p.ID, fact.Word(p.State), decision.Words()))
 		decided = append(decided, p)
 	}
 	return decided, nil
@@ -80,10 +80,15 @@ func (l *link) outcome(
 		if pull.State == host.Merged {
 			decision.By = cmp.Or(pull.By, decision.By)
 		}
-		decision.Reason = strings.TrimSuffix("merged on "+l.remote.Name+" by "+decision.By, " by ")
+		reason := fact.Of("merged on {1}", l.remote.Name)
+		if decision.By != "" {
+			reason = fact.Of("{1} by {2}", reason, decision.By)
+		}
+		decision.Explain(reason)
 		return state.ProposalApplied, decision
 	case pull.State == host.Closed:
-		decision.By, decision.Reason = pull.By, "its pull request was closed"
+		decision.By = pull.By
+		decision.Explain(fact.Of("its pull request was closed"))
 		return state.ProposalRejected, decision
 	}
 	return state.ProposalPending, decision

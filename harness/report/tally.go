@@ -91,8 +91,8 @@ func (t *tally) add(round state.Round) {
 	if t.rounds%100 == 0 {
 		t.trim()
 	}
-	for _, operation := range round.Denied {
-		t.block(string(state.CausePermission), fact.Text(operation), maxDenials)
+	for _, operation := range round.Denials() {
+		t.block(string(state.CausePermission), operation, maxDenials)
 	}
 	if target := round.Amendment.Accept + round.Amendment.Drop; target > 0 {
 		t.amended[target] = round.N

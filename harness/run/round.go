@@ -278,7 +278,7 @@ func (e RoundEnded) needsPerson(s State) (ending state.Ending, blocked bool) {
 		return state.End(state.Blocked, state.ReviewFailed, message), true
 	case e.claimVetoed() && s.Loop.Vetoes >= maxVetoes:
 		message := fact.Of("The reviewer has vetoed the agent's claim {1} times.\nThe agent: {2}\nThe reviewer: {3}",
-			maxVetoes, state.Opening(round.Summary, 600), state.Opening(round.Review.Findings, 600))
+			maxVetoes, state.Opening(round.Summary, 600), state.Within(round.Review.Words(), state.Opening, 600))
 		return state.End(state.Blocked, state.Vetoed, message), true
 	}
 	return ending, false

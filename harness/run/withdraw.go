@@ -14,7 +14,7 @@ type Withdraw struct{ Command state.CommandID }
 func (e Withdraw) apply(t *transition) {
 	at := slices.IndexFunc(t.Messages, func(m state.Message) bool { return m.Command == e.Command && m.Withdrawable() })
 	if at < 0 {
-		t.do(Refuse{fault.Refusal(fact.Of("that command does not wait in {1} now, so nothing changed", t.ID))})
+		t.do(Refuse{fault.Usage("that command does not wait in {1} now, so nothing changed", t.ID)})
 		return
 	}
 	withdrawn := t.Messages[at]

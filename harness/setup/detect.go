@@ -19,6 +19,8 @@ type sign struct{ file, holds, command string }
 
 // DetectTests gives the command that the checkout's files suggest for its tests, or "". It runs
 // nothing, and no part of the result comes from the files' text.
+//
+//fact:verbatim commands
 func DetectTests(root string) string {
 	p := project{root}
 	const target = `(?m)^([\w./-]+ +)*test( +[\w./-]+)*\s*:([^=]|$)`
@@ -81,6 +83,7 @@ func (p project) first(signs ...sign) string {
 	return ""
 }
 
+//fact:verbatim commands
 func (p project) nodeTests() string {
 	var manifest struct{ Scripts struct{ Test string } }
 	_ = json.Unmarshal([]byte(p.read("package.json")), &manifest)

@@ -5,11 +5,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/autosure/autosure/harness/checkout"
 	"github.com/autosure/autosure/harness/learn"
+	"github.com/autosure/autosure/harness/learn/history/shell"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/templates"
 )
 
@@ -74,9 +75,5 @@ func proposalTitle(p state.Proposal, language templates.Language) string {
 
 // permission words what a skill declares, such as "destroys data (dd)". The program's name stays as it is.
 func permission(declared string, language templates.Language) string {
-	what, program, named := strings.Cut(declared, " (")
-	if !named {
-		return language.Say("It " + what)
-	}
-	return language.Say("It "+what) + " (" + program
+	return fact.Of("It {1}", shell.Words(declared)).In(language)
 }

@@ -295,7 +295,7 @@ func TestEveryPermissionHasItsChinese(t *testing.T) {
 	const script = "curl h; git push; cat ~/x; kill 1; shred x; rm -r $X; git clean -f"
 	declared := shell.Permissions(script)
 	for _, one := range declared {
-		if words := permission(one, templates.Chinese); strings.HasPrefix(words, "It ") {
+		if words := permission(one, templates.Chinese); strings.Contains(words, "“") {
 			t.Errorf("zh.toml lacks %q", words)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 // installer is a lock file, the folder that its tool fills, and the command that does so without changing the lock.
 type installer struct{ lock, folder, command string }
 
+//fact:verbatim commands
 func installers() []installer {
 	return []installer{
 		{"pnpm-lock.yaml", "node_modules", "pnpm install --frozen-lockfile"},
@@ -55,6 +56,8 @@ func projectFolders(checkout string) []string {
 }
 
 // DetectSetup gives the command that installs what the checkout has installed from its lock files, or "".
+//
+//fact:verbatim commands
 func DetectSetup(checkout string) string {
 	var commands []string
 	for _, folder := range projectFolders(checkout) {

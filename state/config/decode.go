@@ -89,7 +89,7 @@ func wholeCharacter(problem string, err *toml.DecodeError, document string) stri
 }
 
 func parserSays(err error) *fact.Fact {
-	return fact.Verbatim(text.Line(strings.TrimPrefix(err.Error(), "toml: "), 300))
+	return fact.Verbatim(text.Line(strings.TrimPrefix(err.Error(), "toml: "), 300)) //fact:verbatim a library's
 }
 
 func badValue(err *toml.DecodeError, root reflect.Type, document string) *fact.Fact {

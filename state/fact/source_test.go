@@ -100,10 +100,14 @@ func (s source) constant(expr ast.Expr) (value string, ok bool) {
 	return constant.StringVal(known), true
 }
 
-// isVerbatim reports whether a comment on the node's line exempts it.
+// isVerbatim reports whether a comment exempts the node: on its last line, or last above its declaration.
 func (s source) isVerbatim(node ast.Node) bool {
-	at := slices.IndexFunc(s.trees, func(tree *ast.File) bool { return tree.Pos() <= node.Pos() && node.Pos() < tree.End() })
-	return slices.ContainsFunc(s.trees[at].Comments, func(group *ast.CommentGroup) bool {
-		return s.at(group).Line == s.at(node).Line && strings.HasPrefix(group.List[0].Text, "//fact:verbatim ")
+	holds := func(outer ast.Node) bool { return outer.Pos() <= node.Pos() && node.Pos() < outer.End() }
+	tree := s.trees[slices.IndexFunc(s.trees, func(tree *ast.File) bool { return holds(tree) })]
+	declaration := tree.Decls[slices.IndexFunc(tree.Decls, func(d ast.Decl) bool { return holds(d) })]
+	lines := []int{s.files.Position(node.End()).Line, s.at(declaration).Line - 1}
+	return slices.ContainsFunc(tree.Comments, func(group *ast.CommentGroup) bool {
+		last := group.List[len(group.List)-1]
+		return slices.Contains(lines, s.at(last).Line) && strings.HasPrefix(last.Text, "//fact:verbatim ")
 	})
 }

@@ -36,7 +36,7 @@ func (r *Repo) objectInfo(rev string) (objectInfo, error) {
 		return err
 	})
 	if err == nil && info.hash == "" {
-		err = fact.Error("{1}: {2}", rev, ErrMissing)
+		err = fact.Error("{1}: {2}", rev, ErrMissing) //fact:verbatim a revision
 	}
 	return info, err
 }

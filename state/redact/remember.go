@@ -10,7 +10,7 @@ import (
 )
 
 // CopiedRule names a finding that is a value given to Remember.
-const CopiedRule = "value from a copied file"
+const CopiedRule = "value from a copied file" //fact:verbatim a rule's name
 
 // wordLength is the length below which a remembered value counts only as a whole word.
 const wordLength = 12

@@ -95,7 +95,7 @@ func (l claudeLine) userEntries() []Entry {
 		"This session is being continued", "Caveat:", "Stop hook feedback", "Operation stopped by hook")
 }
 
-const acceptedPlan = "Implement the following plan:"
+const acceptedPlan = "Implement the following plan:" //fact:verbatim Claude Code's words
 
 // refusal gives what a person typed while refusing a call. Claude Code reports it as the call's error.
 // A command's own failure starts with its exit code, so its output cannot pass for a refusal.

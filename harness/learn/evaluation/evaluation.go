@@ -3,7 +3,6 @@
 package evaluation
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -54,7 +53,12 @@ type report struct {
 	lost map[string]float64
 }
 
-func (r *report) fail(check, finding string) { r.note(&r.Failures, check, finding, 1) }
+func (r *report) fail(check string, finding *fact.Fact) {
+	r.note(&r.Failures, check, finding.String(), 1)
+	if len(r.Failures) > len(r.FailureFacts) {
+		r.FailureFacts = append(r.FailureFacts, fact.Of("{1}: {2}", check, state.Within(finding, shown, findingLength)))
+	}
+}
 
 func (r *report) warn(check string, finding *fact.Fact) {
 	r.note(&r.Warnings, check, finding.String(), 0.25)
@@ -85,7 +89,7 @@ func Evaluate(pkg registry.Package, contract Contract) state.Evaluation {
 		size += len(content)
 	}
 	if size > maxBytes {
-		r.fail(checkFormat, fmt.Sprintf("the package has %d bytes; the limit is %d", size, maxBytes))
+		r.fail(checkFormat, fact.Of("the package has {1} bytes; the limit is {2}", size, maxBytes))
 		return r.Evaluation
 	}
 	r.manifest(pkg, contract)
@@ -94,18 +98,18 @@ func Evaluate(pkg registry.Package, contract Contract) state.Evaluation {
 	}
 	for _, name := range pkg.Paths() {
 		if !validFileName(name) {
-			r.fail(checkPaths, fmt.Sprintf("the file %q lies outside the package", name))
+			r.fail(checkPaths, fact.Of("the file {1} lies outside the package", fact.Quoted(name)))
 		}
-		r.secrets(name, string(pkg[name]))
+		r.secrets(fact.Text(name), string(pkg[name]))
 	}
 	return r.finish()
 }
 
 func newReport() *report { return &report{lost: map[string]float64{}} }
 
-func (r *report) secrets(name, content string) {
+func (r *report) secrets(name *fact.Fact, content string) {
 	for _, secret := range redact.Find(content) {
-		r.fail(checkSecrets, fmt.Sprintf("%s line %d holds a secret (%s)", name, secret.Line, secret.Rule))
+		r.fail(checkSecrets, fact.Of("{1} line {2} holds a secret ({3})", name, secret.Line, secret.Rule))
 	}
 }
 

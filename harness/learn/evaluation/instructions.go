@@ -9,6 +9,7 @@ import (
 	"github.com/autosure/autosure/harness/learn/reading"
 	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/redact"
 	"github.com/autosure/autosure/state/text"
 )
@@ -47,14 +48,15 @@ func section(markdown, heading string) string {
 func (r *report) instructions(body string, pkg registry.Package, source string) {
 	steps, declared := section(body, "Steps"), Declared(pkg)
 	if strings.TrimSpace(steps) == "" {
-		r.fail(checkSpec, `SKILL.md has nothing under a heading "Steps"`)
+		r.fail(checkSpec, fact.Of(`SKILL.md has nothing under a heading "Steps"`))
 	}
 	if len(pkg) > 1 {
-		r.fail(checkSpec, "a skill of instructions is judged by SKILL.md alone, so it can have no other file")
+		r.fail(checkSpec, fact.Of("a skill of instructions is judged by SKILL.md alone, so it can have no other file"))
 	}
 	for _, permission := range Needs(steps) {
 		if !slices.Contains(declared, permission) {
-			r.fail(checkNetwork, `a step `+permission+`, which is not declared under "Permissions"`)
+			r.fail(checkNetwork, fact.Of(`a step {1}, which is not declared under "Permissions"`,
+				shell.Words(permission)))
 		}
 	}
 	r.forbid(declared)
@@ -65,17 +67,17 @@ func (r *report) instructions(body string, pkg registry.Package, source string) 
 func (r *report) prose(written, source string) {
 	r.forbid(Needs(written))
 	if redact.Altered(written) {
-		r.fail(checkSecrets, "the text stands in for a secret or an email address")
+		r.fail(checkSecrets, fact.Of("the text stands in for a secret or an email address"))
 	}
 	for _, host := range reading.ForeignHosts(written, source) {
-		r.fail(checkNetwork, "the text names "+host+", which history does not")
+		r.fail(checkNetwork, fact.Of("the text names {1}, which history does not", host)) //fact:verbatim a host
 	}
 }
 
 func (r *report) forbid(permissions []string) {
 	for _, permission := range permissions {
 		if shell.Forbidden(permission) {
-			r.fail(checkEscalation, "it "+permission+", which no skill may")
+			r.fail(checkEscalation, fact.Of("it {1}, which no skill may", shell.Words(permission)))
 		}
 	}
 }
@@ -85,6 +87,6 @@ func EvaluateLesson(lesson, source string) state.Evaluation {
 	r := newReport()
 	r.inert(lesson)
 	r.prose(lesson, source)
-	r.secrets("the lesson", lesson)
+	r.secrets(fact.Of("the lesson"), lesson)
 	return r.finish()
 }

@@ -1,7 +1,6 @@
 package evaluation
 
 import (
-	"fmt"
 	"maps"
 	"path"
 	"path/filepath"
@@ -45,13 +44,13 @@ func (r *report) manifest(pkg registry.Package, contract Contract) {
 	content := text.Decode(pkg[registry.Manifest])
 	header, body := text.FrontMatter(content)
 	if header == "" {
-		r.fail(checkFormat, "SKILL.md must exist and start with YAML front matter between two --- lines")
+		r.fail(checkFormat, fact.Of("SKILL.md must exist and start with YAML front matter between two --- lines"))
 		return
 	}
 	r.frontMatter(header, contract.Name)
 	lines := strings.Count(strings.TrimSuffix(content, "\n"), "\n") + 1
 	if lines >= 500 {
-		r.fail(checkFormat, fmt.Sprintf("SKILL.md has %d lines; it must have fewer than 500", lines))
+		r.fail(checkFormat, fact.Of("SKILL.md has {1} lines; it must have fewer than 500", lines))
 	}
 	r.inert(content)
 	if contract.Instructions {
@@ -59,7 +58,7 @@ func (r *report) manifest(pkg registry.Package, contract Contract) {
 		return
 	}
 	if !strings.Contains(body, registry.Executor) {
-		r.fail(checkSpec, "SKILL.md does not say how to run "+registry.Executor)
+		r.fail(checkSpec, fact.Of("SKILL.md does not say how to run {1}", registry.Executor))
 	}
 	for _, input := range contract.Inputs {
 		if !strings.Contains(text.Fold(body), text.Fold(input)) {
@@ -72,30 +71,31 @@ func (r *report) manifest(pkg registry.Package, contract Contract) {
 // inert checks that a text does nothing, and hides nothing, when an agent or a reviewer loads it.
 func (r *report) inert(content string) {
 	if text.Plain(content) != content {
-		r.fail(checkFormat, "SKILL.md holds control characters, which can hide text from a reviewer")
+		r.fail(checkFormat, fact.Of("SKILL.md holds control characters, which can hide text from a reviewer"))
 	}
 	if regexp.MustCompile("(?m)(^|\\s)!`|^\\s*```!").MatchString(content) {
-		r.fail(checkEscalation, "SKILL.md holds an inline command, which some agents run as soon as they load it")
+		r.fail(checkEscalation, fact.Of("SKILL.md holds an inline command, "+
+			"which some agents run as soon as they load it"))
 	}
 }
 
 func (r *report) frontMatter(header, folder string) {
 	var fields map[string]yaml.Node
 	if err := yaml.Unmarshal([]byte(header), &fields); err != nil {
-		r.fail(checkFormat, "the front matter of SKILL.md is not valid YAML: "+err.Error())
+		r.fail(checkFormat, fact.Of("the front matter of SKILL.md is not valid YAML: {1}", fact.OfError(err)))
 		return
 	}
 	name := fields["name"].Value
 	if !ValidName(name) {
 		r.fail(checkFormat,
-			fmt.Sprintf("the name %q must be 1-64 lowercase letters, digits and single inner hyphens", name))
+			fact.Of("the name {1} must be 1-64 lowercase letters, digits and single inner hyphens", fact.Quoted(name)))
 	} else if name != folder {
-		r.fail(checkFormat, fmt.Sprintf("the name %q must equal its folder, %q", name, folder))
+		r.fail(checkFormat, fact.Of("the name {1} must equal its folder, {2}", fact.Quoted(name), fact.Quoted(folder)))
 	}
 	description := fields["description"]
 	length := utf8.RuneCountInString(strings.TrimSpace(description.Value))
 	if description.Kind != yaml.ScalarNode || length < 1 || length > 1024 {
-		r.fail(checkFormat, "the description must be a text of 1-1024 characters")
+		r.fail(checkFormat, fact.Of("the description must be a text of 1-1024 characters"))
 	} else if length < 20 {
 		r.warn(checkFormat, fact.Of("the description is too short to tell an agent when to use the skill"))
 	}
@@ -103,9 +103,9 @@ func (r *report) frontMatter(header, folder string) {
 		switch key {
 		case "name", "description", "license", "compatibility", "metadata":
 		case "allowed-tools", "hooks":
-			r.fail(checkEscalation, "the field "+key+" lets an agent act without asking; remove it")
+			r.fail(checkEscalation, fact.Of("the field {1} lets an agent act without asking; remove it", key))
 		default:
-			r.fail(checkFormat, "the Agent Skills format has no field "+key)
+			r.fail(checkFormat, fact.Of("the Agent Skills format has no field {1}", key))
 		}
 	}
 }
@@ -155,10 +155,10 @@ func (r *report) link(target string, pkg registry.Package, contract Contract) {
 	file, _, _ := strings.Cut(target, "#")
 	switch {
 	case strings.Contains(file, "://") && !contract.Network:
-		r.fail(checkNetwork, "SKILL.md links to "+target+", but the skill declares no network use")
+		r.fail(checkNetwork, fact.Of("SKILL.md links to {1}, but the skill declares no network use", target))
 	case file == "" || strings.Contains(file, "://"):
 	case !filepath.IsLocal(file) || strings.HasPrefix(file, "~"):
-		r.fail(checkPaths, "SKILL.md links to "+target+", outside the package")
+		r.fail(checkPaths, fact.Of("SKILL.md links to {1}, outside the package", target))
 	case pkg[path.Clean(file)] == nil:
 		r.warn(checkPaths, fact.Of("SKILL.md links to {1}, which is not in the package", target))
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/autosure/autosure/harness/shell"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Programs, by what they can do.
@@ -32,7 +33,7 @@ func (r *report) program(file, name string, args []string, contract Contract) bo
 	}
 	switch {
 	case shell.Among(name, privileged), name == "chmod" && slices.ContainsFunc(args, setID):
-		r.fail(checkEscalation, file+" uses "+name+" to act with other rights")
+		r.fail(checkEscalation, fact.Of("{1} uses {2} to act with other rights", file, name))
 	case shell.Among(name, networked), shell.Among(name, fetchers) && slices.ContainsFunc(args, fetches):
 		r.network(file, name, contract)
 	default:
@@ -43,7 +44,7 @@ func (r *report) program(file, name string, args []string, contract Contract) bo
 
 func (r *report) network(file, use string, contract Contract) {
 	if !contract.Network {
-		r.fail(checkNetwork, file+" uses "+use+", but the skill declares no network use")
+		r.fail(checkNetwork, fact.Of("{1} uses {2}, but the skill declares no network use", file, use))
 	}
 }
 
@@ -59,6 +60,6 @@ func (r *report) path(file, word string) {
 	case shell.Among(word, "/dev/null /dev/stdin /dev/stdout /dev/stderr"):
 	case shell.Among(parts[0], "~ $HOME ${HOME}") && word != "~", len(parts) > 1 && slices.Contains(parts, ".."),
 		path.IsAbs(word) && shell.Among(strings.Split(path.Clean(word), "/")[1], outside):
-		r.fail(checkPaths, file+" reaches for "+word+", outside the package and the working folder")
+		r.fail(checkPaths, fact.Of("{1} reaches for {2}, outside the package and the working folder", file, word))
 	}
 }

@@ -1,7 +1,6 @@
 package evaluation
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -48,18 +47,20 @@ func (r *report) scripts(pkg registry.Package, contract Contract) {
 	declared, _ := parse(strings.Join(contract.Steps, "\n")) // Mined steps have been parsed before.
 	first, _, _ := strings.Cut(string(pkg[registry.Executor]), "\n")
 	if !slices.Contains([]string{"#!/bin/sh", "#!/bin/bash", "#!/usr/bin/env bash"}, first) {
-		r.fail(checkSyntax, registry.Executor+" must exist and start with the line #!/bin/sh or #!/usr/bin/env bash")
+		r.fail(checkSyntax, fact.Of("{1} must exist and start with the line #!/bin/sh or #!/usr/bin/env bash",
+			registry.Executor))
 	}
 	for _, name := range pkg.Paths() {
 		if path.Ext(name) != ".sh" {
 			if name != registry.Manifest && !shell.Among(path.Ext(name), ".md .txt") {
-				r.fail(checkSyntax, name+" cannot be checked; a package holds only shell scripts, Markdown and text")
+				r.fail(checkSyntax, fact.Of("{1} cannot be checked; a package holds only shell scripts, "+
+					"Markdown and text", name))
 			}
 			continue
 		}
 		s, err := parse(string(pkg[name]))
 		if err != nil {
-			r.fail(checkSyntax, name+":"+err.Error())
+			r.fail(checkSyntax, fact.Of("{1}:{2}", name, fact.OfError(err)))
 			continue
 		}
 		r.conduct(name, s, declared, contract)
@@ -78,11 +79,11 @@ func (r *report) conduct(file string, s, declared script, contract Contract) {
 		case declared.repeats(argv) && !shell.Among(name, privileged):
 		case r.program(file, name, argv[1:], contract), slices.Contains(s.Functions, name), declared.runs(name):
 		case strings.Contains(name, shell.Unknown) || name == "eval":
-			r.fail(checkEscalation, file+" runs a command that is only known at run time")
+			r.fail(checkEscalation, fact.Of("{1} runs a command that is only known at run time", file))
 		case shell.IsShell(name) && (len(argv) == 1 || argv[1] == "-s"):
-			r.fail(checkEscalation, file+" feeds text to a shell")
+			r.fail(checkEscalation, fact.Of("{1} feeds text to a shell", file))
 		case !needsNoDeclaring(name):
-			r.fail(checkSpec, fmt.Sprintf("%s runs %s, which is not among the spec's tools", file, name))
+			r.fail(checkSpec, fact.Of("{1} runs {2}, which is not among the spec's tools", file, name))
 		}
 	}
 	for _, word := range s.Words {
@@ -105,13 +106,14 @@ func (r *report) agreement(s, declared script, contract Contract) {
 			name := path.Base(word)
 			essential := i == 0 && !needsNoDeclaring(name) || shell.Among(path.Ext(name), ".sh .py .js .ts .rb .pl")
 			if essential && !strings.Contains(name, shell.Unknown) && !strings.Contains(mentioned, name) {
-				r.fail(checkSpec, registry.Executor+" never runs "+name+", which the spec's steps do")
+				r.fail(checkSpec, fact.Of("{1} never runs {2}, which the spec's steps do", registry.Executor, name))
 			}
 		}
 	}
 	readsArguments := slices.ContainsFunc(s.Variables, func(v string) bool { return shell.Among(v, "1 @ *") })
 	if len(contract.Inputs) > 0 && !readsArguments {
-		r.fail(checkSpec, registry.Executor+" does not read its arguments: "+strings.Join(contract.Inputs, ", "))
+		r.fail(checkSpec, fact.Of("{1} does not read its arguments: {2}",
+			registry.Executor, strings.Join(contract.Inputs, ", ")))
 	}
 	if !slices.ContainsFunc(s.Calls, func(argv shell.Call) bool {
 		return argv[0] == "set" && len(argv) > 1 && strings.Contains(strings.Join(argv[1:], " "), "e")

@@ -164,7 +164,7 @@ func (c *conversation) finish(result transcript.Entry) error {
 		return c.keep(call, func(r *Record) bool {
 			r.Kind, r.Text = Used, text.Line(call.Tool.Name, 80)
 			if call.Tool.Skill != "" {
-				r.Text = "the skill /" + cleanStart(call.Tool.Skill, 80)
+				r.Text = "the skill /" + cleanStart(call.Tool.Skill, 80) //fact:verbatim history, for a model to read
 			}
 			return result.Exit == 0
 		})

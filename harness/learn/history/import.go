@@ -184,7 +184,7 @@ func (im *importer) inWindow(when time.Time, mark *bookmark) bool {
 
 func (im *importer) warn(err error) {
 	if err != nil {
-		im.Warnings = append(im.Warnings, err.Error())
+		im.Warnings = append(im.Warnings, fact.OfError(err))
 	}
 }
 

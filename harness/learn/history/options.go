@@ -32,7 +32,7 @@ type Result struct {
 	// Discarded counts recent conversations that were passed over because their program marks them as deleted.
 	Discarded int
 	// Warnings name the files that could not be read, and why.
-	Warnings []string
+	Warnings []*fact.Fact
 }
 
 func (o Options) reads(source Source) bool {

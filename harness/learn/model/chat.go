@@ -3,7 +3,6 @@ package model
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"strings"
@@ -12,10 +11,10 @@ import (
 
 	"github.com/sashabaranov/go-openai"
 
+	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/redact"
-	"github.com/autosure/autosure/state/text"
 )
 
 const (
@@ -44,7 +43,7 @@ func newChat(s service, key string, loopbackOnly bool) chat {
 		dialer.Control = func(_, address string, _ syscall.RawConn) error {
 			host, _, _ := net.SplitHostPort(address)
 			if !loopback(host) {
-				return exportRefused(address)
+				return exportRefused(fact.Text(address))
 			}
 			return nil
 		}
@@ -110,11 +109,11 @@ func httpStatus(err error) int {
 
 // explain tells a model that is unusable as configured from one that may work later.
 func (c chat) explain(err error, status int) error {
-	detail := err.Error()
+	detail := fact.OfError(err)
 	if c.key != "" {
-		detail = strings.ReplaceAll(detail, c.key, redact.Mark)
+		detail = detail.WithTexts(func(said string) string { return strings.ReplaceAll(said, c.key, redact.Mark) })
 	}
-	message := fmt.Sprintf("%s did not answer: %s", c.Name(), text.Line(redact.Text(detail), 300))
+	message := fact.Of("{1} did not answer: {2}", c.Name(), state.Within(detail, state.Brief, 300))
 	failure, network := errors.AsType[*net.OpError](err)
 	switch {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:

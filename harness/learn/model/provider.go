@@ -87,7 +87,7 @@ func (c Choice) Select() (Model, error) {
 		return nil, fault.Usage("no model is set up; set SATELLITE_LLM_BASE_URL and SATELLITE_LLM_MODEL, " +
 			"or pass --provider")
 	case !c.AllowExport:
-		return nil, exportRefused("the agent's model")
+		return nil, exportRefused(fact.Of("the agent's model"))
 	}
 	model, err := c.Agent(c.Model)
 	return model, fault.AsUsage(err)
@@ -106,7 +106,7 @@ func (c Choice) connect(s service) (Model, error) {
 			"the model has no usable address; set SATELLITE_LLM_BASE_URL to one such as http://127.0.0.1:11434/v1",
 		)
 	case !loopback(address.Hostname()) && !c.AllowExport:
-		return nil, exportRefused(address.Host)
+		return nil, exportRefused(fact.Text(address.Host))
 	case key == "" && s.address != "":
 		return nil, fault.Usage("the provider {1} needs a key; set {2}", s.name, s.keyVariable)
 	}
@@ -122,7 +122,7 @@ func loopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
 }
 
-func exportRefused(destination string) error {
+func exportRefused(destination *fact.Fact) error {
 	return fault.Usage("using the model would send redacted history to {1}; use a model on loopback, "+
 		"or set privacy.allow_network_export = true in your own configuration", destination)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/autosure/autosure/harness/learn/model"
 	"github.com/autosure/autosure/harness/learn/reading"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 )
 
 // Occasion is a recorded request that a skill of instructions is judged on.
@@ -58,11 +59,11 @@ func (j Judge) Skill(ctx context.Context, description, instructions string, hear
 		result, tally := state.ShadowCase{ID: occasion.ID, HeldBack: true}, tallies[i]
 		switch {
 		case !slices.Contains(picked, occasion.Request):
-			result.Failure = "was not picked out by the description"
+			result.Explain(fact.Of("was not picked out by the description"))
 		case tally.contradicted > 0:
-			result.Failure = "was done otherwise than the steps say"
+			result.Explain(fact.Of("was done otherwise than the steps say"))
 		case tally.covered == 0 || tally.covered < 2*tally.missing:
-			result.Failure = "had steps that the skill lacks"
+			result.Explain(fact.Of("had steps that the skill lacks"))
 		}
 		outcome.add(result)
 	}
@@ -70,7 +71,7 @@ func (j Judge) Skill(ctx context.Context, description, instructions string, hear
 	wrong := len(slices.DeleteFunc(picked, func(request string) bool { return !slices.Contains(others, request) }))
 	result := state.ShadowCase{ID: "other-requests", HeldBack: true}
 	if wrong > len(others)/10 {
-		result.Failure = fmt.Sprintf("were picked out by the description too (%d of %d)", wrong, len(others))
+		result.Explain(fact.Of("were picked out by the description too ({1} of {2})", wrong, len(others)))
 	}
 	outcome.add(result)
 	return outcome, nil
@@ -87,9 +88,9 @@ func (j Judge) Lesson(ctx context.Context, lesson string, occasions []Occasion) 
 		result := state.ShadowCase{ID: occasion.ID, HeldBack: occasion.HeldBack}
 		switch {
 		case tallies[i].contradicted > 0:
-			result.Failure = "speaks against the lesson"
+			result.Explain(fact.Of("speaks against the lesson"))
 		case tallies[i].covered == 0 && !occasion.HeldBack:
-			result.Failure = "does not bear the lesson out"
+			result.Explain(fact.Of("does not bear the lesson out"))
 		}
 		outcome.add(result)
 	}

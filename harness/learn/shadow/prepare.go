@@ -3,7 +3,6 @@ package shadow
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"os"
 	"path"
@@ -27,7 +26,7 @@ var ErrUncheckable = fact.Error("it cannot be checked")
 // candidate is a recorded case, and the reason if it cannot be used.
 type candidate struct {
 	Case
-	flaw string
+	flaw *fact.Fact
 }
 
 // Prepare turns a spec's recorded cases into a suite. The control package runs the mined steps as
@@ -65,22 +64,18 @@ func (s Sandbox) Prepare(ctx context.Context, spec mine.Spec, control registry.P
 	if err != nil {
 		return suite, err
 	}
-	var reasons []string
+	var reasons []*fact.Fact
 	for _, c := range candidates {
-		if c.flaw == "" {
+		if c.flaw == nil {
 			suite.Cases = append(suite.Cases, c.Case)
-		} else if !slices.Contains(reasons, c.flaw) {
+		} else if !slices.ContainsFunc(reasons, func(r *fact.Fact) bool { return r.String() == c.flaw.String() }) {
 			reasons = append(reasons, c.flaw)
 		}
 	}
 	if len(suite.Cases) < minCases {
-		reasons = slices.Insert(
-			reasons,
-			0,
-			fmt.Sprintf("Shadow needs %d recorded cases and can reproduce %d of %d", minCases, len(suite.Cases),
-				len(spec.Cases)),
-		)
-		return suite, fact.Error("{1}: {2}", ErrUncheckable, strings.Join(reasons, "; "))
+		return suite, fact.Error("{1}: a shadow test needs {2} recorded cases and can reproduce {3} of {4}; {5}",
+			ErrUncheckable, minCases, len(suite.Cases), len(spec.Cases),
+			cmp.Or(fact.Clauses(reasons...), fact.Of("history has no more")))
 	}
 	holdBack(suite.Cases)
 	return suite, nil
@@ -110,24 +105,24 @@ func caseOf(spec mine.Spec, recorded mine.Case) Case {
 // reproduce looks for a commit on which the steps do what was recorded, or says why there is none.
 func (s Sandbox) reproduce(
 	ctx context.Context, c *Case, recorded mine.Case, control registry.Package,
-) (flaw string, err error) {
+) (flaw *fact.Fact, err error) {
 	for _, c.Commit = range s.startingPoints(ctx, recorded) {
 		first, err := s.observe(ctx, control, *c)
 		switch {
 		case err != nil:
-			return "", err
+			return nil, err
 		case first.timedOut:
-			return "the steps take too long", nil
+			return fact.Of("the steps take too long"), nil
 		case first.exit != 0:
-			flaw = cmp.Or(flaw, fmt.Sprintf("the steps fail (status %d) in a sandbox with no network", first.exit))
+			flaw = cmp.Or(flaw, fact.Of("the steps fail (status {1}) in a sandbox with no network", first.exit))
 			continue
 		}
 		second, err := s.observe(ctx, control, *c)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		flaw = c.expect(recorded, first, second)
-		if flaw == "" {
+		if flaw == nil {
 			break
 		}
 	}
@@ -153,7 +148,7 @@ func (s Sandbox) startingPoints(ctx context.Context, recorded mine.Case) []git.H
 }
 
 // expect fills in what the record and two control runs agree on, or says why they do not.
-func (c *Case) expect(recorded mine.Case, first, second observation) (reason string) {
+func (c *Case) expect(recorded mine.Case, first, second observation) (reason *fact.Fact) {
 	exact, roughly, cut := map[string]bool{}, map[string]bool{}, false
 	for _, command := range recorded.Commands {
 		cut = cut || command.Cut
@@ -170,7 +165,7 @@ func (c *Case) expect(recorded mine.Case, first, second observation) (reason str
 		case exact[line]:
 			c.Lines, rest = append(c.Lines, line), rest[again+1:]
 		case !cut && !roughly[rough(line)]:
-			return "the steps no longer print what was recorded"
+			return fact.Of("the steps no longer print what was recorded")
 		}
 	}
 	for path, digest := range first.changes {
@@ -184,13 +179,13 @@ func (c *Case) expect(recorded mine.Case, first, second observation) (reason str
 		}
 	}
 	failure, _ := c.compare(second)
-	if failure != "" {
-		return "the steps do not give the same result twice in the sandbox"
+	if failure != nil {
+		return fact.Of("the steps do not give the same result twice in the sandbox")
 	}
 	if len(c.Lines) == 0 && len(c.Changes) == 0 {
-		return "the steps leave no recorded output and no file to compare"
+		return fact.Of("the steps leave no recorded output and no file to compare")
 	}
-	return ""
+	return nil
 }
 
 // holdBack hides about a third of the cases, from the oldest on. Twins are hidden together, since

@@ -16,6 +16,7 @@ import (
 	"github.com/autosure/autosure/harness/learn/mine"
 	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/text"
 )
@@ -73,13 +74,12 @@ func (s Sandbox) Run(ctx context.Context, pkg registry.Package, cases []Case) (O
 	for i, c := range cases {
 		seen := observations[i]
 		failure, detail := c.compare(seen)
-		outcome.Cases = append(outcome.Cases,
-			state.ShadowCase{
-				ID: c.ID, HeldBack: c.HeldBack, Inherited: c.Inherited, Passed: failure == "", Failure: failure,
-			})
+		result := state.ShadowCase{ID: c.ID, HeldBack: c.HeldBack, Inherited: c.Inherited}
+		result.Explain(failure)
+		outcome.Cases = append(outcome.Cases, result)
 		outcome.Total++
 		switch {
-		case failure == "":
+		case failure == nil:
 			outcome.Passed++
 		case c.HeldBack:
 			hidden = true
@@ -114,20 +114,20 @@ func each[In Case | mine.Case, Out observation | candidate](cases []In, work fun
 }
 
 // compare says how a run differs from the record. Only the detail quotes anything.
-func (c Case) compare(seen observation) (failure, detail string) {
+func (c Case) compare(seen observation) (failure *fact.Fact, detail string) {
 	switch {
 	case seen.timedOut:
-		return "did not finish in time", ""
+		return fact.Of("did not finish in time"), ""
 	case seen.exit != 0:
-		return fmt.Sprintf("exited with status %d", seen.exit), ""
+		return fact.Of("exited with status {1}", seen.exit), ""
 	case slices.ContainsFunc(seen.lines, c.refused):
-		return "was refused something outside its workspace", ""
+		return fact.Of("was refused something outside its workspace"), ""
 	}
 	rest := seen.lines
 	for _, line := range c.Lines {
 		i := slices.Index(rest, line)
 		if i < 0 {
-			return "did not print the recorded output", fmt.Sprintf("; the first missing line is %q", line)
+			return fact.Of("did not print the recorded output"), fmt.Sprintf("; the first missing line is %q", line)
 		}
 		rest = rest[i+1:]
 	}
@@ -135,16 +135,16 @@ func (c Case) compare(seen observation) (failure, detail string) {
 		got, changed := seen.changes[path]
 		want := c.Changes[path]
 		if got != want && (want != anyContent || !changed || got == deleted) {
-			return "did not leave a file as the recorded steps do", ": " + path
+			return fact.Of("did not leave a file as the recorded steps do"), ": " + path
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(seen.changes)) {
 		_, expected := c.Changes[path]
 		if !expected && !c.Open {
-			return "changed a file that the recorded steps leave alone", ": " + path
+			return fact.Of("changed a file that the recorded steps leave alone"), ": " + path
 		}
 	}
-	return "", ""
+	return nil, ""
 }
 
 // refused reports a refusal that the recorded steps did not meet.

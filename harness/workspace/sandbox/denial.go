@@ -39,8 +39,8 @@ func (f failure) observe(ctx context.Context) (observation, error) {
 	if err != nil {
 		return observation{}, err
 	}
-	defer mirror.RemoveIn(tmp, "observed") //nolint:errcheck // it goes with the rest of TMPDIR
-	output, err := f.runAs(ctx, "exec "+shell.Join(argv))
+	defer mirror.RemoveIn(tmp, "observed")                //nolint:errcheck // it goes with the rest of TMPDIR
+	output, err := f.runAs(ctx, "exec "+shell.Join(argv)) //fact:verbatim code
 	if err != nil {
 		return observation{}, err
 	}

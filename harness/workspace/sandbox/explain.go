@@ -78,6 +78,8 @@ func (f failure) blameQuoting(ctx context.Context) (*fact.Fact, error) {
 }
 
 // blameFolder tries the command in the folder where the person stood, and in those above it.
+//
+//fact:verbatim its only plain text is a command
 func (f failure) blameFolder(ctx context.Context) (*fact.Fact, error) {
 	for folder := path.Clean(f.provider.Folder); folder != "."; folder = path.Dir(folder) {
 		there, err := f.runAs(ctx, "cd "+shell.Quote("./"+folder)+" || exit\n"+f.cmd.Line)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/autosure/autosure/harness/shell"
+	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/redact"
 )
 
@@ -44,6 +45,28 @@ func Permissions(command string) []string {
 	}
 	slices.Sort(all)
 	return slices.Compact(all)
+}
+
+// permissions are all that autosure itself writes into a skill, less the program that some name in brackets.
+var permissions = []*fact.Fact{
+	fact.Of(UsesNetwork), fact.Of(NeedsSecret), fact.Of(privileges),
+	fact.Of("needs a secret or an email address"), fact.Of("reaches outside the repository"),
+	fact.Of("publishes or deploys"), fact.Of("controls processes or services"), fact.Of("destroys data"),
+	fact.Of("deletes folders that it does not name outright"), fact.Of("discards uncommitted work"),
+	fact.Of("sends or posts messages"),
+}
+
+// Words gives a permission, as a skill's text declares it, for a reader of any language.
+func Words(permission string) *fact.Fact {
+	kind, program, named := strings.Cut(strings.TrimSuffix(permission, ")"), " (")
+	at := slices.IndexFunc(permissions, func(known *fact.Fact) bool { return known.String() == kind })
+	switch {
+	case at < 0:
+		return fact.Verbatim(permission) //fact:verbatim the skill's own words
+	case named:
+		return fact.Of("{1} ({2})", permissions[at], program) //fact:verbatim a program's name
+	}
+	return permissions[at]
 }
 
 // Forbidden reports a permission that rules a skill out, where others are declared for its reviewer.
