@@ -52,7 +52,8 @@ func TestOutsideNoWorkIsOfferedWhereThereIsNone(t *testing.T) {
 
 func TestOutsideAVetoCanBeOverruled(t *testing.T) {
 	s := newSession(t, nil)
-	s.autosure(3, "run", "claim", "--verify", "true", "--agent-cmd", `echo x > work; echo "All done"; echo "AUTOSURE: done"`,
+	s.autosure(3, "run", "claim", "--verify", "true",
+		"--agent-cmd", `echo x > work; echo "All done"; echo "AUTOSURE: done"`,
 		"--reviewer-cmd", `echo "The docs are missing."; echo "AUTOSURE: veto"`)
 	s.open(s.serve())
 	s.do(shows(".conversation .findings", "The docs are missing."), click(".conversation [data-command=accept]"),

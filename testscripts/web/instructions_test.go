@@ -82,8 +82,8 @@ func TestOutsideASkillOfInstructionsIsReviewedInPlainWords(t *testing.T) {
 	s.do(shows("h1", "Add the skill answer-review"), shows(".what > p", "Answers the comments of a review"),
 		shows(".what", "It publishes or deploys (git push)"), shows(".requests", "answer the new remarks"),
 		shows(".cases > p", "It was not run"), shows(".cases dd", "the bot left notes"),
-		shows(".cases dt", "Had to cover"), shows(".cases dd", "Push the fixes"), shows(".cases", "never saw this case"),
-		shows(".cases li:last-child", "Had to ignore"),
+		shows(".cases dt", "Had to cover"), shows(".cases dd", "Push the fixes"),
+		shows(".cases", "never saw this case"), shows(".cases li:last-child", "Had to ignore"),
 		shows(".diff-window .added", "Fix what is fair"), shows(".decide", "on the branch main"))
 	s.picture("instructions")
 	s.do(chromedp.Navigate(s.evaluate("location.origin")+"/?lang=zh#proposal="), shows("h1", "添加技能"),

@@ -13,7 +13,8 @@ import (
 func TestOutsideALongReportCanBeReadToItsEnd(t *testing.T) {
 	const rounds = 10_000
 	s := newSession(t, nil)
-	s.autosure(0, "run", "long", "--rounds", "3", "--agent-cmd", `echo "$AUTOSURE_ROUND" > n; echo "Try another number"`,
+	s.autosure(0, "run", "long", "--rounds", "3",
+		"--agent-cmd", `echo "$AUTOSURE_ROUND" > n; echo "Try another number"`,
 		"--verify", `! grep 2 n || { echo "--- FAIL: TestNumber (0.00s)"; exit 1; }`)
 	s.amendJournal(func(tx *state.Tx, run state.Run) error {
 		made, err := tx.Rounds(run.ID, 1, run.Last)

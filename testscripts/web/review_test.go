@@ -44,8 +44,8 @@ func TestOutsideTheMorningReview(t *testing.T) {
 		holds(`document.querySelector(".diff-window .added").offsetHeight > 40`), chromedp.EmulateViewport(1280, 2000))
 
 	idle := lacks(".now", "")
-	s.do(amend("drop", "2"), shows(`#dropped [data-key="2"]`, "Dropped in round 4"), idle, lacks(".attention", "src/two"),
-		shows(diff, "src/one"), lacks(diff, "src/two"))
+	s.do(amend("drop", "2"), shows(`#dropped [data-key="2"]`, "Dropped in round 4"), idle,
+		lacks(".attention", "src/two"), shows(diff, "src/one"), lacks(diff, "src/two"))
 	s.do(amend("accept", "3"), shows("#kept", "Accept round 3"), idle, shows(diff, "README"),
 		shows("#rejected", "Accepted as round 5"), lacks("#rejected button", ""))
 	s.do(typeIn(".feedback textarea", "Please rename it"), click(".feedback button"),
