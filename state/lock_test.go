@@ -2,6 +2,7 @@ package state
 
 import (
 	"testing"
+	"time"
 
 	"github.com/gofrs/flock"
 )
@@ -33,4 +34,22 @@ func TestTakeOutwaitsADyingHolder(t *testing.T) {
 		t.Fatalf("a holder that never answered was taken for a live one: %v", err)
 	}
 	held.Release(true)
+}
+
+func TestOnlyAHostThatLeftOnPurposeHasNotCrashed(t *testing.T) {
+	home, run := Home{Dir: t.TempDir()}, Run{ID: "a", Phase: Looping}
+	for _, want := range []Reason{Crashed, Shutdown, Crashed} {
+		held, err := home.RunLock(run.ID).Take("")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if want == Shutdown {
+			held.Leave()
+		} else {
+			held.Release(false) // as the kernel does for a process that dies
+		}
+		if ending, _ := home.Standing(run, time.Now()); ending.Status != Interrupted || ending.Reason != want {
+			t.Errorf("got %+v, want %s", ending, want)
+		}
+	}
 }
