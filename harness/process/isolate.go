@@ -16,6 +16,7 @@ var ErrNoIsolation = fact.Error("commands cannot be isolated here")
 type Isolation struct {
 	Dir   string   // the workspace: writable, and the default folder of a command
 	Tmp   string   // optional: a second writable folder, for HOME and TMPDIR
+	Cache string   // optional: a writable folder that outlives the other two
 	Read  []string // read-only, also inside a Never
 	Never []string // unreadable, even where it lies in a system folder
 }
@@ -34,6 +35,7 @@ func Isolated(isolation Isolation) (*Supervisor, error) {
 		}
 	}
 	home := write[len(write)-1]
+	write = append(write, realPaths([]string{isolation.Cache})...)
 	never := realPaths(slices.Concat(isolation.Never, strings.Fields(systemSecrets)))
 	read := append(outside(never, realPaths(strings.Fields(systemFolders))), realPaths(isolation.Read)...)
 	base := []string{"PATH=" + systemPath, "HOME=" + home, "TMPDIR=" + home, "LANG=C.UTF-8"}

@@ -21,6 +21,7 @@ import (
 const (
 	caseTimeout    = 2 * time.Minute
 	maxOutputBytes = 64 << 10
+	goCache        = "go-build"
 )
 
 // Sandbox runs packages on a repository's commits.
@@ -112,7 +113,14 @@ func (s Sandbox) execute(ctx context.Context, dir string, args, lent []string) (
 	work, skill, tmp := filepath.Join(dir, "work"), filepath.Join(dir, "skill"), filepath.Join(dir, "tmp")
 	env, tools := s.toolchains(work)
 	readable := slices.Concat([]string{skill}, lent, tools)
-	supervisor, err := process.Isolated(process.Isolation{Dir: work, Tmp: tmp, Read: readable, Never: s.Never})
+	// Go would compile its own library again for each case. Its cache goes by content, so sharing changes no result.
+	cache := filepath.Join(s.Scratch, goCache)
+	if err := os.MkdirAll(cache, 0o700); err != nil {
+		return observation{}, err
+	}
+	env = append(env, "GOCACHE="+cache)
+	supervisor, err := process.Isolated(
+		process.Isolation{Dir: work, Tmp: tmp, Cache: cache, Read: readable, Never: s.Never})
 	if errors.Is(err, process.ErrNoIsolation) {
 		return observation{}, fault.Usage("no skill can be tested on this machine, so none is proposed: {1}", err)
 	} else if err != nil {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,6 +36,12 @@ func sandbox(t *testing.T, root string) Sandbox {
 	}
 }
 
+// leftovers lists what cases have left in the scratch folder, beside the cache that they share.
+func leftovers(s Sandbox) []os.DirEntry {
+	left, _ := os.ReadDir(s.Scratch)
+	return slices.DeleteFunc(left, func(entry os.DirEntry) bool { return entry.Name() == goCache })
+}
+
 func script(body string) registry.Package {
 	return registry.Package{registry.Executor: []byte("#!/bin/sh\nset -e\n" + body)}
 }
@@ -61,6 +68,17 @@ func TestThePrivateTempFolderIsPrintedAsTmp(t *testing.T) {
 	}
 }
 
+func TestCasesShareGosBuildCacheAndNoOtherFile(t *testing.T) {
+	s := sandbox(t, testrepo.New(t, testrepo.Files{"old": "x"}))
+	count := script(`for folder in "$GOCACHE" "$HOME" .; do echo >>"$folder/runs"; grep -c "" "$folder/runs"; done`)
+	for _, want := range []string{"1 1 1", "2 1 1"} {
+		seen, err := s.observe(t.Context(), count, Case{Commit: s.Head})
+		if got := strings.Join(seen.lines, " "); err != nil || got != want {
+			t.Errorf("got %q, %v; want %q", got, err, want)
+		}
+	}
+}
+
 func TestWhatVariesByItselfIsNotCompared(t *testing.T) {
 	s := sandbox(t, testrepo.New(t, testrepo.Files{"old": "x"}))
 	const steps = `echo "built $PWD/out/$1 in 0.$$s"; date +%F; echo "$1" >"out/$1"; echo $$ >out/pid; rm old` + "\n"
@@ -84,7 +102,7 @@ func TestWhatVariesByItselfIsNotCompared(t *testing.T) {
 			t.Errorf("%s: %+v, %v", body, outcome, err)
 		}
 	}
-	if left, _ := os.ReadDir(s.Scratch); len(left) > 0 {
+	if left := leftovers(s); len(left) > 0 {
 		t.Errorf("workspaces were left: %v", left)
 	}
 }
@@ -112,7 +130,7 @@ func TestACaseStartsFromItsOwnCommitAndFiles(t *testing.T) {
 			t.Errorf("the tag $1%s: %+v, %v", tail, outcome, err)
 		}
 	}
-	if left, _ := os.ReadDir(s.Scratch); len(left) > 0 || testrepo.Git(t, root, "rev-list", "--count", "--all") != "2" {
+	if left := leftovers(s); len(left) > 0 || testrepo.Git(t, root, "rev-list", "--count", "--all") != "2" {
 		t.Errorf("a case wrote outside its workspace: %v", left)
 	}
 }
