@@ -60,7 +60,7 @@ func installService(ctx context.Context, e *env, s service.Service) error {
 		e.say("Set in this shell, but not for the service: " + strings.Join(names, ", "))
 	}
 	if _, err := agent.New(agent.Options{Name: cfg.Run.Agent, Command: cfg.Run.AgentCmd}); err != nil {
-		e.warn("Note that " + err.Error() + ". Then install the service again.")
+		e.warn("Warning: " + err.Error() + ". Then install the service again.")
 	}
 	return nil
 }

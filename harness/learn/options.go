@@ -122,7 +122,7 @@ func folderInCheckout(root, folder string) (string, error) {
 		return relative, nil
 	}
 	return "", fault.Usage("{1} is not a folder among this repository's files; "+
-		"skills and cognition documents are published by commit, so name one inside {2}", folder, root)
+		"skills and rules are published by commit, so name one inside {2}", folder, root)
 }
 
 func sources(names []string) []history.Source {

@@ -40,7 +40,7 @@ func needsOf(s Summary, run state.Run) []Need {
 		needs = append(needs, next)
 	}
 	if run.Batch.Left > 0 {
-		needs = append(needs, need("{1} items of the batch could not be done", run.Batch.Left, "status", string(s.Run)))
+		needs = append(needs, need("{1} tasks of the batch could not be done", run.Batch.Left, "status", string(s.Run)))
 	}
 	if s.Rounds > 0 && len(s.Checks) == 0 {
 		needs = append(needs, need("No check was set, so nothing was verified", 0))
@@ -65,7 +65,7 @@ func nextStep(s Summary) (next Need, ok bool) {
 	case s.Status == state.Blocked && s.Reason == state.Vetoed:
 		return resume("Say who is right, and the run goes on", "--message", "TEXT")
 	case s.Status == state.Blocked && s.Reason == state.ReviewFailed:
-		return resume("Mend the reviewer, or add --review off")
+		return resume("Fix the reviewer, or add --review off")
 	case s.Status == state.Blocked:
 		return resume("Clear what blocks the run, then let it go on")
 	case s.Status == state.Interrupted:
@@ -73,15 +73,15 @@ func nextStep(s Summary) (next Need, ok bool) {
 	case s.Status == state.Stopped && s.Reason != state.TimeSlice:
 		return resume("The run was stopped before its end; to go on")
 	case s.Status == state.Exhausted && s.Reason.Limit():
-		return resume("A limit ended the run before its goal; to raise it", config.FlagName(string(s.Reason)), "MORE")
+		return resume("A limit ended the run before its goal; to raise the limit", config.FlagName(string(s.Reason)), "MORE")
 	case s.Status == state.Exhausted && s.Reason == state.NoProgress:
 		return resume("The agent is stuck; to tell it how to go on", "--message", "TEXT")
 	case s.Status == state.Exhausted && s.Reason == state.AgentDone:
 		return resume("The agent sees nothing more to do; to tell it what is missing", "--message", "TEXT")
 	case s.Status == state.Exhausted && s.Reason == state.ItemsLeft:
-		return resume("To try the items that were left again")
+		return resume("To try the tasks that were left again")
 	case s.Status == state.Failed && s.Rounds == 0:
-		return need("No round was played; put that right, and start the run again", 0), true
+		return need("No round ran; fix that, and start the run again", 0), true
 	case s.Status == state.Failed:
 		return need("The run failed; its rounds show why", 0, "log", string(s.Run)), true
 	}

@@ -22,16 +22,19 @@ func (s Summary) Terminal() string {
 	if moved := s.Moved(); moved != "" {
 		fmt.Fprintln(&out, say("Also moved:"), moved)
 	}
-	fmt.Fprintf(&out, "%s; %s\n", s.Counts(), s.Cost())
+	fmt.Fprintln(&out, s.Language.Fill("{1}; {2}", s.Counts(), s.Cost()))
 	section(say("Needs you"), each(s.Needs, func(n Need) string {
-		return strings.TrimSuffix(n.In(s.Language)+": "+n.Command, ": ")
+		if n.Command == "" {
+			return n.In(s.Language)
+		}
+		return s.Language.Fill("{1}: {2}", n.In(s.Language), n.Command)
 	})...)
 	section(s.AttentionHeading(), each(s.Attention.Shown, s.Mind)...)
 	section(say("Goal"), s.Goal)
 	section(say("Checks"), each(s.Checks, s.check)...)
 	section(s.keptHeading(), each(s.Kept.Shown, func(c Change) string { return s.row(c, s.Proof(c)) })...)
 	rejected := each(s.Rejected.Shown, func(c Change) string { return s.row(c, s.why(c)) })
-	section(s.rejectedHeading()+": "+s.RejectedFor(), rejected...)
+	section(s.Language.Fill("{1}: {2}", s.rejectedHeading(), s.RejectedFor()), rejected...)
 	section(s.blockersHeading(), each(s.Blockers.Shown, s.blocker)...)
 	// Only its first line is indented, because a check of several lines would change.
 	fmt.Fprintf(&out, "\n%s\n  %s\n", say("Reproduce"), strings.TrimSpace(s.Reproduce+"\n  "+s.LeftOut()))

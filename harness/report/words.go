@@ -117,7 +117,7 @@ func (s Summary) Proof(c Change) string {
 	if c.Evidence == "" {
 		return s.Files(c)
 	}
-	return s.Language.Word(string(c.Evidence)) + "; " + s.Files(c)
+	return s.Language.Fill("{1}; {2}", s.Language.Word(string(c.Evidence)), s.Files(c))
 }
 
 func (s Summary) blockersHeading() string {
@@ -129,7 +129,7 @@ func (l List[T]) heading(language templates.Language, title, selection string) s
 	if len(l.Shown) < l.Total {
 		return language.Say(title) + " " + language.Count(selection, l.Total, len(l.Shown))
 	}
-	return fmt.Sprintf("%s (%d)", language.Say(title), l.Total)
+	return language.Fill("{1} ({2})", language.Say(title), strconv.Itoa(l.Total))
 }
 
 func (s Summary) roundsThat(count int, code string) string {
@@ -213,7 +213,7 @@ func (s Summary) blocker(b Blocker) string {
 }
 
 func (s Summary) check(c Check) string {
-	return s.Language.Word(c.Kind) + ": " + cmp.Or(c.Command, "("+s.Language.Say("private")+")")
+	return s.Language.Fill("{1}: {2}", s.Language.Word(c.Kind), cmp.Or(c.Command, "("+s.Language.Say("private")+")"))
 }
 
 // LeftOut says which options Reproduce lacks, if any.

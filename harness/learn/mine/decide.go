@@ -130,7 +130,7 @@ func (d *decider) obstacle(w workflow, runs []run, spec *Spec, decision Decision
 			len(w.runs), w.support(), minConversations,
 		)
 	case spec.Permissions.Network:
-		return "it cannot be checked: it uses the network, and Shadow has none"
+		return "it cannot be checked: it uses the network, and a shadow test has none"
 	case len(spec.Inputs) > maxInputs:
 		return fmt.Sprintf("one-off: the same programs ran, but %d of their arguments differed each time",
 			len(spec.Inputs))

@@ -28,7 +28,7 @@ func stageStatement(repo *git.Repo, tree git.Hash, p state.Proposal) (git.Hash, 
 			ErrUntested, p.ID)
 	}
 	if p.Kind == state.ProposalCognition && !slices.Contains(Documents(), path.Base(p.Document)) {
-		return "", fact.Error("{1} is not a cognition document; reject proposal {2}", fact.Quoted(p.Document), p.ID)
+		return "", fact.Error("{1} is not a file that takes rules; reject proposal {2}", fact.Quoted(p.Document), p.ID)
 	}
 	if p.Text == "" {
 		return "", fact.Error("this clone lacks {1}, which holds the text; approve it where it was proposed, "+
