@@ -96,7 +96,7 @@ func TestMistakesNameThePlaceAndTheNearestWord(t *testing.T) {
 		{"a", "/autosure steer", "needs the guidance"},
 		{"a", "/autosure stop\n/autosure 5", "line 2: a file holds one command"},
 		{"a", "autoresearch faster", "needs a goal and a command"},
-		{"a", `autoresearch "faster make`, "never ends"},
+		{"a", `autoresearch "faster make`, "no closing quote"},
 		{"a", "\x89PNG\x00", "not a text file"},
 		{"a", " \n", "empty"},
 		{"a", strings.Repeat("x", inbox.MaxSize+1), "over 1 MiB"},

@@ -134,7 +134,8 @@ func list(items []string) *Fact {
 // Stored gives what a record says, from the facts beside its sentence. The sentence stands in for them in an
 // older record, which has none, and in one whose keys this version does not know.
 func Stored(facts *Fact, sentence string) *Fact {
-	if facts == nil || !facts.known() {
+	// Facts that give the very sentence need no look-up, which spares an English reader the Chinese catalogue.
+	if facts == nil || facts.String() != sentence && !facts.known() {
 		return Verbatim(sentence)
 	}
 	return facts
