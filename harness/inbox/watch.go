@@ -39,13 +39,18 @@ func (b *Box) notifyAfter(wait time.Duration) {
 }
 
 func (b *Box) watch(ctx context.Context) {
-	// Where the system has no watches left, the channels stay nil and the rescans do the job alone.
+	// Where the system has no watches left, the channel stays nil and the rescans do the job alone.
 	var events <-chan fsnotify.Event
-	var failures <-chan error
 	attach := func() bool { return true }
 	if watcher, err := fsnotify.NewWatcher(); err == nil {
 		defer watcher.Close()
-		events, failures = watcher.Events, watcher.Errors
+		events = watcher.Events
+		// fsnotify reports some errors while it holds the lock that Add needs, so this loop cannot be their reader.
+		go func() {
+			for range watcher.Errors {
+				b.notify()
+			}
+		}()
 		attach = func() bool { return !os.IsNotExist(watcher.Add(b.path(inboxDir))) }
 	}
 	attach()
@@ -65,8 +70,6 @@ func (b *Box) watch(ctx context.Context) {
 			} else if event.Has(fsnotify.Create|fsnotify.Write|fsnotify.Chmod) && !litter(filepath.Base(event.Name)) {
 				b.notify()
 			}
-		case <-failures:
-			b.notify()
 		case <-search:
 			if attach() {
 				b.notify()

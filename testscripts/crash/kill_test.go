@@ -51,6 +51,12 @@ type ending struct {
 func (s *site) strikeAt(instant span, strike func(pid int), args ...string) (end ending) {
 	writes := must(fsnotify.NewBufferedWatcher(4096))
 	defer writes.Close()
+	// fsnotify reports some errors while it holds the lock that Add needs. An overflow only delays the instant.
+	go func() {
+		for open := true; open; {
+			_, open = <-writes.Errors
+		}
+	}()
 	watchTree(writes, s.root)
 	refFile := regexp.MustCompile(`^(refs|reftable)/|^[^/]*\.lock$`)
 	var alarm <-chan time.Time
@@ -67,7 +73,6 @@ func (s *site) strikeAt(instant span, strike func(pid int), args ...string) (end
 			return end
 		case <-alarm:
 			due = true
-		case <-writes.Errors: // an overflow only delays the instant
 		case event := <-writes.Events:
 			end.writes++
 			due = end.writes == instant.writes
