@@ -49,6 +49,11 @@ func (r Run) FateOf(round Round) Verdict {
 	return round.Verdict
 }
 
+// Queued reports whether the run has yet to make an amendment.
+func (r Run) Queued(asked Amendment) bool {
+	return slices.ContainsFunc(r.Messages, func(m Message) bool { return m.Amendment == asked })
+}
+
 // Rebase is a move of the kept work that waits for the agent. The run's base and branch stay until it passes.
 type Rebase struct {
 	// Merged is the attempt that git made, conflict markers included, and Work the latest on top of it.

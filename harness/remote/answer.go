@@ -31,11 +31,7 @@ func isAnswer(comment host.Comment) bool { return answerMark().MatchString(comme
 func (f *following) answer(ctx context.Context) error {
 	open := f.record.Following.Open
 	if open.Round == 0 {
-		// The message stays, and gets its round and its answer when a person follows again.
-		status := fact.Word(f.record.Status)
-		err := f.notify(ctx, "waits "+string(open.Message.Command), fact.Of("Work on {1} has to wait for the person "+
-			"who runs autosure: the run is {2} ({3}).", open.Words(), status, fact.Word(f.record.Reason)))
-		return cmp.Or(err, giveUp(fact.Join(fact.Of("the run is {1}.", status), f.record.Words())))
+		return f.leaveToPerson(ctx, string(open.Message.Command), open.Words())
 	}
 	round, err := f.view.Round(f.Run, open.Round)
 	if err != nil {
@@ -84,6 +80,15 @@ func (f *following) language() (templates.Language, error) {
 func inert(words *fact.Fact) *fact.Fact { return words.WithTexts(report.Inert) }
 
 func signed(words *fact.Fact) *fact.Fact { return fact.Of("**autosure**: {1}", words) }
+
+// leaveToPerson ends the following, because the run has ended with work still queued. That stays, and is done when
+// a person follows again.
+func (f *following) leaveToPerson(ctx context.Context, occasion string, work *fact.Fact) error {
+	status := fact.Word(f.record.Status)
+	err := f.notify(ctx, "waits "+occasion, fact.Of("Work on {1} has to wait for the person "+
+		"who runs autosure: the run is {2} ({3}).", work, status, fact.Word(f.record.Reason)))
+	return cmp.Or(err, giveUp(fact.Join(fact.Of("the run is {1}.", status), f.record.Words())))
+}
 
 func (f *following) headline(round state.Round, unpushed *fact.Fact) *fact.Fact {
 	switch {

@@ -268,6 +268,9 @@ func (f *following) branch() branch { return f.link.branchOf(f.view, f.record) }
 
 // adopt has the run take in people's commits. Until it has, nothing else can be pushed, so all news waits.
 func (f *following) adopt(ctx context.Context, adoption state.Amendment) (progress, error) {
+	if f.offered == adoption.Adopt && f.record.Queued(adoption) {
+		return quiet, f.leaveToPerson(ctx, string(adoption.Adopt), fact.Of("the commits up to {1}", adoption.Adopt))
+	}
 	if f.offered == adoption.Adopt {
 		return quiet, f.notify(ctx, "push "+string(adoption.Adopt), fact.Of("The commits up to {1} could not be made "+
 			"to pass this run's checks. They stay as they are, and further comments wait until this branch changes.",

@@ -28,7 +28,10 @@ func (e Amend) apply(t *transition) {
 		t.do(Refuse{fault.Refusal(why)})
 		return
 	}
-	t.Messages = append(t.Messages, state.Message{Command: e.Command, Amendment: e.Amendment})
+	// A merge that a block or a budget has cut off goes on. Made twice, it would bring its conflicts back.
+	if !e.Amendment.Merges() || !t.Queued(e.Amendment) {
+		t.Messages = append(t.Messages, state.Message{Command: e.Command, Amendment: e.Amendment})
+	}
 	t.reopen()
 	switch {
 	case e.Amendment.Adopt != "":
@@ -187,7 +190,7 @@ func (e RoundEnded) settleClaims(t *transition) {
 		t.saveItem(e.Task.Status, item)
 	case asked.Drop > 0:
 		t.Loop.Claimed, t.Loop.KeptStreak = false, 0
-	case asked.Accept > 0 && e.Round.Claim == state.ClaimDone:
+	case asked.Accept > 0 && e.Round.Claim == state.ClaimDone && (t.Veto > 0 || e.Round.Verdict == state.Kept):
 		t.Veto, t.Loop.Vetoes, t.Loop.Claimed = t.withdrawVeto(t.Veto), 0, true
 	}
 }

@@ -262,7 +262,8 @@ func (w *world) End(t *rapid.T) {
 		return
 	}
 	w.sent = slices.DeleteFunc(w.sent, func(id state.CommandID) bool { return id == job.Message.Command })
-	if event.Round.Verdict != state.Kept && before.Phase != state.Looping &&
+	overruled := job.Amendment().Accept > 0 && before.Veto > 0 && w.s.Veto == 0
+	if event.Round.Verdict != state.Kept && before.Phase != state.Looping && !overruled &&
 		w.s.Outcome.Status != before.Outcome.Status {
 		w.Fatalf("a message that kept nothing turned %+v into %+v", before.Outcome, w.s.Outcome)
 	}

@@ -100,7 +100,7 @@ func (t *transition) windDown() {
 // reopen lets turns start again. A run that had ended will end the same way, unless its new work changes that.
 func (t *transition) reopen() {
 	if t.Phase == state.Ended {
-		t.Outcome = t.Ending
+		t.Outcome = t.standing()
 	}
 	t.Ending = state.Ending{Status: state.Running}
 	if t.Recovery.Halted {
@@ -109,6 +109,20 @@ func (t *transition) reopen() {
 	if t.Phase != state.Looping {
 		t.windDown()
 	}
+}
+
+// standing gives how an ended run stands. An agent that could not start, or a budget, may only have held up what was
+// asked after the loop had succeeded.
+func (s State) standing() state.Ending {
+	cause := state.Cause(s.Reason)
+	heldUp := cause == state.CauseAuth || cause == state.CauseBilling || cause == state.CauseSetup || s.Reason.Limit()
+	if !heldUp || s.Status == state.Succeeded || s.Loop.Target == 0 {
+		return s.Ending
+	}
+	if ending, over := s.ending(); over && ending.Status == state.Succeeded {
+		return ending
+	}
+	return s.Ending
 }
 
 // tellRecovery passes on an event that asks for no action.
