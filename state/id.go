@@ -62,13 +62,13 @@ func (id ID) Refs() []string {
 }
 
 // Ref is the full name of the run's kept work.
-func (r Run) Ref() string { return r.refPrefix() + r.ID.Branch() }
+func (r Run) Ref() string { return refPrefix(r.Private) + r.ID.Branch() }
 
 // AttemptsRef is the full name of the run's attempts.
-func (r Run) AttemptsRef() string { return r.refPrefix() + r.ID.AttemptsBranch() }
+func (r Run) AttemptsRef() string { return refPrefix(r.Private) + r.ID.AttemptsBranch() }
 
-func (r Run) refPrefix() string {
-	if r.Private {
+func refPrefix(private bool) string {
+	if private {
 		return "refs/"
 	}
 	return "refs/heads/"

@@ -87,6 +87,9 @@ type Proposal struct {
 	RolledBack *Decided `toml:"rolled_back,omitempty" json:"rolled_back,omitempty"`
 }
 
+// Ref is the full name of the proposal's commit. A personal one is on no branch, so `git push --all` leaves it here.
+func (p Proposal) Ref() string { return refPrefix(p.Personal) + ProposalBranch(p.ID) }
+
 // AddsLine reports whether the proposal adds Text to Document, rather than publishing a package.
 func (p Proposal) AddsLine() bool { return p.Kind == ProposalCognition || p.Kind == ProposalLesson }
 

@@ -178,8 +178,9 @@ func (p *proposer) offer(proposal state.Proposal, tree git.Hash) error {
 		return err
 	}
 	proposal.Commit, event.Subject = string(commit), "Propose "+proposal.ID
+	proposal.Personal = proposal.IsPersonal()
 	err = p.Journal.Append(func(tx *state.Tx) error {
-		tx.Move(git.RefUpdate{Name: "refs/heads/" + proposal.Branch, New: commit})
+		tx.Move(git.RefUpdate{Name: proposal.Ref(), New: commit})
 		tx.PutProposal(proposal)
 		return tx.Record(event)
 	})

@@ -36,7 +36,7 @@ func Tested(repo *git.Repo, p state.Proposal) (Package, error) {
 		return nil, fact.Error("{1}: proposal {2} has no passing results; reject it and propose again",
 			ErrUntested, p.ID)
 	}
-	tip, err := repo.Ref("refs/heads/" + state.ProposalBranch(p.ID))
+	tip, err := repo.Ref(p.Ref())
 	if err != nil {
 		return nil, err
 	}
