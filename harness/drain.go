@@ -139,7 +139,9 @@ func (s *Server) serve(ctx context.Context, file inbox.File, exposed bool) (answ
 		s.Screen.Say("", state.Brief(file.Name, 60)+": "+record.Reply)
 	}
 	language := s.languageFor(string(record.Run), wordsIn(file))
-	reply := inbox.Reply{OK: record.OK, Message: record.Words().In(language), Run: string(record.Run), Language: language}
+	reply := inbox.Reply{
+		OK: record.OK, Message: record.Words().In(language), Run: string(record.Run), Language: language,
+	}
 	if record.Verb == string(inbox.Status) {
 		reply.Facts = record.Words()
 	}

@@ -73,7 +73,8 @@ func nextStep(s Summary) (next Need, ok bool) {
 	case s.Status == state.Stopped && s.Reason != state.TimeSlice:
 		return resume("The run was stopped before its end; to go on")
 	case s.Status == state.Exhausted && s.Reason.Limit():
-		return resume("A limit ended the run before its goal; to raise the limit", config.FlagName(string(s.Reason)), "MORE")
+		return resume("A limit ended the run before its goal; to raise the limit",
+			config.FlagName(string(s.Reason)), "MORE")
 	case s.Status == state.Exhausted && s.Reason == state.NoProgress:
 		return resume("The agent is stuck; to tell it how to go on", "--message", "TEXT")
 	case s.Status == state.Exhausted && s.Reason == state.AgentDone:

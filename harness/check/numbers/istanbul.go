@@ -19,6 +19,8 @@ var istanbulColumns = [][2]string{
 
 // readIstanbul reads the coverage table and summary of Jest, Vitest, nyc and c8. It gives names such as
 // "total lines" and "src/cart.js branches". A row's own name stands for its lines.
+//
+//fact:verbatim the names of a tool's numbers
 func readIstanbul(lines []string) []reading {
 	var found []reading
 	inTable, folder := false, ""
@@ -26,7 +28,7 @@ func readIstanbul(lines []string) []reading {
 		if summary := istanbulSummary().FindStringSubmatch(line); summary != nil {
 			for _, column := range istanbulColumns {
 				if column[0] == summary[1] {
-					found, lines[i] = append(found, istanbulReading("All files", column, summary[2])), "" //fact:verbatim a name
+					found, lines[i] = append(found, istanbulReading("All files", column, summary[2])), ""
 				}
 			}
 		}
@@ -53,12 +55,13 @@ func readIstanbul(lines []string) []reading {
 	return found
 }
 
+//fact:verbatim the names of a tool's numbers
 func istanbulReading(row string, column [2]string, percent string) reading {
 	r := reading{name: row + " " + strings.ToLower(column[0]), format: byTool, role: detail}
 	r.quantity = withUnit(percent, "%")
 	subjects := []string{row}
 	if row == "All files" {
-		r.name, r.role, subjects = "total "+strings.ToLower(column[0]), result, []string{row, "total", ""} //fact:verbatim a name
+		r.name, r.role, subjects = "total "+strings.ToLower(column[0]), result, []string{row, "total", ""}
 	}
 	for _, subject := range subjects {
 		r.aliases = append(r.aliases, subject+" "+column[0], subject+" "+column[1], subject+" % "+column[1])

@@ -38,6 +38,7 @@ func readVitestBench(lines []string) []reading {
 	return found
 }
 
+//fact:verbatim the names of a tool's numbers
 func vitestBenchmark(group, row string, columns []string) []reading {
 	name, cells, ok := cutCells(row, len(columns))
 	if !ok {
@@ -49,8 +50,8 @@ func vitestBenchmark(group, row string, columns []string) []reading {
 	hertz, _ := rate.in(&state.MetricForm{})
 	period := withUnit(strconv.FormatFloat(1000/hertz, 'g', 6, 64), "ms")
 	found := []reading{
-		{name: subject + " hz", format: byTool, role: asRate, aliases: aliases, quantity: rate},     //fact:verbatim a name
-		{name: subject + " time", format: byTool, role: asTime, aliases: aliases, quantity: period}, //fact:verbatim a name
+		{name: subject + " hz", format: byTool, role: asRate, aliases: aliases, quantity: rate},
+		{name: subject + " time", format: byTool, role: asTime, aliases: aliases, quantity: period},
 	}
 	for i := 1; i < len(columns); i++ {
 		q := withUnit(cells[i], "ms")
