@@ -24,8 +24,10 @@ type sign struct{ file, holds, command string }
 func DetectTests(root string) string {
 	p := project{root}
 	const target = `(?m)^([\w./-]+ +)*test( +[\w./-]+)*\s*:([^=]|$)`
+	python := p.first(sign{".venv/pyvenv.cfg", "", ".venv/bin/python"}, sign{"venv/pyvenv.cfg", "", "venv/bin/python"},
+		sign{"*", "", "python3"})
 	pytest := p.first(sign{"uv.lock", "", "uv run "}, sign{"poetry.lock", "", "poetry run "},
-		sign{"pdm.lock", "", "pdm run "}, sign{"*", "", "python3 -m "}) + "pytest"
+		sign{"pdm.lock", "", "pdm run "}, sign{"*", "", python + " -m "}) + "pytest"
 	// A task that the authors wrote comes before their language's habit.
 	return p.first(
 		sign{"[Mm]akefile", target, "make test"},
@@ -41,9 +43,9 @@ func DetectTests(root string) string {
 		sign{"setup.cfg", `\bpytest\b`, pytest},
 		sign{"tox.ini", `\bpytest\b`, pytest},
 		sign{"requirements*.txt", `\bpytest\b`, pytest},
-		sign{"manage.py", "django", "python3 manage.py test"},
-		sign{"test*.py", `\bunittest\.|from unittest import TestCase`, "python3 -m unittest"},
-		sign{"tests/test*.py", `\bunittest\.TestCase`, "python3 -m unittest discover -s tests"},
+		sign{"manage.py", "django", python + " manage.py test"},
+		sign{"test*.py", `\bunittest\.|from unittest import TestCase`, python + " -m unittest"},
+		sign{"tests/test*.py", `\bunittest\.TestCase`, python + " -m unittest discover -s tests"},
 		sign{"{test_*,*_test}.py", "", pytest},
 		sign{"{test,tests}/{test_*,*_test}.py", "", pytest},
 		sign{"{test,tests}/*/{test_*,*_test}.py", "", pytest},

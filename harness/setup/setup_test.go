@@ -29,6 +29,8 @@ func TestTheConfigurationHoldsTheDetectedTests(t *testing.T) {
 		{"uv run pytest", testrepo.Files{"pyproject.toml": "[tool.pytest.ini_options]", "uv.lock": ""}},
 		{"python3 -m pytest", testrepo.Files{"tests/test_a.py": "def test_a(): pass"}},
 		{"python3 -m pytest", testrepo.Files{"test/a_test.py": ""}},
+		{".venv/bin/python -m pytest", testrepo.Files{"test/a_test.py": "", ".venv/pyvenv.cfg": ""}},
+		{"venv/bin/python manage.py test", testrepo.Files{"manage.py": "import django", "venv/pyvenv.cfg": ""}},
 		{"python3 -m pytest", testrepo.Files{"tests/unit/test_a.py": ""}},
 		{"make test", testrepo.Files{"Makefile": ".PHONY: all\ncheck test: all\n"}},
 		{"python3 -m unittest", testrepo.Files{"test_a.py": "class A(unittest.TestCase): pass"}},

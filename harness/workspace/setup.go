@@ -41,8 +41,8 @@ func IsInstalled(path string) bool {
 	})
 }
 
-// projectFolders gives the top of the checkout and the visible folders directly in it, such as a frontend.
-func projectFolders(checkout string) []string {
+// ProjectFolders gives the top of the checkout and the visible folders directly in it, such as a frontend.
+func ProjectFolders(checkout string) []string {
 	folders := []string{"."}
 	entries, _ := os.ReadDir(checkout)
 	for _, entry := range entries {
@@ -55,12 +55,11 @@ func projectFolders(checkout string) []string {
 	return folders
 }
 
-// DetectSetup gives the command that installs what the checkout has installed from its lock files, or "".
+// DetectSetup gives the commands that install what the checkout has installed from its lock files.
 //
 //fact:verbatim commands
-func DetectSetup(checkout string) string {
-	var commands []string
-	for _, folder := range projectFolders(checkout) {
+func DetectSetup(checkout string) (commands []string) {
+	for _, folder := range ProjectFolders(checkout) {
 		filled := map[string]bool{}
 		for _, tool := range installers() {
 			if filled[tool.folder] || !exists(checkout, folder, tool.lock) || !exists(checkout, folder, tool.folder) {
@@ -78,5 +77,5 @@ func DetectSetup(checkout string) string {
 			commands = append(commands, tool.command)
 		}
 	}
-	return strings.Join(commands, " && ")
+	return commands
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -60,7 +61,11 @@ func (p *Provider) Setup() string {
 	if p.Options.Setup != nil {
 		return *p.Options.Setup
 	}
-	return workspace.DetectSetup(p.Project.Repo.Root)
+	commands := workspace.DetectSetup(p.Project.Repo.Root)
+	for _, name := range p.namedEnvironments() {
+		commands = append(commands, p.borrowEnvironment(name))
+	}
+	return strings.Join(commands, " && ")
 }
 
 // Abandoned holds the agents' workspaces that a host which died has left marked.
@@ -73,10 +78,12 @@ func (p *Provider) acquire(ctx context.Context, pool string, commit git.Hash, ag
 	repo := p.Project.Repo
 	options := workspace.Options{
 		Pool: filepath.Join(p.pool(), pool), Owner: p.Run.Key(), Commit: commit, Copy: p.Options.Copy,
+		CopyIfIgnored: versionFiles(repo.Root),
 	}
 	s := &sandbox{provider: p, setup: p.Setup(), forChecks: pool == checksPool}
 	if !s.forChecks {
-		options.CopyIfIgnored, options.Withhold = agent.ProjectFiles(), p.withheld()
+		options.CopyIfIgnored = append(options.CopyIfIgnored, agent.ProjectFiles()...)
+		options.Withhold = p.withheld()
 	}
 	// Both go through every folder of the repository.
 	var both errgroup.Group
