@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -66,7 +67,7 @@ func Prepare(ctx context.Context, project *state.Project, goal string, opts conf
 		return nil, err
 	}
 	record := state.Run{
-		Title: state.Brief(goal, 120), Started: time.Now().UTC(),
+		Title: state.Brief(titleOf(goal), 120), Started: time.Now().UTC(),
 		Base: base.Commit, Head: base.Commit, Attempts: base.Commit, Work: base.Commit,
 		Uncommitted: len(base.Uncommitted), Private: base.Private,
 	}
@@ -75,6 +76,23 @@ func Prepare(ctx context.Context, project *state.Project, goal string, opts conf
 	}
 	draft := &Draft{Options: opts, Notice: base.Notice(), project: project, goal: goal, run: record}
 	return draft, draft.listTasks(ctx)
+}
+
+// afterTitle matches where a goal goes on to its details: at a blank line, a list, a heading or a block of code.
+var afterTitle = regexp.MustCompile(`\n[ \t]*(\r?\n|[-*+][ \t]|\d+[.)][ \t]|#+[ \t]|` + "```)")
+
+// titleOf gives the words of a goal that name its run, its pull request and the one commit of its work.
+func titleOf(goal string) string {
+	const shortest = 12 // a mere label, such as "Goal:", names nothing
+	title := afterTitle.Split(goal, 2)[0]
+	if heading, found := strings.CutPrefix(strings.TrimLeft(title, "#"), " "); found {
+		title, _, _ = strings.Cut(heading, "\n")
+	}
+	title = strings.TrimRight(title, ":： \t\r")
+	if len(title) < shortest {
+		return goal
+	}
+	return title
 }
 
 // SetTitle names the run after something other than the start of its goal.
