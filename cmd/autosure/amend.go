@@ -103,6 +103,9 @@ func amend(ctx context.Context, e *env, request harness.Request) error {
 	switch {
 	case last.Verdict == state.Kept && run.Reason == state.RecheckFailed:
 		return fmt.Errorf("%s", run.Message)
+	case last.Verdict == state.Kept && request.Verb == inbox.Rebase:
+		e.say(fmt.Sprintf("The work is rebased, and your checkout is as it was. To take it: autosure apply %s", id))
+		return nil
 	case last.Verdict == state.Kept, last.Verdict == state.Unchanged:
 		return nil
 	case run.Stops > before.Stops:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -275,7 +276,7 @@ func (w *worker) snapshot(ctx context.Context, a *attempt) error {
 	a.tree, a.edited = snapshot.Tree, snapshot.Tree != a.start
 	a.patches = append(a.patches, snapshot.Undone...)
 	for _, path := range snapshot.Ignored {
-		if !slices.Contains(w.ignored, path) {
+		if !slices.Contains(w.ignored, path) && !workspace.IsCache(filepath.Join(w.sandbox.Dir, path)) {
 			w.ignored = append(w.ignored, path)
 		}
 	}
