@@ -98,7 +98,7 @@ type Candidate struct {
 	Item  string
 	// Task is the text of the item, or of the message that the round answers. Summary is the agent's last message.
 	Task, Summary string
-	// Requested says that a review or a failed CI job asked for the change, which so need not improve the metric.
+	// Requested says that a review, a veto or a failed CI job asked for the change, so it need not improve the metric.
 	Requested bool
 	// Turn is how long the agent worked on it.
 	Turn time.Duration

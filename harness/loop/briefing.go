@@ -39,6 +39,8 @@ type briefing struct {
 	Repair bool
 	// Best is the kept work's metric, and Moved the other numbers that differ from the base's.
 	Best, Moved string
+	// MetricName says which of the printed numbers is the metric.
+	MetricName string
 	// Steps counts the steps that the files hold on top of the kept work.
 	Steps int
 	// Notes is what the agents have written in NotesFile.
@@ -122,7 +124,7 @@ func (r *runner) addTask(b *briefing, s run.State, a *attempt, fresh bool) (err 
 		b.Goal = strings.TrimSpace(r.goal)
 	}
 	if s.Metric != nil {
-		b.Best = stats.Format(s.Metric.Best, *s.Metric)
+		b.Best, b.MetricName = stats.Format(s.Metric.Best, *s.Metric), s.Metric.Name
 		b.Moved = stats.DescribeChanges(stats.MovedSinceBase(*s.Metric)).String()
 	}
 	if item := a.job.Item; item != nil {

@@ -127,7 +127,7 @@ func (w *worker) judgeOnce(ctx context.Context, a *attempt, turn time.Duration) 
 	a.candidate = check.Candidate{
 		Occasion: check.Round, Run: s.Run, Tree: tree, KeptTree: head,
 		Round: a.round.N, Item: r.tasks.realName(a.job.Item), Turn: turn,
-		Summary: a.round.Summary, Requested: a.job.Feedback(),
+		Summary: a.round.Summary, Requested: a.job.Feedback() || r.answersVeto(a, s),
 		ClaimsDone: s.ClaimsDone(a.job, a.round.Claim, tree != head) && !a.doubted, Since: s.Base,
 		Exclusive: func(ctx context.Context) error { return r.exclusive(ctx, a, s.Work) },
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/autosure/autosure/harness/agent"
 	"github.com/autosure/autosure/harness/check"
 	"github.com/autosure/autosure/harness/recovery"
+	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/harness/workspace/sandbox"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fact"
@@ -188,6 +189,15 @@ func (v *reviewer) exchanges(c check.Candidate) (found []exchange) {
 		found = append(found, exchange{rounds[i].Review.Findings, state.Opening(answer, 3000)})
 	}
 	return found[max(0, len(found)-3):]
+}
+
+// answersVeto reports whether the round claims to settle a veto of the kept work. The reviewer will then read it.
+func (r *runner) answersVeto(a *attempt, s run.State) bool {
+	if a.round.Claim != state.ClaimDone || s.Head == s.Base {
+		return false
+	}
+	rounds, _ := r.memory.rounds(a.round.Item)
+	return slices.ContainsFunc(openVetoes(rounds), func(i int) bool { return rounds[i].Claim == state.ClaimDone })
 }
 
 // openVetoes gives the indexes of the rounds whose veto is not settled. Only the pass of another claim
