@@ -65,8 +65,8 @@ func (g guards) Judge(ctx context.Context, c Candidate) (Result, error) {
 
 func guardUnreadable(c Candidate, limit config.Guard, bad unreadable) (Result, error) {
 	if c.Occasion == Rehearsal {
-		return Result{}, fault.Usage("--guard {1} cannot be used on the base: {2}",
-			fact.Quoted(limit.String()), bad.why)
+		return Result{}, fault.Usage("--guard {1} cannot be used on the base: {2}. Change the guard, or what "+
+			"--metric prints", fact.Quoted(limit.String()), bad.why)
 	}
 	detail := fact.Of("The guard {1} cannot be judged: {2}.", limit, bad.why)
 	return Result{Reason: state.GuardFailed, Detail: detail, Output: bad.output()}, nil

@@ -100,6 +100,9 @@ func vetAgent(checkout string, opts config.Options, choice agent.Options) (agent
 		return nil, err
 	}
 	switch info := vetted.Info(); {
+	case opts.MaxCost > 0 && !info.ReportsCost && !info.ReportsTokens:
+		return nil, fault.Usage("the agent {1} does not report its cost, so --max-cost cannot be enforced; "+
+			"use --max-time or --rounds", fact.Quoted(info.Name))
 	case opts.MaxCost > 0 && !info.ReportsCost:
 		return nil, fault.Usage("the agent {1} does not report its cost, so --max-cost cannot be enforced; "+
 			"use --max-tokens, --max-time or --rounds", fact.Quoted(info.Name))
