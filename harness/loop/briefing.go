@@ -50,6 +50,8 @@ type briefing struct {
 	// Rejected says that one of Earlier was not kept. Attempts is the commit below which all are.
 	Rejected bool
 	Attempts git.Hash
+	// Interrupted is the last round, if it ended without a verdict on work that the files no longer hold.
+	Interrupted *state.Round
 	// Failing is the output that is to be fixed, and Ignored what the agent made that the failing check did not see.
 	Failing string
 	Ignored []string
@@ -171,7 +173,11 @@ func (w *worker) addHistory(b *briefing, s run.State, a *attempt, whole bool) {
 	r := w.runner
 	b.Earlier, b.Failing = r.memory.rounds(a.round.Item)
 	if last := len(b.Earlier) - 1; last >= 0 {
-		b.Ignored = b.Earlier[last].Ignored
+		round := b.Earlier[last]
+		b.Ignored = round.Ignored
+		if round.Verdict == state.RoundInterrupted && s.Reverts(round) {
+			b.Interrupted = &round
+		}
 	}
 	if open := openVetoes(b.Earlier); len(open) > 0 {
 		latest := open[len(open)-1]
