@@ -42,6 +42,7 @@ func loadPrompts(checkout string, suite *check.Suite, reviewed bool) (*prompts, 
 	p := &prompts{
 		templates: template.New("").Funcs(template.FuncMap{
 			"line": text.Line, "quote": quote, "list": text.List, "join": join, "bullets": bullets,
+			"summary": summary,
 		}),
 		rules: rules{
 			Verify: redact.Text(opts.Verify), Until: redact.Text(opts.Until), Metric: redact.Text(opts.Metric),
@@ -104,4 +105,13 @@ func bullets(lines string) string { return "- " + strings.ReplaceAll(lines, "\n"
 // quote indents foreign text, so that nothing in it reads as a heading or as a last line.
 func quote(foreign string) string {
 	return "    | " + strings.ReplaceAll(strings.TrimRight(foreign, "\n"), "\n", "\n    | ")
+}
+
+// summary gives the start of an agent's last message on one line, with its first line set off from the rest.
+func summary(message string) string {
+	subject, body, _ := strings.Cut(message, "\n")
+	if strings.TrimSpace(body) != "" {
+		message = strings.TrimRight(subject, ". ") + ". " + body
+	}
+	return text.Line(message, 200)
 }

@@ -32,8 +32,10 @@ func (s Summary) Terminal() string {
 	section(s.AttentionHeading(), each(s.Attention.Shown, s.Mind)...)
 	section(say("Goal"), s.Goal)
 	section(say("Checks"), each(s.Checks, s.check)...)
-	section(s.keptHeading(), each(s.Kept.Shown, func(c Change) string { return s.row(c, s.Proof(c)) })...)
-	rejected := each(s.Rejected.Shown, func(c Change) string { return s.row(c, s.why(c)) })
+	kept := each(s.Kept.Shown, func(c Change) string { return s.row(c, s.Value(c), s.Proof(c)) })
+	section(s.keptHeading(), kept...)
+	// A rejected round's reason gives its figures.
+	rejected := each(s.Rejected.Shown, func(c Change) string { return s.row(c, "", s.why(c)) })
 	section(s.Language.Fill("{1}: {2}", s.rejectedHeading(), s.RejectedFor()), rejected...)
 	section(s.blockersHeading(), each(s.Blockers.Shown, s.blocker)...)
 	// Only its first line is indented, because a check of several lines would change.
@@ -48,8 +50,8 @@ func (s Summary) Terminal() string {
 	return out.String()
 }
 
-func (s Summary) row(c Change, note string) string {
-	row := fmt.Sprintf("%-9s %s  %s", s.Language.Count("round {1}", c.Round), c.Commit.Short(), s.Value(c))
+func (s Summary) row(c Change, value, note string) string {
+	row := fmt.Sprintf("%-9s %s  %s", s.Language.Count("round {1}", c.Round), c.Commit.Short(), value)
 	row = strings.TrimSpace(row) + "  " + s.what(c)
 	if note != "" {
 		row += " [" + note + "]"

@@ -55,7 +55,7 @@ func OfError(err error) *Fact {
 }
 
 func causes(err error) []error {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // only this link of the chain
+	if joined, ok := err.(interface{ Unwrap() []error }); ok { // only this link of the chain
 		return joined.Unwrap()
 	}
 	if cause := errors.Unwrap(err); cause != nil {
