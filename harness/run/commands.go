@@ -221,7 +221,7 @@ func (e Resume) apply(t *transition) {
 		t.Messages = []state.Message{{Command: t.Unanswered}}
 	}
 	// A run that was cut off after its last round still has its closing checks ahead.
-	cutOff := t.Active() || t.Status == state.Stopped || t.Status == state.Blocked || t.Reason == state.HarnessError
+	cutOff := t.Active() || cutsOff(t.Ending)
 	if over && (!hasLoop || !cutOff) && len(t.Messages) == 0 && !t.Attached {
 		why := fact.Join(fact.Of("{1} has nothing left to do.", t.ID), ending.Words(), t.wayOn(ending.Reason))
 		t.do(Refuse{fault.Refusal(why)})
@@ -231,9 +231,14 @@ func (e Resume) apply(t *transition) {
 	t.reopen()
 	if hasLoop && (!over || len(t.Messages) == 0) {
 		t.Phase = state.Looping
-	} else if hasLoop && cutOff {
+	} else if hasLoop && cutsOff(t.Outcome) {
 		t.Outcome = ending // what cut a message off is not how the run ends once that is answered
 	}
+}
+
+// cutsOff reports whether an ending interrupts a run's work, and so does not say what became of its goal.
+func cutsOff(ending state.Ending) bool {
+	return ending.Status == state.Stopped || ending.Status == state.Blocked || ending.Reason == state.HarnessError
 }
 
 func (s State) wayOn(reason state.Reason) *fact.Fact {
