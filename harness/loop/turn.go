@@ -50,7 +50,9 @@ func (w *worker) turns(ctx context.Context, a *attempt) error {
 			if errors.Is(err, workspace.ErrGone) {
 				// The next round builds it again. Whatever this one did is gone with it.
 				a.tree, a.edited = a.start, false
-				a.finding = recovery.Finding{Cause: state.Cause(state.WorkspaceGone), Why: fact.OfError(workspace.ErrGone)}
+				a.finding = recovery.Finding{
+					Cause: state.Cause(state.WorkspaceGone), Why: fact.OfError(workspace.ErrGone),
+				}
 				return w.callOff(a, recovery.FailRound)
 			}
 			if err != nil {
