@@ -40,7 +40,10 @@ func steps(lastRound int) []step {
 		{label: "`log --json`", command: "autosure log --json", git: "git log" + history},
 		{label: "`show`", command: "autosure show " + last, git: "git show " + runBranch},
 		{label: "`report`", command: "autosure report", git: "git log" + history + "; git diff --stat" + history},
-		{label: "`report --html`", command: "autosure report --html", git: "git log" + history + "; git diff" + history},
+		{
+			label: "`report --html`", command: "autosure report --html",
+			git: "git log" + history + "; git diff" + history,
+		},
 		{label: "`audit`", command: "autosure audit", git: "git log" + history + " autosure/attempts/job"},
 		{
 			label: "`resume --message`", command: "autosure resume job --message More", changes: true,
@@ -51,7 +54,8 @@ func steps(lastRound int) []step {
 			gitBefore: onTheWork, git: "git revert --no-edit HEAD; " + verify,
 		},
 		{
-			label: "`accept`", before: "autosure drop job " + last, command: "autosure accept job " + last, changes: true,
+			label: "`accept`", changes: true,
+			before: "autosure drop job " + last, command: "autosure accept job " + last,
 			gitBefore: onTheWork + "~", git: "git cherry-pick " + runBranch + "; " + verify,
 		},
 		{
@@ -68,7 +72,8 @@ func steps(lastRound int) []step {
 			git: "git merge --squash " + runBranch + "; git commit -qm Work",
 		},
 		{
-			label: "`pr`, to a bare repository", before: newRemote, command: "autosure pr job --remote host", changes: true,
+			label: "`pr`, to a bare repository", changes: true,
+			before: newRemote, command: "autosure pr job --remote host",
 			gitBefore: newRemote, git: "git push host " + runBranch,
 		},
 		{

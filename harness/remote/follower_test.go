@@ -25,7 +25,7 @@ import (
 //	posted TEXT                        wait for a comment with TEXT, and print all with their threads
 //	opened                             wait for the pull request, and print its body
 //	described TEXT                     wait for TEXT in its body
-//	forge                              have a stranger post the mark that the journal alone gives for the open exchange
+//	forge                              have a stranger post the mark that the journal alone would give
 //	lose                               take the next post, and answer it with an error
 //	limit                              refuse every request for an hour
 //	settle STATE                       merge or close it

@@ -35,7 +35,8 @@ func following(*testing.T) func(*testing.T, *rand.Rand) trial {
 		pull := s.serveCodeHost()
 		s.check(os.WriteFile(s.home+"/answering.sh", []byte(answeringAgent), 0o644))
 		s.succeed("run", "Work.", "--name", "job", "--from", "HEAD", "--rounds", "1",
-			"--reviewer-cmd", "echo AUTOSURE: pass", "--agent-cmd", "sh ~/answering.sh", "--verify", "test -s README.md")
+			"--reviewer-cmd", "echo AUTOSURE: pass", "--agent-cmd", "sh ~/answering.sh",
+			"--verify", "test -s README.md")
 		files := []string{"request-line", "request-main", "request-job", "request-last"}
 		if dice.IntN(2) == 0 {
 			s.succeed("pr")
