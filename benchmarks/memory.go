@@ -34,7 +34,7 @@ func (f *fixture) footprint() (total float64) {
 }
 
 func memory(f *fixture) {
-	header("The agent prints 500 MB", "Peak resident memory, with both helper processes", "Time")
+	header("The agent prints 500 MB", "Peak resident memory, with its helper processes", "Time")
 	dir := f.repo(100)
 	for _, shape := range []struct{ name, command string }{
 		{"In short lines", "yes a line of output"},

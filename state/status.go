@@ -46,6 +46,8 @@ type RunStatus struct {
 
 	// words is the message, for people.
 	words *fact.Fact
+	// last numbers the latest round. Messages, amendments and interrupted rounds are not among the loop's.
+	last int
 }
 
 // LoopStatus counts the rounds of the run's latest loop. With no round limit, target and remaining are null.
@@ -151,6 +153,7 @@ func (p *Project) status(view View, run Run, withRounds bool) (RunStatus, error)
 	live := ending.Status == Running || ending.Status == Waiting
 	status := RunStatus{
 		Run: run.ID, Status: ending.Status, Reason: ending.Reason, Message: ending.Message, words: ending.Words(),
+		last:    run.Last,
 		Base:    run.Base,
 		Branch:  run.ID.Branch(),
 		Circuit: run.Recovery.Circuit(), WaitUntil: until, Kept: run.Kept, Reverted: run.Reverted,
@@ -232,6 +235,9 @@ func (s RunStatus) Line() *fact.Fact {
 	rounds := RoundsOf(s.Loop.Completed)
 	if s.Loop.Target != nil && *s.Loop.Target > 0 {
 		rounds = fact.Of("{1} of {2}", s.Loop.Completed, RoundsOf(*s.Loop.Target))
+	}
+	if s.last > s.Loop.Completed {
+		rounds = fact.Of("{1} ({2} in all)", rounds, s.last)
 	}
 	clauses := []*fact.Fact{
 		fact.Of("{1}: {2}", s.Run, fact.Word(s.Status)),
