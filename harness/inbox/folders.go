@@ -36,7 +36,7 @@ func Prepare(root string) error {
 	if err := makeFolder(root, homeDir, 0o755); err != nil {
 		return err
 	}
-	return createOnce(filepath.Join(root, homeDir, ".gitignore"), ignoreFile)
+	return createOnce(root, filepath.Join(root, homeDir, ".gitignore"), ignoreFile)
 }
 
 func (b *Box) makeFolders() error {
@@ -54,7 +54,7 @@ func (b *Box) makeFolders() error {
 		}
 		// The project's own .gitignore is never edited, so a folder that it leaves out ignores itself.
 		if !slices.Contains(rules, "/"+filepath.Base(dir)+"/") {
-			if err := createOnce(b.path(dir, ".gitignore"), "*\n"); err != nil {
+			if err := createOnce(b.root, b.path(dir, ".gitignore"), "*\n"); err != nil {
 				return err
 			}
 		}
@@ -79,9 +79,14 @@ func realFolder(root, dir string) error {
 	return err
 }
 
-func createOnce(path, content string) error {
+// createOnce writes a .gitignore that is not there yet. Until it is, git would show a temporary file that a crash
+// left beside it, so that lies in .git. A linked worktree has no such folder.
+func createOnce(root, path, content string) error {
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
+	}
+	if state.WriteFileVia(filepath.Join(root, ".git"), path, []byte(content), false) == nil {
+		return nil
 	}
 	return state.WriteFile(path, []byte(content), false)
 }
