@@ -210,7 +210,7 @@ func (r *runner) introduce(record state.Run) {
 	if r.opts.NoSandbox {
 		r.say("The fence is off.")
 	}
-	if setup := r.sandboxes.Setup(); setup != "" {
+	if setup := r.sandboxes.ShownSetup(); setup != "" {
 		r.say("Set-up: " + state.Brief(setup, 200))
 	}
 	if !record.Checked {

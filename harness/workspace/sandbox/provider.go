@@ -57,13 +57,20 @@ func Pools(home state.Home, settings config.Workspace) []string {
 func (p *Provider) pool() string { return p.Project.Home.Pool(p.Config.Workspace) }
 
 // Setup is the command that prepares a workspace, if there is one.
-func (p *Provider) Setup() string {
+func (p *Provider) Setup() string { return p.setupWith(p.borrowEnvironment) }
+
+// ShownSetup is Setup for a person, with words in place of autosure's own shell code.
+func (p *Provider) ShownSetup() string {
+	return p.setupWith(func(name string) string { return "(use your " + name + ")" })
+}
+
+func (p *Provider) setupWith(borrow func(environment string) string) string {
 	if p.Options.Setup != nil {
 		return *p.Options.Setup
 	}
 	commands := workspace.DetectSetup(p.Project.Repo.Root)
 	for _, name := range p.namedEnvironments() {
-		commands = append(commands, p.borrowEnvironment(name))
+		commands = append(commands, borrow(name))
 	}
 	return strings.Join(commands, " && ")
 }
