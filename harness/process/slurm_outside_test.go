@@ -180,8 +180,9 @@ func interrupted(t *testing.T, script string) {
 func slurmPreemption(t *testing.T) { interrupted(t, "srun -p urgent true") }
 
 func slurmNodeFailure(t *testing.T) {
-	interrupted(t, "scontrol update nodename=localhost state=down reason=test && scontrol update nodename=localhost "+
-		"state=resume")
+	// A node that answers may return to service by itself, and Slurm then refuses to resume it.
+	interrupted(t, "scontrol update nodename=localhost state=down reason=test && "+
+		"{ scontrol update nodename=localhost state=resume || ! sinfo -h -o %T | grep -q down; }")
 }
 
 func slurmBadPartition(t *testing.T) {
