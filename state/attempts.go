@@ -68,7 +68,7 @@ func (tx *Tx) writeGap(run Run, last git.Hash) (git.Hash, error) {
 	if err != nil {
 		return "", err
 	}
-	parents := []git.Hash{cmp.Or(last, run.Origin, run.Base)}
+	parents := []git.Hash{cmp.Or(last, run.Start())}
 	return tx.repo.WriteCommit(git.Commit{Tree: tree, Parents: parents, Message: gapEvent(run).Message()})
 }
 

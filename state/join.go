@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -27,8 +28,8 @@ type Joined struct {
 type Fork struct{ ID, As ID }
 
 // Join makes the journal a single line that holds every event of this clone and of theirs, a
-// journal commit from another clone. Their line stays as it is, so the result can be pushed without
-// force, and the events that only this clone has are made again on top of it.
+// journal commit from another clone. If that has any new events, those that only this clone has are
+// made again on top of it.
 //
 // The branches of the runs that changed, and of those in shared, follow their records wherever this
 // repository has the commits. Nothing is started, and this machine's watcher keeps its own record.
@@ -54,6 +55,23 @@ func (j *Journal) Join(ctx context.Context, home Home, theirs git.Hash, shared [
 		"try again between rounds", err)
 }
 
+// Excerpt gives a commit that can be pushed without force: theirs, which must have been joined, followed by the
+// chosen ones of the events that it lacks. The journal stays as it is, and a later Join knows those events for its own.
+func (v View) Excerpt(ctx context.Context, theirs git.Hash, chosen func(Event) bool) (git.Hash, error) {
+	journal := Open(v.repo)
+	their, err := journal.At(theirs)
+	if err != nil {
+		return "", err
+	}
+	j := &join{journal: journal, ours: v, theirs: their, tx: &Tx{}}
+	mine, _, err := j.unshared(ctx)
+	if err != nil {
+		return "", err
+	}
+	err = j.replayAll(slices.DeleteFunc(mine, func(e entry) bool { return !chosen(ParseEvent(e.Message)) }))
+	return j.tx.Commit, err
+}
+
 // join is one attempt, which fails as a whole if another process appends meanwhile.
 type join struct {
 	Joined
@@ -63,7 +81,6 @@ type join struct {
 	tx           *Tx
 	unfinished   []ID
 	locks        map[ID]*HeldLock
-	behind       bool        // their tip is not on our line
 	begun        map[ID]bool // the forks that have their first commit
 }
 
@@ -77,7 +94,7 @@ func (j *join) run(ctx context.Context, shared []ID) error {
 	if err != nil {
 		return err
 	}
-	if j.behind {
+	if j.Gained > 0 {
 		if err := j.rebuild(mine, changed); err != nil {
 			return err
 		}
@@ -96,6 +113,9 @@ func (j *join) run(ctx context.Context, shared []ID) error {
 
 // rebuild puts mine on top of their journal.
 func (j *join) rebuild(mine []entry, changed []ID) error {
+	if err := j.readChanges(mine); err != nil {
+		return err
+	}
 	ownRuns := runsIn(mine)
 	for _, id := range changed {
 		if err := j.lock(id); err != nil {
@@ -105,18 +125,43 @@ func (j *join) rebuild(mine []entry, changed []ID) error {
 			j.Forks = append(j.Forks, Fork{id, j.freeID(id)})
 		}
 	}
-	j.tx.View = j.theirs
-	for _, e := range mine {
-		if err := j.replay(e); err != nil {
-			return err
-		}
+	if err := j.replayAll(mine); err != nil {
+		return err
 	}
 	for _, fork := range j.Forks {
 		if err := j.settle(fork); err != nil {
 			return err
 		}
 	}
+	if err := j.keepOrder(ownRuns); err != nil {
+		return err
+	}
 	return j.keepWatcher()
+}
+
+// keepOrder puts this clone's recent runs back in their order, down to the last of own. The replay has put those
+// ahead of any later run that was shared, and so would change which run a command without an id means.
+func (j *join) keepOrder(own []ID) error {
+	ours, ourErr := j.ours.Recent()
+	joined, joinedErr := j.tx.Recent()
+	if err := errors.Join(ourErr, joinedErr); err != nil {
+		return err
+	}
+	var first []ID
+	for i, id := range ours {
+		fork, _ := j.forkOf(id)
+		ours[i] = cmp.Or(fork.As, id)
+		if slices.Contains(own, id) {
+			first = ours[:i+1]
+		}
+	}
+	if slices.Equal(first, joined[:min(len(first), len(joined))]) {
+		return nil
+	}
+	if err := j.tx.MakeLatest(first...); err != nil {
+		return err
+	}
+	return j.tx.Record(Event{Kind: EventSync, Subject: "Keep the order of this clone's runs"})
 }
 
 // lock keeps this machine's processes off a run while its record is replaced.

@@ -21,63 +21,77 @@ type entry struct {
 	changes      []git.Change
 }
 
-// unshared gives the events that only this clone has, oldest first, and the runs that their own events
-// changed. It counts those events, and notes whether there is anything to join.
+func (e entry) parent() git.Hash { return cmp.Or(e.Parents...) }
+
+// unshared gives the events that only this clone has, oldest first, and the runs that the other side's own events
+// changed. It counts those events. The changes of mine are left unread.
 func (j *join) unshared(ctx context.Context) (mine []entry, changed []ID, err error) {
 	repo := j.journal.repo
-	theirLine, err := repo.Line(ctx, j.theirs.Commit, j.ours.Commit)
-	if err != nil || len(theirLine) == 0 {
-		return nil, nil, err
-	}
-	j.behind, j.Gained = true, len(theirLine)
 	ourLine, err := repo.Line(ctx, j.ours.Commit, j.theirs.Commit)
 	if err != nil {
 		return nil, nil, err
 	}
-	if len(ourLine) == 0 { // Only they have written, so their events need not be read one by one.
-		changes, err := repo.DiffTrees(j.ours.Tree, j.theirs.Tree)
-		return nil, runsIn([]entry{{changes: changes}}), err
-	}
-	all, err := j.entries(slices.Concat(ourLine, theirLine))
+	theirLine, err := repo.Line(ctx, j.theirs.Commit, j.ours.Commit)
 	if err != nil {
 		return nil, nil, err
 	}
+	if len(ourLine) == 0 { // Only they have written, so their events need not be read one by one.
+		j.Gained = len(theirLine)
+		changes, err := repo.DiffTrees(j.ours.Tree, j.theirs.Tree)
+		return nil, runsIn([]entry{{changes: changes}}), err
+	}
+	var all []entry
 	sides := map[git.Hash]int{}
-	for _, e := range all {
+	err = repo.EachCommit(slices.Concat(ourLine, theirLine), func(hash git.Hash, commit git.Commit) {
+		e := entry{Commit: commit, hash: hash, origin: hash}
+		if _, origin, replayed := strings.Cut(e.Message, originTrailer); replayed {
+			e.origin = git.Hash(strings.TrimSpace(origin))
+		}
+		all = append(all, e)
 		sides[e.origin]++
+	})
+	if err != nil {
+		return nil, nil, err
 	}
 	both := func(e entry) bool { return sides[e.origin] > 1 }
 	yours := slices.DeleteFunc(all[len(ourLine):], both)
 	j.Gained = len(yours)
-	return slices.DeleteFunc(all[:len(ourLine)], both), runsIn(yours), nil
+	err = j.readChanges(yours)
+	return slices.DeleteFunc(all[:len(ourLine)], both), runsIn(yours), err
 }
 
-func (j *join) entries(hashes []git.Hash) (_ []entry, err error) {
+func (j *join) readChanges(entries []entry) error {
 	repo := j.journal.repo
-	entries := make([]entry, len(hashes))
-	for i, hash := range hashes {
-		e := entry{hash: hash, origin: hash}
-		e.Commit, err = repo.ReadCommit(hash)
+	for i, e := range entries {
+		if e.changes != nil {
+			continue
+		}
+		before, err := repo.TreeOf(e.parent())
+		if err == nil {
+			entries[i].changes, err = repo.DiffTrees(before, e.Tree)
+		}
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if _, origin, replayed := strings.Cut(e.Message, originTrailer); replayed {
-			e.origin = git.Hash(strings.TrimSpace(origin))
-		}
-		var parent git.Commit
-		if len(e.Parents) > 0 {
-			parent, err = repo.ReadCommit(e.Parents[0])
-			if err != nil {
-				return nil, err
-			}
-		}
-		e.changes, err = repo.DiffTrees(parent.Tree, e.Tree)
-		if err != nil {
-			return nil, err
-		}
-		entries[i] = e
 	}
-	return entries, nil
+	return nil
+}
+
+// replayAll makes events of this clone again on top of their journal.
+func (j *join) replayAll(entries []entry) error {
+	j.tx.View = j.theirs
+	for len(entries) > 0 && entries[0].parent() == j.tx.Commit { // these are in place already
+		j.tx.Commit, j.tx.Tree, entries = entries[0].hash, entries[0].Tree, entries[1:]
+	}
+	if err := j.readChanges(entries); err != nil {
+		return err
+	}
+	for _, e := range entries {
+		if err := j.replay(e); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // owner gives the run that a file of the journal belongs to, if any.
@@ -151,10 +165,7 @@ func (j *join) take(file string, change git.Change) {
 }
 
 func (j *join) commit(e entry) error {
-	tx, message := j.tx, strings.TrimRight(e.Message, "\n")
-	if tx.err != nil {
-		return tx.err
-	}
+	message := strings.TrimRight(e.Message, "\n")
 	if e.origin == e.hash {
 		message += originTrailer + string(e.hash)
 	}
@@ -162,15 +173,7 @@ func (j *join) commit(e entry) error {
 		trailer := "\n" + trailerPrefix + "Run: "
 		message = strings.Replace(message, trailer+string(fork.ID)+"\n", trailer+string(fork.As)+"\n", 1)
 	}
-	tree, err := tx.repo.EditTree(tx.Tree, tx.edits)
-	if err != nil {
-		return err
-	}
-	commit, err := tx.repo.WriteCommit(git.Commit{
-		Tree: tree, Parents: []git.Hash{tx.Commit}, Message: message + "\n", When: e.When,
-	})
-	tx.Commit, tx.Tree, tx.edits = commit, tree, nil
-	return err
+	return j.tx.commit(message+"\n", e.When)
 }
 
 // reconcile replays a change to a record that belongs to no run, which they may have changed too.

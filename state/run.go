@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -221,6 +222,9 @@ func (m Message) Withdrawable() bool {
 
 // Key tells this run from any other that ever had its id.
 func (r Run) Key() string { return fmt.Sprintf("%s-%x", r.ID, r.Started.UnixMilli()) }
+
+// Start gives the commit on which the run began, which a rebase does not change.
+func (r Run) Start() git.Hash { return cmp.Or(r.Origin, r.Base) }
 
 // Active reports whether the run has work to do or has yet to record its end.
 func (r Run) Active() bool { return r.Busy() || r.Phase == Closing }

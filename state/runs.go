@@ -222,13 +222,13 @@ func (tx *Tx) PutAttention(id ID, n int, entry Attention) {
 // PutAgentNotes replaces what the run's agents have written down.
 func (tx *Tx) PutAgentNotes(id ID, notes string) { tx.Put(id.Dir()+"/notes.md", notes) }
 
-// MakeLatest moves a run to the front of the recent ones.
-func (tx *Tx) MakeLatest(id ID) error {
+// MakeLatest moves runs to the front of the recent ones.
+func (tx *Tx) MakeLatest(latest ...ID) error {
 	ids, err := tx.Recent()
 	if err != nil {
 		return err
 	}
-	ids = slices.Insert(slices.DeleteFunc(ids, func(other ID) bool { return other == id }), 0, id)
+	ids = slices.Concat(latest, slices.DeleteFunc(ids, func(id ID) bool { return slices.Contains(latest, id) }))
 	Store(tx, RecentFile, Recent{ids[:min(len(ids), RecentLimit)]})
 	return nil
 }

@@ -45,7 +45,9 @@ func (tx *Tx) Move(update git.RefUpdate) {
 }
 
 // Record makes what was written so far into one commit.
-func (tx *Tx) Record(event Event) error {
+func (tx *Tx) Record(event Event) error { return tx.commit(event.Message(), time.Now()) }
+
+func (tx *Tx) commit(message string, when time.Time) error {
 	if tx.err != nil {
 		return tx.err
 	}
@@ -59,9 +61,7 @@ func (tx *Tx) Record(event Event) error {
 	if err != nil {
 		return err
 	}
-	commit, err := tx.repo.WriteCommit(git.Commit{
-		Tree: tree, Parents: parents, Message: event.Message(), When: time.Now(),
-	})
+	commit, err := tx.repo.WriteCommit(git.Commit{Tree: tree, Parents: parents, Message: message, When: when})
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,9 @@ func syncCommand(e *env) *cobra.Command {
 		Args:  cobra.MaximumNArgs(1),
 	}
 	options := bindShareFlags(command, e)
-	push := command.Flags().Bool("push", false, "also push the journal, and the branches of RUN or of the latest run")
+	push := command.Flags().Bool("push", false, "also push the records and branches of RUN, or of the latest run")
+	command.Flags().BoolVar(&options.AllRecords, "all-records", false,
+		"with --push, also send the goals, summaries and check output of all your other runs")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		project, err := e.open()
 		switch {

@@ -2,7 +2,6 @@
 package audit
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -151,7 +150,7 @@ func (a *auditor) kept() error {
 func (a *auditor) attempts() error {
 	present, reverted := map[git.Hash]bool{}, map[git.Hash]bool{}
 	absent := 0 // a push may have left the attempts up to this round behind
-	err := a.walk(cmp.Or(a.run.Origin, a.run.Base), a.run.Attempts, func(hash git.Hash, commit git.Commit) {
+	err := a.walk(a.run.Start(), a.run.Attempts, func(hash git.Hash, commit git.Commit) {
 		event := state.ParseEvent(commit.Message)
 		present[hash] = true
 		reverted[commit.Parents[0]] = event.Attempt == commit.Parents[0]

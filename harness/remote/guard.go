@@ -38,9 +38,6 @@ func (l *link) guard(ctx context.Context, updates []git.RefUpdate) error {
 	if err := l.refuseUncommitted(outgoing); err != nil {
 		return err
 	}
-	if err := l.refusePrivateRecords(ctx, updates); err != nil {
-		return err
-	}
 	found, err := l.findSecrets(ctx, outgoing)
 	if err != nil || len(found) == 0 {
 		return err
@@ -94,7 +91,7 @@ func (l *link) refuseUncommitted(outgoing []git.Hash) error {
 	runs, err := view.Runs(true)
 	for _, run := range runs {
 		// After a rebase, the attempts still descend from where the run began.
-		start, files := cmp.Or(run.Origin, run.Base), run.Uncommitted+run.OriginUncommitted
+		start, files := run.Start(), run.Uncommitted+run.OriginUncommitted
 		if files > 0 && slices.Contains(outgoing, start) {
 			return fault.Usage("nothing was pushed: run {1} began from your uncommitted changes to {2}, "+
 				"and this would publish them.\nSee them with `git show {3}`. To publish them too, "+
@@ -102,57 +99,6 @@ func (l *link) refuseUncommitted(outgoing []git.Hash) error {
 		}
 	}
 	return err
-}
-
-// refusePrivateRecords keeps the journal from taking along the rounds of a run whose uncommitted base stays here.
-// What the agent and the checks said in them can quote that.
-func (l *link) refusePrivateRecords(ctx context.Context, updates []git.RefUpdate) error {
-	at := slices.IndexFunc(updates, func(u git.RefUpdate) bool { return u.Name == state.Branch })
-	if at < 0 || l.IncludeUncommitted {
-		return nil
-	}
-	view, err := l.Journal.View()
-	if err != nil {
-		return err
-	}
-	runs, err := view.Runs(true)
-	runs = slices.DeleteFunc(runs, func(run state.Run) bool { return run.Uncommitted+run.OriginUncommitted == 0 })
-	if err != nil || len(runs) == 0 {
-		return err
-	}
-	events, err := l.outgoing(ctx, updates[at])
-	if err != nil {
-		return err
-	}
-	hasRounds := map[state.ID]bool{}
-	err = l.Repo.EachCommit(events, func(_ git.Hash, commit git.Commit) {
-		if event := state.ParseEvent(commit.Message); event.Kind == state.EventRound {
-			hasRounds[event.Run] = true
-		}
-	})
-	if err != nil {
-		return err
-	}
-	var private []string
-	for _, run := range runs {
-		start := cmp.Or(run.Origin, run.Base)
-		if !hasRounds[run.ID] || !l.Repo.HasCommit(start) {
-			continue
-		}
-		unsent, err := l.unpublished(ctx, start)
-		if err != nil {
-			return err
-		}
-		if len(unsent) > 0 {
-			private = append(private, string(run.ID))
-		}
-	}
-	if len(private) == 0 {
-		return nil
-	}
-	return fault.Usage("nothing was pushed: the journal also has the summaries and check output of {1}, which began "+
-		"from your uncommitted changes and may quote them.\nRead them with `autosure log RUN --json`. To publish them "+
-		"too, add --include-uncommitted", private)
 }
 
 // findSecrets gives a finding for each file and message of commits that seems to hold a secret.
@@ -190,8 +136,9 @@ func (l *link) mergedIn(added git.Addition) bool {
 	if err != nil {
 		return false
 	}
-	changes, err := l.Repo.DiffTrees(other, merge.Tree)
-	return err == nil && !slices.ContainsFunc(changes, func(c git.Change) bool { return c.Path == added.Path })
+	theirs, theirErr := l.Repo.Lookup(other, added.Path)
+	merged, mergedErr := l.Repo.Lookup(merge.Tree, added.Path)
+	return theirErr == nil && mergedErr == nil && theirs == merged
 }
 
 func (l *link) allowed(added git.Addition) bool {

@@ -33,6 +33,8 @@ type Options struct {
 	Squash bool `toml:"squash"`
 	// IncludeUncommitted allows publishing a base that was made of uncommitted changes.
 	IncludeUncommitted bool `toml:"include_uncommitted"`
+	// AllRecords has a push of the journal send the records of every run and command.
+	AllRecords bool `toml:"-"`
 	// AllowSecrets lists globs of files, or commits, in which what looks like a secret is none.
 	AllowSecrets []string `toml:"allow_secrets"`
 	// Poll is the shortest time between two looks at a followed pull request. Zero is the default.

@@ -24,7 +24,7 @@ func Sync(ctx context.Context, project *state.Project, options Options) error {
 	return err
 }
 
-// Push syncs, and then sends the journal and the branches of one run: the latest if typed is empty.
+// Push syncs, and then sends the records and the branches of one run: the latest if typed is empty.
 func Push(ctx context.Context, project *state.Project, typed string, options Options) error {
 	view, err := project.Journal.View()
 	if err != nil {
@@ -133,8 +133,8 @@ func renamed(id state.ID, joined state.Joined) state.ID {
 	return id
 }
 
-// planShare gives the updates that send the journal and, unless id is empty, one run. It follows
-// the run if the join renames it. All values come from one commit of the journal, so they agree
+// planShare gives the updates that send the records of proposals and, unless id is empty, one run. It
+// follows the run if the join renames it. All values come from one commit of the journal, so they agree
 // even while the run goes on.
 func (l *link) planShare(ctx context.Context, id *state.ID) ([]git.RefUpdate, error) {
 	joined, err := l.join(ctx)
@@ -145,8 +145,12 @@ func (l *link) planShare(ctx context.Context, id *state.ID) ([]git.RefUpdate, er
 	if err != nil {
 		return nil, err
 	}
-	updates := []git.RefUpdate{l.update(state.Branch, view.Commit)}
 	*id = renamed(*id, joined)
+	shared, err := view.Excerpt(ctx, l.refs[state.Branch], func(event state.Event) bool { return l.shares(event, *id) })
+	if err != nil {
+		return nil, err
+	}
+	updates := []git.RefUpdate{l.update(state.Branch, shared)}
 	if *id == "" {
 		return updates, nil
 	}
@@ -156,6 +160,18 @@ func (l *link) planShare(ctx context.Context, id *state.ID) ([]git.RefUpdate, er
 	}
 	branches, err := l.planRun(view, run)
 	return append(branches, updates...), err
+}
+
+// shares reports whether an event goes along with a run. Those of proposals do, since they quote no history, and
+// clones must agree on what was decided.
+func (l *link) shares(event state.Event, id state.ID) bool {
+	switch {
+	case l.AllRecords:
+		return true
+	case event.Run != "":
+		return event.Run == id
+	}
+	return event.Kind != state.EventCommand && event.Kind != state.EventSync
 }
 
 func (l *link) planRun(view state.View, run state.Run) ([]git.RefUpdate, error) {
