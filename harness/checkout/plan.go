@@ -283,8 +283,13 @@ func (p *planner) leftOut(ctx context.Context) (int, error) {
 func (p *planner) merge(ctx context.Context, base, ours, theirs git.Hash, advice *fact.Fact) (git.Hash, error) {
 	tree, conflicts, err := p.repo.MergeTrees(ctx, base, ours, theirs)
 	if slices.Contains(conflicts, p.options.Plan) {
-		if ours, theirs, ok := MergeTicks(p.repo, p.options.Plan, ours, theirs); ok {
-			tree, conflicts, err = p.repo.MergeTrees(ctx, base, ours, theirs)
+		ticked, settled, ok := MergeTicks(p.repo, p.options.Plan, ours, theirs)
+		if !ok {
+			ticked = ours
+			settled, ok = leaveOutTicks(p.repo, p.options.Plan, base, ours, theirs)
+		}
+		if ok {
+			tree, conflicts, err = p.repo.MergeTrees(ctx, base, ticked, settled)
 		}
 	}
 	if len(conflicts) > 0 {
