@@ -146,12 +146,7 @@ func writeLocal(path string, local Local) error {
 // WriteFile replaces a file in one step, readable only by this user. It replaces a link and never
 // follows one. A durable file also survives a power cut.
 func WriteFile(path string, data []byte, durable bool) error {
-	return WriteFileVia(filepath.Dir(path), path, data, durable)
-}
-
-// WriteFileVia is WriteFile with the temporary file in another folder of the same file system.
-func WriteFileVia(folder, path string, data []byte, durable bool) error {
-	file, err := os.CreateTemp(folder, ".*.tmp")
+	file, err := os.CreateTemp(filepath.Dir(path), ".*.tmp")
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
 	"github.com/autosure/autosure/state/text"
@@ -36,7 +35,7 @@ func Prepare(root string) error {
 	if err := makeFolder(root, homeDir, 0o755); err != nil {
 		return err
 	}
-	return createOnce(root, filepath.Join(root, homeDir, ".gitignore"), ignoreFile)
+	return createOnce(filepath.Join(root, homeDir, ".gitignore"), ignoreFile)
 }
 
 func (b *Box) makeFolders() error {
@@ -54,7 +53,7 @@ func (b *Box) makeFolders() error {
 		}
 		// The project's own .gitignore is never edited, so a folder that it leaves out ignores itself.
 		if !slices.Contains(rules, "/"+filepath.Base(dir)+"/") {
-			if err := createOnce(b.root, b.path(dir, ".gitignore"), "*\n"); err != nil {
+			if err := createOnce(b.path(dir, ".gitignore"), "*\n"); err != nil {
 				return err
 			}
 		}
@@ -79,14 +78,26 @@ func realFolder(root, dir string) error {
 	return err
 }
 
-// createOnce writes a .gitignore that is not there yet. Until it is, git would show a temporary file that a crash
-// left beside it, so that lies in .git. A linked worktree has no such folder.
-func createOnce(root, path, content string) error {
+// createOnce writes a .gitignore that is not there yet, in one step.
+func createOnce(path, content string) error {
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if state.WriteFileVia(filepath.Join(root, ".git"), path, []byte(content), false) == nil {
-		return nil
+	scratch, draft, err := writeUnseen(filepath.Dir(path), content)
+	defer os.RemoveAll(scratch)
+	if err != nil {
+		return err
 	}
-	return state.WriteFile(path, []byte(content), false)
+	return os.Rename(draft, path)
+}
+
+// writeUnseen writes a file below a new folder in dir. Git does not show it if a crash leaves it there, although
+// nothing is ignored yet, because it never looks into a folder named .git.
+func writeUnseen(dir, content string) (scratch, file string, err error) {
+	scratch, err = os.MkdirTemp(dir, ".*.tmp")
+	if err != nil {
+		return "", "", err
+	}
+	file = filepath.Join(scratch, ".git", "draft")
+	return scratch, file, errors.Join(os.Mkdir(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(content), 0o600))
 }

@@ -1,28 +1,27 @@
 package inbox
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"testing"
 
-	"github.com/fsnotify/fsnotify"
-
 	"github.com/autosure/autosure/internal/testrepo"
 )
 
-func TestTheIgnoreFileIsTheFirstToAppear(t *testing.T) {
-	root := testrepo.New(t, nil)
+func TestACrashLeavesNoFileForGitToShow(t *testing.T) {
+	root := filepath.Join(t.TempDir(), "linked")
+	testrepo.Git(t, testrepo.New(t, testrepo.Files{"f": ""}), "worktree", "add", "-q", root)
 	home := filepath.Join(root, homeDir)
-	watcher, err := fsnotify.NewWatcher()
-	if err != nil {
+	if err := os.Mkdir(home, 0o755); err != nil {
 		t.Fatal(err)
 	}
-	defer watcher.Close()
-	if err := errors.Join(os.Mkdir(home, 0o755), watcher.Add(home), Prepare(root)); err != nil {
+	if _, _, err := writeUnseen(home, ignoreFile); err != nil {
 		t.Fatal(err)
 	}
-	if first := <-watcher.Events; filepath.Base(first.Name) != ".gitignore" {
-		t.Errorf("a crash could leave %s for git to show", first.Name)
+	if shown := testrepo.Git(t, root, "status", "--porcelain", "-uall"); shown != "" {
+		t.Errorf("git shows %s", shown)
+	}
+	if err := Prepare(root); err != nil || testrepo.Git(t, root, "status", "--porcelain") != "" {
+		t.Errorf("afterwards: %v", err)
 	}
 }
