@@ -50,6 +50,9 @@ func Apply(ctx context.Context, project *state.Project, view state.View, record 
 	if err != nil {
 		return err
 	}
+	if err := refuseReverted(ctx, project, record, plan); err != nil {
+		return err
+	}
 	if err := checkResult(ctx, project, view, record, plan, o); err != nil {
 		return err
 	}
@@ -78,6 +81,19 @@ func applicable(repo *git.Repo, record state.Run) error {
 		return fault.Usage("this clone lacks the commits of {1}; fetch them with: autosure sync", record.ID)
 	}
 	return nil
+}
+
+// refuseReverted keeps work from counting as applied whose commits the branch holds, together with their revert.
+func refuseReverted(ctx context.Context, project *state.Project, record state.Run, plan *checkout.Plan) error {
+	if plan.How != checkout.AlreadyApplied {
+		return nil
+	}
+	undone, err := project.Undone(ctx, record)
+	if revert := undone[record.ID]; revert != "" && record.Applied.Branch == plan.Branch {
+		return fact.Error("nothing was changed: {1} was applied, and commit {2} reverted it. To bring it back, "+
+			"use: git revert {2}", record.ID, revert.Short())
+	}
+	return err
 }
 
 // warn says all that a person should know before merging.

@@ -31,26 +31,87 @@ func (p *Project) EditedSince(commit git.Hash, path string) bool {
 	return (thenErr == nil) != (nowErr == nil) || !bytes.Equal(then, now)
 }
 
-// confirmApplied clears Applied where the work has left the checkout again, as by `git reset`. It stays while its
-// branch holds it, or HEAD, into which that branch may have been merged.
-func (p *Project) confirmApplied(runs ...*RunStatus) error {
-	runs = slices.DeleteFunc(runs, func(run *RunStatus) bool { return run.Applied == nil })
-	if len(runs) == 0 {
-		return nil
-	}
+// Undone gives those of the runs whose applied work has left the checkout again. The work stays while its branch holds
+// it, or HEAD, into which that branch may have been merged. Each run comes with the commit that reverted one of its
+// own, or with none if the work went in another way, as by `git reset`.
+func (p *Project) Undone(ctx context.Context, runs ...Run) (map[ID]git.Hash, error) {
 	var commits []git.Hash
 	holders := []string{"HEAD"}
+	byTip := map[git.Hash][]Run{}
 	for _, run := range runs {
-		commits = append(commits, run.Applied.Commit)
-		if run.Applied.Branch != "" {
-			holders = append(holders, "refs/heads/"+run.Applied.Branch)
+		if run.Applied == nil {
+			continue
+		}
+		branch := "refs/heads/" + run.Applied.Branch
+		tip, err := p.Repo.Ref(branch)
+		if err != nil || tip == "" {
+			branch = "HEAD"
+			tip, _ = p.Repo.Ref(branch) // An unborn one holds nothing.
+		}
+		commits, holders = append(commits, run.Applied.Commit), append(holders, branch)
+		byTip[tip] = append(byTip[tip], run)
+	}
+	if len(commits) == 0 {
+		return nil, nil
+	}
+	gone, err := p.Repo.NotHeld(ctx, commits, holders)
+	if err != nil {
+		return nil, err
+	}
+	undone := map[ID]git.Hash{}
+	for tip, runs := range byTip {
+		runs = slices.DeleteFunc(runs, func(run Run) bool {
+			applied := run.Applied
+			discarded := applied.Uncommitted != "" && !p.EditedSince(applied.Commit, applied.Uncommitted)
+			if discarded || slices.Contains(gone, applied.Commit) {
+				undone[run.ID] = ""
+				return true
+			}
+			return applied.Commit == tip
+		})
+		if err := p.findReverts(ctx, tip, runs, undone); err != nil {
+			return nil, err
 		}
 	}
-	gone, err := p.Repo.NotHeld(context.Background(), commits, holders)
+	return undone, nil
+}
+
+// findReverts notes the runs of which a commit was reverted in tip's history, after they were last applied.
+func (p *Project) findReverts(ctx context.Context, tip git.Hash, runs []Run, found map[ID]git.Hash) error {
+	if len(runs) == 0 || tip == "" {
+		return nil
+	}
+	oldest := slices.MinFunc(runs, func(a, b Run) int { return a.Started.Compare(b.Started) })
+	reverts, err := p.Repo.Reverts(ctx, tip, oldest.Started)
+	for _, revert := range reverts {
+		id := ParseEvent(revert.Of.Message).Run
+		at := slices.IndexFunc(runs, func(run Run) bool { return run.ID == id })
+		if at < 0 || found[id] != "" {
+			continue
+		}
+		earlier, err := p.Repo.IsAncestor(revert.By, runs[at].Applied.Commit)
+		if err != nil {
+			return err
+		}
+		if !earlier {
+			found[id] = revert.By
+		}
+	}
+	return err
+}
+
+// ConfirmApplied clears Applied in the runs whose kept work is not all in the checkout now.
+func (p *Project) ConfirmApplied(runs ...*Run) error {
+	var applied []Run
 	for _, run := range runs {
-		applied := run.Applied
-		discarded := applied.Uncommitted != "" && !p.EditedSince(applied.Commit, applied.Uncommitted)
-		if discarded || slices.Contains(gone, applied.Commit) {
+		if run.Applied != nil && run.Applied.Head != run.Head {
+			run.Applied = nil
+		}
+		applied = append(applied, *run)
+	}
+	undone, err := p.Undone(context.Background(), applied...)
+	for _, run := range runs {
+		if _, is := undone[run.ID]; is {
 			run.Applied = nil
 		}
 	}

@@ -135,11 +135,10 @@ func (p *Project) StatusWithRounds(view View, run Run) (RunStatus, error) {
 }
 
 func (p *Project) oneStatus(view View, run Run, withRounds bool) (RunStatus, error) {
-	status, err := p.status(view, run, withRounds)
-	if err == nil {
-		err = p.confirmApplied(&status)
+	if err := p.ConfirmApplied(&run); err != nil {
+		return RunStatus{}, err
 	}
-	return status, err
+	return p.status(view, run, withRounds)
 }
 
 func (p *Project) status(view View, run Run, withRounds bool) (RunStatus, error) {
@@ -147,7 +146,7 @@ func (p *Project) status(view View, run Run, withRounds bool) (RunStatus, error)
 	if ending.Status == Interrupted {
 		// Its host may have finished and left since the view was taken.
 		if newer, now, err := p.Find(string(run.ID)); err == nil && !now.Updated.Equal(run.Updated) {
-			return p.status(newer, now, withRounds)
+			return p.oneStatus(newer, now, withRounds)
 		}
 	}
 	live := ending.Status == Running || ending.Status == Waiting
@@ -158,7 +157,7 @@ func (p *Project) status(view View, run Run, withRounds bool) (RunStatus, error)
 		Branch:  run.ID.Branch(),
 		Circuit: run.Recovery.Circuit(), WaitUntil: until, Kept: run.Kept, Reverted: run.Reverted,
 		Verified: run.Checked && run.Reason != RecheckFailed,
-		Usage:    run.Usage, Started: run.Started, Updated: run.Updated,
+		Usage:    run.Usage, Started: run.Started, Updated: run.Updated, Applied: run.Applied,
 		Loop: LoopStatus{
 			Active: live && run.Phase == Looping, Target: count(run.Loop.Target), Completed: run.Loop.Completed,
 			Remaining: count(run.Loop.Remaining()), Command: run.Loop.Command, Resuming: live &&
@@ -169,9 +168,6 @@ func (p *Project) status(view View, run Run, withRounds bool) (RunStatus, error)
 		ending.Reason == PersonsMessage
 	if over {
 		status.Loop.Remaining = count(0)
-	}
-	if run.Applied != nil && run.Applied.Head == run.Head {
-		status.Applied = run.Applied
 	}
 	if run.Following.On {
 		status.Following = run.Following.URL
@@ -218,16 +214,21 @@ func (p *Project) Overview(all bool) (Overview, error) {
 	if err != nil {
 		return overview, err
 	}
+	each := make([]*Run, len(runs))
+	for i := range runs {
+		each[i] = &runs[i]
+	}
+	if err := p.ConfirmApplied(each...); err != nil {
+		return overview, err
+	}
 	overview.Runs = make([]RunStatus, len(runs))
-	each := make([]*RunStatus, len(runs))
 	for i, run := range runs {
-		each[i] = &overview.Runs[i]
 		overview.Runs[i], err = p.status(view, run, false)
 		if err != nil {
 			return overview, err
 		}
 	}
-	return overview, p.confirmApplied(each...)
+	return overview, nil
 }
 
 // Line gives the run's standing in one line.

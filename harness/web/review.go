@@ -87,9 +87,9 @@ func (s *Server) placeWork(r *reviewView, run state.Run) {
 	if err != nil {
 		return
 	}
-	if applied := run.Applied; applied != nil && applied.Head == run.Head {
-		if holds, _ := repo.IsAncestor(applied.Commit, head); holds {
-			r.Applied = applied
+	if s.project.ConfirmApplied(&run) == nil && run.Applied != nil {
+		if holds, _ := repo.IsAncestor(run.Applied.Commit, head); holds {
+			r.Applied = run.Applied
 			return
 		}
 	}

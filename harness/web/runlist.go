@@ -71,7 +71,13 @@ func (s *Server) listRuns(view state.View, all bool, inView state.ID) (list runL
 			list.Focus = &listed
 		}
 	}
-	return list, nil
+	var shown []*state.Run
+	for _, group := range [][]listedRun{list.Needy, list.Others} {
+		for i := range group {
+			shown = append(shown, &group[i].Run)
+		}
+	}
+	return list, s.project.ConfirmApplied(shown...)
 }
 
 func (s *Server) standing(run state.Run) (listed listedRun) {

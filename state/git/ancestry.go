@@ -2,8 +2,12 @@ package git
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/autosure/autosure/state/text"
 )
 
 // NotHeld gives those of the commits that are in the history of none of the refs. It walks the history once, however
@@ -50,4 +54,37 @@ func (r *Repo) Adding(ctx context.Context, tip, without Hash) ([]Hash, error) {
 		adding = append(adding, change.Commit)
 	}
 	return slices.Compact(adding), err
+}
+
+// Revert is a commit that `git revert` made, with the commit that it undoes.
+type Revert struct {
+	By Hash
+	Of Commit
+}
+
+var revertLine = text.LazyRegexp(`(?m)^This reverts commit ([0-9a-f]{7,40})\b`)
+
+// Reverts lists the reverts in tip's history since a time, newest first, but for those that were reverted in turn.
+func (r *Repo) Reverts(ctx context.Context, tip Hash, since time.Time) (reverts []Revert, err error) {
+	out, err := r.run(ctx, "rev-list", "--grep=^This reverts commit ", "--date-order",
+		fmt.Sprint("--max-age=", since.Unix()), "--end-of-options", string(tip), "--")
+	undone := map[Hash]bool{}
+	for by := range strings.FieldsSeq(string(out)) {
+		revert, err := r.ReadCommit(Hash(by))
+		if err != nil {
+			return nil, err
+		}
+		for _, line := range revertLine().FindAllStringSubmatch(revert.Message, -1) {
+			hash, err := r.Resolve(line[1])
+			if err != nil || undone[Hash(by)] {
+				continue // A message may name a commit that this clone lacks.
+			}
+			of, err := r.ReadCommit(hash)
+			if err != nil {
+				return nil, err
+			}
+			undone[hash], reverts = true, append(reverts, Revert{Hash(by), of})
+		}
+	}
+	return reverts, err
 }
