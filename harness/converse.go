@@ -44,7 +44,7 @@ func (s *Server) converse(ctx context.Context, cfg config.Config, request Reques
 		}, nil
 	}
 	goal := strings.TrimSpace(request.Text)
-	draft, err := loop.Prepare(ctx, s.Project, cmp.Or(goal, standBy), opts)
+	draft, err := loop.Prepare(ctx, s.Project, cmp.Or(goal, state.DefaultGoal("").String()), opts)
 	if err != nil {
 		return nil, err
 	}

@@ -72,7 +72,7 @@ func (s *Server) start(ctx context.Context, cfg config.Config, request Request) 
 	case cfg.Mode == config.Lite && opts.RoundLimit() != 1 && (!attached || goal != ""):
 		return nil, errLite
 	case goal == "" && opts.Plan != "" && !opts.WritesPlan():
-		goal = "Work through " + opts.Plan + "."
+		goal = state.DefaultGoal(opts.Plan).String()
 	case goal == "" && !attached:
 		return nil, fault.Usage("the goal is empty; say what the agent should do, as in: " +
 			`autosure run "fix the failing tests"`)
@@ -86,7 +86,7 @@ func (s *Server) start(ctx context.Context, cfg config.Config, request Request) 
 				"Turn that off with --verify \"\".", opts.Verify)
 		}
 	}
-	draft, err := loop.Prepare(ctx, s.Project, cmp.Or(goal, standBy), opts)
+	draft, err := loop.Prepare(ctx, s.Project, cmp.Or(goal, state.DefaultGoal("").String()), opts)
 	if err != nil {
 		return nil, err
 	}
@@ -97,9 +97,6 @@ func (s *Server) start(ctx context.Context, cfg config.Config, request Request) 
 	typed := request.File != "" && request.Options.Empty()
 	return s.open(draft, cfg, run.Start{Command: request.line(), Typed: typed, Attached: attached, NoGoal: noGoal}), nil
 }
-
-// standBy is the goal of a run that joins a conversation in which the person has said what they want.
-const standBy = "Go on with the work in this conversation."
 
 // open gives the effect that begins a run.
 func (s *Server) open(draft *loop.Draft, cfg config.Config, events ...run.Event) effect {

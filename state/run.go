@@ -223,6 +223,15 @@ func (m Message) Withdrawable() bool {
 // Key tells this run from any other that ever had its id.
 func (r Run) Key() string { return fmt.Sprintf("%s-%x", r.ID, r.Started.UnixMilli()) }
 
+// DefaultGoal is the goal of a run that was given only a plan, or with none of one that joins a conversation in which
+// the person has said what they want.
+func DefaultGoal(plan string) *fact.Fact {
+	if plan != "" {
+		return fact.Of("Work through {1}.", plan)
+	}
+	return fact.Of("Go on with the work in this conversation.")
+}
+
 // Start gives the commit on which the run began, which a rebase does not change.
 func (r Run) Start() git.Hash { return cmp.Or(r.Origin, r.Base) }
 

@@ -162,6 +162,16 @@ func (v View) EachRound(run Run, first int, visit func(Round)) error {
 	return nil
 }
 
+// SameRounds reports whether another view has the same records of a run's rounds, up to the one numbered last.
+func (v View) SameRounds(other View, id ID, last int) bool {
+	dir := Folder + id.Dir() + "/rounds"
+	ours, ourErr := v.repo.Lookup(v.Tree, dir)
+	theirs, theirErr := v.repo.Lookup(other.Tree, dir)
+	changes, err := v.repo.DiffTrees(ours.Hash, theirs.Hash)
+	changed := func(change git.Change) bool { return "/"+change.Path <= numbered("", last) }
+	return errors.Join(ourErr, theirErr, err) == nil && !slices.ContainsFunc(changes, changed)
+}
+
 // Items gives a batch's tasks in order.
 func (v View) Items(run Run) ([]Item, error) {
 	return loadRange[Item](v, run.ID.Dir()+"/items", 1, run.Batch.Total)

@@ -30,12 +30,17 @@ const (
 
 // Of summarises a run as it stands now.
 func Of(project *state.Project, view state.View, run state.Run) (Summary, error) {
-	run.Ending, _ = project.Home.Standing(run, time.Now())
-	cfg, _ := project.Config() // A mistake in the configuration must not keep a person from the report.
-	return build(view, run, cfg.Notify.Language)
+	return new(Reader).Of(project, view, run)
 }
 
-func build(view state.View, run state.Run, configuredLanguage string) (Summary, error) {
+// Of summarises a run as it stands now.
+func (r *Reader) Of(project *state.Project, view state.View, run state.Run) (Summary, error) {
+	run.Ending, _ = project.Home.Standing(run, time.Now())
+	cfg, _ := project.Config() // A mistake in the configuration must not keep a person from the report.
+	return r.build(view, run, cfg.Notify.Language)
+}
+
+func (r *Reader) build(view state.View, run state.Run, configuredLanguage string) (Summary, error) {
 	goal, err := view.Goal(run.ID)
 	if err != nil {
 		return Summary{}, err
@@ -57,8 +62,14 @@ func build(view state.View, run state.Run, configuredLanguage string) (Summary, 
 	for _, key := range slices.Sorted(maps.Keys(options.Private)) {
 		s.Private = append(s.Private, line(config.FlagName(key)))
 	}
-	t := newTally(run, options.NoRevert)
-	if err := cmp.Or(view.EachRound(run, 1, t.add), t.addTroubles(view, run)); err != nil {
+	if own := state.DefaultGoal(options.Plan); own.String() == goal {
+		s.ownGoal = own
+	}
+	t, err := r.tally(view, run, options.NoRevert)
+	if err == nil {
+		err = t.addTroubles(view, run)
+	}
+	if err != nil {
 		return Summary{}, err
 	}
 	t.fill(&s)

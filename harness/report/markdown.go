@@ -49,7 +49,7 @@ func (s Summary) Markdown() string {
 		}
 	}
 	var goal []string
-	for line := range strings.SplitSeq(s.Goal, "\n") {
+	for line := range strings.SplitSeq(s.GoalWords(), "\n") {
 		goal = append(goal, strings.TrimSpace("> "+Inert(line)))
 	}
 	say := s.Language.Say

@@ -61,7 +61,7 @@ func journalOf(
 
 func summarise(t testing.TB, view state.View, run state.Run) Summary {
 	t.Helper()
-	s, err := build(view, run, "")
+	s, err := new(Reader).build(view, run, "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -230,7 +230,7 @@ func TestTheReportSpeaksTheConfiguredLanguageOrTheGoals(t *testing.T) {
 		{"", "Fix the 设置 page", "1 round in"},
 	} {
 		view, run := journalOf(t, stopped, c.goal, config.Options{}, rejected)
-		s, err := build(view, run, c.configured)
+		s, err := new(Reader).build(view, run, c.configured)
 		if err != nil || !strings.Contains(s.Terminal(), c.want) || !strings.Contains(s.Markdown(), c.want) {
 			t.Errorf("%+v: %v\n%s\n%s", c, err, s.Terminal(), s.Markdown())
 		}

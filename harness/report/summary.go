@@ -10,7 +10,7 @@ import (
 	"github.com/autosure/autosure/templates"
 )
 
-// Summary is what a person needs to judge a run. Its size does not grow with the run's rounds.
+// Summary is what a person needs to judge a run. Its JSON does not grow with the run's rounds.
 // Its strings are plain, redacted text, which each rendering must still escape.
 type Summary struct {
 	// Language is what the renderings speak.
@@ -59,6 +59,18 @@ type Summary struct {
 	Private   []string `json:"private"`
 
 	message *fact.Fact
+	// ownGoal is set if autosure worded the goal.
+	ownGoal *fact.Fact
+	all     []int
+	byFate  map[state.Verdict][]int
+}
+
+// RoundNumbers gives, in order, the rounds of one fate, or all if that is empty.
+func (s Summary) RoundNumbers(fate state.Verdict) []int {
+	if fate == "" {
+		return s.all
+	}
+	return s.byFate[fate]
 }
 
 // List is a selection from Total entries.

@@ -12,13 +12,15 @@ import (
 	"github.com/autosure/autosure/state/text"
 )
 
-// tally gathers a run's records a few at a time. Its size is bounded.
+// tally gathers a run's records a few at a time. Apart from the rounds' numbers, its size is bounded.
 type tally struct {
 	run state.Run
 	// noRevert says that a rejected round is carried.
 	noRevert bool
-	rounds   int
-	verdicts map[state.Verdict]int
+	baseline float64
+	// all holds the number of every round, and byFate the same under their fates.
+	all      []int
+	byFate   map[state.Verdict][]int
 	amended  map[int]int
 	kept     []step
 	rejected []state.Round
@@ -39,10 +41,10 @@ type step struct {
 func newTally(run state.Run, noRevert bool) *tally {
 	t := &tally{
 		run: run, noRevert: noRevert, amended: map[int]int{},
-		verdicts: map[state.Verdict]int{}, reasons: map[state.Reason]int{}, blockers: map[[2]string]Blocker{},
+		byFate: map[state.Verdict][]int{}, reasons: map[state.Reason]int{}, blockers: map[[2]string]Blocker{},
 	}
 	if run.Metric != nil {
-		t.level = run.Metric.Baseline
+		t.baseline, t.level = run.Metric.Baseline, run.Metric.Baseline
 	}
 	return t
 }
@@ -85,10 +87,9 @@ func (t *tally) block(cause string, what *fact.Fact, room int) {
 }
 
 func (t *tally) add(round state.Round) {
-	t.rounds++
 	fate := fateOf(t.run, round)
-	t.verdicts[fate]++
-	if t.rounds%100 == 0 {
+	t.all, t.byFate[fate] = append(t.all, round.N), append(t.byFate[fate], round.N)
+	if len(t.all)%100 == 0 {
 		t.trim()
 	}
 	for _, operation := range round.Denials() {
@@ -154,8 +155,12 @@ func shortened(change *state.Change) *state.Change {
 
 func (t *tally) fill(s *Summary) {
 	t.trim()
-	s.Rounds, s.Verdicts, s.Amended, s.Reasons = t.rounds, t.verdicts, t.amended, []Tally{}
-	s.Kept, s.Rejected = List[Change]{t.verdicts[state.Kept], []Change{}}, List[Change]{0, []Change{}}
+	s.Rounds, s.Verdicts, s.Amended, s.Reasons = len(t.all), map[state.Verdict]int{}, t.amended, []Tally{}
+	s.all, s.byFate = t.all, t.byFate
+	for fate, numbers := range t.byFate {
+		s.Verdicts[fate] = len(numbers)
+	}
+	s.Kept, s.Rejected = List[Change]{s.Verdicts[state.Kept], []Change{}}, List[Change]{0, []Change{}}
 	for _, round := range t.rejected {
 		s.Rejected.Shown = append(s.Rejected.Shown, ChangeOf(round))
 	}

@@ -30,7 +30,7 @@ func (s Summary) Terminal() string {
 		return s.Language.Fill("{1}: {2}", n.In(s.Language), n.Command)
 	})...)
 	section(s.AttentionHeading(), each(s.Attention.Shown, s.Mind)...)
-	section(say("Goal"), s.Goal)
+	section(say("Goal"), s.GoalWords())
 	section(say("Checks"), each(s.Checks, s.check)...)
 	kept := each(s.Kept.Shown, func(c Change) string { return s.row(c, s.Value(c), s.Proof(c)) })
 	section(s.keptHeading(), kept...)

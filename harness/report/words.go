@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -67,8 +68,24 @@ func (s Summary) Moved() string {
 	return stats.DescribeChanges(s.Metric.Moved).In(s.Language)
 }
 
-// Format writes a value with the metric's unit, and no more digits than its noise allows.
-func (m Metric) Format(value float64) string { return stats.Format(value, m.record()) }
+// Format writes a value with the metric's unit, and no more digits than its noise allows. From 100,000 on it is
+// scaled by k, M, G or T, as on the chart's axis.
+func (m Metric) Format(value float64) string {
+	size := math.Abs(value)
+	if size < 1e5 || size >= 1e15 || math.IsNaN(size) {
+		return stats.Format(value, m.record())
+	}
+	power := min(4, int(math.Log10(size))/3)
+	scale := math.Pow10(3 * power)
+	number := stats.Format(value/scale, Metric{Sigma: m.Sigma / scale}.record())
+	return strings.TrimSpace(number + "kMGT"[power-1:power] + " " + m.Unit)
+}
+
+// GoalWords gives the goal, in the summary's language if autosure worded it.
+func (s Summary) GoalWords() string { return cmp.Or(s.ownGoal.In(s.Language), s.Goal) }
+
+// TitleWords is GoalWords for the title.
+func (s Summary) TitleWords() string { return cmp.Or(s.ownGoal.In(s.Language), s.Title) }
 
 func (m Metric) record() state.Metric {
 	return state.Metric{

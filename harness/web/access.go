@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // access admits browsers. The token in an address is good for one session, so the address is
@@ -62,11 +64,12 @@ func bearer(r *http.Request) string {
 // cookieName keeps apart the pages of several checkouts, since the ports of a host share their cookies.
 func cookieName(r *http.Request) string { return "autosure-" + (&url.URL{Host: r.Host}).Port() }
 
-// require lets through only the requests of a session.
-func (a *access) require(next http.Handler) http.Handler {
+// requireSession lets through only the requests of a session.
+func (s *Server) requireSession(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !a.admits(r) {
-			http.Error(w, "This browser has no session. Open a new address from autosure ui.", http.StatusUnauthorized)
+		if !s.access.admits(r) {
+			why := fact.Of("This browser has no session. Open a new address from autosure ui.")
+			s.refuse(w, r, http.StatusUnauthorized, why)
 			return
 		}
 		next.ServeHTTP(w, r)
@@ -75,10 +78,10 @@ func (a *access) require(next http.Handler) http.Handler {
 
 // serveSession trades the token of an address for a session. The page's script asks for that, so a
 // program that only fetches the address, as for a preview, does not use it up.
-func (a *access) serveSession(w http.ResponseWriter, r *http.Request) {
-	cookie, key, ok := a.redeem(bearer(r))
+func (s *Server) serveSession(w http.ResponseWriter, r *http.Request) {
+	cookie, key, ok := s.access.redeem(bearer(r))
 	if !ok {
-		http.Error(w, "This address has been used. Open a new one from autosure ui.", http.StatusUnauthorized)
+		s.refuse(w, r, http.StatusUnauthorized, fact.Of("This address has been used. Open a new one from autosure ui."))
 		return
 	}
 	http.SetCookie(w, &http.Cookie{

@@ -8,6 +8,8 @@ import (
 	"os"
 	"strconv"
 	"strings"
+
+	"github.com/autosure/autosure/state/fact"
 )
 
 // guard lets through only requests that are meant for this server and come from the page itself.
@@ -25,7 +27,8 @@ func (g guard) host() string {
 	return net.JoinHostPort(name, strconv.Itoa(int(g.bound.Port())))
 }
 
-func (g guard) wrap(next http.Handler) http.Handler {
+// guarded sets the headers of every answer, and refuses what the guard does not let through.
+func (s *Server) guarded(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for name, value := range map[string]string{
 			"Content-Security-Policy":      pagePolicy(),
@@ -37,22 +40,22 @@ func (g guard) wrap(next http.Handler) http.Handler {
 		} {
 			w.Header().Set(name, value)
 		}
-		if why := g.refusal(r); why != "" {
-			http.Error(w, why, http.StatusForbidden)
+		if why := s.guard.refusal(r); why != nil {
+			s.refuse(w, r, http.StatusForbidden, why)
 			return
 		}
 		next.ServeHTTP(w, r)
 	})
 }
 
-func (g guard) refusal(r *http.Request) string {
+func (g guard) refusal(r *http.Request) *fact.Fact {
 	switch origin := r.Header.Get("Origin"); {
 	case !g.answersTo(r.Host):
-		return "This page does not answer to that host name. Open the address that autosure ui printed."
+		return fact.Of("This page does not answer to that host name. Open the address that autosure ui printed.")
 	case origin != "" && origin != "http://"+r.Host:
-		return "Only the page itself may send requests."
+		return fact.Of("Only the page itself may send requests.")
 	}
-	return ""
+	return nil
 }
 
 // answersTo refuses names that somebody else's DNS could point here. Any port will do, as a tunnel may change it.

@@ -37,7 +37,7 @@ func (s *Server) loadReview(ctx context.Context, view state.View, v *runView, qu
 		return nil, err
 	}
 	r.Attention, r.AttentionTotal = attention[:min(len(attention), shownAttention)], len(attention)
-	r.Kept, err = s.listRounds(view, v, string(state.Kept), query.Get("upto"))
+	r.Kept, err = v.listRounds(view, string(state.Kept), query.Get("upto"))
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/harness/report"
 	"github.com/autosure/autosure/state"
-	"github.com/autosure/autosure/state/git"
 )
 
 const roundsPerPage = 25
@@ -69,46 +68,19 @@ func (r roundRow) amendments(vetoed bool) (verbs []inbox.Verb) {
 	return verbs
 }
 
-// listKey names one search through a run's rounds.
-type listKey struct {
-	journal git.Hash
-	run     state.ID
-	show    string
-	upTo    int
-}
-
 // listRounds gives the page of rounds that starts at the one numbered upTo, or else at the latest.
-func (s *Server) listRounds(view state.View, v *runView, show, upTo string) (list roundList, err error) {
+func (v *runView) listRounds(view state.View, show, upTo string) (list roundList, err error) {
 	if show == string(state.Kept) || show == string(state.Reverted) {
 		list.Show = show
 	}
-	key := listKey{view.Commit, v.Record.ID, list.Show, v.Record.Last}
-	if n, err := strconv.Atoi(upTo); err == nil && n < key.upTo {
-		key.upTo, list.Paged = max(n, 1), true
+	numbers := v.RoundNumbers(state.Verdict(list.Show))
+	if n, err := strconv.Atoi(upTo); err == nil && n < v.Record.Last {
+		end, _ := slices.BinarySearch(numbers, max(n, 1)+1)
+		numbers, list.Paged = numbers[:end], true
 	}
-	rounds, err := s.lists.get(key, func() ([]state.Round, error) { return key.search(view, v.Record.Run) })
-	if len(rounds) > roundsPerPage {
-		rounds, list.Older = rounds[:roundsPerPage], rounds[roundsPerPage].N
+	if older := len(numbers) - roundsPerPage; older > 0 {
+		numbers, list.Older = numbers[older:], numbers[older-1]
 	}
-	for _, round := range rounds {
-		list.Rows = append(list.Rows, v.rowOf(view, round))
-	}
+	list.Rows, err = v.rowsOf(view, numbers)
 	return list, err
-}
-
-// search reads backwards until it has one round more than a page holds.
-func (k listKey) search(view state.View, run state.Run) (found []state.Round, err error) {
-	const atOnce = 4 * roundsPerPage
-	for last := k.upTo; last > 0 && len(found) <= roundsPerPage; last -= atOnce {
-		rounds, err := view.Rounds(k.run, last-atOnce+1, last)
-		if err != nil {
-			return nil, err
-		}
-		for _, round := range slices.Backward(rounds) {
-			if k.show == "" || k.show == string(run.FateOf(round)) {
-				found = append(found, round)
-			}
-		}
-	}
-	return found, nil
 }

@@ -57,7 +57,7 @@ type queued struct {
 	Begun bool
 }
 
-// summaryKey holds all that a summary depends on, so that a turn's progress does not read every round again.
+// summaryKey holds all that a summary depends on, so that a turn's progress does not make it again.
 type summaryKey struct {
 	journal git.Hash
 	run     state.ID
@@ -73,7 +73,7 @@ func (s *Server) loadRun(
 		if err != nil {
 			return report.Summary{}, err
 		}
-		return report.Of(s.project, view, stored)
+		return s.reader.Of(s.project, view, stored)
 	})
 	if err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ func (s *Server) loadRun(
 		return v, err
 	}
 	v.Tab = progressTab
-	v.Listing, err = s.listRounds(view, v, query.Get("show"), query.Get("upto"))
+	v.Listing, err = v.listRounds(view, query.Get("show"), query.Get("upto"))
 	return v, err
 }
 

@@ -34,7 +34,7 @@ type Server struct {
 
 	open        openRuns
 	summaries   memo[summaryKey, report.Summary]
-	lists       memo[listKey, []state.Round]
+	reader      report.Reader // guarded by summaries
 	proposals   memo[string, []state.Proposal]
 	backgrounds memo[string, background]
 }
@@ -89,15 +89,19 @@ type handler func(http.ResponseWriter, *http.Request) error
 func (s *Server) tellingErrors(serve handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if err := serve(w, r); err != nil {
-			http.Error(w, state.Opening(fact.OfError(err).In(s.languageOf(r)), 2000), statusOf(err))
+			s.refuse(w, r, statusOf(err), fact.OfError(err))
 		}
 	}
+}
+
+func (s *Server) refuse(w http.ResponseWriter, r *http.Request, status int, why *fact.Fact) {
+	http.Error(w, state.Opening(why.In(s.languageOf(r)), 2000), status)
 }
 
 func (s *Server) handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", s.tellingErrors(s.serveShell))
-	mux.HandleFunc("POST /api/session", s.access.serveSession)
+	mux.HandleFunc("POST /api/session", s.serveSession)
 	for pattern, serve := range map[string]handler{
 		"GET /api/page":      s.servePage,
 		"GET /api/diff":      s.serveDiff,
@@ -108,9 +112,9 @@ func (s *Server) handler() http.Handler {
 		"POST /api/aside":    s.serveAside,
 		"POST /api/address":  s.serveAddress,
 	} {
-		mux.Handle(pattern, s.access.require(s.tellingErrors(serve)))
+		mux.Handle(pattern, s.requireSession(s.tellingErrors(serve)))
 	}
-	return s.guard.wrap(mux)
+	return s.guarded(mux)
 }
 
 func statusOf(err error) int {

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,8 +10,10 @@ import (
 	"math"
 	"net/http"
 	"net/http/httptest"
+	"reflect"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -24,6 +27,7 @@ import (
 	"github.com/autosure/autosure/internal/testrepo"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
+	"github.com/autosure/autosure/state/text"
 	"github.com/autosure/autosure/templates"
 )
 
@@ -155,6 +159,70 @@ func TestOnlyThePageIsAnswered(t *testing.T) {
 	if got.Code != http.StatusOK || got.Header().Get("Set-Cookie") != "" ||
 		!strings.HasPrefix(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
 		t.Errorf("through a tunnel: %d %v", got.Code, got.Header())
+	}
+}
+
+func TestAPageThatStaysOpenShowsWhatANewOneWould(t *testing.T) {
+	s := serverOf(t, 250, "x")
+	for _, step := range []struct {
+		round  int
+		change func(*state.Run)
+	}{
+		{}, {round: 400}, {round: 399}, {round: 260}, {round: 1},
+		{change: func(run *state.Run) { run.Dropped = []int{3} }},
+		{change: func(run *state.Run) { run.Metric.Baseline = 900 }},
+	} {
+		s.main(t, "")
+		s.record(t, step.round, step.change)
+		view, run, _ := s.project.Find("")
+		got, err := s.reader.Of(s.project, view, run)
+		want, _ := report.Of(s.project, view, run)
+		if err != nil || got.Markdown() != want.Markdown() || !reflect.DeepEqual(got.Metric, want.Metric) ||
+			!slices.Equal(got.RoundNumbers(state.Kept), want.RoundNumbers(state.Kept)) {
+			t.Fatalf("after round %d: %v\n%s\nwant\n%s", step.round, err, got.Markdown(), want.Markdown())
+		}
+	}
+}
+
+func TestTheChinesePageHasNoEnglishOfOurOwn(t *testing.T) {
+	s := serverOf(t, 1, "x")
+	for _, plan := range []string{"", "TODO.md"} {
+		err := s.project.Journal.Append(func(tx *state.Tx) error {
+			run, err := tx.Find("")
+			run.Title = state.DefaultGoal(plan).String()
+			tx.PutRun(run)
+			tx.PutGoal(run.ID, run.Title)
+			tx.PutOptions(run.ID, config.Options{Plan: plan})
+			return errors.Join(err, tx.Record(state.Event{Subject: "Start"}))
+		})
+		if page := s.main(t, "lang=zh"); err != nil || !regexp.MustCompile(`<h1>\p{Han}`).MatchString(page) {
+			t.Errorf("with the plan %q: %v\n%s", plan, err, page)
+		}
+	}
+	for target, alter := range map[string]func(*http.Request){
+		"GET /":             func(r *http.Request) { r.Host = "localhost.example" },
+		"GET /api/diff":     func(r *http.Request) { r.Header.Set("Origin", "null") },
+		"GET /api/page":     func(r *http.Request) { r.Header.Del("Cookie") },
+		"POST /api/session": nil,
+	} {
+		method, path, _ := strings.Cut(target, " ")
+		if got := s.ask(method, path+"?lang=zh", "", alter); got.Code < 400 || !text.Chinese(got.Body.String()) {
+			t.Errorf("%s: %d %s", target, got.Code, got.Body)
+		}
+	}
+}
+
+func TestLargeValuesAreScaledAndKeepTheirDigits(t *testing.T) {
+	for _, c := range []struct {
+		value, sigma float64
+		unit, want   string
+	}{
+		{99999, 0, "ms", "99999 ms"}, {123456789, 2e6, "ns/op", "123.5M ns/op"}, {1234567, 0, "B", "1.234567M B"},
+		{-250000, 0, "", "-250k"}, {4e12, 0, "", "4T"}, {1e15, 0, "", "1e+15"},
+	} {
+		if got := (report.Metric{Unit: c.unit, Sigma: c.sigma}).Format(c.value); got != c.want {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
 	}
 }
 
@@ -310,25 +378,46 @@ func cpuTime() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
+// BenchmarkPage gives the CPU time of the update that follows a new round.
 // Two rounds in three are reverted, which makes two events, so 60 rounds are 100 events.
 func BenchmarkPage(b *testing.B) {
 	for _, rounds := range []int{60, 10_000, 60_000} {
 		b.Run(fmt.Sprint(rounds), func(b *testing.B) {
 			s := serverOf(b, rounds, "Inline the hot loop")
-			for _, name := range []string{"first", "again"} {
-				b.Run(name, func(b *testing.B) {
+			for _, query := range []string{"tab=review", "tab=progress"} {
+				b.Run(query, func(b *testing.B) {
+					s.main(b, query)
 					runtime.GC()
-					began := cpuTime()
+					var spent time.Duration
 					for b.Loop() {
-						if name == "first" {
-							s.summaries.known, s.lists.known = false, false
-						}
-						s.main(b, "tab=review")
+						s.record(b, 0, nil)
+						began := cpuTime()
+						s.main(b, query)
+						spent += cpuTime() - began
 					}
-					b.ReportMetric((cpuTime()-began).Seconds()*1000/float64(b.N), "cpu-ms/op")
+					b.ReportMetric(spent.Seconds()*1000/float64(b.N), "cpu-ms/op")
 				})
 			}
 		})
+	}
+}
+
+// record commits a kept round of that number, or with 0 the next, and a change to the run.
+func (s client) record(t testing.TB, n int, change func(*state.Run)) {
+	t.Helper()
+	err := s.project.Journal.Append(func(tx *state.Tx) error {
+		run, err := tx.Find("")
+		n := cmp.Or(n, run.Last+1)
+		run.Last = max(run.Last, n)
+		if change != nil {
+			change(&run)
+		}
+		tx.PutRun(run)
+		tx.PutRound(run.ID, state.Round{N: n, Verdict: state.Kept, Summary: fmt.Sprint("Step ", n), Metric: new(29.0)})
+		return errors.Join(err, tx.Record(state.Event{Kind: state.EventRound, Subject: "A round"}))
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
 }
 
