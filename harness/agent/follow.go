@@ -107,7 +107,8 @@ func (f *Follower) take(entry transcript.Entry) {
 	switch {
 	case entry.Kind == transcript.Person:
 		f.typed(entry.Text)
-	case entry.Kind == transcript.ToolResult, entry.Kind == transcript.Totals:
+	case entry.Kind == transcript.ToolResult, entry.Kind == transcript.Totals, entry.Kind == transcript.Envelope,
+		entry.Kind == transcript.Peer:
 	case f.prompt != "", f.own: // the rest belongs to autosure's turn, which has its own outcome
 		f.busy = false
 	case entry.Kind == transcript.AgentText, entry.Kind == transcript.ToolCall:

@@ -41,7 +41,8 @@ type understanding struct {
 func (p *proposer) importHistory(ctx context.Context) (*history.Log, error) {
 	options := history.Options{
 		Sources: sources(p.cfg.Propose.Sources), Memory: p.options.Memory, Since: p.since,
-		Progress: func(done, total int64) { p.options.Progress("Importing history", done, total) },
+		Documents: p.cfg.Propose.DocumentsDir,
+		Progress:  func(done, total int64) { p.options.Progress("Importing history", done, total) },
 	}
 	imported, err := history.Import(ctx, p.Repo, options)
 	if err != nil {

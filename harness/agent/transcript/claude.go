@@ -6,10 +6,12 @@ import (
 )
 
 type claudeLine struct {
-	Type, UUID, Timestamp, Cwd, SessionID string
-	IsSidechain, IsMeta, IsCompactSummary bool
-	Origin                                struct{ Kind string }
-	Message                               struct {
+	Type, UUID, Timestamp, Cwd, SessionID        string
+	IsSidechain, IsMeta, IsCompactSummary        bool
+	Origin                                       struct{ Kind string }
+	Entrypoint, PromptSource, Version, Operation string
+	Queued                                       content `json:"content"`
+	Message                                      struct {
 		Blocks     blocks  `json:"content"`
 		Content    content `json:"-"`
 		StopReason string  `json:"stop_reason"`
@@ -17,10 +19,13 @@ type claudeLine struct {
 	Attachment struct {
 		Type, CommandMode string
 		Prompt            content
+		IsMeta            bool
+		Origin            struct{ Kind string }
 	}
 	ToolUseResult struct {
 		Interrupted      bool
 		BackgroundTaskID string
+		claudeAnswers
 	}
 
 	TotalCostUSD float64
@@ -32,25 +37,35 @@ type claudeLine struct {
 	QuotaLimits       struct{ ResetsAt int64 }
 }
 
-func parseClaude(data []byte, at *Cursor) ([]Entry, bool) {
+type claudeParser struct{ queue claudeQueue }
+
+func (c *claudeParser) parse(data []byte, at *Cursor) ([]Entry, bool) {
 	line, ok := decode[claudeLine](data)
 	if !ok {
 		return nil, false
 	}
 	at.Conversation, at.Dir = cmp.Or(line.SessionID, at.Conversation), cmp.Or(line.Cwd, at.Dir)
-	var entries []Entry
+	var entries, delivered []Entry
 	switch line.Type {
 	case "user":
 		line.Message.Content = line.Message.Blocks.orText(data)
-		entries = line.userEntries()
+		entries = unsignedIf(line.isUnsigned(*at), line.userEntries())
+		c.queue.saved(line.Message.Content)
 	case "assistant":
 		line.Message.Content = line.Message.Blocks.orText(data)
-		entries = line.assistantEntries()
+		entries, delivered = line.assistantEntries(), unsignedIf(line.isUnsigned(*at), c.queue.delivered(line.Version))
+	case "queue-operation":
+		c.queue.apply(line)
+		// Without a terminal, even the first prompt passes through the queue.
+		at.Headless = at.Headless || at.Dir == ""
+	case "file-history-snapshot":
+		at.Headless = false // kept so that a person can rewind, in the terminal or an editor
 	case "attachment":
 		// A message typed while the agent works arrives in this form.
 		a := line.Attachment
+		line.IsMeta, line.Origin = line.IsMeta || a.IsMeta, cmp.Or(a.Origin, line.Origin)
 		if a.Type == "queued_command" && cmp.Or(a.CommandMode, "prompt") == "prompt" && line.byPerson() {
-			entries = a.Prompt.personEntries()
+			entries = unsignedIf(line.isUnsigned(*at), a.Prompt.personEntries())
 		}
 	case "cost-state":
 		entries = []Entry{{Kind: Totals, Cost: line.TotalCostUSD}}
@@ -61,11 +76,7 @@ func parseClaude(data []byte, at *Cursor) ([]Entry, bool) {
 		// Claude Code adds kinds of bookkeeping with most releases. Only a line with a message can hold a loss.
 		return nil, line.Type != "" && line.Message.Blocks.orText(data) == nil
 	}
-	return stamp(entries, line.UUID, line.Timestamp), true
-}
-
-func (l claudeLine) byPerson() bool {
-	return !l.IsSidechain && !l.IsMeta && !l.IsCompactSummary && cmp.Or(l.Origin.Kind, "human") == "human"
+	return append(delivered, stamp(entries, line.UUID, line.Timestamp)...), true
 }
 
 func (l claudeLine) userEntries() []Entry {
@@ -97,24 +108,16 @@ func (l claudeLine) userEntries() []Entry {
 
 const acceptedPlan = "Implement the following plan:" //fact:verbatim Claude Code's words
 
-// refusal gives what a person typed while refusing a call. Claude Code reports it as the call's error.
-// A command's own failure starts with its exit code, so its output cannot pass for a refusal.
-func refusal(message string) string {
-	first, typed, _ := strings.Cut(message, "\n")
-	if !strings.HasPrefix(first, "The ") || !strings.HasSuffix(first, "To tell you how to proceed, the user said:") ||
-		strings.HasPrefix(typed, "The user wants to clarify") {
-		return ""
-	}
-	return strings.TrimSpace(typed)
-}
-
 func (l claudeLine) result(b block) Entry {
 	e := Entry{Kind: ToolResult, Call: b.ToolUseID, Running: l.ToolUseResult.BackgroundTaskID != ""}
 	e.Text = strings.TrimSuffix(withoutElement(b.Content.text(), "system-reminder"), "(Bash completed with no output)")
+	if l.byPerson() {
+		e.Typed = l.ToolUseResult.typed()
+	}
 	if b.IsError || l.ToolUseResult.Interrupted {
 		e.Exit = 1
 		if l.byPerson() {
-			e.Refusal = refusal(e.Text)
+			e.Typed = refusal(e.Text)
 		}
 		first, rest, _ := strings.Cut(e.Text, "\n")
 		code, ok := numberAfter(first, "Exit code ")

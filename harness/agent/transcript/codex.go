@@ -22,7 +22,12 @@ type codexPayload struct {
 	CallID                                      string `json:"call_id"`
 	Content, Output                             content
 	Source                                      json.RawMessage
-	Git                                         struct {
+	Originator                                  string
+	ThreadSource                                string `json:"thread_source"`
+	Added                                       struct {
+		Blocks []struct{ Provenance struct{ Type string } } `json:"content_item_metadata"`
+	} `json:"internal_chat_message_metadata_passthrough"`
+	Git struct {
 		Commit string `json:"commit_hash"`
 	}
 	Item  codexItem
@@ -64,12 +69,15 @@ func (c *codexParser) parse(data []byte, at *Cursor) ([]Entry, bool) {
 	var entries []Entry
 	switch line.Type {
 	case "session_meta":
-		at.Conversation, at.Dir, at.Commit = cmp.Or(at.Conversation, p.ID), p.Cwd, p.Git.Commit
-		at.Delegated = strings.Contains(string(p.Source), "subagent")
+		// A fork goes on with a copy of its parent, which has the parent's own line of this type.
+		if at.Conversation == "" {
+			at.Conversation, at.Delegated, at.Headless = p.ID, p.isDelegated(), p.isHeadless()
+		}
+		at.Dir, at.Commit = p.Cwd, p.Git.Commit
 	case "turn_context":
 		at.Dir = cmp.Or(p.Cwd, at.Dir)
 	case "response_item":
-		entries = c.response(p, at.Delegated)
+		entries = c.response(p, *at)
 	case "event_msg":
 		entries = c.event(p)
 	case "token_usage_record":
@@ -81,14 +89,43 @@ func (c *codexParser) parse(data []byte, at *Cursor) ([]Entry, bool) {
 	return stamp(entries, cmp.Or(p.ID, p.CallID, p.Item.ID), line.Timestamp), true
 }
 
-func (c *codexParser) response(p codexPayload, delegated bool) []Entry {
+// isDelegated reports a conversation that Codex started itself: a subagent's, a review, or work on its memory.
+func (p codexPayload) isDelegated() bool {
+	source, _ := decode[struct{ Subagent, Internal json.RawMessage }](p.Source)
+	return source.Subagent != nil || source.Internal != nil
+}
+
+// isHeadless reports a conversation that `codex exec`, the SDK, a timer or another maker's program started.
+// Every client of the app server has the source "vscode", so there the client's name tells.
+func (p codexPayload) isHeadless() bool {
+	source, _ := decode[string](p.Source)
+	ownClient := slices.Contains([]string{"codex-tui", "codex_cli_rs", "codex_vscode", "Codex Desktop"}, p.Originator)
+	interactive := source == "" || source == "cli" || source == "vscode" && ownClient
+	return !interactive || cmp.Or(p.ThreadSource, "user") != "user"
+}
+
+// fromUser gives the blocks of a message in the user's role, without those that newer versions mark as their own.
+func (p codexPayload) fromUser() content {
+	if len(p.Added.Blocks) != len(p.Content) {
+		return p.Content
+	}
+	var blocks content
+	for i, b := range p.Content {
+		if cmp.Or(p.Added.Blocks[i].Provenance.Type, "user") == "user" {
+			blocks = append(blocks, b)
+		}
+	}
+	return blocks
+}
+
+func (c *codexParser) response(p codexPayload, at Cursor) []Entry {
 	switch p.Type {
 	case "message":
 		if p.Role == "assistant" {
 			return p.Content.agentEntries()
 		}
-		if p.Role == "user" && !delegated {
-			return p.Content.codexTyped()
+		if p.Role == "user" && !at.Delegated {
+			return unsignedIf(at.Headless, p.fromUser().codexTyped())
 		}
 	case "function_call", "custom_tool_call":
 		return []Entry{{Kind: ToolCall, Call: p.CallID, Tool: p.tool()}}

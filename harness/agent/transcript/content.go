@@ -136,6 +136,13 @@ func (c content) personEntries(added ...string) []Entry {
 	return nil
 }
 
+func unsignedIf(unsigned bool, entries []Entry) []Entry {
+	for i := range entries {
+		entries[i].Unsigned = unsigned && entries[i].Kind == Person
+	}
+	return entries
+}
+
 func hasAnyPrefix(text string, prefixes []string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
@@ -143,7 +150,8 @@ func hasAnyPrefix(text string, prefixes []string) bool {
 // opensWithTag recognises tags such as <environment_context> and <task-notification>, but not HTML.
 func opensWithTag(text string) bool {
 	end := strings.IndexAny(text, "> ")
-	return end > 0 && text[0] == '<' && (strings.ContainsAny(text[:end], "-_") || text[1:end] == "skill")
+	return end > 0 && text[0] == '<' && (strings.ContainsAny(text[:end], "-_") || text[1:end] == "skill") ||
+		strings.HasPrefix(text, `<context ref="`) // a file that an editor attaches
 }
 
 // element gives the text inside the first <name> element.

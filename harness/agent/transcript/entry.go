@@ -30,6 +30,11 @@ const (
 	TurnInterrupted
 	// Totals gives Tokens and Cost for the whole conversation so far. Claude Code saves them as it exits.
 	Totals
+	// Envelope names the Sender of the Person just before it. Some versions of OpenClaw save that apart.
+	Envelope
+	// Peer is a message from another agent that OpenClaw did not mark as one. It shows that other such
+	// messages may pass for a Person's.
+	Peer
 	// spent is one model call. It is added to Progress and never visited.
 	spent
 )
@@ -44,8 +49,11 @@ type Entry struct {
 	From Cursor
 	// Text is the message, the description of a call, the tool's output, or the turn's error.
 	Text string
-	// Sender is set for a Person whom OpenClaw names without saying whether they are its owner.
+	// Sender is set for a Person whom OpenClaw names.
 	Sender Sender
+	// Unsigned marks a Person whose message came by a way that programs use too, such as `claude -p`,
+	// with nothing to say that somebody typed it.
+	Unsigned bool
 
 	// Call joins a ToolResult to its ToolCall. A result can also come alone, with its own Tool.
 	Call string
@@ -54,8 +62,8 @@ type Entry struct {
 	Exit int
 	// Running marks a result that says only that the command goes on in the background.
 	Running bool
-	// Refusal is what a person typed when they refused the call.
-	Refusal string
+	// Typed is what a person typed when they refused the call, or answered its question.
+	Typed string
 
 	// Code is the CLI's own name for why a turn failed, and Status the HTTP status, where it records them.
 	Code   string
@@ -92,6 +100,10 @@ type Cursor struct {
 	Conversation string `json:"conversation,omitempty"`
 	Dir          string `json:"dir,omitempty"`
 	Commit       string `json:"commit,omitempty"`
+	// DirUnsure says that Dir may not be where the agent works. Workspace can tell.
+	DirUnsure bool `json:"dir_unsure,omitempty"`
 	// Delegated marks a conversation that another agent drives.
 	Delegated bool `json:"delegated,omitempty"`
+	// Headless marks a conversation that was not started in the CLI's own interface.
+	Headless bool `json:"headless,omitempty"`
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -129,6 +130,31 @@ func isDatabase(path string) bool {
 	defer file.Close()
 	start, _ := bufio.NewReader(file).Peek(len(magic)) // a shorter file is no database
 	return string(start) == magic
+}
+
+// Workspace gives the folder in which the agent of an OpenClaw conversation works: that of most of its latest
+// conversations whose Dir is sure. It gives "" if there are none.
+func Workspace(ctx context.Context, s Source) string {
+	const enough = 20
+	place := s.Path
+	if s.Session == "" {
+		place = filepath.Dir(s.Path)
+	}
+	listed, _ := List(ctx, OpenClaw, place) // what cannot be read has no say
+	slices.SortFunc(listed, func(a, b Listed) int { return b.Modified.Compare(a.Modified) })
+	workspace, counts, sure := "", map[string]int{}, 0
+	for i := 0; i < len(listed) && sure < enough; i++ {
+		first, _, _ := listed[i].First(ctx)
+		dir := first.From.Dir
+		if dir != "" && !first.From.DirUnsure {
+			sure++
+			counts[dir]++
+			if counts[dir] > counts[workspace] {
+				workspace = dir
+			}
+		}
+	}
+	return workspace
 }
 
 // Find gives the transcript of the conversation with that id or OpenClaw session key, or an error that

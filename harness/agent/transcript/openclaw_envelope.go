@@ -18,8 +18,9 @@ func openClawPrompts() []string {
 		"[Inter-session message]", "[Queued announce", "[Startup context", "Pre-compaction memory flush",
 		"A new session was started", "A scheduled reminder has been", "A scheduled cron event", "An async command",
 		"You are running a boot check", "Based on this conversation, generate", "A background task \"",
-		"A subagent task \"", "GatewayRestart:", "Wake up, my friend!", "Agent-to-agent announce step.",
-		"Continue where you left off. The previous model attempt",
+		"A subagent task \"", "GatewayRestart:", "Wake up, my friend!", announceStep,
+		"Continue where you left off. The previous model attempt", "OpenClaw runtime context (internal):",
+		"SECURITY NOTICE: The following content",
 	}
 }
 
@@ -27,30 +28,46 @@ func openClawPrompts() []string {
 func openClawHints() []string {
 	return []string{
 		"[media attached", "To send an image back", "Note: The previous agent run", "Delivery: Final assistant text",
-		"[Queued user message", "[message_id:",
+		unanswered, "[message_id:",
 	}
 }
 
 const (
-	queueHeader    = "[Queued messages while agent was busy]"
-	currentMessage = "[Current message - respond to this]"
-	contextBegin   = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>"
-	contextEnd     = "<<<END_OPENCLAW_INTERNAL_CONTEXT>>>"
+	queueHeader      = "[Queued messages while agent was busy]"
+	unanswered       = "[Queued user message"
+	conversationInfo = "Conversation info (untrusted metadata):" //fact:verbatim OpenClaw's words
+	currentMessage   = "[Current message - respond to this]"
+	contextBegin     = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>"
+	contextEnd       = "<<<END_OPENCLAW_INTERNAL_CONTEXT>>>"
 	// contextMark ends the heading of a block of context in newer versions.
 	contextMark = "⟦openclaw:ctx⟧"
-	mediaTitle  = `\[(?:Audio|Image|Video)(?: \d+/\d+)?\]`
+	// qqInput ends the instructions that the QQ channel puts before each message.
+	qqInput    = "以下是用户输入】"
+	mediaTitle = `\[(?:Audio|Image|Video)(?: \d+/\d+)?\]`
 )
 
 var (
 	// stampPattern matches "[Mon 2026-01-05 09:00 UTC]" and "[Telegram Name id:7 +2m 2026-01-05 09:00 UTC]".
 	stampPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^\[([^\]\n]*?)(?: \+\d+\w)?(?: ?\b[A-Z][a-z]{2})? ?` +
-			`\d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]*\]`)
+			`\d{4,}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]*\]`)
 	})
-	queuedPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\n---\nQueued #\d+.*\n`) })
+	// openingPattern matches where OpenClaw's own envelope starts, behind text that a plugin put before it.
+	openingPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\n\n(?:(?:Conversation info|Sender)(?: \(untrusted metadata\):|:? ` + contextMark +
+			`)\n|\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d [^\]\n]+\] )`)
+	})
+	// clockPattern matches the line that OpenClaw adds to every prompt of a timer or hook, whatever its wording.
+	clockPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)\nCurrent time: .*\d:\d\d.* \([\w/+-]+\)(?: / .* UTC)?$`)
+	})
+	// speakerPattern matches the name that Feishu puts between a message's id and its text.
+	speakerPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([^\n:]{1,64}): `) })
+	queuedPattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\n---\nQueued #\d+.*\n`) })
 	// trailerPattern matches what follows a message: context, attached files, and other people's messages.
 	trailerPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?ms)^\[message_id:[^\n]*$|` +
+		return regexp.MustCompile(`(?ms)^\[(?:message_id:|System: )[^\n]*$|\[slack message id: [^\]\n]*]|` +
+			`^\[Quoted message begins].*?^\[Quoted message ends]|` +
 			`(?:^(?:Untrusted context \(metadata|Context: ⟦|\[Bootstrap )|` +
 			`\[(?:Replying to|Quoting|Forwarded from|Forwarded message)\b|<file name=").*`)
 	})
@@ -65,25 +82,38 @@ var (
 )
 
 // Sender is who wrote an OpenClaw message, as far as its envelope says.
-type Sender struct{ Channel, ID string }
+type Sender struct {
+	Channel, ID string
+	InGroup     bool
+}
+
+// Owner is the ID, on no Channel, of a sender whom OpenClaw calls its owner, or who writes in its own web or
+// terminal chat.
+const Owner = "(owner)"
 
 // OpenClawMessages gives what people wrote in a text that OpenClaw put in the user's role, as
-// entries of the kind Person. A message in a group chat counts only if fromOwner vouches for it.
+// entries of the kind Person. fromOwner says that OpenClaw calls the sender its owner.
 func OpenClawMessages(text string, fromOwner bool) []Entry {
 	parts := []string{text}
 	before, queue, found := strings.Cut(text, queueHeader)
 	if found && unwrap(before).text == "" {
 		parts = queuedPattern().Split(queue, -1)[1:]
 	}
+	// A message that went unanswered is repeated before the next one, each in its own envelope.
+	next := strings.LastIndex(text, "\n\n"+conversationInfo)
+	if strings.HasPrefix(text, unanswered) && next > 0 {
+		parts = []string{text[:next], text[next:]}
+	}
 	var entries []Entry
 	for _, part := range parts {
 		message := unwrap(part)
-		if message.inGroup && !fromOwner {
+		if message.sender.InGroup && message.sender.ID == "" && !fromOwner {
 			continue
 		}
 		for _, entry := range (content{{Text: message.text}}).personEntries(openClawPrompts()...) {
-			if !fromOwner {
-				entry.Sender = message.sender
+			entry.Sender, entry.Unsigned = message.sender, !message.signed
+			if fromOwner && message.signed {
+				entry.Sender = Sender{ID: Owner}
 			}
 			entries = append(entries, entry)
 		}
@@ -96,24 +126,39 @@ func IsOpenClawPrompt(text string) bool { return hasAnyPrefix(text, openClawProm
 
 // envelope is a message and what OpenClaw said around it.
 type envelope struct {
-	text              string
-	sender            Sender
-	inGroup, hasMedia bool
+	text   string
+	sender Sender
+	// name is how the channel calls the sender.
+	name string
+	// signed says that a channel or chat has added to the message. What a script or agent sends has only a time stamp.
+	signed, stamped, hasMedia bool
 }
 
 func unwrap(text string) envelope {
 	message := envelope{text: text}
 	if _, current, found := strings.Cut(text, currentMessage); found {
-		message.text, message.inGroup = current, true
+		message.text, message.sender.InGroup = current, true
 	}
 	for message.peel() {
+	}
+	message.signed = message.signed || strings.Contains(text, "[message_id:")
+	if message.signed && message.stamped && message.sender.Channel == "" && !message.sender.InGroup {
+		message.sender = Sender{ID: Owner} // a channel puts its name in the stamp
+	}
+	if _, input, found := strings.Cut(message.text, qqInput); found {
+		message.text = input
+	}
+	if clockPattern().MatchString(message.text) {
+		message.text = ""
 	}
 	if message.hasMedia {
 		message.text = describedPattern().ReplaceAllString(message.text, "")
 	}
 	message.text = strings.TrimSpace(trailerPattern().ReplaceAllString(message.text, ""))
-	if message.sender.ID != "" { // some channels name the sender once more
-		message.text = strings.TrimPrefix(message.text, message.sender.ID+": ")
+	for _, name := range []string{message.sender.ID, message.name} {
+		if name != "" { // some channels name the sender once more
+			message.text = strings.TrimSpace(strings.TrimPrefix(message.text, name+": "))
+		}
 	}
 	return message
 }
@@ -127,8 +172,8 @@ func (e *envelope) peel() bool {
 	switch {
 	case IsOpenClawPrompt(line):
 		return false
-	case hasAnyPrefix(line, []string{"Forwarded message context", "[Forwarded "}): // somebody else's words follow
-		e.text = ""
+	case hasAnyPrefix(line, []string{"Forwarded message context", "[Forwarded ", "[Merged and Forwarded"}):
+		e.text = "" // somebody else's words follow
 	case media != "":
 		e.text, e.hasMedia = e.text[len(media):], true
 	case line == contextBegin:
@@ -142,19 +187,37 @@ func (e *envelope) peel() bool {
 		}
 	case strings.HasPrefix(line, "<media:"): // stands for an attachment
 		_, e.text, _ = strings.Cut(e.text, ">")
+	case strings.HasPrefix(line, "[message_id: om_") && speakerPattern().MatchString(rest):
+		speaker := speakerPattern().FindStringSubmatch(rest)
+		e.text, e.sender.ID, e.name = rest[len(speaker[0]):], cmp.Or(e.sender.ID, speaker[1]), ""
 	case hasAnyPrefix(line, openClawHints()):
 		e.text = rest
 	case strings.HasSuffix(line, contextMark), strings.Contains(line, " (untrusted") && strings.HasSuffix(line, "):"):
 		e.peelContext(rest)
 	case stamp != nil:
 		if channel, from, named := strings.Cut(stamp[1], " "); named {
-			e.sender = Sender{channel, from}
+			// In a group the stamp names the group.
+			e.signed, e.sender.Channel = true, channel
+			if !e.sender.InGroup {
+				e.sender.ID = from
+			}
 		}
-		e.text = e.text[len(stamp[0]):]
+		e.text, e.stamped = e.text[len(stamp[0]):], true
 	default:
-		return false
+		return !e.signed && !e.stamped && e.peelAddition()
 	}
 	return true
+}
+
+// peelAddition removes what a plugin or hook has put before the envelope, or before a prompt of OpenClaw's own.
+func (e *envelope) peelAddition() bool {
+	opening := openingPattern().FindStringIndex(e.text)
+	if opening != nil {
+		e.text = e.text[opening[0]:]
+	} else if slices.ContainsFunc(strings.Split(e.text, "\n\n"), IsOpenClawPrompt) {
+		e.text = ""
+	}
+	return opening != nil
 }
 
 // peelContext removes the block below a heading of context, and notes what it says of the sender.
@@ -166,11 +229,18 @@ func (e *envelope) peelContext(block string) {
 	}
 	fenced, e.text, _ = strings.Cut(fenced, "\n```")
 	info, _ := decode[struct {
-		Channel  string
-		SenderID string `json:"sender_id"`
-		IsGroup  bool   `json:"is_group_chat"`
-		Subject  string `json:"group_subject"`
+		Channel, Sender, Label, ID string
+		SenderID                   string `json:"sender_id"`
+		IsGroup                    bool   `json:"is_group_chat"`
+		Subject                    string `json:"group_subject"`
 	}]([]byte(fenced))
-	e.inGroup = e.inGroup || info.IsGroup || info.Subject != ""
-	e.sender = cmp.Or(e.sender, Sender{info.Channel, info.SenderID})
+	if info.Label == "" { // only the block about the sender has a label, and there the id is theirs
+		info.ID = ""
+	}
+	e.signed, e.name = true, cmp.Or(e.name, info.Sender)
+	e.sender = Sender{
+		Channel: cmp.Or(e.sender.Channel, info.Channel),
+		ID:      cmp.Or(e.sender.ID, info.SenderID, info.Sender, info.ID),
+		InGroup: e.sender.InGroup || info.IsGroup || info.Subject != "",
+	}
 }

@@ -57,6 +57,16 @@ func (s Source) Read(ctx context.Context, from Cursor, visit func(Entry) error) 
 	return r.Progress, err
 }
 
+// First gives a conversation's first entry. If it has none, that is the zero Entry, and Progress covers the whole.
+func (s Source) First(ctx context.Context) (first Entry, progress Progress, err error) {
+	enough := fact.Error("enough")
+	progress, err = s.Read(ctx, Cursor{}, func(e Entry) error { first = e; return enough })
+	if errors.Is(err, enough) {
+		err = nil
+	}
+	return first, progress, err
+}
+
 // parser turns one line into entries, and notes in the cursor what it says about the conversation.
 // It reports false for a line that it does not know.
 type parser func(line []byte, at *Cursor) ([]Entry, bool)
@@ -71,11 +81,11 @@ func newReader(format Format, from Cursor, visit func(Entry) error) *reader {
 	r := &reader{Progress: Progress{Next: from}, visit: visit}
 	switch format {
 	case Claude:
-		r.parse = parseClaude
+		r.parse = new(claudeParser).parse
 	case Codex:
 		r.parse = new(codexParser).parse
 	case OpenClaw:
-		r.parse = parseOpenClaw
+		r.parse = new(openClawParser).parse
 	}
 	return r
 }

@@ -102,7 +102,7 @@ func (r *reader) readDatabase(ctx context.Context, s Source) error {
 		return err
 	}
 	defer unpacker.Close()
-	r.parse, r.Next.Conversation = parseOpenClaw, s.Session
+	r.parse, r.Next.Conversation = new(openClawParser).parse, s.Session
 	// Columns are found by name because older stores have no event_zstd.
 	return query(
 		ctx,

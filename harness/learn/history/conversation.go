@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/autosure/autosure/harness/agent/transcript"
-	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fspath"
 	"github.com/autosure/autosure/state/redact"
 	"github.com/autosure/autosure/state/text"
@@ -37,30 +36,37 @@ type conversation struct {
 	*importer
 	file file
 	mark bookmark
-	root string
-	open []transcript.Entry
+	// root is the checkout, and dir the folder in which the conversation began.
+	root, dir string
+	open      []transcript.Entry
 	// reply is the agent's latest text, which is kept if the turn ends on it.
-	reply    transcript.Entry
+	reply transcript.Entry
+	// message is a person's, which waits for the next entry in case that names its sender.
+	message  transcript.Entry
 	reported int64
 }
 
 func (im *importer) readTranscript(ctx context.Context, f file) (bookmark, error) {
 	// The first entry says whose conversation this is, and whether the file is still the one bookmarked.
-	var first transcript.Entry
-	enough := fact.Error("enough")
-	progress, err := f.Read(ctx, transcript.Cursor{}, func(e transcript.Entry) error { first = e; return enough })
-	if !errors.Is(err, enough) {
+	first, progress, err := f.First(ctx)
+	if first.Kind == 0 {
 		im.count(progress)
 		return bookmark{}, err
 	}
+	if first.From.DirUnsure && im.Memory == "" {
+		first.From.Dir = cmp.Or(im.workspaceOf(ctx, f), first.From.Dir)
+	}
 	root, ours := im.checkouts.rootOf(first.From.Dir)
+	if f.source == OpenClaw && ours && im.Memory == "" {
+		ours = im.isOurAgent(root, first.From.Dir)
+	}
 	if !ours && im.Memory == "" {
 		return bookmark{}, nil
 	}
 	if !ours {
 		root = first.From.Dir
 	}
-	c := &conversation{importer: im, file: f, mark: im.bookmark(im.key(f)), root: root}
+	c := &conversation{importer: im, file: f, mark: im.bookmark(im.key(f)), root: root, dir: first.From.Dir}
 	from := first.From
 	from.Offset = c.mark.Offset
 	name := Digest(first.From.Conversation, first.ID, first.When.String(), first.Text)
@@ -69,6 +75,9 @@ func (im *importer) readTranscript(ctx context.Context, f file) (bookmark, error
 	}
 	progress, err = f.Read(ctx, from, c.take)
 	im.count(progress)
+	if err == nil {
+		err = c.keepWaiting(transcript.Entry{})
+	}
 	if err == nil && len(c.open) == 0 {
 		err = c.keepReply()
 	}
@@ -92,16 +101,27 @@ func (c *conversation) take(e transcript.Entry) error {
 		c.reported = at
 		c.report(at)
 	}
+	if e.From.DirUnsure {
+		e.From.Dir = c.dir
+	}
+	if err := c.keepWaiting(e); err != nil {
+		return err
+	}
 	switch e.Kind {
 	case transcript.Person:
-		return errors.Join(c.keepReply(), c.keepMessage(e, e.Text))
+		c.message = e
+		return c.keepReply()
+	case transcript.Peer:
+		err := c.keepReply()
+		c.mark.Asked = false
+		return errors.Join(err, c.keep(e, func(r *Record) bool { r.Kind = peerWrote; return true }))
 	case transcript.AgentText:
 		c.reply = e
 	case transcript.ToolCall:
 		c.open, c.reply = append(c.open[max(0, len(c.open)-maxOpenCalls):], e), transcript.Entry{}
 	case transcript.ToolResult:
-		if e.Refusal != "" {
-			return errors.Join(c.finish(e), c.keepMessage(e, e.Refusal))
+		if e.Typed != "" {
+			return errors.Join(c.finish(e), c.keepMessage(e, e.Typed))
 		}
 		return c.finish(e)
 	case transcript.TurnEnded, transcript.TurnFailed, transcript.TurnInterrupted:
@@ -112,13 +132,27 @@ func (c *conversation) take(e transcript.Entry) error {
 	return nil
 }
 
+// keepWaiting records the message that waits, now that the entry after it is known.
+func (c *conversation) keepWaiting(next transcript.Entry) error {
+	message := c.message
+	c.message = transcript.Entry{}
+	if message.Kind != transcript.Person {
+		return nil
+	}
+	if next.Kind == transcript.Envelope && message.Unsigned {
+		message.Sender, message.Unsigned = next.Sender, false
+	}
+	return c.keepMessage(message, message.Text)
+}
+
 func (c *conversation) keepMessage(e transcript.Entry, message string) error {
 	c.mark.Asked = !isOwnPrompt(message)
 	if c.file.source == Codex {
 		message = unexpanded(message, c.templates)
 	}
 	return c.keep(e, func(r *Record) bool {
-		r.Kind, r.Text, r.Sender = Said, cleanMessage(withoutRoot(message, c.root, "")), senderKey(e.Sender)
+		r.Kind, r.Text, r.Unsigned = Said, cleanMessage(withoutRoot(message, c.root, "")), e.Unsigned
+		r.Sender, r.InGroup, r.Bare = senderKey(e.From.Dir, e.Sender), e.Sender.InGroup, true
 		return c.mark.Asked
 	})
 }
@@ -193,6 +227,9 @@ func (c *conversation) keep(e transcript.Entry, fill func(*Record) bool) error {
 	}
 	if !c.inWindow(r.When, &c.mark) || !fill(&r) {
 		return nil
+	}
+	if r.Unsigned {
+		origin += "unsigned" // an earlier import may have stored it without that mark
 	}
 	r.ID = Digest(origin, r.Text)
 	return c.add(r, shard)

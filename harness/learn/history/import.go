@@ -52,6 +52,7 @@ type importer struct {
 	out         *writer
 	checkouts   checkouts
 	templates   []template
+	workspaces  map[string]string // by the folder of an OpenClaw agent's conversations
 	marks       map[string]bookmark
 	done, total int64
 }
@@ -76,7 +77,7 @@ func importOnce(ctx context.Context, repo *git.Repo, opts Options) (Result, erro
 		return Result{}, err
 	}
 	im := &importer{Options: opts, out: newWriter(s), checkouts: findCheckouts(repo), marks: map[string]bookmark{}}
-	im.templates = loadTemplates(repo.Root)
+	im.templates, im.workspaces = loadTemplates(repo.Root), map[string]string{}
 	marks, err := readJSON[map[string]bookmark](s, bookmarksFile)
 	if err != nil {
 		return Result{}, err
@@ -103,11 +104,11 @@ func importOnce(ctx context.Context, repo *git.Repo, opts Options) (Result, erro
 }
 
 // readerVersion changes when more is taken from a file, so that each is read again once.
-const readerVersion = "2"
+const readerVersion = "3"
 
 // key names a file's bookmark. A file named outright is read even if it was passed over as another project's.
 func (im *importer) key(f file) string {
-	return Digest(readerVersion, string(f.source), f.Path, f.Session, fmt.Sprint(im.Memory != ""))
+	return Digest(readerVersion, string(f.source), f.Path, f.Session, fmt.Sprint(im.Memory != ""), im.Documents)
 }
 
 func (im *importer) wants(when time.Time) bool { return !when.Before(im.Since) }

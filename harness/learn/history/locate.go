@@ -82,6 +82,23 @@ func (im *importer) transcriptsIn(ctx context.Context, source Source, place stri
 	return files
 }
 
+// workspaceOf gives the workspace of the OpenClaw agent that a conversation belongs to, or "".
+func (im *importer) workspaceOf(ctx context.Context, f file) string {
+	agent := filepath.Dir(f.Path)
+	if _, known := im.workspaces[agent]; !known {
+		im.workspaces[agent] = transcript.Workspace(ctx, f.Source)
+	}
+	return im.workspaces[agent]
+}
+
+// isOurAgent reports whether an OpenClaw agent that works in a folder of the checkout is the one that learns.
+// The workspaces of other agents often lie inside or beside that one's.
+func (im *importer) isOurAgent(root, workspace string) bool {
+	ours := filepath.Join(root, im.Documents)
+	_, err := os.Stat(filepath.Join(ours, "SOUL.md"))
+	return err != nil || fspath.Real(workspace) == fspath.Real(ours)
+}
+
 // notesIn does not follow links below place: in a cloned repository they could lead to any private file.
 func (im *importer) notesIn(place string) []file {
 	if im.Memory != "" {

@@ -32,14 +32,33 @@ func Load(repo *git.Repo, opts Options) (*Log, error) {
 			log.Records = append(log.Records, r)
 		}
 	}, func() bool { return len(log.Records) >= maxLoaded })
-	log.Records = withoutOthers(log.Records)
 	slices.SortFunc(log.Records, func(a, b Record) int {
 		if a.Conversation != b.Conversation {
 			return cmp.Compare(a.Conversation, b.Conversation)
 		}
 		return Compare(a, b)
 	})
+	log.Records = withoutCopies(withoutOthers(log.Records))
 	return log, err
+}
+
+// withoutCopies drops what a forked conversation repeats of its parent under new ids. The copy keeps its times, and
+// nothing else happens twice in the same millisecond. Whole seconds prove nothing.
+func withoutCopies(records []Record) []Record {
+	type event struct {
+		when int64
+		kind Kind
+		text string
+	}
+	first := map[event]string{}
+	return slices.DeleteFunc(records, func(r Record) bool {
+		if r.When.Nanosecond() == 0 || r.Source == Markdown || r.Source == Journal {
+			return false
+		}
+		e := event{r.When.UnixNano(), r.Kind, r.Text}
+		first[e] = cmp.Or(first[e], r.Conversation)
+		return first[e] != r.Conversation
+	})
 }
 
 // Body gives a command's output or a file's content.

@@ -15,6 +15,8 @@ type Options struct {
 	Sources []Source
 	// Memory is a file or folder to read instead of the usual places, whichever project it belongs to.
 	Memory string
+	// Documents is the folder of the checkout that holds SOUL.md, if it is an OpenClaw agent's workspace.
+	Documents string
 	// Since leaves out older history. The zero time leaves out nothing.
 	Since time.Time
 	// Progress, if set, is told now and then how many bytes have been read, and of how many.

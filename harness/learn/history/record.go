@@ -53,6 +53,12 @@ type Record struct {
 	Text  string `json:"text"`
 	// Sender tells apart the people who write to an agent, where its program does not say who the owner is.
 	Sender string `json:"sender,omitempty"`
+	// InGroup marks a message in a group chat, where anybody may write.
+	InGroup bool `json:"in_group,omitempty"`
+	// Unsigned marks a message that came by a way that programs use too.
+	Unsigned bool `json:"unsigned,omitempty"`
+	// Bare marks a message that has been taken out of its envelope. Earlier imports left some in theirs.
+	Bare bool `json:"bare,omitempty"`
 	// Unasked marks work in a turn that no person began, such as a heartbeat's.
 	Unasked bool `json:"unasked,omitempty"`
 	// Topic is the heading above a note, or the agent's description of a command.

@@ -1,106 +1,169 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/autosure/autosure/harness/agent/transcript"
 )
 
-// Older versions of OpenClaw name a message's sender, and do not say whether that is their owner.
-// Whoever writes over half of a channel's messages is taken for the owner there, and other people are not heard.
+// A message does not always say whose it is. Then the messages around it decide, each time that history is loaded.
 
-func senderKey(sender transcript.Sender) string {
-	if sender.ID == "" {
+// peerWrote is the kind of a record that stands for a transcript.Peer. Load gives none out.
+const peerWrote Kind = "peer"
+
+// senderKey names a sender within a channel.
+func senderKey(workspace string, sender transcript.Sender) string {
+	switch {
+	case sender.ID == "":
 		return ""
+	case sender == transcript.Sender{ID: transcript.Owner}:
+		return knownOwner
+	case strings.HasPrefix(sender.ID, "ou_"): // Feishu gives a person another id with each bot, and so each agent
+		return Digest(workspace, sender.Channel) + "/" + Digest(sender.ID)
 	}
 	return Digest(sender.Channel) + "/" + Digest(sender.ID)
 }
 
-// withoutOthers drops the messages that are not the owner's.
-func withoutOthers(records []Record) []Record {
-	bySender, byChannel := map[string]int{}, map[string]int{}
-	for _, r := range records {
-		bySender[r.Sender]++
-		byChannel[channelOf(r.Sender)]++
-	}
-	return slices.DeleteFunc(records, func(r Record) bool {
-		return 2*bySender[r.Sender] <= byChannel[channelOf(r.Sender)] || stillWrapped(r)
-	})
-}
+// knownOwner is the key of transcript.Owner.
+const knownOwner = "owner/"
 
 func channelOf(sender string) string {
 	channel, _, _ := strings.Cut(sender, "/")
 	return channel
 }
 
-// stillWrapped reports a record that an earlier import stored with OpenClaw's own words in it.
-// Importing its file again has added what the owner said.
+// withoutOthers drops the messages that are not the owner's, and marks the work that follows them as unasked.
+// The records are in the order of Log.Records.
+func withoutOthers(records []Record) []Record {
+	records = withoutOutdated(records)
+	owners, programs := findOwners(records), findPrograms(records)
+	kept := records[:0]
+	var unasked string // the conversation, while it is in a turn that somebody else began
+	for _, r := range records {
+		switch {
+		case r.Kind == peerWrote, r.Kind == Said && (!owners[r.Sender] || programs.wrote(r)):
+			unasked = r.Conversation
+			continue
+		case r.Kind == Said, r.Kind == Noted:
+			unasked = ""
+		case unasked != "" && r.Conversation == unasked:
+			r.Unasked = true
+		}
+		kept = append(kept, r)
+	}
+	return kept
+}
+
+// minAlone is how many messages show that the only writer in a group is no passer-by.
+const minAlone = 10
+
+// findOwners gives the senders who count as the owner, for versions of OpenClaw that do not say who that is.
+func findOwners(records []Record) map[string]bool {
+	// Both count by sender and by channel.
+	direct, all, total := map[string]int{}, map[string]int{}, 0
+	for _, r := range records {
+		if r.Kind != Said || r.Source != OpenClaw && r.Source != Markdown {
+			continue
+		}
+		total++
+		for _, key := range []string{r.Sender, channelOf(r.Sender)} {
+			all[key]++
+			if !r.InGroup {
+				direct[key]++
+			}
+		}
+	}
+	owners := map[string]bool{"": true, knownOwner: true}
+	most := map[string]int{} // by channel, the messages of the most active of those who write directly
+	for sender, count := range all {
+		if sender != channelOf(sender) && direct[sender] > 0 {
+			most[channelOf(sender)] = max(most[channelOf(sender)], count)
+		}
+	}
+	for sender, count := range all {
+		channel := channelOf(sender)
+		mainContact := 2*direct[sender] > direct[channel] && count == most[channel]
+		// Some people talk to their agent only in groups.
+		alone := count == all[channel] && 2*count > total && count >= minAlone
+		if mainContact || alone {
+			owners[sender] = true
+		}
+	}
+	return owners
+}
+
+type span struct{ first, last time.Time }
+
+// programs tells which unsigned messages a script or an agent sent.
+type programs struct {
+	// dialogues are the conversations with two different messages. A script gives its prompt and takes the result,
+	// where a person behind the same interface answers what the agent says.
+	dialogues map[string]bool
+	// exchanges are the occasions on which OpenClaw left another agent's message unmarked.
+	exchanges map[string]bool
+	// signed spans, by conversation, the messages that OpenClaw signed as the owner's. Some versions sign none.
+	signed map[string]span
+}
+
+func findPrograms(records []Record) programs {
+	p := programs{dialogues: map[string]bool{}, exchanges: map[string]bool{}, signed: map[string]span{}}
+	first := map[string]string{}
+	for _, r := range records {
+		if r.Kind == peerWrote {
+			p.exchanges[r.Occasion()] = true
+		}
+		if r.Sender == knownOwner {
+			p.signed[r.Conversation] = span{cmp.Or(p.signed[r.Conversation].first, r.When), r.When}
+		}
+		if r.Kind != Said {
+			continue
+		}
+		if text, seen := first[r.Conversation]; !seen {
+			first[r.Conversation] = r.Text
+		} else if text != r.Text {
+			p.dialogues[r.Conversation] = true
+		}
+	}
+	return p
+}
+
+func (p programs) wrote(r Record) bool {
+	signed := p.signed[r.Conversation]
+	amongSigned := r.When.After(signed.first) && r.When.Before(signed.last)
+	return r.Unsigned && (!p.dialogues[r.Conversation] || p.exchanges[r.Occasion()] || amongSigned)
+}
+
+// withoutOutdated drops what an earlier import stored knowing less. Importing its file again has added the same
+// message as unsigned, or without OpenClaw's own words around it.
+func withoutOutdated(records []Record) []Record {
+	type message struct {
+		conversation, text string
+		place              int64
+	}
+	unsigned := map[message]bool{}
+	for _, r := range records {
+		if r.Unsigned {
+			unsigned[message{r.Conversation, r.Text, r.Place}] = true
+		}
+	}
+	return slices.DeleteFunc(records, func(r Record) bool {
+		return r.Kind == Said && !r.Unsigned && unsigned[message{r.Conversation, r.Text, r.Place}] || stillWrapped(r)
+	})
+}
+
 func stillWrapped(r Record) bool {
 	switch {
 	case r.Kind == Noted:
 		_, _, isTurn := cutSpeaker(r.Text)
 		return isTurn
-	case r.Kind == Said && r.Source == OpenClaw:
+	case r.Kind == Said && !r.Bare && (r.Source == OpenClaw || r.Source == Markdown):
 		messages := transcript.OpenClawMessages(r.Text, true)
 		return len(messages) != 1 || messages[0].Text != strings.TrimSpace(r.Text)
 	}
 	return false
-}
-
-// cutSpeaker splits a line that opens a turn in the notes that OpenClaw saves when a session ends.
-func cutSpeaker(line string) (kind Kind, words string, isTurn bool) {
-	if words, ok := strings.CutPrefix(line, "user: "); ok {
-		return Said, words, true
-	}
-	words, isTurn = strings.CutPrefix(line, "assistant: ")
-	return Replied, words, isTurn
-}
-
-// turn records the turn that starts at the first line, and gives how many lines it has.
-func (n *notes) turn(lines []string) int {
-	length := 1
-	if _, first, _ := cutSpeaker(lines[0]); n.isSession && strings.HasPrefix(first, fence) {
-		length += closingFence(lines[1:])
-	}
-	for n.isSession && length < len(lines) {
-		// The agent may add notes of its own to the file later, under a heading with the date.
-		added := strings.HasPrefix(lines[length], "## ") && !dateIn(lines[length]).IsZero()
-		_, _, next := cutSpeaker(lines[length])
-		if next || added {
-			break
-		}
-		if strings.HasPrefix(lines[length], fence) {
-			length += closingFence(lines[length+1:])
-		}
-		length++
-	}
-	n.pastHeader = true
-	kind, words, _ := cutSpeaker(strings.Join(lines[:length], "\n"))
-	if kind == Replied {
-		if n.answering {
-			n.add(Record{Kind: Replied, Text: cleanReply(words)})
-		}
-		return length
-	}
-	messages := transcript.OpenClawMessages(words, false)
-	for _, message := range messages {
-		n.add(Record{Kind: Said, Text: cleanMessage(message.Text), Sender: senderKey(message.Sender)})
-	}
-	n.answering = len(messages) > 0
-	return length
-}
-
-const fence = "```"
-
-// closingFence counts the lines up to the end of a code block, in which "user: " opens no turn. It gives 0 if the
-// block was cut off.
-func closingFence(lines []string) int {
-	i := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, fence) })
-	if i < 0 || strings.Trim(lines[i], "` \t") != "" {
-		return 0
-	}
-	return i + 1
 }
 
 // Typed gives a person's message without its code blocks and block quotes, which are someone else's words.

@@ -75,7 +75,7 @@ func TestACodeBlockInAReplyOpensNoTurn(t *testing.T) {
 func TestAChannelOfManySendersHasNoOwner(t *testing.T) {
 	var records []Record
 	for _, sender := range []string{"shop/a", "shop/a", "shop/b", "shop/c"} {
-		records = append(records, Record{Kind: Said, Sender: sender})
+		records = append(records, Record{Kind: Said, Source: OpenClaw, Sender: sender})
 	}
 	if got := withoutOthers(records); len(got) > 0 {
 		t.Errorf("%+v", got)
