@@ -80,6 +80,23 @@ func Read(source string, value Valuer) (Script, error) {
 	return Inspect(file, value), nil
 }
 
+// Mentions gives each word of a script that may name a file or a commit. Those are also the value in
+// --option=value, and the words of an argument that is a command itself, as hyperfine's are.
+func Mentions(source string) (words []string) {
+	script, _ := Read(source, Value) // what cannot be parsed names nothing
+	for _, word := range script.Words {
+		words = append(words, word)
+		if _, value, found := strings.Cut(word, "="); found {
+			words = append(words, value)
+		}
+		if strings.Contains(word, " ") {
+			inner, _ := Read(word, Value)
+			words = append(words, inner.Words...)
+		}
+	}
+	return words
+}
+
 // Inspect finds what a parsed script, or a part of one, does.
 func Inspect(root syntax.Node, value Valuer) Script {
 	in := inspector{value: value}

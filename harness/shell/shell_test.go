@@ -97,3 +97,17 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestMentions(t *testing.T) {
+	for source, want := range map[string]string{
+		`sh "my tools/install.sh"`:            "my tools/install.sh",
+		`pip install --requirement=deps.txt`:  "deps.txt",
+		`true&&.venv/bin/pytest>log`:          ".venv/bin/pytest",
+		`PY=.venv/bin/python make`:            ".venv/bin/python",
+		`hyperfine '.venv/bin/python run.py'`: ".venv/bin/python",
+	} {
+		if got := shell.Mentions(source); !slices.Contains(got, want) {
+			t.Errorf("%s: %q lacks %q", source, got, want)
+		}
+	}
+}

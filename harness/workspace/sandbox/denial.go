@@ -111,7 +111,7 @@ func saysMore(output, earlier string) bool {
 	})
 }
 
-// wordsIn splits text wherever a path is likely to end.
+// wordsIn splits a command's output wherever a path is likely to end.
 func wordsIn(s string) []string {
 	return strings.FieldsFunc(s, func(r rune) bool { return strings.ContainsRune(" \t\r\n:;,=()'\"`‘’", r) })
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -35,15 +36,11 @@ func (s *sandbox) needsSetup(tree git.Hash) (bool, error) {
 		return s.setup != "", nil
 	}
 	changes, err := s.provider.Project.Repo.DiffTrees(s.installed, tree)
+	words := shell.Mentions(s.setup) // such as its script, or its list of packages
 	return slices.ContainsFunc(changes, func(c git.Change) bool {
-		return DeclaresDependencies(c.Path) || s.setupNames(c.Path) || s.isUnlockedManifest(tree, c.Path)
+		named := slices.Contains(words, c.Path) || slices.Contains(words, "./"+c.Path)
+		return named || DeclaresDependencies(c.Path) || s.isUnlockedManifest(tree, c.Path)
 	}), err
-}
-
-// setupNames reports whether a file is a word of the set-up, as its script or its list of packages is.
-func (s *sandbox) setupNames(file string) bool {
-	words := strings.FieldsFunc(s.setup, func(r rune) bool { return strings.ContainsRune(" \t\n;&|<>()='\"", r) })
-	return slices.Contains(words, file) || slices.Contains(words, "./"+file)
 }
 
 func (s *sandbox) isUnlockedManifest(tree git.Hash, file string) bool {

@@ -100,8 +100,9 @@ func (f failure) blameBranch(ctx context.Context) (*fact.Fact, error) {
 	if f.failed.ExitCode != gitFatal {
 		return nil, nil
 	}
-	for _, word := range wordsIn(f.cmd.Line) {
+	for _, word := range shell.Mentions(f.cmd.Line) {
 		name, _, _ := strings.Cut(word, "..")
+		name, _, _ = strings.Cut(name, ":")
 		commit := f.branch(name)
 		if commit == "" || !strings.Contains(f.failed.Both, name) {
 			continue

@@ -19,9 +19,10 @@ import (
 // as in .venv/bin/pytest. The holdout does not count, since the agent would learn a part of its command.
 func (p *Provider) namedEnvironments() (named []string) {
 	root := p.Project.Repo.Root
-	words := wordsIn(strings.Join([]string{p.Options.Verify, p.Options.Until, p.Options.Metric}, "\n"))
+	words := slices.Concat(
+		shell.Mentions(p.Options.Verify), shell.Mentions(p.Options.Until), shell.Mentions(p.Options.Metric))
 	for _, word := range words {
-		environment, _, found := strings.Cut(strings.TrimLeft(word, "&|"), "/bin/")
+		environment, _, found := strings.Cut(word, "/bin/")
 		// A command that also names the folder itself, as in `python -m venv .venv`, makes its own.
 		if !found || !filepath.IsLocal(environment) || slices.Contains(words, path.Clean(environment)) {
 			continue
