@@ -30,6 +30,7 @@ type AttentionKind string
 const (
 	AttentionExpectations  AttentionKind = "changed_expectations"
 	AttentionRemovedTests  AttentionKind = "removed_tests"
+	AttentionEditedTests   AttentionKind = "edited_tests"
 	AttentionCheckConfig   AttentionKind = "check_configuration"
 	AttentionFlaky         AttentionKind = "flaky"
 	AttentionBinary        AttentionKind = "binary_file"

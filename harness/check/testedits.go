@@ -62,6 +62,23 @@ func (t testEdits) judge(ctx context.Context) (Result, error) {
 	default:
 		result.NewReference, err = t.onlyAddsToReference()
 	}
+	if err != nil {
+		return result, err
+	}
+	return t.withReworkedTests(result, edits)
+}
+
+// withReworkedTests names the earlier tests that a round may have weakened, though it breaks nothing. Lines that it
+// puts into them are taken for new cases if they fail without the change.
+func (t testEdits) withReworkedTests(result Result, edits []protect.Edit) (Result, error) {
+	if result.Evidence == state.ChangedExpectations { // that names the files already
+		return result, nil
+	}
+	files, err := t.Files.Reworked(edits, result.Evidence != state.Proved || t.checksAreTheGoal(t.c))
+	if len(files) > 0 {
+		detail := fact.Of("It rewrites earlier tests in {1}. See that they are no weaker.", files)
+		result.Attention = append(result.Attention, state.Mind(state.AttentionEditedTests, detail))
+	}
 	return result, err
 }
 

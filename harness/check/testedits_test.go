@@ -77,7 +77,7 @@ func TestRetiredTestsAreNamedThoughTheRunnerListsNone(t *testing.T) {
 		{"test_a.py", "def test_a(): pass\n", "def xtest_a(): pass\n", "Removed or renamed: test_a."},
 		{"test_a.py", "def test_a(): pass\n", "@pytest.mark.xfail\ndef test_a(): pass\n", "skips more tests"},
 		{"a.test.js", "it('adds up', f)\n", "// it('adds up', f)\n", "Removed or renamed: adds up."},
-		{"a.test.js", "it('adds up', f)\n", "it(\n  \"adds up\",\n  f)\n", "[]"},
+		{"a.test.js", "it('adds up', f)\n", "it(\n  \"adds up\",\n  f)\n", "[{0 edited_tests"},
 		{"a_test.rs", "#[test]\n#[should_panic]\nfn sums() {}\n", "fn sums() {}\n", "Removed or renamed: sums."},
 	} {
 		r := newRig(t, files{"lib": "a", oldTests: "a", c.file: c.before})
@@ -134,5 +134,39 @@ func TestTheAdviceNamesTheLoosenedTest(t *testing.T) {
 	advice := r.round(files{"lib": "a", oldTests: "a", ".github/workflows/ci.yml": "x"}).Advice
 	if !strings.HasSuffix(advice.String(), oldTests) {
 		t.Errorf("advice: %s", advice)
+	}
+}
+
+func TestRewrittenTestsAreNamedThoughNothingFails(t *testing.T) {
+	const (
+		python = "from m import f\n\ndef test_a():\n    x = f()\n    assert x == 2\n"
+		goTest = "func TestA(t *T) {\n\tequal(t, f(), 2)\n}\n"
+		rust   = "fn f() { 2 }\n#[cfg(test)]\nmod tests {\n  #[test]\n  fn a() {\n    assert!(f() == 2);\n  }\n}\n"
+	)
+	for _, c := range []struct {
+		file, before, from, to string
+		named                  bool
+	}{
+		{"test_a.py", python, "== 2", "> 0", true},
+		{"test_a.py", python, "== 2", "== 2 or True", true},
+		{"test_a.py", python, "assert", "# assert", true},
+		{"test_a.py", python, "    assert", "    return\n    assert", true},
+		{"test_a.py", python, "import f\n", "import f, g\n\ndef test_b():\n    assert g()\n", false},
+		{"test_a.py", python, "== 2\n", "==2\r\n    # So:\n    assert x\n", false},
+		{"a_test.go", goTest, "\tequal", "\treturn\n\tequal", true},
+		{"a_test.go", goTest, "}\n", "}\n\nfunc TestB(t *T) {\n}\n", false},
+		{"a_test.sh", "f\ntest -e out\n", "test", "exit\ntest", true},
+		{"testdata/cases.json", "[\n1,\n2\n]", "1,\n", "", true},
+		{"testdata/cases.json", "[\n1,\n2\n]", "2", "2,\n3", false},
+		{"a.rs", rust, "    assert", "    return;\n    assert", true},
+		{"a.rs", rust, "2 }\n#[cfg(test)]\nmod tests {", "1+1 }\n#[cfg(test)]\nmod tests {\n  fn b() {}", false},
+	} {
+		r := newRig(t, files{"lib": "a", oldTests: "a", c.file: c.before})
+		r.start()
+		after := strings.Replace(c.before, c.from, c.to, 1)
+		got := fmt.Sprint(r.round(files{c.file: after}).Attention)
+		if strings.Contains(got, "rewrites earlier tests in "+c.file) != c.named {
+			t.Errorf("%q: got %s", after, got)
+		}
 	}
 }
