@@ -38,6 +38,7 @@ func (r resolution) Judge(_ context.Context, c Candidate) (Result, error) {
 	var result Result
 	if files := paths(edits, func(protect.Edit) bool { return true }); len(files) > 0 {
 		detail := fact.Of("To rebase the work, the agent edited {1}.", files)
+		result.Evidence = state.ChangedExpectations
 		result.Attention = []state.Attention{state.Mind(state.AttentionExpectations, detail)}
 	}
 	if len(c.Conflicts) > 0 {

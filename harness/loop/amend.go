@@ -197,13 +197,25 @@ func (w *worker) judgeAmendment(ctx context.Context, a *attempt, turn time.Durat
 	return a.unjudged(ctx, err)
 }
 
-// describeKeptWork words the one commit that a rebase makes of it.
-func (r *runner) describeKeptWork() (subject, body string, err error) {
+// describeKeptWork words the one commit that a rebase makes of it. Passing on the new base does not take back that
+// a round changed expectations or was kept on a person's word, so such evidence goes to the rebase's round.
+func (r *runner) describeKeptWork(rebase *state.Round) (subject, body string, err error) {
 	view, err := r.host.Journal.View()
 	if err != nil {
 		return "", "", err
 	}
-	return view.Changes(r.recorder.state().Run)
+	record := r.recorder.state().Run
+	rounds, err := view.Rounds(record.ID, 1, record.Last)
+	if err != nil {
+		return "", "", err
+	}
+	for _, round := range rounds {
+		doubtful := round.Evidence == state.ChangedExpectations || round.Evidence == state.Accepted
+		if doubtful && !slices.Contains(record.Dropped, round.N) && rebase.Evidence != state.ChangedExpectations {
+			rebase.Evidence = round.Evidence
+		}
+	}
+	return view.Changes(record)
 }
 
 // rebasePrompt asks the agent to mend rebased work.

@@ -98,7 +98,7 @@ func (r *runner) keep(a *attempt) (err error) {
 		paragraphs = append(paragraphs, "It builds on:\n- "+strings.Join(carried, "\n- "))
 	}
 	if round.Amendment.Onto != "" {
-		subject, body, err = r.describeKeptWork()
+		subject, body, err = r.describeKeptWork(round)
 		if err != nil {
 			return err
 		}
