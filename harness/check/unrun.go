@@ -116,6 +116,9 @@ func (t testEdits) withUnrunTests(
 			fallsShort = fewer
 		}
 		why, err = t.runner.unrun(ctx, t.c, own, fallsShort)
+		if why != nil && own.count.Ran > 0 {
+			why, err = t.unlessSharded(ctx, why, own, edits)
+		}
 	}
 	switch {
 	case err != nil || why == nil:
@@ -125,6 +128,23 @@ func (t testEdits) withUnrunTests(
 	}
 	result.Evidence, result.Loosened, result.Detail = state.ChangedExpectations, true, fact.Join(why, result.Detail)
 	return result, nil
+}
+
+// unlessSharded withdraws why if the new tests have only pushed others into another shard. Where files are dealt
+// out, the same files do so when they are empty. Where single tests are, the runner counts more as left to others.
+func (t testEdits) unlessSharded(
+	ctx context.Context, why *fact.Fact, own outcome, edits []protect.Edit,
+) (*fact.Fact, error) {
+	tree, err := t.Files.WithEmptyTests(own.tree, edits)
+	if err != nil || tree == own.tree {
+		return why, err
+	}
+	empty, err := t.runner.once(ctx, t.c, tree, own.cmd)
+	counted := empty.OK() || empty.count.Ran > 0 // Jest fails an empty file, and runs the others
+	if counted && (!fewer(own.count, empty.count) || own.count.Deselected > empty.count.Deselected) {
+		return nil, err
+	}
+	return why, err
 }
 
 // countsCompare reports whether the record's count is that of a pass of the same tests.

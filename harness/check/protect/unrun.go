@@ -53,3 +53,23 @@ func (r *Rules) WithBrokenTests(tree git.Hash) (git.Hash, error) {
 	}
 	return r.repo.EditTree(tree, edits)
 }
+
+// packageClause is what a source needs in order not to break the others in its folder.
+var packageClause = text.LazyRegexp(`(?m)^package \S+`)
+
+// WithEmptyTests gives a tree in which the test files that edits have added hold no test.
+func (r *Rules) WithEmptyTests(tree git.Hash, edits []Edit) (git.Hash, error) {
+	var emptied []git.Edit
+	for _, edit := range edits {
+		if edit.Role != Test || !edit.Added() {
+			continue
+		}
+		source, err := r.content(edit.New, edit.NewMode)
+		if err != nil {
+			return "", err
+		}
+		rest := packageClause().FindString(source) + "\n"
+		emptied = append(emptied, git.Edit{Path: edit.Path, Data: []byte(rest), Mode: edit.NewMode})
+	}
+	return r.repo.EditTree(tree, emptied)
+}

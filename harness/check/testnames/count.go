@@ -11,6 +11,8 @@ import (
 // Runners say so even when they name no test. Only go test needs -v for it.
 type Count struct {
 	Ran, Skipped int
+	// Deselected is how many more pytest found, and was told to leave to another run.
+	Deselected int
 }
 
 var (
@@ -101,6 +103,8 @@ func (c *counter) add(outcome string, tests int) {
 		c.Ran += tests
 	case "skipped", "pending", "ignored", "todo", "cancelled", "xfailed":
 		c.Skipped += tests
+	case "deselected":
+		c.Deselected += tests
 	}
 }
 
