@@ -15,6 +15,7 @@ import (
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
@@ -47,7 +48,7 @@ func (w *worker) decide(ctx context.Context, a *attempt) error {
 	case !a.edited && a.round.Claim != state.ClaimDone:
 		a.end(state.Unchanged, "")
 	default:
-		return w.judge(ctx, a)
+		return w.judge(ctx, a, time.Since(a.round.Started))
 	}
 	return nil
 }
@@ -71,8 +72,7 @@ func interruption(ctx context.Context) state.Reason {
 
 // judge takes the attempt through the checks. Workers do that side by side, so most rejections hold up
 // nobody. A candidate that finds the work moved on is judged once more, and then nothing else can move it.
-func (w *worker) judge(ctx context.Context, a *attempt) error {
-	turn := time.Since(a.round.Started)
+func (w *worker) judge(ctx context.Context, a *attempt, turn time.Duration) error {
 	// Saving mostly waits for the disk, so the checks' workspace gets ready meanwhile.
 	var laying conc.WaitGroup
 	laying.Go(func() { w.workspace.Expect(ctx, a.tree) })
@@ -84,6 +84,9 @@ func (w *worker) judge(ctx context.Context, a *attempt) error {
 	err = errOutdated
 	for errors.Is(err, errOutdated) {
 		err = w.judgeOnce(ctx, a, turn)
+	}
+	if err != nil && ctx.Err() != nil && !a.doubted && !w.runner.opts.InPlace {
+		a.round.Turn = config.Duration(max(turn.Round(time.Millisecond), time.Millisecond))
 	}
 	return a.unjudged(ctx, err)
 }

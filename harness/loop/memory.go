@@ -27,7 +27,8 @@ type memory struct {
 	// seen holds the trees that were carried.
 	seen []git.Hash
 	// leads are attempts that conflicted, and have not been handed to an agent again.
-	leads []state.Round
+	leads    []state.Round
+	unjudged []unjudged
 	// output is that of the check which the next round has to fix, and failing the tests that it names.
 	output  string
 	failing []string
@@ -49,7 +50,7 @@ func recall(repo *git.Repo, view state.View, record state.Run) (*memory, error) 
 	m := &memory{}
 	for _, round := range rounds {
 		var tree git.Hash
-		if round.Verdict == state.Carried {
+		if round.Verdict == state.Carried || round.Turn > 0 && round.Attempt != "" {
 			// A clone may have fetched the journal without the attempts.
 			tree, err = repo.TreeOf(round.Attempt)
 			if err != nil && !errors.Is(err, git.ErrMissing) {
@@ -67,6 +68,7 @@ func (m *memory) add(round state.Round, tree git.Hash) {
 	if round.Verdict == state.Carried {
 		m.seen = append(m.seen[max(0, len(m.seen)-seenTrees+1):], tree)
 	}
+	m.noteUnjudged(round, tree)
 	judged := round.Verdict != state.RoundFailed && round.Verdict != state.RoundInterrupted
 	switch {
 	case round.Verdict == state.Kept:

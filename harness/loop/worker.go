@@ -125,6 +125,9 @@ func (w *worker) play(ctx context.Context, a *attempt) error {
 	if a.job.Amendment().Set() && a.job.Chain.Work == "" {
 		return w.playAmendment(ctx, a)
 	}
+	if played, err := w.playUnjudged(ctx, a); played || err != nil {
+		return err
+	}
 	if err := w.openSandbox(ctx); err != nil {
 		return cutOff(ctx, err)
 	}
@@ -163,14 +166,28 @@ func (w *worker) play(ctx context.Context, a *attempt) error {
 			return err
 		}
 	}
-	if cutOff, ok := run.Find[run.CutOff](actions); ok {
-		r.endWork(cut(cutOff.Reason))
-	}
+	r.endIfAsked(actions)
 	return w.sandbox.Mark("")
 }
 
+// endIfAsked cuts off the other rounds, if the one that was recorded has ended the loop.
+func (r *runner) endIfAsked(actions []run.Action) {
+	if cutOff, ok := run.Find[run.CutOff](actions); ok {
+		r.endWork(cut(cutOff.Reason))
+	}
+}
+
 // lay puts the files that the round builds on in front of the agent.
-func (w *worker) lay(ctx context.Context, a *attempt) (err error) {
+func (w *worker) lay(ctx context.Context, a *attempt) error {
+	head, err := w.findStart(a)
+	if err != nil {
+		return err
+	}
+	return w.sandbox.Lay(ctx, a.start, head, 0)
+}
+
+// findStart works out what the round builds on, and gives the last kept commit below that.
+func (w *worker) findStart(a *attempt) (head git.Hash, err error) {
 	s := w.runner.recorder.state()
 	work, head := s.Work, s.Head
 	a.round.From = s.Work
@@ -181,17 +198,11 @@ func (w *worker) lay(ctx context.Context, a *attempt) (err error) {
 		a.round.Item, a.round.ItemN = a.job.Item.Name, a.job.Item.N
 	}
 	a.start, err = w.runner.repo.TreeOf(work)
-	if err != nil {
-		return err
-	}
-	if !s.Options.InPlace {
-		// The agent reads the plan as the person last saved it.
-		if err := w.runner.tasks.tick(nil, &a.start); err != nil {
-			return err
-		}
+	if err == nil && !s.Options.InPlace {
+		err = w.runner.tasks.tick(nil, &a.start) // the agent reads the plan as the person last saved it
 	}
 	a.tree = a.start
-	return w.sandbox.Lay(ctx, a.start, head, 0)
+	return head, err
 }
 
 // begin numbers the round, and marks the workspace as holding work that is not saved yet.
