@@ -33,12 +33,13 @@ func installers() []installer {
 	}
 }
 
-// IsInstalled reports whether an ignored path is named as a folder that a package manager fills.
-func IsInstalled(path string) bool {
+// IsInstalled reports whether an ignored folder is a Python or conda environment, or is named as one that a package
+// manager fills.
+func IsInstalled(folder string) bool {
 	return slices.ContainsFunc(installers(), func(tool installer) bool {
 		top, _, _ := strings.Cut(tool.folder, "/")
-		return filepath.Base(path) == top
-	})
+		return filepath.Base(folder) == top || strings.HasSuffix(folder, "/"+tool.folder)
+	}) || exists(folder, "pyvenv.cfg") || exists(folder, "conda-meta")
 }
 
 // ProjectFolders gives the top of the checkout and the visible folders directly in it, such as a frontend.

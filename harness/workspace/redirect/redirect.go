@@ -19,7 +19,7 @@ var sitecustomize []byte
 // Redirection says what leads where. No path holds a symbolic link.
 type Redirection struct {
 	Checkouts []string // the first one that holds a path counts
-	Ignored   []string // folders in them that hold no code of the project's, such as a .venv
+	Ignored   []string // folders in them that are used where they are, such as a .venv
 	Workspace string
 	Hooks     string // a folder for the start-up file of Python, which commands must be able to read
 }

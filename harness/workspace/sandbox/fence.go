@@ -34,7 +34,7 @@ func (s *sandbox) fence(agents []agent.Agent) *process.Fence {
 	switch {
 	case s.forChecks:
 		fence.Hide = fence.Never
-		fence.Read = slices.Concat([]string{s.private}, s.Borrowed(), s.redirection.Ignored, p.Options.Hide)
+		fence.Read = slices.Concat([]string{s.private}, s.Borrowed(), s.redirection.Ignored)
 	case p.Options.Holdout != "" || len(p.Options.Hide) > 0:
 		fence.Hide = slices.Concat(private, s.commandFolders(), p.Options.Hide)
 		fence.Read = []string{s.private, workspace.PatchDir(p.pool())}

@@ -3,12 +3,11 @@ package sandbox
 import (
 	"context"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 
 	"github.com/autosure/autosure/harness/checkout"
-	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/harness/workspace"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -38,43 +37,36 @@ func (p *Provider) ignoredFolders(ctx context.Context) ([]string, error) {
 }
 
 func ignoredFoldersOf(ctx context.Context, repo *git.Repo) (folders []string, err error) {
-	candidates, err := repo.Ignored(ctx)
-	checkout.RedactPrivateFiles(repo.Root, candidates)
-	for err == nil && len(candidates) > 0 {
-		unsure := map[string]bool{}
-		var asked []string
-		for _, name := range candidates {
-			// Python would run the bytecode of a file that it cannot read, and the inbox holds private settings.
-			if strings.HasSuffix(name, "/") && path.Base(name) != "__pycache__" &&
-				!strings.HasPrefix(name, state.Folder) {
-				unsure[name] = true
-				asked = append(asked, "./"+name)
-			}
-		}
-		if len(asked) == 0 {
-			break
-		}
-		var ignored []string
-		ignored, err = repo.WouldIgnore(ctx, asked...)
-		for _, name := range ignored {
-			delete(unsure, strings.TrimPrefix(name, "./"))
+	ignored, err := repo.Ignored(ctx)
+	checkout.RedactPrivateFiles(repo.Root, ignored)
+	for _, name := range ignored {
+		if strings.HasSuffix(name, "/") {
 			folders = append(folders, filepath.Join(repo.Root, name))
-		}
-		// Git also lists a folder that merely holds nothing but ignored things, such as one .env file.
-		candidates = nil
-		for name := range unsure {
-			candidates = append(candidates, subfolders(repo.Root, name)...)
 		}
 	}
 	return folders, err
 }
 
-func subfolders(root, folder string) (names []string) {
-	entries, _ := os.ReadDir(filepath.Join(root, folder)) // what cannot be listed stays closed
-	for _, entry := range entries {
-		if entry.IsDir() {
-			names = append(names, folder+entry.Name()+"/")
+// installedAmong gives the ignored folders that hold dependencies, and such folders directly in the others, as in
+// .tox. Checks get no other, because it may hold a build of the code as it was before the agent's change.
+func installedAmong(ignored []string) (installed []string) {
+	const mostEntries = 100 // a folder of data may have millions
+	for _, folder := range ignored {
+		if workspace.IsInstalled(folder) {
+			installed = append(installed, folder)
+			continue
+		}
+		open, err := os.Open(folder)
+		if err != nil {
+			continue // what cannot be listed stays closed
+		}
+		entries, _ := open.ReadDir(mostEntries)
+		open.Close()
+		for _, entry := range entries {
+			if inner := filepath.Join(folder, entry.Name()); entry.IsDir() && workspace.IsInstalled(inner) {
+				installed = append(installed, inner)
+			}
 		}
 	}
-	return names
+	return installed
 }

@@ -96,6 +96,9 @@ func (p *Provider) acquire(ctx context.Context, pool string, commit git.Hash, ag
 	var both errgroup.Group
 	both.Go(func() (err error) {
 		s.redirection.Ignored, err = p.ignoredFolders(ctx)
+		if s.forChecks {
+			s.redirection.Ignored = append(installedAmong(s.redirection.Ignored), p.Options.Hide...)
+		}
 		return err
 	})
 	space, err := workspace.Acquire(ctx, repo, options)
