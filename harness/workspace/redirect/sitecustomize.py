@@ -70,9 +70,9 @@ def install():
 
         @staticmethod
         def find_spec(name, path=None, target=None):
-            for folder in path or ():
-                if isinstance(folder, str) and inside(folder, workspace):
-                    for suffix in machinery.all_suffixes():
+            for folder in path or sys.path:
+                if isinstance(folder, str) and (not folder or inside(folder, workspace)):
+                    for suffix in machinery.all_suffixes() + [""]:
                         os.path.exists(os.path.join(folder, name.rpartition(".")[2] + suffix))
 
     def leads_to_checkout(finder):

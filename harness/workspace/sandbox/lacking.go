@@ -2,45 +2,57 @@ package sandbox
 
 import (
 	"context"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/harness/workspace"
+	"github.com/autosure/autosure/harness/workspace/mirror"
 	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fspath"
 	"github.com/autosure/autosure/state/text"
 )
 
 // blameIgnored takes the paths that the command looked for and that only the checkout has. It tries the command with
-// the installed dependencies among them, which any check may read. The others are only named: a .env file may lead
-// to a real database.
+// stand-ins for those that it may need, and blames them if it then gets further. The others are only named.
 func (f failure) blameIgnored(ctx context.Context, absent []string) (*fact.Fact, error) {
-	lacking, err := f.lacking(ctx, absent)
-	if err != nil || len(lacking) == 0 {
+	root := f.provider.Project.Repo.Root
+	ignored, err := f.provider.Project.Repo.Ignored(ctx)
+	if err != nil {
 		return nil, err
 	}
-	installed := slices.DeleteFunc(slices.Clone(lacking), func(path string) bool {
-		return !workspace.IsInstalled(path)
-	})
-	if len(installed) > 0 && !f.provider.Options.NoSandbox {
-		links := ""
-		for _, path := range installed {
-			original := filepath.Join(f.provider.Project.Repo.Root, path)
-			links += shell.Join([]string{"ln", "-s", original, "./" + path}) + "\n"
-		}
-		output, err := f.runAs(ctx, links+f.cmd.Line)
-		f.Reset()
-		if err != nil {
-			return nil, err
-		}
-		if f.differs(output) {
-			return fact.Of("It needs {1}", howToBring(installed)), nil
+	var lacking, suspects []string
+	for _, top := range ignored {
+		top = filepath.Clean(top)
+		original := filepath.Join(root, top)
+		wanted := slices.DeleteFunc(slices.Clone(absent), func(path string) bool { return !fspath.Inside(path, top) })
+		switch {
+		case len(wanted) == 0 && path.Ext(top) != ".go", exists(f.box.Dir, top): // the command went on to make it
+		case len(wanted) == 0: // go finds its sources by listing their folder
+			if isGeneratedGo(original) {
+				suspects = append(suspects, top)
+			}
+		case workspace.IsInstalled(original):
+			lacking, suspects = append(lacking, top), append(suspects, top)
+		case workspace.IsCache(original):
+		case slices.ContainsFunc(wanted, f.complainsOf):
+			lacking, suspects = append(lacking, top), append(suspects, top)
+		default:
+			lacking = append(lacking, top)
 		}
 	}
-	f.provider.Say(fact.Of("Warning: --{1} may fail because it looked for {2}",
-		f.cmd.Name, howToBring(lacking)).String())
-	return nil, nil
+	needed, err := f.needs(ctx, suspects)
+	switch {
+	case err != nil:
+	case needed:
+		return fact.Of("It needs {1}", howToBring(suspects)), nil
+	case len(lacking) > 0:
+		f.provider.Say(fact.Of("Warning: --{1} may fail because it looked for {2}",
+			f.cmd.Name, howToBring(lacking)).String())
+	}
+	return nil, err
 }
 
 func howToBring(paths []string) *fact.Fact {
@@ -48,21 +60,35 @@ func howToBring(paths []string) *fact.Fact {
 		"or bring it along with --copy {2}.", paths, text.ShellWord(paths[0]))
 }
 
-// lacking gives the topmost ignored paths that hold the absent ones, less caches and what the command went on to make.
-func (c *Checks) lacking(ctx context.Context, absent []string) ([]string, error) {
-	if len(absent) == 0 {
-		return nil, nil
+// complainsOf reports whether the output names a file of the checkout, as a path or a module, or a setting in it.
+func (f failure) complainsOf(file string) bool {
+	name := path.Base(file)
+	module, _, _ := strings.Cut(name, ".")
+	return slices.ContainsFunc(wordsIn(f.failed.Both), func(word string) bool {
+		last := path.Base(strings.TrimRight(word, "."))
+		return last == name || module != "" && strings.HasSuffix("."+last, "."+module)
+	}) || f.namedSettings(filepath.Join(f.provider.Project.Repo.Root, file)) != ""
+}
+
+// needs reports whether the command gets further with stand-ins for some ignored paths.
+func (f failure) needs(ctx context.Context, paths []string) (bool, error) {
+	if len(paths) == 0 {
+		return false, nil
 	}
-	repo := c.provider.Project.Repo
-	ignored, err := repo.Ignored(ctx)
-	var lacking []string
-	for _, top := range ignored {
-		top = filepath.Clean(top)
-		wanted := slices.ContainsFunc(absent, func(path string) bool { return fspath.Inside(path, top) })
-		isCache := workspace.IsCache(filepath.Join(repo.Root, top)) && !workspace.IsInstalled(top)
-		if wanted && !isCache && !exists(c.box.Dir, top) {
-			lacking = append(lacking, top)
+	const folder = "stand-ins"
+	defer mirror.RemoveIn(f.box.private, folder) //nolint:errcheck // it holds nothing private
+	standIns := filepath.Join(f.box.private, folder)
+	for _, name := range paths {
+		if err := f.writeStandIn(filepath.Join(standIns, name), name); err != nil {
+			return false, err
 		}
 	}
-	return lacking, err
+	with, err := f.runAs(ctx, shell.Join([]string{"cp", "-RPp", standIns + "/.", "."})+"\n"+f.cmd.Line)
+	f.Reset()
+	if err != nil || !f.differs(with) {
+		return false, err
+	}
+	// The two runs may have differed by chance.
+	without, err := f.Run(ctx, f.commit, f.cmd)
+	return err == nil && !f.differs(without), err
 }
