@@ -4,10 +4,12 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/autosure/autosure/harness/checkout"
 	"github.com/autosure/autosure/harness/workspace"
+	"github.com/autosure/autosure/state/fspath"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -47,26 +49,44 @@ func ignoredFoldersOf(ctx context.Context, repo *git.Repo) (folders []string, er
 	return folders, err
 }
 
-// installedAmong gives the ignored folders that hold dependencies, and such folders directly in the others, as in
-// .tox. Checks get no other, because it may hold a build of the code as it was before the agent's change.
-func installedAmong(ignored []string) (installed []string) {
-	const mostEntries = 100 // a folder of data may have millions
+// installedAmong gives the ignored folders that hold dependencies. Such a folder may also lie directly in another, as
+// in .tox, or deeper if it is in use. Checks get no other, since it may hold a build from before the agent's change.
+func (p *Provider) installedAmong(ignored []string) []string {
+	var inUse []string
+	for _, bin := range filepath.SplitList(os.Getenv("PATH")) {
+		inUse = append(inUse, filepath.Dir(fspath.Real(bin)))
+	}
+	for _, name := range p.namedEnvironments() {
+		inUse = append(inUse, filepath.Join(p.Project.Repo.Root, name))
+	}
+	var candidates []string
 	for _, folder := range ignored {
+		candidates = append(candidates, folder)
 		if workspace.IsInstalled(folder) {
-			installed = append(installed, folder)
 			continue
 		}
-		open, err := os.Open(folder)
-		if err != nil {
-			continue // what cannot be listed stays closed
-		}
-		entries, _ := open.ReadDir(mostEntries)
-		open.Close()
-		for _, entry := range entries {
-			if inner := filepath.Join(folder, entry.Name()); entry.IsDir() && workspace.IsInstalled(inner) {
-				installed = append(installed, inner)
+		candidates = append(candidates, firstSubfolders(folder)...)
+		for _, used := range inUse {
+			if fspath.Inside(used, folder) {
+				candidates = append(candidates, used)
 			}
 		}
 	}
-	return installed
+	return slices.DeleteFunc(candidates, func(folder string) bool { return !workspace.IsInstalled(folder) })
+}
+
+func firstSubfolders(folder string) (paths []string) {
+	const mostEntries = 100 // a folder of data may have millions
+	open, err := os.Open(folder)
+	if err != nil {
+		return nil // what cannot be listed stays closed
+	}
+	defer open.Close()
+	entries, _ := open.ReadDir(mostEntries)
+	for _, entry := range entries {
+		if entry.IsDir() {
+			paths = append(paths, filepath.Join(folder, entry.Name()))
+		}
+	}
+	return paths
 }

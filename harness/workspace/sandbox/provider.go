@@ -97,7 +97,7 @@ func (p *Provider) acquire(ctx context.Context, pool string, commit git.Hash, ag
 	both.Go(func() (err error) {
 		s.redirection.Ignored, err = p.ignoredFolders(ctx)
 		if s.forChecks {
-			s.redirection.Ignored = append(installedAmong(s.redirection.Ignored), p.Options.Hide...)
+			s.redirection.Ignored = append(p.installedAmong(s.redirection.Ignored), p.Options.Hide...)
 		}
 		return err
 	})
