@@ -106,18 +106,18 @@ func (p *proposer) findSkills(files fs.FS) (err error) {
 // findHomeSkills adds the skills that the agent programs load from outside the checkout: the user's own for all
 // projects, and those of plugins. Links there are followed. A model is shown only the names and descriptions.
 func (p *proposer) findHomeSkills(checkout fs.FS) {
+	commandFolders := []string{"commands", "prompts"}
 	for _, home := range transcript.Homes() {
 		// OpenClaw links the skills of its enabled plugins into plugin-skills.
-		p.addHomeSkills(home, "", []string{"skills", "plugin-skills"})
+		p.addHomeSkills(home, skillsIn(os.DirFS(home), []string{"skills", "plugin-skills"}, commandFolders))
 	}
 	for _, plugin := range slices.Concat(claudePlugins(checkout), codexPlugins()) {
-		p.addHomeSkills(plugin.dir, plugin.name+":", []string{"skills"})
+		p.addHomeSkills(plugin.dir, plugin.skills())
 	}
 }
 
-func (p *proposer) addHomeSkills(dir, prefix string, skillFolders []string) {
-	for _, s := range skillsIn(os.DirFS(dir), skillFolders, []string{"commands", "prompts"}) {
-		s.Name = prefix + s.Name
+func (p *proposer) addHomeSkills(dir string, skills []skill) {
+	for _, s := range skills {
 		if _, known := p.skillNamed(s.Name); !known {
 			s.file, s.inHome = redact.History(filepath.Join(dir, s.file)), true
 			p.skills = append(p.skills, s)
@@ -140,20 +140,29 @@ func skillsIn(files fs.FS, skillFolders, commandFolders []string) []skill {
 		}
 	}
 	for _, folder := range commandFolders {
-		top, _ := fs.Glob(files, folder+"/*.md") // the patterns are well formed
-		nested, _ := fs.Glob(files, folder+"/*/*.md")
+		inside, err := fs.Sub(files, folder)
+		if err != nil {
+			continue // a plugin's manifest names a path outside the plugin
+		}
+		top, _ := fs.Glob(inside, "*.md") // the patterns are well formed
+		nested, _ := fs.Glob(inside, "*/*.md")
 		for _, file := range slices.Concat(top, nested) {
-			add(strings.ReplaceAll(strings.TrimSuffix(file[len(folder)+1:], ".md"), "/", ":"), file)
+			add(strings.ReplaceAll(strings.TrimSuffix(file, ".md"), "/", ":"), path.Join(folder, file))
 		}
 	}
 	return skills
 }
 
-func readSkill(files fs.FS, name, file string) (skill, bool) {
-	manifest, exists := readText(files, file)
+func newSkill(name, file, manifest string) skill {
 	s := skill{Skill: mine.Skill{Name: name, Text: manifest}, file: file, manifest: manifest}
 	_, body := text.FrontMatter(manifest)
 	s.Description = cmp.Or(evaluation.Description(manifest), text.Line(redact.History(text.Head(body, 4<<10)), 200))
+	return s
+}
+
+func readSkill(files fs.FS, name, file string) (skill, bool) {
+	manifest, exists := readText(files, file)
+	s := newSkill(name, file, manifest)
 	scripts, _ := fs.ReadDir(files, path.Join(path.Dir(file), "scripts")) // a skill need have none
 	for _, script := range scripts {
 		if path.Ext(script.Name()) == ".sh" {
