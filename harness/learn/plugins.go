@@ -68,7 +68,8 @@ func codexPlugins() []plugin {
 		versions, _ := fs.ReadDir(home, folder) // one that is not downloaded yet has no skills
 		for _, version := range versions {
 			dir := filepath.Join(transcript.CodexHome(), folder, version.Name())
-			plugins = append(plugins, plugin{name: name, dir: dir, manifest: readLayout(dir, ".codex-plugin/plugin.json")})
+			manifest := readLayout(dir, ".codex-plugin/plugin.json")
+			plugins = append(plugins, plugin{name: name, dir: dir, manifest: manifest})
 		}
 	}
 	return plugins

@@ -78,9 +78,10 @@ func TestAPluginsSkillsAreFoundWhereItSays(t *testing.T) {
 	} {
 		home := t.TempDir()
 		t.Setenv("CLAUDE_CONFIG_DIR", home)
+		installed := fmt.Sprintf(`{"plugins": {"p@shop": [{"installPath": %q}]}}`, home+"/p")
 		files := testrepo.Files{
 			"settings.json":                        `{"enabledPlugins": {"p@shop": true}}`,
-			"plugins/installed_plugins.json":       fmt.Sprintf(`{"plugins": {"p@shop": [{"installPath": %q}]}}`, home+"/p"),
+			"plugins/installed_plugins.json":       installed,
 			"plugins/known_marketplaces.json":      fmt.Sprintf(`{"shop": {"installLocation": %q}}`, home+"/shop"),
 			"shop/.claude-plugin/marketplace.json": `{"plugins": [{"name": "p"` + c.listing + `}]}`,
 			"p/" + manifest:                        c.manifest,

@@ -91,6 +91,12 @@ type Sender struct {
 // terminal chat.
 const Owner = "(owner)"
 
+// isOwnChat reports a client of OpenClaw's gateway, which older versions leave unnamed.
+func (s Sender) isOwnChat() bool {
+	clients := []string{"", "cli", "gateway-client", "webchat", "webchat-ui"}
+	return s.Channel == "" && !s.InGroup && (slices.Contains(clients, s.ID) || strings.HasPrefix(s.ID, "openclaw-"))
+}
+
 // OpenClawMessages gives what people wrote in a text that OpenClaw put in the user's role, as
 // entries of the kind Person. fromOwner says that OpenClaw calls the sender its owner.
 func OpenClawMessages(text string, fromOwner bool) []Entry {
@@ -104,10 +110,13 @@ func OpenClawMessages(text string, fromOwner bool) []Entry {
 	if strings.HasPrefix(text, unanswered) && next > 0 {
 		parts = []string{text[:next], text[next:]}
 	}
+	// Only the first envelope is surely OpenClaw's. Its sender could have typed those that follow.
+	first := unwrap(text).sender
 	var entries []Entry
 	for _, part := range parts {
 		message := unwrap(part)
-		if message.sender.InGroup && message.sender.ID == "" && !fromOwner {
+		unknown := message.sender.InGroup && message.sender.ID == ""
+		if !fromOwner && (unknown || first != Sender{} && message.sender != first) {
 			continue
 		}
 		for _, entry := range (content{{Text: message.text}}).personEntries(openClawPrompts()...) {
@@ -136,14 +145,18 @@ type envelope struct {
 
 func unwrap(text string) envelope {
 	message := envelope{text: text}
-	if _, current, found := strings.Cut(text, currentMessage); found {
-		message.text, message.sender.InGroup = current, true
+	_, current, afterHistory := strings.Cut(text, currentMessage)
+	if afterHistory {
+		message.text = current
 	}
 	for message.peel() {
 	}
+	if afterHistory { // anybody in the group could have typed the marker, and the envelope behind it
+		message.sender = Sender{InGroup: true}
+	}
 	message.signed = message.signed || strings.Contains(text, "[message_id:")
-	if message.signed && message.stamped && message.sender.Channel == "" && !message.sender.InGroup {
-		message.sender = Sender{ID: Owner} // a channel puts its name in the stamp
+	if message.signed && message.stamped && message.sender.isOwnChat() {
+		message.sender = Sender{ID: Owner}
 	}
 	if _, input, found := strings.Cut(message.text, qqInput); found {
 		message.text = input
@@ -195,7 +208,8 @@ func (e *envelope) peel() bool {
 	case strings.HasSuffix(line, contextMark), strings.Contains(line, " (untrusted") && strings.HasSuffix(line, "):"):
 		e.peelContext(rest)
 	case stamp != nil:
-		if channel, from, named := strings.Cut(stamp[1], " "); named {
+		channel, from, named := strings.Cut(stamp[1], " ")
+		if named && e.sender.ID == "" {
 			// In a group the stamp names the group.
 			e.signed, e.sender.Channel = true, channel
 			if !e.sender.InGroup {
