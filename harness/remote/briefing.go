@@ -28,6 +28,9 @@ func (f *following) brief(ctx context.Context, found news) (string, error) {
 	for _, comment := range found.comments {
 		fmt.Fprintf(&words, "\n%s, who has write access, says%s:\n%s\n",
 			nameOf(comment.Author), place(comment), quote(state.Opening(comment.Body, maxComment)))
+		if f.view.Heard(f.Run, comment.Key) {
+			words.WriteString("They have edited that since it was dealt with, so only what is new is asked.\n")
+		}
 		earlier, err := f.earlier(ctx, found.all, comment)
 		if err != nil {
 			return "", err

@@ -21,6 +21,7 @@ import (
 //
 //	issue AUTHOR TEXT                  write the issue
 //	comment AUTHOR TEXT [FILE LINE]    write a comment, or a remark on a line
+//	edit ID TEXT                       replace a comment's text
 //	fail NAME LOG                      fail a job on the commit that the last command printed
 //	posted TEXT                        wait for a comment with TEXT, and print all with their threads
 //	opened                             wait for the pull request, and print its body
@@ -66,6 +67,10 @@ var hostCommands = map[string]func(*testscript.TestScript, *fakehost.Server, []s
 	"comment": func(_ *testscript.TestScript, s *fakehost.Server, args []string) {
 		line, _ := strconv.Atoi(args[3])
 		s.Write(fakehost.Comment{Author: args[0], Body: args[1], File: args[2], Line: line})
+	},
+	"edit": func(_ *testscript.TestScript, s *fakehost.Server, args []string) {
+		id, _ := strconv.Atoi(args[0])
+		s.Edit(id, args[1])
 	},
 	"fail": func(ts *testscript.TestScript, s *fakehost.Server, args []string) {
 		s.Fail(fakehost.Job{Commit: strings.TrimSpace(ts.ReadFile("stdout")), Name: args[0], Log: args[1]})

@@ -41,7 +41,7 @@ func checkKey(commit git.Hash, check host.Check) string {
 
 func (n news) keys() (keys []string) {
 	for _, comment := range n.comments {
-		keys = append(keys, comment.Key)
+		keys = appendNew(append(keys, comment.Key), comment.Wording)
 	}
 	for _, check := range n.failed {
 		keys = append(keys, checkKey(n.commit, check))
@@ -133,7 +133,7 @@ func (f *following) gather(ctx context.Context, withChecks bool) (found news, er
 	}
 	for _, comment := range found.all {
 		if comment.Settled || isAnswer(comment) || len(found.comments) == maxComments ||
-			f.view.Heard(f.Run, comment.Key) {
+			f.view.Heard(f.Run, comment.Wording) {
 			continue
 		}
 		obeyed, err := f.writers.mayWrite(ctx, comment.Author)

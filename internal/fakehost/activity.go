@@ -63,6 +63,13 @@ func (s *Server) Write(comments ...Comment) {
 	s.comments = append(s.comments, comments...)
 }
 
+// Edit replaces the text of the comment with that id.
+func (s *Server) Edit(id int, body string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.comments[id-1].Body = body
+}
+
 // Comments gives a copy of the comments.
 func (s *Server) Comments() []Comment {
 	s.mu.Lock()

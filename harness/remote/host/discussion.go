@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
@@ -25,7 +26,10 @@ type User struct {
 // Comment is text that somebody wrote on an issue or a pull request: a comment, a review, or a remark on a line.
 type Comment struct {
 	// Key tells it from the others of its pull request.
-	Key     string
+	Key string
+	// Wording is a key that also changes with an edit. On Gitea it does not, because there a member who cannot push
+	// may edit anybody's comment, and the API does not say who did.
+	Wording string
 	Author  User
 	Body    string
 	Written time.Time
@@ -53,6 +57,12 @@ var ErrAccessUnknown = fact.Error("the host does not tell this token who has wri
 // Comments gives what has text on a pull request, oldest first. Drafts and internal notes are left out.
 func (h *Host) Comments(ctx context.Context, pull int64) ([]Comment, error) {
 	comments, err := h.api.comments(ctx, pull)
+	for i, c := range comments {
+		comments[i].Wording = c.Key
+		if h.Kind != Gitea {
+			comments[i].Wording += fmt.Sprintf(" %.8x", sha256.Sum256([]byte(c.Body)))
+		}
+	}
 	return inOrder(comments), h.explain(fact.Of("read the comments of pull request {1}", pull), err)
 }
 
