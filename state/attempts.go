@@ -78,9 +78,10 @@ func (tx *Tx) recordGap(run Run, branchAt git.Hash) error {
 	return tx.Record(gapEvent(run))
 }
 
-func leftBehindRef(id ID, tip git.Hash) string {
-	return "refs/autosure/left-behind/" + string(id) + "/" + tip.Short()
-}
+// LeftBehindRefs is the prefix of the refs that keep the attempts without which a run has gone on.
+func (id ID) LeftBehindRefs() string { return "refs/autosure/left-behind/" + string(id) + "/" }
+
+func leftBehindRef(id ID, tip git.Hash) string { return id.LeftBehindRefs() + tip.Short() }
 
 // dropAbsentWork forgets carried work that is not here, and has the tasks whose work that was start again.
 func (tx *Tx) dropAbsentWork(run *Run) error {

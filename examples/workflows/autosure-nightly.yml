@@ -44,3 +44,13 @@ jobs:
           GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
         run: exec autosure ci "$RUN" --for 4h --pr --revive="$REVIVE"
+      - name: Keep the work that could not be pushed
+        # Whoever can read the repository can download this, also if the remote refused it for a secret that autosure
+        # missed. In a public repository, remove the second condition only if you accept that.
+        if: always() && github.event.repository.private
+        uses: actions/upload-artifact@v4 # On Gitea and Forgejo, use v3.
+        with:
+          name: unpushed
+          path: .git/autosure-unpushed.bundle
+          include-hidden-files: true
+          if-no-files-found: ignore

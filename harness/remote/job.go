@@ -75,7 +75,11 @@ func (j Job) Run(ctx context.Context, project *state.Project, typed string) erro
 	// This finds out whether attempts stay behind while there is still a push to come, which reports any failure.
 	_, _ = l.checkpoint(always, id, claim{mine.job, time.Now().Add(j.Lease)})
 	pushed := id
-	if err := release(func() ([]git.RefUpdate, error) { return l.planShare(always, &pushed) }); err != nil {
+	err = release(func() ([]git.RefUpdate, error) { return l.planShare(always, &pushed) })
+	if err := l.bundleUnpushed(always, pushed, err != nil); err != nil {
+		l.say(fact.Of("Warning: {1}", fact.OfError(err)))
+	}
+	if err != nil {
 		_ = release(nil) // Otherwise it expires.
 		return fact.Error("{1}\nThe latest rounds are only in this clone; keep them with: autosure sync --push {2}",
 			err, id)

@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/autosure/autosure/state/fact"
@@ -46,7 +47,17 @@ func (rm Remote) Outgoing(ctx context.Context, tips ...Hash) ([]Hash, error) {
 	for _, tip := range tips {
 		args = append(args, string(tip))
 	}
-	return rm.repo.revList(ctx, tips, append(args, "--not", "--remotes="+rm.Name, "--glob="+rm.mirror()+"*")...)
+	return rm.repo.revList(ctx, tips, append(args, rm.notThere()...)...)
+}
+
+// Bundle writes what the remote lacks of some refs to a file, from which git can fetch.
+func (rm Remote) Bundle(ctx context.Context, file string, refs []string) error {
+	_, err := rm.repo.run(ctx, slices.Concat([]string{"bundle", "create", file}, refs, rm.notThere())...)
+	return err
+}
+
+func (rm Remote) notThere() []string {
+	return []string{"--not", "--remotes=" + rm.Name, "--glob=" + rm.mirror() + "*"}
 }
 
 // Arrival names the commit with which a mark first appeared in a file on tip's first-parent line,
