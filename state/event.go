@@ -40,6 +40,9 @@ type Event struct {
 	Attempt       git.Hash
 }
 
+// OfProposal reports whether a journal's event is about a proposal. Others are about a run, or about one clone.
+func (e Event) OfProposal() bool { return e.Run == "" && e.Kind != EventCommand && e.Kind != EventSync }
+
 const trailerPrefix = "Autosure-"
 
 // Message gives the commit message. Foreign text in the subject or body cannot pose as a trailer.

@@ -28,8 +28,8 @@ type Joined struct {
 type Fork struct{ ID, As ID }
 
 // Join makes the journal a single line that holds every event of this clone and of theirs, a
-// journal commit from another clone. If that has any new events, those that only this clone has are
-// made again on top of it.
+// journal commit from another clone. If both have events that the other lacks, those of one side are
+// made again on top of the other's.
 //
 // The branches of the runs that changed, and of those in shared, follow their records wherever this
 // repository has the commits. Nothing is started, and this machine's watcher keeps its own record.
@@ -68,7 +68,7 @@ func (v View) Excerpt(ctx context.Context, theirs git.Hash, chosen func(Event) b
 	if err != nil {
 		return "", err
 	}
-	err = j.replayAll(slices.DeleteFunc(mine, func(e entry) bool { return !chosen(ParseEvent(e.Message)) }))
+	err = j.replayAll(their, slices.DeleteFunc(mine, func(e entry) bool { return !chosen(ParseEvent(e.Message)) }))
 	return j.tx.Commit, err
 }
 
@@ -90,12 +90,13 @@ func (j *join) run(ctx context.Context, shared []ID) error {
 		return err
 	}
 	j.ours, j.tx, j.unfinished = ours, &Tx{View: ours}, j.home.Unfinished()
-	mine, changed, err := j.unshared(ctx)
+	mine, yours, err := j.unshared(ctx)
 	if err != nil {
 		return err
 	}
+	changed := runsIn(yours)
 	if j.Gained > 0 {
-		if err := j.rebuild(mine, changed); err != nil {
+		if err := j.rebuild(mine, yours, changed); err != nil {
 			return err
 		}
 	}
@@ -111,12 +112,16 @@ func (j *join) run(ctx context.Context, shared []ID) error {
 	return j.journal.repo.UpdateRefs(j.tx.moves...)
 }
 
-// rebuild puts mine on top of their journal.
-func (j *join) rebuild(mine []entry, changed []ID) error {
-	if err := j.readChanges(mine); err != nil {
-		return err
+// rebuild puts mine on top of their journal. Runs that are never pushed would be made again at each join, so if mine
+// are more, and nothing has to be settled between the sides, it puts yours on top of this journal instead.
+func (j *join) rebuild(mine, yours []entry, changed []ID) error {
+	var ownRuns []ID
+	proposals := false
+	for _, e := range mine {
+		event := ParseEvent(e.Message)
+		ownRuns, proposals = append(ownRuns, event.Run), proposals || event.OfProposal()
 	}
-	ownRuns := runsIn(mine)
+	ownRuns = slices.Compact(ownRuns)
 	for _, id := range changed {
 		if err := j.lock(id); err != nil {
 			return err
@@ -125,7 +130,11 @@ func (j *join) rebuild(mine []entry, changed []ID) error {
 			j.Forks = append(j.Forks, Fork{id, j.freeID(id)})
 		}
 	}
-	if err := j.replayAll(mine); err != nil {
+	onto, replayed := j.theirs, mine
+	if len(mine) > len(yours) && len(j.Forks) == 0 && !proposals {
+		onto, replayed = j.ours, yours
+	}
+	if err := j.replayAll(onto, replayed); err != nil {
 		return err
 	}
 	for _, fork := range j.Forks {
@@ -139,8 +148,8 @@ func (j *join) rebuild(mine []entry, changed []ID) error {
 	return j.keepWatcher()
 }
 
-// keepOrder puts this clone's recent runs back in their order, down to the last of own. The replay has put those
-// ahead of any later run that was shared, and so would change which run a command without an id means.
+// keepOrder puts this clone's recent runs first and back in their order, down to the last of own. Otherwise the replay
+// would change which run a command without an id means.
 func (j *join) keepOrder(own []ID) error {
 	ours, ourErr := j.ours.Recent()
 	joined, joinedErr := j.tx.Recent()

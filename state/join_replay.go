@@ -23,9 +23,9 @@ type entry struct {
 
 func (e entry) parent() git.Hash { return cmp.Or(e.Parents...) }
 
-// unshared gives the events that only this clone has, oldest first, and the runs that the other side's own events
-// changed. It counts those events. The changes of mine are left unread.
-func (j *join) unshared(ctx context.Context) (mine []entry, changed []ID, err error) {
+// unshared gives the events that only this clone has and those that only the other has, oldest first, and counts the
+// second. The changes of the first are left unread.
+func (j *join) unshared(ctx context.Context) (mine, yours []entry, err error) {
 	repo := j.journal.repo
 	ourLine, err := repo.Line(ctx, j.ours.Commit, j.theirs.Commit)
 	if err != nil {
@@ -38,7 +38,7 @@ func (j *join) unshared(ctx context.Context) (mine []entry, changed []ID, err er
 	if len(ourLine) == 0 { // Only they have written, so their events need not be read one by one.
 		j.Gained = len(theirLine)
 		changes, err := repo.DiffTrees(j.ours.Tree, j.theirs.Tree)
-		return nil, runsIn([]entry{{changes: changes}}), err
+		return nil, []entry{{changes: changes}}, err
 	}
 	var all []entry
 	sides := map[git.Hash]int{}
@@ -54,16 +54,15 @@ func (j *join) unshared(ctx context.Context) (mine []entry, changed []ID, err er
 		return nil, nil, err
 	}
 	both := func(e entry) bool { return sides[e.origin] > 1 }
-	yours := slices.DeleteFunc(all[len(ourLine):], both)
+	yours = slices.DeleteFunc(all[len(ourLine):], both)
 	j.Gained = len(yours)
-	err = j.readChanges(yours)
-	return slices.DeleteFunc(all[:len(ourLine)], both), runsIn(yours), err
+	return slices.DeleteFunc(all[:len(ourLine)], both), yours, j.readChanges(yours)
 }
 
 func (j *join) readChanges(entries []entry) error {
 	repo := j.journal.repo
 	for i, e := range entries {
-		if e.changes != nil {
+		if e.changes != nil { // they have been read
 			continue
 		}
 		before, err := repo.TreeOf(e.parent())
@@ -77,9 +76,9 @@ func (j *join) readChanges(entries []entry) error {
 	return nil
 }
 
-// replayAll makes events of this clone again on top of their journal.
-func (j *join) replayAll(entries []entry) error {
-	j.tx.View = j.theirs
+// replayAll makes one side's events again on top of the other's journal.
+func (j *join) replayAll(onto View, entries []entry) error {
+	j.tx.View = onto
 	for len(entries) > 0 && entries[0].parent() == j.tx.Commit { // these are in place already
 		j.tx.Commit, j.tx.Tree, entries = entries[0].hash, entries[0].Tree, entries[1:]
 	}
@@ -121,7 +120,7 @@ func runsIn(entries []entry) []ID {
 	})
 }
 
-// replay makes one of this clone's events again on the joined line, with its message and its time.
+// replay makes an event again on the joined line, with its message and its time.
 func (j *join) replay(e entry) error {
 	then := View{repo: j.journal.repo, Commit: e.hash, Tree: e.Tree}
 	var latest []ID

@@ -133,6 +133,28 @@ func TestJoinKeepsEveryEventOfBoth(t *testing.T) {
 	}
 }
 
+func TestJoinDoesNotRewriteALongerJournal(t *testing.T) {
+	a, b := twoSides(t)
+	for i := range 4 {
+		b.keep("own", fmt.Sprint("b", i))
+	}
+	for i := range 2 {
+		before := b.git("rev-parse", state.Branch)
+		a.keep("one", fmt.Sprint("a", i))
+		if joined, err := b.tryJoin(a); err != nil || joined.Gained != 1 {
+			t.Fatalf("%+v, %v", joined, err)
+		}
+		b.git("merge-base", "--is-ancestor", before, state.Branch)
+	}
+	if _, latest, _ := b.Find(""); latest.ID != "own" {
+		t.Errorf("the latest run is %s", latest.ID)
+	}
+	b.wantRun("one", "a0 a1")
+	b.keep("one", "b")
+	a.join(b)
+	a.wantRun("one", "a0 a1 b")
+}
+
 func TestJoinForksARunThatBothWroteTo(t *testing.T) {
 	for name, shared := range map[string]string{"the same id": "", "the same run": "s "} {
 		t.Run(name, func(t *testing.T) {

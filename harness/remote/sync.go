@@ -146,7 +146,10 @@ func (l *link) planShare(ctx context.Context, id *state.ID) ([]git.RefUpdate, er
 		return nil, err
 	}
 	*id = renamed(*id, joined)
-	shared, err := view.Excerpt(ctx, l.refs[state.Branch], func(event state.Event) bool { return l.shares(event, *id) })
+	shared, err := view.Excerpt(ctx, l.refs[state.Branch], func(event state.Event) bool {
+		// The records of proposals quote no history, and clones must agree on what was decided.
+		return l.AllRecords || event.OfProposal() || event.Run != "" && event.Run == *id
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -160,18 +163,6 @@ func (l *link) planShare(ctx context.Context, id *state.ID) ([]git.RefUpdate, er
 	}
 	branches, err := l.planRun(view, run)
 	return append(branches, updates...), err
-}
-
-// shares reports whether an event goes along with a run. Those of proposals do, since they quote no history, and
-// clones must agree on what was decided.
-func (l *link) shares(event state.Event, id state.ID) bool {
-	switch {
-	case l.AllRecords:
-		return true
-	case event.Run != "":
-		return event.Run == id
-	}
-	return event.Kind != state.EventCommand && event.Kind != state.EventSync
 }
 
 func (l *link) planRun(view state.View, run state.Run) ([]git.RefUpdate, error) {
