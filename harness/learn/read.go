@@ -17,6 +17,7 @@ import (
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fault"
+	"github.com/autosure/autosure/state/redact"
 )
 
 // withoutModel says what is missed for want of a model.
@@ -44,6 +45,12 @@ func (p *proposer) importHistory(ctx context.Context) (*history.Log, error) {
 		Documents: p.cfg.Propose.DocumentsDir,
 		Progress:  func(done, total int64) { p.options.Progress("Importing history", done, total) },
 	}
+	if err := p.Home.RecallLearned(); err != nil {
+		return nil, err
+	}
+	for _, document := range p.documents {
+		redact.Learn(document)
+	}
 	imported, err := history.Import(ctx, p.Repo, options)
 	if err != nil {
 		return nil, err
@@ -59,7 +66,8 @@ func (p *proposer) importHistory(ctx context.Context) (*history.Log, error) {
 	if imported.Older > 0 && imported.Imported == 0 {
 		p.warn(fact.Of("Some history is older than --hours; raise it to read that too."))
 	}
-	return history.Load(p.Repo, options)
+	log, err := history.Load(p.Repo, options)
+	return log, cmp.Or(err, p.Home.KeepLearned())
 }
 
 // newClient gives the model that the configuration allows. It sends nothing.

@@ -76,9 +76,7 @@ func isPassword(p placed) bool {
 func isNamedToken(p placed) bool {
 	name, joint := p.name()
 	lower := strings.ToLower(name)
-	if rest, ok := strings.CutSuffix(lower, "key"); ok && !slices.ContainsFunc(
-		[]string{"api", "access", "secret", "private", "auth", "app", "master", "signing", "encryption", "license"},
-		func(kind string) bool { return strings.HasSuffix(strings.TrimRight(rest, "_-"), kind) }) {
+	if rest, ok := strings.CutSuffix(lower, "key"); ok && !namesSecretKey(rest) {
 		return false
 	}
 	if p.isCode() || isSetting(p.value) || len(p.value) < 8 || strings.Contains(p.value, " ") {
@@ -93,6 +91,13 @@ func isNamedToken(p placed) bool {
 		return false
 	}
 	return len(p.value) >= 16 && hasDigit(p.value) && (isUUID(p.value) || looksGenerated(p.value))
+}
+
+// namesSecretKey reports whether the text before "key", in small letters, makes it a secret and not an index.
+func namesSecretKey(before string) bool {
+	return slices.ContainsFunc(
+		[]string{"api", "access", "secret", "private", "auth", "app", "master", "signing", "encryption", "license"},
+		func(kind string) bool { return strings.HasSuffix(strings.TrimRight(before, "_- "), kind) })
 }
 
 // isSetting reports whether a value switches something on or off, or names a type.

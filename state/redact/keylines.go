@@ -34,11 +34,31 @@ type keyScan struct {
 }
 
 func keyLineSecrets(s string) []span {
+	if !hasWideWord(s) {
+		return nil
+	}
 	k := keyScan{s: s, gap: maxKeyGap + 1}
 	for start, end := range lines(s) {
 		k.line(start, end)
 	}
 	return k.spans
+}
+
+func inKeyLine(c byte) bool { return isBase64(c) || c == '=' }
+
+// hasWideWord reports whether s could hold a key's full line. It reads backwards, so it skips most of ordinary text.
+func hasWideWord(s string) bool {
+	for start := 0; start+keyWidth <= len(s); {
+		i := start + keyWidth
+		for i > start && inKeyLine(s[i-1]) {
+			i--
+		}
+		if i == start {
+			return true
+		}
+		start = i
+	}
+	return false
 }
 
 // lines yields the start and end of each line of s. Inside a quoted string, \n ends one too.
@@ -63,7 +83,7 @@ func (k *keyScan) line(from, to int) {
 		return
 	}
 	k.gap++
-	for start, end := range stretches(line, func(c byte) bool { return isBase64(c) || c == '=' }) {
+	for start, end := range stretches(line, inKeyLine) {
 		word := span{start: from + start, end: from + end}
 		switch {
 		case k.isFullLine(word):

@@ -9,11 +9,20 @@ import (
 // EmailMark stands where an email address was.
 const EmailMark = "[EMAIL]"
 
-// History is Text for private history: it also removes email addresses and the secrets in tables, and
-// writes home folders as "~".
-func History(s string) string {
+// History is Text for private history. It also removes email addresses, the secrets in prose and tables, and those
+// that Learn has seen, and writes home folders as "~".
+func History(s string) string { return history(s, func(string) {}) }
+
+// history tells found each secret that is more than merely random.
+func history(s string, found func(secret string)) string {
 	for range maxPasses {
-		clean := withoutHomes(withoutEmails(withoutTableSecrets(Text(s))))
+		spans := join(scan(s), tableSecrets(s), proseSecrets(s), repeatedSecrets(s))
+		for _, sp := range spans {
+			if sp.rule != randomRule {
+				found(s[sp.start:sp.end])
+			}
+		}
+		clean := withoutHomes(withoutEmails(without(s, spans)))
 		if clean == s {
 			break
 		}

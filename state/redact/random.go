@@ -52,7 +52,7 @@ var digestBefore = lazy(`(?i)(?:\bh1:|(?:sha-?\d+|md5|blake\w+|hash|checksum|dig
 // accountBefore matches the number with which some tokens start, as those of Telegram's bots do.
 var accountBefore = lazy(`\b\d{8,12}:$`)
 
-func isBase64(c byte) bool { return isAlnum(c) || c == '+' || c == '/' }
+func isBase64(c byte) bool { return base64Bytes[c] }
 
 func randomSecrets(s string) []span {
 	var spans []span

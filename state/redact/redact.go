@@ -39,16 +39,24 @@ func Text(s string) string {
 		if len(spans) == 0 {
 			break
 		}
-		var out strings.Builder
-		done := 0
-		for _, sp := range spans {
-			out.WriteString(s[done:sp.start])
-			out.WriteString(Mark)
-			done = sp.end
-		}
-		s = out.String() + s[done:]
+		s = without(s, spans)
 	}
 	return s
+}
+
+// without replaces spans, which are joined, by Mark.
+func without(s string, spans []span) string {
+	if len(spans) == 0 {
+		return s
+	}
+	var out strings.Builder
+	done := 0
+	for _, sp := range spans {
+		out.WriteString(s[done:sp.start])
+		out.WriteString(Mark)
+		done = sp.end
+	}
+	return out.String() + s[done:]
 }
 
 // Find lists the secrets in s, in order, for a caller that refuses the text. So it leaves out what is merely random:
@@ -71,10 +79,15 @@ func findings(s string, spans []span) []Finding {
 	return found
 }
 
-// scan gives the secrets in s, sorted, with overlapping ones joined.
+// scan gives the secrets in s, joined.
 func scan(s string) []span {
-	spans := slices.Concat(rememberedSecrets(s), knownSecrets(s), placedSecrets(s), environmentSecrets(s),
-		keyLineSecrets(s), randomSecrets(s))
+	return join(rememberedSecrets(s), knownSecrets(s), placedSecrets(s), environmentSecrets(s), keyLineSecrets(s),
+		randomSecrets(s))
+}
+
+// join sorts spans, and makes one of those that overlap.
+func join(lists ...[]span) []span {
+	spans := slices.Concat(lists...)
 	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	var joined []span
 	for _, sp := range spans {

@@ -185,7 +185,7 @@ func TestFindGivesRuleAndLine(t *testing.T) {
 }
 
 func FuzzIdempotent(f *testing.F) {
-	for _, e := range examples(2) {
+	for _, e := range append(examples(2), inProse()...) {
 		f.Add(e.text())
 	}
 	f.Fuzz(func(t *testing.T, s string) {

@@ -7,12 +7,21 @@ import (
 
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
-func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
+func isAlnum(c byte) bool  { return alnumBytes[c] }
 func isWord(c byte) bool   { return isAlnum(c) || c == '_' }
 
 // isToken reports whether c is in the alphabet of keys and tokens.
-func isToken(c byte) bool {
-	return isWord(c) || c == '-' || c == '.' || c == '+' || c == '/' || c == '=' || c == '~'
+func isToken(c byte) bool { return tokenBytes[c] }
+
+// Every byte of a text is tested several times, and a table is quicker than comparisons.
+var alnumBytes, tokenBytes, base64Bytes = alnumAnd(""), alnumAnd("_-.+/=~"), alnumAnd("+/")
+
+// alnumAnd gives the set of letters, digits and these marks.
+func alnumAnd(marks string) (set [256]bool) {
+	for c := range byte(0x80) {
+		set[c] = isLetter(c) || isDigit(c) || strings.IndexByte(marks, c) >= 0
+	}
+	return set
 }
 
 func hasDigit(s string) bool { return strings.ContainsAny(s, "0123456789") }

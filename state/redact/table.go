@@ -7,20 +7,21 @@ import (
 
 // A label ends in one of these when the cell beside or below it holds a secret.
 var (
-	passwordLabel = lazy(`(?i)(?:pass(?:word|wd|phrase)s?|密码|口令)$`)
+	passwordLabel = lazy(`(?i)(?:pass(?:word|wd|phrase)s?|密码|密碼|口令|授权码)$`)
 	tokenLabel    = lazy(`(?i)(?:token|secret|(?:api|access|secret|app)[ _-]?key|密钥|令牌)$`)
 )
 
-// withoutTableSecrets removes the cells of Markdown tables that their column's head, or the cell
-// before them, calls a password or a token.
-func withoutTableSecrets(s string) string {
+// tableSecrets finds the cells of Markdown tables that their column's head, or the cell before them, calls a password
+// or a token.
+func tableSecrets(s string) []span {
 	if !slices.ContainsFunc([]string{"|-", "| -", "|:", "| :"}, func(rule string) bool {
 		return strings.Contains(s, rule)
 	}) {
-		return s
+		return nil
 	}
-	var out strings.Builder
+	var spans []span
 	var head, above []string
+	lineStart := 0
 	for line := range strings.Lines(s) {
 		cells := strings.Split(line, "|")
 		switch {
@@ -29,17 +30,19 @@ func withoutTableSecrets(s string) string {
 		case only(line, "|-: \t\r\n"):
 			head = above
 		case head != nil:
+			cellStart := lineStart
 			for i, cell := range cells {
 				if i < len(head) && labels(head[i], cell) || i > 0 && labels(cells[i-1], cell) {
-					cells[i] = strings.Replace(cell, cellText(cell), Mark, 1)
+					start := cellStart + strings.Index(cell, cellText(cell))
+					spans = append(spans, span{start, start + len(cellText(cell)), "table"})
 				}
+				cellStart += len(cell) + 1
 			}
-			line = strings.Join(cells, "|")
 		}
 		above = cells
-		out.WriteString(line)
+		lineStart += len(line)
 	}
-	return out.String()
+	return spans
 }
 
 func cellText(cell string) string { return strings.Trim(cell, " \t\r\n`*:：") }
@@ -50,5 +53,6 @@ func labels(label, cell string) bool {
 	if len(value) < 4 || value[0] >= 0x80 || strings.Contains(value, " ") || isPlaceholder(value) || isSetting(value) {
 		return false
 	}
-	return passwordLabel().MatchString(label) || tokenLabel().MatchString(label) && len(value) >= 12
+	return passwordLabel().MatchString(label) ||
+		tokenLabel().MatchString(label) && len(value) >= 12 && !isWords(value)
 }

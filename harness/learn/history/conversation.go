@@ -179,7 +179,7 @@ func cleanReply(reply string) string     { return cleanStart(strings.TrimSpace(r
 
 func cleanStart(s string, limit int) string {
 	// The margin lets redaction see the whole of a secret that the final cut would split.
-	return text.Head(redact.History(text.Plain(text.Head(s, limit+maxMessage))), limit)
+	return text.Head(redact.Learn(text.Plain(text.Head(s, limit+maxMessage))), limit)
 }
 
 // finish records a call once its result is known.
@@ -249,7 +249,7 @@ func (c *conversation) command(r *Record, call, result transcript.Entry) bool {
 		output = output[:strings.LastIndexByte(output[:maxOutput], '\n')+1]
 	}
 	r.Cut = r.Cut || strings.Contains(output, " truncated") || strings.HasPrefix(output, "<persisted-output>")
-	r.Kind, r.Text, r.Exit = Ran, redact.History(command), result.Exit
+	r.Kind, r.Text, r.Exit = Ran, redact.Learn(command), result.Exit
 	r.Body, r.Topic = redact.History(withoutRoot(text.Plain(output), c.root, "")),
 		text.Line(cleanMessage(call.Text), 120)
 	if dir != "." {

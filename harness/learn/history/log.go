@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/autosure/autosure/state/git"
+	"github.com/autosure/autosure/state/redact"
 )
 
 // maxLoaded bounds memory: once this many records are loaded, older days are left out.
@@ -29,7 +30,7 @@ func Load(repo *git.Repo, opts Options) (*Log, error) {
 	log := &Log{store: s}
 	err = s.newestFirst(opts, func(r Record) {
 		if !r.When.Before(opts.Since) {
-			log.Records = append(log.Records, r)
+			log.Records = append(log.Records, redacted(r))
 		}
 	}, func() bool { return len(log.Records) >= maxLoaded })
 	slices.SortFunc(log.Records, func(a, b Record) int {
@@ -40,6 +41,13 @@ func Load(repo *git.Repo, opts Options) (*Log, error) {
 	})
 	log.Records = withoutCopies(withoutOthers(log.Records))
 	return log, err
+}
+
+// redacted redacts a stored record again. It may have been imported under weaker rules, or before one of its words was
+// known for a secret.
+func redacted(r Record) Record {
+	r.Text, r.Topic = redact.Learn(r.Text), redact.History(r.Topic)
+	return r
 }
 
 // withoutCopies drops what a forked conversation repeats of its parent under new ids. The copy keeps its times, and
@@ -73,7 +81,7 @@ func (l *Log) Body(r Record) (string, error) {
 		}
 		l.cached, l.bodies = r.bodies, bodies
 	}
-	return l.bodies[r.ID], nil
+	return redact.History(l.bodies[r.ID]), nil
 }
 
 // Quotes gives the records that evidence ids name, in that order. Ids that this clone does not have
@@ -86,7 +94,7 @@ func Quotes(repo *git.Repo, ids []string) ([]Record, error) {
 	var found []Record
 	err = s.newestFirst(Options{}, func(r Record) {
 		if slices.Contains(ids, r.ID) {
-			found = append(found, r)
+			found = append(found, redacted(r))
 		}
 	}, func() bool { return len(found) >= len(ids) })
 	slices.SortFunc(found, func(a, b Record) int { return slices.Index(ids, a.ID) - slices.Index(ids, b.ID) })

@@ -41,7 +41,7 @@ func (im *importer) readNotes(_ context.Context, f file) (bookmark, error) {
 		return mark, err
 	}
 	// The whole text is redacted at once, as a secret can span lines.
-	clean := redact.History(withoutRoot(strings.Map(plainSpace, text.Plain(text.Decode(data))), im.checkouts[0], ""))
+	clean := redact.Learn(withoutRoot(strings.Map(plainSpace, text.Plain(text.Decode(data))), im.checkouts[0], ""))
 	for _, r := range parseNotes(filepath.Base(f.Path), clean) {
 		shard := day(r.When)
 		if r.When.IsZero() {

@@ -3,6 +3,7 @@ package reading
 
 import (
 	"github.com/autosure/autosure/harness/learn/history"
+	"github.com/autosure/autosure/state/redact"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -68,10 +69,12 @@ const (
 )
 
 // attach gives the findings with their records, and without those whose record is no longer in the window.
+// It also leaves out those with a word that has since turned out to be a secret.
 func (f Findings) attach(records map[string]history.Record) Findings {
 	found := func(p *Point) (ok bool) {
 		p.Record, ok = records[p.ID]
-		return ok
+		p.Quote = redact.History(p.Quote)
+		return ok && !redact.Altered(redact.History(p.Text))
 	}
 	keep := func(points []Point) (kept []Point) {
 		for _, p := range points {
