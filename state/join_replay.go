@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -27,36 +28,53 @@ func (e entry) parent() git.Hash { return cmp.Or(e.Parents...) }
 // second. The changes of the first are left unread.
 func (j *join) unshared(ctx context.Context) (mine, yours []entry, err error) {
 	repo := j.journal.repo
-	ourLine, err := repo.Line(ctx, j.ours.Commit, j.theirs.Commit)
-	if err != nil {
+	// Asked for one line without the other, git goes by dates, and may list shared commits where those run backwards.
+	var base git.Hash
+	if j.ours.Commit != "" && j.theirs.Commit != "" {
+		base, err = repo.MergeBase(ctx, j.ours.Commit, j.theirs.Commit)
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	if base == j.ours.Commit { // Only they have written, so their events need not be read one by one.
+		line, lineErr := repo.Line(ctx, j.theirs.Commit, base)
+		changes, diffErr := repo.DiffTrees(j.ours.Tree, j.theirs.Tree)
+		j.Gained = len(line)
+		return nil, []entry{{changes: changes}}, errors.Join(lineErr, diffErr)
+	}
+	ours, ourErr := j.since(ctx, base, j.ours.Commit)
+	theirs, theirErr := j.since(ctx, base, j.theirs.Commit)
+	if err := errors.Join(ourErr, theirErr); err != nil {
 		return nil, nil, err
 	}
-	theirLine, err := repo.Line(ctx, j.theirs.Commit, j.ours.Commit)
+	mine, yours = without(ours, theirs), without(theirs, ours)
+	j.Gained = len(yours)
+	return mine, yours, j.readChanges(yours)
+}
+
+// since gives the events after base up to tip, oldest first.
+func (j *join) since(ctx context.Context, base, tip git.Hash) (entries []entry, err error) {
+	line, err := j.journal.repo.Line(ctx, tip, base)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if len(ourLine) == 0 { // Only they have written, so their events need not be read one by one.
-		j.Gained = len(theirLine)
-		changes, err := repo.DiffTrees(j.ours.Tree, j.theirs.Tree)
-		return nil, []entry{{changes: changes}}, err
-	}
-	var all []entry
-	sides := map[git.Hash]int{}
-	err = repo.EachCommit(slices.Concat(ourLine, theirLine), func(hash git.Hash, commit git.Commit) {
+	err = j.journal.repo.EachCommit(line, func(hash git.Hash, commit git.Commit) {
 		e := entry{Commit: commit, hash: hash, origin: hash}
 		if _, origin, replayed := strings.Cut(e.Message, originTrailer); replayed {
 			e.origin = git.Hash(strings.TrimSpace(origin))
 		}
-		all = append(all, e)
-		sides[e.origin]++
+		entries = append(entries, e)
 	})
-	if err != nil {
-		return nil, nil, err
+	return entries, err
+}
+
+// without gives those of the entries that are none of the other events.
+func without(entries, others []entry) []entry {
+	known := map[git.Hash]bool{}
+	for _, e := range others {
+		known[e.origin] = true
 	}
-	both := func(e entry) bool { return sides[e.origin] > 1 }
-	yours = slices.DeleteFunc(all[len(ourLine):], both)
-	j.Gained = len(yours)
-	return slices.DeleteFunc(all[:len(ourLine)], both), yours, j.readChanges(yours)
+	return slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return known[e.origin] })
 }
 
 func (j *join) readChanges(entries []entry) error {
@@ -172,7 +190,7 @@ func (j *join) commit(e entry) error {
 		trailer := "\n" + trailerPrefix + "Run: "
 		message = strings.Replace(message, trailer+string(fork.ID)+"\n", trailer+string(fork.As)+"\n", 1)
 	}
-	return j.tx.commit(message+"\n", e.When)
+	return j.tx.commit(message+"\n", e.Authored)
 }
 
 // reconcile replays a change to a record that belongs to no run, which they may have changed too.

@@ -47,7 +47,8 @@ func (tx *Tx) Move(update git.RefUpdate) {
 // Record makes what was written so far into one commit.
 func (tx *Tx) Record(event Event) error { return tx.commit(event.Message(), time.Now()) }
 
-func (tx *Tx) commit(message string, when time.Time) error {
+// commit dates even an old event's commit now, because git's walks go wrong where dates run backwards.
+func (tx *Tx) commit(message string, happened time.Time) error {
 	if tx.err != nil {
 		return tx.err
 	}
@@ -61,7 +62,7 @@ func (tx *Tx) commit(message string, when time.Time) error {
 	if err != nil {
 		return err
 	}
-	commit, err := tx.repo.WriteCommit(git.Commit{Tree: tree, Parents: parents, Message: message, When: when})
+	commit, err := tx.repo.WriteCommit(git.Commit{Tree: tree, Parents: parents, Message: message, Authored: happened})
 	if err != nil {
 		return err
 	}

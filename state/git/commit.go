@@ -26,6 +26,8 @@ type Commit struct {
 	Message string
 	When    time.Time // now, if zero
 	Sign    bool      // sign it if commit.gpgsign is on; when read, whether it has a signature
+	// Authored is the author date, and When the commit date. It is When, if zero.
+	Authored time.Time
 }
 
 // ReadCommit decodes a commit.
@@ -62,10 +64,11 @@ func decodeCommit(h Hash, data []byte) (Commit, error) {
 		return Commit{}, fact.Error("commit {1} is damaged; run `git fsck`: {2}", h.Short(), err)
 	}
 	c := Commit{
-		Tree:    Hash(decoded.TreeHash.String()),
-		Message: decoded.Message,
-		When:    decoded.Committer.When,
-		Sign:    decoded.PGPSignature != "",
+		Tree:     Hash(decoded.TreeHash.String()),
+		Message:  decoded.Message,
+		When:     decoded.Committer.When,
+		Authored: decoded.Author.When,
+		Sign:     decoded.PGPSignature != "",
 	}
 	for _, parent := range decoded.ParentHashes {
 		c.Parents = append(c.Parents, Hash(parent.String()))
@@ -93,6 +96,9 @@ func (r *Repo) writeCommit(ctx context.Context, c Commit) (Hash, error) {
 	if c.When.IsZero() {
 		c.When = time.Now()
 	}
+	if c.Authored.IsZero() {
+		c.Authored = c.When
+	}
 	if c.Tree == "" || c.Tree == EmptyTree {
 		c.Tree = EmptyTree
 		if _, err := r.writeTree(nil); err != nil {
@@ -103,7 +109,7 @@ func (r *Repo) writeCommit(ctx context.Context, c Commit) (Hash, error) {
 	commit := object.Commit{
 		TreeHash:  c.Tree.raw(),
 		Message:   strings.TrimSuffix(message, "\n") + "\n",
-		Author:    r.identity("author", c.When),
+		Author:    r.identity("author", c.Authored),
 		Committer: r.identity("committer", c.When),
 	}
 	links := append([]Hash{c.Tree}, c.Parents...)
