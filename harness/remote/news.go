@@ -39,9 +39,18 @@ func checkKey(commit git.Hash, check host.Check) string {
 	return fmt.Sprintf("check %s %s", commit, check.Name)
 }
 
+// wordedKey says that the texts of a comment were noted as they were heard.
+func wordedKey(comment host.Comment) string { return comment.Key + " worded" }
+
+// heardAsWorded reports whether a comment has had its exchange with the text that it has now. One that was heard with
+// no note of its text counts as unedited.
+func heardAsWorded(view state.View, id state.ID, comment host.Comment) bool {
+	return view.Heard(id, comment.Wording) || view.Heard(id, comment.Key) && !view.Heard(id, wordedKey(comment))
+}
+
 func (n news) keys() (keys []string) {
 	for _, comment := range n.comments {
-		keys = appendNew(append(keys, comment.Key), comment.Wording)
+		keys = appendNew(append(keys, comment.Key, wordedKey(comment)), comment.Wording)
 	}
 	for _, check := range n.failed {
 		keys = append(keys, checkKey(n.commit, check))
@@ -133,7 +142,7 @@ func (f *following) gather(ctx context.Context, withChecks bool) (found news, er
 	}
 	for _, comment := range found.all {
 		if comment.Settled || isAnswer(comment) || len(found.comments) == maxComments ||
-			f.view.Heard(f.Run, comment.Wording) {
+			heardAsWorded(f.view, f.Run, comment) {
 			continue
 		}
 		obeyed, err := f.writers.mayWrite(ctx, comment.Author)
