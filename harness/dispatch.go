@@ -40,6 +40,8 @@ type effect func(*state.Tx) (result, error)
 // result is the reply to a command, and the run that it changed, if any.
 type result struct {
 	reply *fact.Fact
+	// aside ends the reply but stays out of its record, which is pushed with the run and must name no other.
+	aside *fact.Fact
 	run   *state.Run
 	// options are the run's new ones. They are stored only once nothing can refuse the command any more.
 	options *config.Options
@@ -95,6 +97,7 @@ func (s *Server) Do(ctx context.Context, request Request) (state.Command, error)
 	if err != nil {
 		return record, err
 	}
+	record.Answer(fact.Join(done.reply, done.aside))
 	s.status.changed()
 	if done.then != nil {
 		done.then()

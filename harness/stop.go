@@ -17,7 +17,7 @@ func (s *Server) stop(request Request) effect {
 		// Words in front of a stop are no reason to start a turn. They stay in the command's record.
 		done, err := s.apply(tx, run.State{Run: *record}, run.Stop{})
 		if len(others) > 0 {
-			done.reply = fact.Join(done.reply, fact.Of("Still running: {1}.", strings.Join(others, ", ")))
+			done.aside = fact.Of("Still running: {1}.", strings.Join(others, ", "))
 		}
 		return done, err
 	}
