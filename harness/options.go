@@ -73,6 +73,10 @@ func OptionsOf(
 func (s *Server) goOn(
 	tx *state.Tx, cfg config.Config, record state.Run, request Request, events ...run.Event,
 ) (result, error) {
+	// Found later, this would leave a record here that differs from the other clone's, and so make two runs of one.
+	if !s.Repo.HasCommit(record.Head) {
+		return result{}, fault.Usage("this clone lacks the commits of {1}; fetch them with: autosure sync", record.ID)
+	}
 	before, known, err := OptionsOf(s.Project, tx.View, record, cfg)
 	if err != nil {
 		return result{}, err
