@@ -47,17 +47,18 @@ func (rm Remote) Outgoing(ctx context.Context, tips ...Hash) ([]Hash, error) {
 	for _, tip := range tips {
 		args = append(args, string(tip))
 	}
-	return rm.repo.revList(ctx, tips, append(args, rm.notThere()...)...)
+	return rm.repo.revList(ctx, tips, append(args, rm.notThere("*")...)...)
 }
 
-// Bundle writes what the remote lacks of some refs to a file, from which git can fetch.
+// Bundle writes some refs to a file, from which a fresh clone can fetch. That has only the remote's branches.
 func (rm Remote) Bundle(ctx context.Context, file string, refs []string) error {
-	_, err := rm.repo.run(ctx, slices.Concat([]string{"bundle", "create", file}, refs, rm.notThere())...)
+	_, err := rm.repo.run(ctx, slices.Concat([]string{"bundle", "create", file}, refs, rm.notThere("heads/*"))...)
 	return err
 }
 
-func (rm Remote) notThere() []string {
-	return []string{"--not", "--remotes=" + rm.Name, "--glob=" + rm.mirror() + "*"}
+// notThere gives the arguments that leave out what the remote has, in its branches and its refs that match glob.
+func (rm Remote) notThere(glob string) []string {
+	return []string{"--not", "--remotes=" + rm.Name, "--glob=" + rm.mirror() + glob}
 }
 
 // Arrival names the commit with which a mark first appeared in a file on tip's first-parent line,
