@@ -95,8 +95,10 @@ type Round struct {
 	Evidence Evidence        `toml:"evidence,omitempty"`
 	Started  time.Time       `toml:"started"`
 	Took     config.Duration `toml:"took"`
-	// Turn is how long the agent worked. It is set only if the agent had finished, and the checks were cut off.
-	Turn config.Duration `toml:"turn,omitempty"`
+	// Turn is how long the agent worked, and Assignment a digest of what it was to do. They are set only if the agent
+	// had finished, and the checks were cut off.
+	Turn       config.Duration `toml:"turn,omitempty"`
+	Assignment string          `toml:"assignment,omitempty"`
 
 	// The round's change is the difference between the commits From and Attempt.
 	From    git.Hash `toml:"from"`

@@ -15,7 +15,6 @@ import (
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
-	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
 )
@@ -85,8 +84,8 @@ func (w *worker) judge(ctx context.Context, a *attempt, turn time.Duration) erro
 	for errors.Is(err, errOutdated) {
 		err = w.judgeOnce(ctx, a, turn)
 	}
-	if err != nil && ctx.Err() != nil && !a.doubted && !w.runner.opts.InPlace {
-		a.round.Turn = config.Duration(max(turn.Round(time.Millisecond), time.Millisecond))
+	if err != nil && ctx.Err() != nil && !w.runner.opts.InPlace {
+		a.noteCutOff(turn)
 	}
 	return a.unjudged(ctx, err)
 }

@@ -2,12 +2,14 @@ package loop
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/git"
 )
 
@@ -15,6 +17,27 @@ import (
 type unjudged struct {
 	state.Round
 	tree git.Hash
+}
+
+// noteCutOff records that the attempt's turn had ended, where its files and its last message are all that it left.
+func (a *attempt) noteCutOff(turn time.Duration) {
+	if len(a.patches) == 0 { // the next turn has to learn that its edits in submodules were put back
+		a.round.Turn = config.Duration(max(turn.Round(time.Millisecond), time.Millisecond))
+		a.round.Assignment = a.assignment()
+	}
+}
+
+// assignment is a digest of what the agent was to do: its task's words, the message, and the steps that it built on.
+func (a *attempt) assignment() string {
+	digest := sha256.New()
+	fmt.Fprintln(digest, a.job.Chain.Work)
+	if item := a.job.Item; item != nil {
+		fmt.Fprintln(digest, item.N, item.Task)
+	}
+	if message := a.job.Message; message != nil {
+		fmt.Fprintln(digest, message.Command)
+	}
+	return fmt.Sprintf("%.8x", digest.Sum(nil))
 }
 
 // playUnjudged makes a round, with no turn, of an unjudged one that did the same job on the same work.
@@ -26,14 +49,7 @@ func (w *worker) playUnjudged(ctx context.Context, a *attempt) (played bool, err
 	if _, err := w.findStart(a); err != nil {
 		return false, err
 	}
-	var asked string
-	if a.job.Message != nil {
-		asked, err = r.wordsOf(a.job.Message.Command)
-	}
-	if err != nil {
-		return false, err
-	}
-	earlier, found := r.memory.takeUnjudged(a.round, state.Opening(asked, 1000))
+	earlier, found := r.memory.takeUnjudged(a.round.From, a.assignment())
 	if !found {
 		return false, nil
 	}
@@ -63,7 +79,8 @@ func (m *memory) noteUnjudged(round state.Round, tree git.Hash) {
 		tree = ""
 	}
 	m.unjudged = slices.DeleteFunc(m.unjudged, func(earlier unjudged) bool {
-		return round.Verdict != state.RoundInterrupted || earlier.tree == tree && round.Turn > 0
+		same := earlier.tree == tree && earlier.Assignment == round.Assignment
+		return same || round.Verdict != state.RoundInterrupted
 	})
 	// A clone may have fetched the journal without the attempts.
 	if round.Turn > 0 && (tree != "" || round.Attempt == "") {
@@ -77,13 +94,11 @@ func (m *memory) hasUnjudged() bool {
 	return len(m.unjudged) > 0
 }
 
-// takeUnjudged hands out one that has the start and the task of round, and answers the same words.
-func (m *memory) takeUnjudged(round state.Round, asked string) (earlier unjudged, found bool) {
+// takeUnjudged hands out one that was given the same work and the same assignment.
+func (m *memory) takeUnjudged(from git.Hash, assignment string) (earlier unjudged, found bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	at := slices.IndexFunc(m.unjudged, func(u unjudged) bool {
-		return u.From == round.From && u.ItemN == round.ItemN && u.Asked == asked
-	})
+	at := slices.IndexFunc(m.unjudged, func(u unjudged) bool { return u.From == from && u.Assignment == assignment })
 	if at < 0 {
 		return earlier, false
 	}
