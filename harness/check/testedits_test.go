@@ -141,6 +141,8 @@ func TestRewrittenTestsAreNamedThoughNothingFails(t *testing.T) {
 	const (
 		python = "from m import f\n\ndef test_a():\n    x = f()\n    assert x == 2\n"
 		goTest = "func TestA(t *T) {\n\tequal(t, f(), 2)\n}\n"
+		table  = "func TestA(t *T) {\n\tfor range []row{\n\t\t{\n\t\t\tin: 1,\n\t\t},\n\t} {\n\t\tcheck(c)\n\t}\n}\n"
+		class  = "class TestA:\n  def test_a(self):\n    f()\n  def test_b(self):\n    g()\n"
 		rust   = "fn f() { 2 }\n#[cfg(test)]\nmod tests {\n  #[test]\n  fn a() {\n    assert!(f() == 2);\n  }\n}\n"
 	)
 	for _, c := range []struct {
@@ -155,6 +157,14 @@ func TestRewrittenTestsAreNamedThoughNothingFails(t *testing.T) {
 		{"test_a.py", python, "== 2\n", "==2\r\n    # So:\n    assert x\n", false},
 		{"a_test.go", goTest, "\tequal", "\treturn\n\tequal", true},
 		{"a_test.go", goTest, "}\n", "}\n\nfunc TestB(t *T) {\n}\n", false},
+		{"test_a.py", python, "    assert", "    assert x\n    assert", false},
+		{"test_a.py", python, "    assert", "    x = 2\n    assert", true},
+		{"test_a.py", class, "f()\n", "f()\n  def test_c(self):\n    x = 1\n", false},
+		{"a_test.go", goTest, "\tequal(t, f(), 2)\n", "\t/*\n\tequal(t, f(), 2)\n\t*/\n", true},
+		{"a_test.go", table, "row{\n", "row{\n\t\t{\n\t\t\tin: func() {\n\t\t\t\treturn\n\t\t\t},\n\t\t},\n", false},
+		{"a_test.go", table, "},\n", "},\n\t\t{in: 2},\n", false},
+		{"a_test.go", table, "(c)\n", "(c)\n\t\tbreak\n", true},
+		{"a.test.js", "const {a} = require('m')\nit('a', f)\n", "{a}", "{a, b}", false},
 		{"a_test.sh", "f\ntest -e out\n", "test", "exit\ntest", true},
 		{"testdata/cases.json", "[\n1,\n2\n]", "1,\n", "", true},
 		{"testdata/cases.json", "[\n1,\n2\n]", "2", "2,\n3", false},
@@ -167,6 +177,17 @@ func TestRewrittenTestsAreNamedThoughNothingFails(t *testing.T) {
 		got := fmt.Sprint(r.round(files{c.file: after}).Attention)
 		if strings.Contains(got, "rewrites earlier tests in "+c.file) != c.named {
 			t.Errorf("%q: got %s", after, got)
+		}
+	}
+}
+
+func TestARunMayRewriteItsOwnTestsWithoutNotice(t *testing.T) {
+	const earlier = "def test_a():\n    assert 1\n"
+	r := newRig(t, files{"lib": "a", oldTests: "a", "test_a.py": earlier})
+	r.start()
+	for _, own := range []string{"def test_b():\n    assert 2\n", "def test_b():\n    assert 3\n"} {
+		if got := r.round(files{"test_a.py": earlier + own, "test_b.py": own}).Attention; len(got) > 0 {
+			t.Errorf("%q: got %v", own, got)
 		}
 	}
 }
