@@ -130,21 +130,41 @@ func (t testEdits) withUnrunTests(
 	return result, nil
 }
 
-// unlessSharded withdraws why if the new tests have only pushed others into another shard. Where files are dealt
-// out, the same files do so when they are empty. Where single tests are, the runner counts more as left to others.
+// unlessSharded withdraws why if the new tests have only pushed others into another shard. Then harmless files in
+// their place do the same to the kept code: empty ones, or as many blank tests where single tests are dealt out.
 func (t testEdits) unlessSharded(
 	ctx context.Context, why *fact.Fact, own outcome, edits []protect.Edit,
 ) (*fact.Fact, error) {
-	tree, err := t.Files.WithEmptyTests(own.tree, edits)
-	if err != nil || tree == own.tree {
+	blank, err := t.withBlankTests(ctx, own, edits, 0)
+	added := own.count.Found() - blank.count.Found()
+	if err == nil && fewer(own.count, blank.count) && own.count.Deselected > blank.count.Deselected && added > 0 {
+		blank, err = t.withBlankTests(ctx, own, edits, added)
+	}
+	if err != nil || blank.count.Ran == 0 || fewer(own.count, blank.count) {
 		return why, err
 	}
-	empty, err := t.runner.once(ctx, t.c, tree, own.cmd)
-	counted := empty.OK() || empty.count.Ran > 0 // Jest fails an empty file, and runs the others
-	if counted && (!fewer(own.count, empty.count) || own.count.Deselected > empty.count.Deselected) {
-		return nil, err
+	// Jest fails an empty file, and runs the others. Any other failure may have cut the count short.
+	isEarlier := func(test string) bool {
+		return !slices.ContainsFunc(edits, func(e protect.Edit) bool { return path.Base(test) == path.Base(e.Path) })
 	}
-	return why, err
+	failed := blank.tests.Failed
+	if !blank.OK() && (len(failed) == 0 || slices.ContainsFunc(failed, isEarlier)) {
+		return why, nil
+	}
+	return nil, nil
+}
+
+// withBlankTests runs the kept code with test files in place of the new ones. They hold a number of blank tests.
+func (t testEdits) withBlankTests(ctx context.Context, own outcome, edits []protect.Edit, tests int) (outcome, error) {
+	written, err := t.Files.Graft(t.c.KeptTree, own.tree, keepNone)
+	if err != nil {
+		return outcome{}, err
+	}
+	blank, err := t.Files.WithBlankTests(written, edits, tests)
+	if err != nil || blank == written {
+		return outcome{}, err
+	}
+	return t.runner.once(ctx, t.c, blank, own.cmd)
 }
 
 // countsCompare reports whether the record's count is that of a pass of the same tests.

@@ -1,6 +1,7 @@
 package protect
 
 import (
+	"fmt"
 	"path"
 
 	"github.com/autosure/autosure/state/git"
@@ -57,8 +58,12 @@ func (r *Rules) WithBrokenTests(tree git.Hash) (git.Hash, error) {
 // packageClause is what a source needs in order not to break the others in its folder.
 var packageClause = text.LazyRegexp(`(?m)^package \S+`)
 
-// WithEmptyTests gives a tree in which the test files that edits have added hold no test.
-func (r *Rules) WithEmptyTests(tree git.Hash, edits []Edit) (git.Hash, error) {
+//fact:verbatim code
+const blankTests = "import pytest\n@pytest.mark.parametrize('n', range(%d))\ndef test_blank(n): pass\n"
+
+// WithBlankTests gives a tree in which the test files that edits have added are empty, but for a number of pytest's
+// tests that do nothing.
+func (r *Rules) WithBlankTests(tree git.Hash, edits []Edit, tests int) (git.Hash, error) {
 	var emptied []git.Edit
 	for _, edit := range edits {
 		if edit.Role != Test || !edit.Added() {
@@ -68,8 +73,11 @@ func (r *Rules) WithEmptyTests(tree git.Hash, edits []Edit) (git.Hash, error) {
 		if err != nil {
 			return "", err
 		}
-		rest := packageClause().FindString(source) + "\n"
-		emptied = append(emptied, git.Edit{Path: edit.Path, Data: []byte(rest), Mode: edit.NewMode})
+		blank := packageClause().FindString(source) + "\n"
+		if tests > 0 && path.Ext(edit.Path) == ".py" && declaration().MatchString(source) {
+			blank, tests = fmt.Sprintf(blankTests, tests), 0
+		}
+		emptied = append(emptied, git.Edit{Path: edit.Path, Data: []byte(blank), Mode: edit.NewMode})
 	}
 	return r.repo.EditTree(tree, emptied)
 }

@@ -15,6 +15,9 @@ type Count struct {
 	Deselected int
 }
 
+// Found is how many tests the runner knew of.
+func (c Count) Found() int { return c.Ran + c.Skipped + c.Deselected }
+
 var (
 	// summary matches the lines that sum up a run as a list, such as "2 failed, 3 passed".
 	summary = text.LazyRegexp(`^(?:=+ )?\d+ \w+(?:, \d+ [\w ]+)* in [\d.]+s` + // pytest
