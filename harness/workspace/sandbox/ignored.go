@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -39,12 +40,30 @@ func (p *Provider) ignoredFolders(ctx context.Context) ([]string, error) {
 }
 
 func ignoredFoldersOf(ctx context.Context, repo *git.Repo) (folders []string, err error) {
-	ignored, err := repo.Ignored(ctx)
-	checkout.RedactPrivateFiles(repo.Root, ignored)
-	for _, name := range ignored {
-		if strings.HasSuffix(name, "/") {
-			folders = append(folders, filepath.Join(repo.Root, name))
+	listed, err := repo.Ignored(ctx)
+	checkout.RedactPrivateFiles(repo.Root, listed)
+	var unsure []string
+	for _, name := range listed {
+		if strings.HasSuffix(name, "/") && path.Base(name) != "__pycache__" { // there may be thousands
+			unsure = append(unsure, "./"+name)
 		}
+	}
+	// Git also lists a folder that merely holds nothing but ignored things, such as one .env file.
+	for err == nil && len(unsure) > 0 {
+		var ignored, inner []string
+		ignored, err = repo.WouldIgnore(ctx, unsure...)
+		slices.Sort(ignored)
+		for _, name := range unsure {
+			folder := filepath.Join(repo.Root, name)
+			if _, isIgnored := slices.BinarySearch(ignored, name); isIgnored {
+				folders = append(folders, folder)
+				continue
+			}
+			for _, subfolder := range firstSubfolders(folder) {
+				inner = append(inner, name+filepath.Base(subfolder)+"/")
+			}
+		}
+		unsure = inner
 	}
 	return folders, err
 }
@@ -72,7 +91,20 @@ func (p *Provider) installedAmong(ignored []string) []string {
 			}
 		}
 	}
-	return slices.DeleteFunc(candidates, func(folder string) bool { return !workspace.IsInstalled(folder) })
+	installed := slices.DeleteFunc(candidates, func(folder string) bool { return !workspace.IsInstalled(folder) })
+	return append(installed, pythonsOf(installed, ignored)...)
+}
+
+// pythonsOf gives the installations of Python in ignored folders, of which virtual environments hold only a link.
+func pythonsOf(environments, ignored []string) (prefixes []string) {
+	for _, environment := range environments {
+		prefix := filepath.Dir(filepath.Dir(fspath.Real(filepath.Join(environment, "bin", "python"))))
+		holdsIt := func(folder string) bool { return fspath.Inside(prefix, folder) }
+		if prefix != environment && slices.ContainsFunc(ignored, holdsIt) {
+			prefixes = append(prefixes, prefix)
+		}
+	}
+	return prefixes
 }
 
 func firstSubfolders(folder string) (paths []string) {
