@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/autosure/autosure/harness/check"
+	"github.com/autosure/autosure/harness/check/testnames"
 	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/harness/workspace"
 	"github.com/autosure/autosure/harness/workspace/mirror"
@@ -23,7 +25,8 @@ func (f failure) blameIgnored(ctx context.Context, absent []string) (*fact.Fact,
 	if err != nil {
 		return nil, err
 	}
-	var lacking, suspects []string
+	// Dependencies and generated Go are tried as they are. The other suspects are tried with their contents left out.
+	var lacking, whole, emptied, complaints []string
 	for _, top := range ignored {
 		top = filepath.Clean(top)
 		original := filepath.Join(root, top)
@@ -32,23 +35,28 @@ func (f failure) blameIgnored(ctx context.Context, absent []string) (*fact.Fact,
 		case len(wanted) == 0 && path.Ext(top) != ".go", exists(f.box.Dir, top): // the command went on to make it
 		case len(wanted) == 0: // go finds its sources by listing their folder
 			if isGeneratedGo(original) {
-				suspects = append(suspects, top)
+				whole = append(whole, top)
 			}
 		case workspace.IsInstalled(original):
-			lacking, suspects = append(lacking, top), append(suspects, top)
-		case workspace.IsCache(original):
-		case slices.ContainsFunc(wanted, f.complainsOf):
-			lacking, suspects = append(lacking, top), append(suspects, top)
-		default:
+			lacking, whole = append(lacking, top), append(whole, top)
+		case !workspace.IsCache(original):
 			lacking = append(lacking, top)
+			if lines := f.linesAbout(wanted); len(lines) > 0 {
+				emptied, complaints = append(emptied, top), append(complaints, lines...)
+			}
 		}
 	}
-	needed, err := f.needs(ctx, suspects)
-	switch {
-	case err != nil:
-	case needed:
-		return fact.Of("It needs {1}", howToBring(suspects)), nil
-	case len(lacking) > 0:
+	needed, err := f.needs(ctx, whole, f.differs)
+	if needed {
+		return fact.Of("It needs {1}", howToBring(whole)), nil
+	}
+	if err == nil {
+		needed, err = f.needs(ctx, emptied, func(with check.Output) bool { return f.getsPast(complaints, with) })
+	}
+	if needed {
+		return fact.Of("It needs {1} If the agent is to make it, move yours away.", howToBring(emptied)), nil
+	}
+	if err == nil && len(lacking) > 0 {
 		f.provider.Say(fact.Of("Warning: --{1} may fail because it looked for {2}",
 			f.cmd.Name, howToBring(lacking)).String())
 	}
@@ -60,18 +68,45 @@ func howToBring(paths []string) *fact.Fact {
 		"or bring it along with --copy {2}.", paths, text.ShellWord(paths[0]))
 }
 
-// complainsOf reports whether the output names a file of the checkout, as a path or a module, or a setting in it.
-func (f failure) complainsOf(file string) bool {
-	name := path.Base(file)
-	module, _, _ := strings.Cut(name, ".")
-	return slices.ContainsFunc(wordsIn(f.failed.Both), func(word string) bool {
-		last := path.Base(strings.TrimRight(word, "."))
-		return last == name || module != "" && strings.HasSuffix("."+last, "."+module)
-	}) || f.namedSettings(filepath.Join(f.provider.Project.Repo.Root, file)) != ""
+// quoted matches a name in quotation marks, as messages give that of a module.
+var quoted = text.LazyRegexp("['\"`‘]([^\\s'\"`’]+)")
+
+// linesAbout gives the lines of the output that name a file of the checkout, as a path or a module, or a setting in it.
+func (f failure) linesAbout(files []string) (lines []string) {
+	names, modules := map[string]bool{}, map[string]bool{}
+	for _, file := range files {
+		name := path.Base(file)
+		module, _, _ := strings.Cut(name, ".")
+		names[name], modules[module] = true, module != ""
+		for _, match := range f.namedSettings(filepath.Join(f.provider.Project.Repo.Root, file)) {
+			names[match[1]] = true
+		}
+	}
+	isNamed := func(word string) bool { return names[path.Base(strings.TrimRight(word, "."))] }
+	isModule := func(match []string) bool { return modules[match[1][strings.LastIndexAny(match[1], "./")+1:]] }
+	for line := range strings.Lines(f.failed.Both) {
+		if slices.ContainsFunc(wordsIn(line), isNamed) ||
+			slices.ContainsFunc(quoted().FindAllStringSubmatch(line, -1), isModule) {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// getsPast reports whether a run with emptied files got further. Such a file may just as well break a command
+// that could do without it, so a complaint must be gone, and no fewer tests may pass.
+func (f failure) getsPast(complaints []string, with check.Output) bool {
+	isGone := func(line string) bool { return !strings.Contains(with.Both, line) }
+	return with.OK() ||
+		f.differs(with) && slices.ContainsFunc(complaints, isGone) && passes(with.Both) >= passes(f.failed.Both)
+}
+
+func passes(output string) int {
+	return max(0, testnames.CountIn(output).Ran-len(testnames.FromOutput(output).Failed))
 }
 
 // needs reports whether the command gets further with stand-ins for some ignored paths.
-func (f failure) needs(ctx context.Context, paths []string) (bool, error) {
+func (f failure) needs(ctx context.Context, paths []string, getsFurther func(check.Output) bool) (bool, error) {
 	if len(paths) == 0 {
 		return false, nil
 	}
@@ -85,7 +120,7 @@ func (f failure) needs(ctx context.Context, paths []string) (bool, error) {
 	}
 	with, err := f.runAs(ctx, shell.Join([]string{"cp", "-RPp", standIns + "/.", "."})+"\n"+f.cmd.Line)
 	f.Reset()
-	if err != nil || !f.differs(with) {
+	if err != nil || !getsFurther(with) {
 		return false, err
 	}
 	// The two runs may have differed by chance.

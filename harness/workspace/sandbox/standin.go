@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -50,20 +51,19 @@ func (f failure) writeStandIn(target, name string) error {
 		if isGeneratedGo(path) { // an empty one would not compile
 			content = headOf(path)
 		} else if path == original || redact.IsPrivateFile(entry.Name()) {
-			content = f.namedSettings(path)
+			for _, match := range f.namedSettings(path) {
+				content += match[0] + "0\n"
+			}
 		}
 		return errors.Join(os.WriteFile(to, []byte(content), 0o644), os.Chtimes(to, old, old))
 	})
 }
 
-// namedSettings gives a file's settings whose names are in the command's output, each with the value 0.
-func (f failure) namedSettings(file string) (lines string) {
-	for _, match := range setting().FindAllStringSubmatch(headOf(file), maxStandIns) {
-		if strings.Contains(f.failed.Both, match[1]) {
-			lines += match[0] + "0\n"
-		}
-	}
-	return lines
+// namedSettings gives the matches of setting in a file whose names are in the command's output.
+func (f failure) namedSettings(file string) [][]string {
+	return slices.DeleteFunc(setting().FindAllStringSubmatch(headOf(file), maxStandIns), func(match []string) bool {
+		return !strings.Contains(f.failed.Both, match[1])
+	})
 }
 
 func isGeneratedGo(file string) bool {
