@@ -3,7 +3,6 @@ package learn
 import (
 	"cmp"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -55,19 +54,7 @@ func (p *proposer) survey() error {
 		return err
 	}
 	defer root.Close()
-	p.documents = map[string]string{}
-	names := []string{"CLAUDE.md", ".claude/CLAUDE.md"}
-	// OpenClaw gives its agent these too. They are only read.
-	for _, name := range append(registry.Documents(), "MEMORY.md", "TOOLS.md", "HEARTBEAT.md") {
-		names = slices.Insert(names, 0, path.Join(p.cfg.Propose.DocumentsDir, name))
-	}
-	for _, name := range names {
-		content, _ := readText(root.FS(), name)
-		// CLAUDE.md is often a link to AGENTS.md, or a copy.
-		if content != "" && !slices.Contains(slices.Collect(maps.Values(p.documents)), content) {
-			p.documents[name] = content
-		}
-	}
+	p.findDocuments(root.FS())
 	if err := p.findSkills(root.FS()); err != nil {
 		return err
 	}

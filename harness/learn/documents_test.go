@@ -1,0 +1,36 @@
+package learn
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/autosure/autosure/internal/testrepo"
+)
+
+func TestARuleThatTheAgentLoadsFromAnywhereIsKnown(t *testing.T) {
+	for file, want := range map[string]Status{
+		"CLAUDE.local.md":                            NoAction,
+		".claude/rules/git/commits.md":               NoAction,
+		"~/.claude/CLAUDE.md":                        NoAction,
+		"~/.claude/rules/git.md":                     NoAction,
+		"~/.claude/projects/HERE/memory/MEMORY.md":   NoAction,
+		"~/.codex/AGENTS.md":                         NoAction,
+		"~/.claude/projects/-other/memory/MEMORY.md": ProposalReady,
+		"docs/git.md":                                ProposalReady,
+	} {
+		t.Run(string(want), func(t *testing.T) {
+			l := newWorkspace(t, testrepo.Files{"memory/a.jsonl": talk(1, "From now on, sign commits.")})
+			dir := l.root
+			name, inHome := strings.CutPrefix(file, "~/")
+			if inHome {
+				dir = os.Getenv("HOME")
+			}
+			here := strings.NewReplacer("/", "-", ".", "-", "_", "-").Replace(l.Repo.Root)
+			testrepo.Write(t, dir, testrepo.Files{strings.Replace(name, "HERE", here, 1): "- Sign commits.\n"})
+			if result := Propose(t.Context(), l.Project, Options{Memory: l.root + "/memory"}); result.Status != want {
+				t.Errorf("with %s: %+v", file, result)
+			}
+		})
+	}
+}
