@@ -16,7 +16,7 @@ const (
 
 var (
 	negation = words.Pattern(`(?i)\b(?:never|not|don['’]t|doesn['’]t|no|avoid|stop)\b|不|禁止|别`)
-	emphasis = words.Pattern(`(?i)\b(?:always|ever|must)\b|永远|始终|一律|每次|必须|都`)
+	emphasis = words.Pattern(`(?i)\b(?:always|ever|must)\b|以后|永远|始终|一律|每次|必须|都`)
 	boundary = words.Pattern(`[.!?;]+(?:\s+|$)|[。！？；]+`)
 	// wrapping is a line break before a small letter, where a sentence goes on.
 	wrapping = words.Pattern(`\n[ \t]*([a-z])`)

@@ -4,10 +4,12 @@ package cognition
 import (
 	"cmp"
 	"math"
+	"path"
 	"slices"
 
 	"github.com/autosure/autosure/harness/learn/history"
 	"github.com/autosure/autosure/harness/learn/reading"
+	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/fact"
 )
@@ -25,6 +27,8 @@ type Candidate struct {
 	Objection string
 	// plain says that no model has compared it with the documents.
 	plain bool
+	// edited names the files that the agent changed on hearing a plain rule.
+	edited []string
 }
 
 // Update is one line to add to a document.
@@ -49,13 +53,19 @@ type Known struct {
 	Earlier []state.Proposal
 }
 
+// instructs reports whether the file is one that the agent takes instructions from.
+func (k Known) instructs(file string) bool {
+	_, isDocument := k.Documents[file]
+	return isDocument || path.Base(file) == registry.Manifest
+}
+
 // Decide gives the updates that the candidates call for, most certain first. One that was proposed
 // before has that proposal's fingerprint.
 func Decide(candidates []Candidate, known Known) []Update {
 	written := sentencesIn(known.Documents)
 	var updates []Update
 	for _, c := range candidates {
-		if !c.ForAllWork() || c.isAmong(written) {
+		if !c.ForAllWork() || c.isAmong(written) || slices.ContainsFunc(c.edited, known.instructs) {
 			continue
 		}
 		update, refused := c.update(), false
@@ -82,8 +92,13 @@ func (c Candidate) isAmong(sentences []meaning) bool {
 	return slices.ContainsFunc(sentences, meaningOf(c.Text).saidBy)
 }
 
-// Holds reports whether the candidate was meant for good, or is a correction that had to be made twice.
-func (c Candidate) Holds() bool { return c.lasting() || len(c.occasions()) > 1 }
+// Holds reports whether the candidate can count at all. What one run was told is about that run.
+func (c Candidate) Holds() bool {
+	return !c.Doubtful() || c.Support[0].Record.Source != history.Journal
+}
+
+// Doubtful reports whether the candidate is a correction made on one occasion, which may have been for the moment.
+func (c Candidate) Doubtful() bool { return !c.lasting() && len(c.occasions()) < 2 }
 
 // ForAllWork reports whether the candidate belongs in a cognition document.
 func (c Candidate) ForAllWork() bool { return c.Holds() && c.Objection == "" && c.Skill == "" }
@@ -132,6 +147,8 @@ func (c Candidate) update() Update {
 	}
 	doubt := 0.3
 	switch {
+	case c.Doubtful():
+		doubt, u.Reason = 0.75, fact.Of("corrected once, about something that will come up again")
 	case !c.lasting():
 		doubt, u.Reason = 0.75, fact.Of("corrected on {1} separate occasions", times)
 	case times == 1:
