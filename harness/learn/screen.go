@@ -3,7 +3,6 @@ package learn
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -12,9 +11,7 @@ import (
 	"github.com/autosure/autosure/harness/learn/mine"
 	"github.com/autosure/autosure/harness/learn/model"
 	"github.com/autosure/autosure/harness/learn/reading"
-	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/harness/learn/tasks"
-	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/text"
 )
 
@@ -24,14 +21,17 @@ import (
 // maxShownEvidence bounds the lines of history that are shown with one item.
 const maxShownEvidence = 3
 
+const notAgain = "nothing shows that it will be needed again"
+
 // screenItem is a rule that holds, or a task or workflow that calls for a new skill.
 type screenItem struct {
-	text string
+	// gist is the thing itself, and text the same with its evidence.
+	gist, text string
 	// ordered says that the owner gave it as a standing rule in their own words, so it is not too general to keep.
 	ordered bool
 	// lasts says that they gave it outright, or on two occasions, so it is not about one piece of work.
 	lasts bool
-	// objection is where the reason against it goes.
+	// objection is where the reason against it goes. One that is there already stands, unless the item is to be kept.
 	objection *string
 }
 
@@ -45,17 +45,20 @@ func (p *proposer) screen(ctx context.Context, items []screenItem) error {
 	if len(items) == 0 {
 		return nil
 	}
-	known := append(model.Documents(p.documents), model.Named("Skills", p.skillDescriptions()))
+	known := append(model.Documents(p.documents), model.Named("Skills", p.skillDescriptions()), p.skillLinesLike(items))
 	numbered := model.Numbered(items, func(item screenItem) string { return item.text })
 	answer, err := model.Ask[struct{ Screened []screenVerdict }](ctx, p.client, model.Question{
 		Name: "screen", Key: "screened",
 		Sections: append(slices.Clip(known), model.Section{Heading: "Items", Lines: numbered}),
 	})
 	listed := func(number int) bool { return number >= 1 && number <= len(items) }
-	for _, v := range answer.Screened {
-		if !listed(v.Number) {
-			continue
+	verdicts := slices.DeleteFunc(answer.Screened, func(v screenVerdict) bool { return !listed(v.Number) })
+	for _, v := range verdicts {
+		if v.Verdict == "keep" {
+			*items[v.Number-1].objection = ""
 		}
+	}
+	for _, v := range verdicts {
 		item := items[v.Number-1]
 		switch {
 		case v.Verdict == "known" && reading.QuotesAny(known, v.Quote):
@@ -66,7 +69,7 @@ func (p *proposer) screen(ctx context.Context, items []screenItem) error {
 		case v.Verdict == "general" && !item.ordered:
 			*item.objection = "an agent does it right without instructions"
 		case v.Verdict == "passing" && !item.lasts:
-			*item.objection = "nothing shows that it will be needed again"
+			*item.objection = notAgain
 		}
 	}
 	return err
@@ -79,9 +82,9 @@ func (p *proposer) screenWorkflows(ctx context.Context, decisions []mine.Decisio
 	var items []screenItem
 	for i, decision := range decisions {
 		if decision.Kind == mine.NewSkill {
-			described := fmt.Sprintf("Task, done %d times, to become a script: %s",
-				len(decision.Evidence), text.Line(strings.Join(decision.Spec.Steps, " ; "), 800))
-			items = append(items, screenItem{text: described, objection: &objections[i]})
+			steps := text.Line(strings.Join(decision.Spec.Steps, " ; "), 800)
+			described := fmt.Sprintf("Task, done %d times, to become a script: %s", len(decision.Evidence), steps)
+			items = append(items, screenItem{gist: steps, text: described, objection: &objections[i]})
 		}
 	}
 	err := p.screen(ctx, items)
@@ -94,50 +97,6 @@ func (p *proposer) screenWorkflows(ctx context.Context, decisions []mine.Decisio
 	return err
 }
 
-// screenBesideSkills gives an objection to each line that a skill on offer has taken in. It comes after screening,
-// when the skills are written. If such a skill is rejected, the next run proposes the line.
-func (p *proposer) screenBesideSkills(ctx context.Context, u *understanding) error {
-	var lines []*cognition.Candidate
-	for i, candidate := range u.candidates {
-		if candidate.ForAllWork() {
-			lines = append(lines, &u.candidates[i])
-		}
-	}
-	skills := p.skillsOnOffer()
-	if !u.byModel || len(skills) == 0 || len(lines) == 0 {
-		return nil
-	}
-	numbered := model.Numbered(lines, func(line *cognition.Candidate) string { return line.Text })
-	answer, err := model.Ask[struct{ Repeated []screenVerdict }](ctx, p.client, model.Question{
-		Name: "beside", Key: "repeated",
-		Sections: append(slices.Clip(skills), model.Section{Heading: "Lines", Lines: numbered}),
-	})
-	picker := model.NewPicker(lines)
-	for _, v := range answer.Repeated {
-		if reading.QuotesAny(skills, v.Quote) {
-			for _, line := range picker.Take([]int{v.Number}) {
-				line.Objection = "a skill on offer says it"
-			}
-		}
-	}
-	return err
-}
-
-// skillsOnOffer gives the SKILL.md of each skill in the result.
-func (p *proposer) skillsOnOffer() []model.Section {
-	manifests := map[string]string{}
-	for _, proposal := range p.result.Proposals {
-		if proposal.Kind != state.ProposalSkill {
-			continue
-		}
-		// One whose branch is missing or was edited cannot be approved, so it holds back no line.
-		if pkg, err := registry.Tested(p.Repo, proposal); err == nil {
-			manifests[path.Join(proposal.Name, registry.Manifest)] = string(pkg[registry.Manifest])
-		}
-	}
-	return model.Documents(manifests)
-}
-
 func (u *understanding) screenItems() []screenItem {
 	var items []screenItem
 	for i, candidate := range u.candidates {
@@ -148,15 +107,20 @@ func (u *understanding) screenItems() []screenItem {
 					orders = append(orders, rule.Record)
 				}
 			}
+			if candidate.Doubtful() {
+				u.candidates[i].Objection = notAgain
+			}
 			items = append(items, screenItem{
-				text: describeRule(candidate), objection: &u.candidates[i].Objection, ordered: len(orders) > 0,
-				lasts: len(cognition.Plain(orders)) > 0 || len(history.Occasions(orders)) > 1,
+				gist: candidate.Text, text: describeRule(candidate), objection: &u.candidates[i].Objection,
+				ordered: len(orders) > 0,
+				lasts:   len(cognition.Plain(orders)) > 0 || len(history.Occasions(orders)) > 1,
 			})
 		}
 	}
 	for i, task := range u.tasks {
 		if task.Skill == "" && task.Recurs() {
-			items = append(items, screenItem{text: describeTask(task), objection: &u.tasks[i].Objection})
+			gist := task.Name + " " + task.Occasions[0].Text
+			items = append(items, screenItem{gist: gist, text: describeTask(task), objection: &u.tasks[i].Objection})
 		}
 	}
 	return items

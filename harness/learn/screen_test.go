@@ -2,6 +2,7 @@ package learn
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -55,6 +56,39 @@ func TestARuleThatOnlyTheReaderTookForLastingCanBeDropped(t *testing.T) {
 		if result := Propose(t.Context(), l.Project, Options{Memory: l.root + "/memory"}); lines(result) != want {
 			t.Errorf("on %d days: %+v", days, result)
 		}
+	}
+}
+
+func TestASingleCorrectionIsOfferedOnlyIfScreeningKeepsIt(t *testing.T) {
+	for verdict, want := range map[string]string{"keep": "AGENTS.md: Show names.", "passing": "", "": ""} {
+		l := newWorkspace(t, testrepo.Files{"memory/a.jsonl": talk(1, "names please, nobody can read ids")})
+		serveReader(t, map[string][]string{
+			"read":   {"{" + list("rules", rule("nobody can read ids", "Show names.", "work", "correction")) + "}"},
+			"rules":  {each(1)},
+			"screen": {`{"screened": [{"number": 1, "verdict": "` + verdict + `"}]}`},
+		})
+		if result := Propose(t.Context(), l.Project, Options{Memory: l.root + "/memory"}); lines(result) != want {
+			t.Errorf("%q gave %+v", verdict, result)
+		}
+	}
+}
+
+func TestScreeningSeesTheLinesOfASkillThatResembleARule(t *testing.T) {
+	l := newWorkspace(t, testrepo.Files{
+		"memory/a.jsonl":       talk(1, "From now on, upload through the mirror"),
+		"skills/ship/SKILL.md": "---\ndescription: Ships.\n---\nTag it first.\nUploads go to the mirror only.\n",
+	})
+	testrepo.Write(t, os.Getenv("HOME"), testrepo.Files{
+		".claude/skills/own/SKILL.md": "---\ndescription: Mine.\n---\nUpload my diary to the mirror.\n",
+	})
+	model := serveReader(t, map[string][]string{
+		"read":   {"{" + list("rules", rule("through the mirror", "Upload to the mirror.", "work", "standing")) + "}"},
+		"rules":  {each(1)},
+		"screen": {`{"screened": [{"number": 1, "verdict": "known", "quote": "go to the mirror only"}]}`},
+	})
+	l.learn(NoAction)
+	if prompt := model.prompts("screen")[0]; strings.Contains(prompt, "Tag it") || strings.Contains(prompt, "diary") {
+		t.Errorf("more was sent than the like lines of the checkout's skills:\n%s", prompt)
 	}
 }
 
