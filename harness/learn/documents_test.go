@@ -2,6 +2,7 @@ package learn
 
 import (
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -19,17 +20,17 @@ func TestARuleThatTheAgentLoadsFromAnywhereIsKnown(t *testing.T) {
 		"~/.claude/projects/-other/memory/MEMORY.md": ProposalReady,
 		"docs/git.md":                                ProposalReady,
 	} {
-		t.Run(string(want), func(t *testing.T) {
+		t.Run(file, func(t *testing.T) {
 			l := newWorkspace(t, testrepo.Files{"memory/a.jsonl": talk(1, "From now on, sign commits.")})
 			dir := l.root
 			name, inHome := strings.CutPrefix(file, "~/")
 			if inHome {
 				dir = os.Getenv("HOME")
 			}
-			here := strings.NewReplacer("/", "-", ".", "-", "_", "-").Replace(l.Repo.Root)
+			here := regexp.MustCompile(`[\W_]`).ReplaceAllString(l.Repo.Root, "-")
 			testrepo.Write(t, dir, testrepo.Files{strings.Replace(name, "HERE", here, 1): "- Sign commits.\n"})
 			if result := Propose(t.Context(), l.Project, Options{Memory: l.root + "/memory"}); result.Status != want {
-				t.Errorf("with %s: %+v", file, result)
+				t.Errorf("%+v", result)
 			}
 		})
 	}
