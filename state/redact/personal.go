@@ -13,12 +13,12 @@ const EmailMark = "[EMAIL]"
 // that Learn has seen, and writes home folders as "~".
 func History(s string) string { return history(s, func(string) {}) }
 
-// history tells found each secret that is more than merely random.
+// history tells found each secret that is more than merely random, or one of a series.
 func history(s string, found func(secret string)) string {
 	for range maxPasses {
 		spans := join(scan(s), tableSecrets(s), proseSecrets(s), repeatedSecrets(s))
 		for _, sp := range spans {
-			if sp.rule != randomRule {
+			if sp.rule != randomRule && sp.rule != seriesRule {
 				found(s[sp.start:sp.end])
 			}
 		}

@@ -91,12 +91,24 @@ func proseSecrets(s string) []span {
 				m.word = strings.ReplaceAll(rest[start:end], " ", "")
 			}
 			if !m.isOther() && label.accept(m) {
-				spans = append(spans, span{from + start, from + end, "prose"})
+				spans = append(spans, span{from + start, from + end, m.rule(label)})
 				return
 			}
 		}
 	})
 	return spans
+}
+
+// seriesRule names a value that is more likely one of a series of names, as in "esp32 / esp8266", than a password.
+const seriesRule = "series"
+
+func (m mention) rule(label proseLabel) string {
+	name := strings.TrimRight(m.before, "0123456789")
+	series := strings.TrimRight(m.word, "0123456789")
+	if label.word == " / " && name != m.before && strings.HasSuffix(name, series) {
+		return seriesRule
+	}
+	return "prose"
 }
 
 // inReach reports whether the label still speaks of the word: its sentence, cell or quoted field goes on, and has given

@@ -90,3 +90,10 @@ func TestHistoryAloneLearnsNothing(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestOneOfASeriesOfNamesIsNotLearned(t *testing.T) {
+	redact.Learn("boards: esp32 / esp8266\nlogin: finch / finch7305")
+	if got := redact.History("flash the esp8266 as finch7305"); got != "flash the esp8266 as "+redact.Mark {
+		t.Errorf("got %q", got)
+	}
+}
