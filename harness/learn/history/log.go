@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/git"
 	"github.com/autosure/autosure/state/redact"
 )
@@ -27,12 +28,17 @@ func Load(repo *git.Repo, opts Options) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	log := &Log{store: s}
+	log, secrets := &Log{store: s}, len(redact.Learned())
 	err = s.newestFirst(opts, func(r Record) {
 		if !r.When.Before(opts.Since) {
 			log.Records = append(log.Records, redacted(r))
 		}
 	}, func() bool { return len(log.Records) >= maxLoaded })
+	if len(redact.Learned()) > secrets { // one record has given away what those before it may repeat
+		for i, r := range log.Records {
+			log.Records[i] = redacted(r)
+		}
+	}
 	slices.SortFunc(log.Records, func(a, b Record) int {
 		if a.Conversation != b.Conversation {
 			return cmp.Compare(a.Conversation, b.Conversation)
@@ -89,6 +95,9 @@ func (l *Log) Body(r Record) (string, error) {
 func Quotes(repo *git.Repo, ids []string) ([]Record, error) {
 	s, err := openStore(repo)
 	if err != nil {
+		return nil, err
+	}
+	if err := state.HomeOf(repo).RecallLearned(); err != nil {
 		return nil, err
 	}
 	var found []Record

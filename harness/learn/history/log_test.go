@@ -25,3 +25,18 @@ func TestWhatWasStoredUnderWeakerRulesIsRedactedWhenRead(t *testing.T) {
 		t.Errorf("the quote is %q", got)
 	}
 }
+
+func TestAStoredSecretIsRemovedFromTheRecordsBeforeIt(t *testing.T) {
+	p := newProject(t, nil)
+	w, now := newWriter(must(openStore(p.repo))), time.Now()
+	for place, said := range []string{"try Stilt3318", "临时密码Stilt3318"} {
+		r := Record{ID: said, Kind: Said, Text: said, Source: Claude, When: now, Place: int64(place)}
+		if err := w.add(r, day(now)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := w.commit(nil); err != nil {
+		t.Fatal(err)
+	}
+	p.want(Options{}, "said try [REDACTED]", "said 临时密码[REDACTED]")
+}

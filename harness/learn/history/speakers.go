@@ -137,16 +137,24 @@ func (p programs) wrote(r Record) bool {
 }
 
 // withoutOutdated drops what an earlier import stored knowing less. Importing its file again has added the same
-// message as unsigned, or without OpenClaw's own words around it.
+// message as unsigned, or without OpenClaw's own words around it. An unsigned one takes over the earlier id, which
+// the model's findings and the proposals name.
 func withoutOutdated(records []Record) []Record {
 	type message struct {
 		conversation, text string
 		place              int64
 	}
-	unsigned := map[message]bool{}
+	unsigned, earlier := map[message]bool{}, map[message]string{}
 	for _, r := range records {
 		if r.Unsigned {
 			unsigned[message{r.Conversation, r.Text, r.Place}] = true
+		} else if r.Kind == Said {
+			earlier[message{r.Conversation, r.Text, r.Place}] = r.ID
+		}
+	}
+	for i, r := range records {
+		if r.Unsigned {
+			records[i].ID = cmp.Or(earlier[message{r.Conversation, r.Text, r.Place}], r.ID)
 		}
 	}
 	return slices.DeleteFunc(records, func(r Record) bool {

@@ -120,3 +120,12 @@ func TestAnExpandedTemplateGivesOnlyItsArguments(t *testing.T) {
 		}
 	}
 }
+
+func TestAMessageKeepsItsIDWhenItIsImportedAgainAsUnsigned(t *testing.T) {
+	got := withoutOutdated([]Record{
+		{ID: "new", Kind: Said, Text: "hello", Unsigned: true}, {ID: "old", Kind: Said, Text: "hello"},
+	})
+	if len(got) != 1 || got[0].ID != "old" || !got[0].Unsigned {
+		t.Errorf("%+v", got)
+	}
+}

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/git"
+	"github.com/autosure/autosure/state/redact"
 )
 
 // Ref holds the imported history. It is not a branch, so pushing all branches leaves it at home.
@@ -112,14 +114,42 @@ func day(when time.Time) string { return when.UTC().Format(time.DateOnly) }
 // writer adds records that the store does not have yet.
 type writer struct {
 	*store
-	known   map[string]map[string]bool // shard, then record id
+	known map[string]map[string]bool // shard, then record id
+	// earlier has the texts that earlier imports stored.
+	earlier map[slot][]string
 	waiting map[string][]Record
 	bytes   int
 	added   int
 }
 
 func newWriter(s *store) *writer {
-	return &writer{store: s, known: map[string]map[string]bool{}, waiting: map[string][]Record{}}
+	return &writer{
+		store: s, known: map[string]map[string]bool{}, earlier: map[slot][]string{}, waiting: map[string][]Record{},
+	}
+}
+
+// slot is what stays the same of a record when its file is read again.
+type slot struct {
+	conversation string
+	kind         Kind
+	place        int64
+	unsigned     bool
+}
+
+func slotOf(r Record) slot {
+	if r.Source == Markdown {
+		r.Place = 0 // notes move as their file is edited
+	}
+	return slot{r.Conversation, r.Kind, r.Place, r.Unsigned}
+}
+
+// hasLessRedacted reports whether the record was stored before a word in it was known for a secret. An id depends on
+// the text, so it has another.
+func (w *writer) hasLessRedacted(r Record) bool {
+	start, _, isRedacted := strings.Cut(r.Text, redact.Mark)
+	return isRedacted && slices.ContainsFunc(w.earlier[slotOf(r)], func(stored string) bool {
+		return stored != r.Text && strings.HasPrefix(stored, start) && redact.History(stored) == r.Text
+	})
 }
 
 func (w *writer) add(r Record, day string) error {
@@ -128,11 +158,15 @@ func (w *writer) add(r Record, day string) error {
 	if ids == nil {
 		ids = map[string]bool{}
 		w.known[shard] = ids
-		if err := w.readShard(shard, func(old Record) { ids[old.ID] = true }); err != nil {
+		err := w.readShard(shard, func(old Record) {
+			ids[old.ID] = true
+			w.earlier[slotOf(old)] = append(w.earlier[slotOf(old)], old.Text)
+		})
+		if err != nil {
 			return err
 		}
 	}
-	if ids[r.ID] {
+	if ids[r.ID] || w.hasLessRedacted(r) {
 		return nil
 	}
 	// A cut text would otherwise keep the whole line that it came from in memory.
