@@ -37,17 +37,27 @@ func (p *proposer) findDocuments(checkout fs.FS) {
 
 // addDocument reads a Markdown file, or all those below a folder as one. Most do not exist.
 func (p *proposer) addDocument(place string, files fs.FS, name string) {
-	var parts []string
-	_ = fs.WalkDir(files, name, func(file string, _ fs.DirEntry, _ error) error {
-		if path.Ext(file) == ".md" {
-			part, _ := readText(files, file)
-			parts = append(parts, part)
-		}
-		return nil
-	})
-	content := strings.Join(parts, "\n")
+	content := strings.Join(markdownAt(files, name, true), "\n")
 	// CLAUDE.md is often a link to AGENTS.md, or a copy.
 	if content != "" && !slices.Contains(slices.Collect(maps.Values(p.documents)), content) {
 		p.documents[place+name] = content
 	}
+}
+
+// markdownAt gives the texts at or below name. People link shared folders of rules into their own. Links inside those
+// are not followed, as they can lead in a circle.
+func markdownAt(files fs.FS, name string, followLinks bool) []string {
+	var texts []string
+	_ = fs.WalkDir(files, name, func(file string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil: // what cannot be read does not instruct the agent either
+		case path.Ext(file) == ".md":
+			content, _ := readText(files, file)
+			texts = append(texts, content)
+		case followLinks && entry.Type() == fs.ModeSymlink:
+			texts = append(texts, markdownAt(files, file, false)...)
+		}
+		return nil
+	})
+	return texts
 }

@@ -35,3 +35,15 @@ func TestARuleThatTheAgentLoadsFromAnywhereIsKnown(t *testing.T) {
 		})
 	}
 }
+
+func TestALinkedFolderOfRulesIsRead(t *testing.T) {
+	l := newWorkspace(t, testrepo.Files{"memory/a.jsonl": talk(1, "From now on, sign commits.")})
+	home := os.Getenv("HOME")
+	testrepo.Write(t, home, testrepo.Files{"team/git.md": "- Sign commits.\n", ".claude/rules/own.md": "- Be brief.\n"})
+	for _, link := range []string{"/.claude/rules/team", "/team/circle"} {
+		if err := os.Symlink(home+"/team", home+link); err != nil {
+			t.Fatal(err)
+		}
+	}
+	l.learn(NoAction)
+}

@@ -51,6 +51,11 @@ func (p *proposer) importHistory(ctx context.Context) (*history.Log, error) {
 	for _, document := range p.documents {
 		redact.Learn(document)
 	}
+	for _, s := range p.skills {
+		if !s.inHome { // of the others, a model sees only the description
+			redact.Learn(s.manifest)
+		}
+	}
 	imported, err := history.Import(ctx, p.Repo, options)
 	if err != nil {
 		return nil, err

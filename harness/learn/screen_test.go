@@ -133,3 +133,19 @@ func TestScreenedCommandsGetNoScript(t *testing.T) {
 		t.Errorf("%+v", decision)
 	}
 }
+
+func TestAPasswordThatASkillNamesIsNotShownInItsOtherLines(t *testing.T) {
+	l := newWorkspace(t, testrepo.Files{
+		"memory/a.jsonl":       talk(1, "From now on, upload through the mirror"),
+		"skills/ship/SKILL.md": "Ship it.\nPassword: Avocet8126\nUpload to the mirror as Avocet8126\n",
+	})
+	model := serveReader(t, map[string][]string{
+		"screen": {`{"screened": []}`},
+		"read":   {"{" + list("rules", rule("through the mirror", "Upload to the mirror.", "work", "standing")) + "}"},
+		"rules":  {each(1)},
+	})
+	l.learn(ProposalReady)
+	if prompt := model.prompts("screen")[0]; !strings.Contains(prompt, "mirror as [REDACTED]") {
+		t.Errorf("the skill's line is not redacted:\n%s", prompt)
+	}
+}
