@@ -127,14 +127,19 @@ func (e RoundEnded) amend(t *transition) {
 		e.keepAmendment(t)
 	}
 	settled := round.Verdict == state.Kept || round.Verdict == state.Unchanged
-	if round.Verdict == state.Kept || settled && asked.Accept > 0 {
+	kept, veto := round.Verdict == state.Kept, t.Veto
+	if kept || settled && asked.Accept > 0 {
 		e.settleClaims(t)
-		t.reconsiderOutcome(asked)
+		// An accept that keeps nothing can settle a task or a veto. It does not mend a failed closing check.
+		if kept || (e.Task != nil || t.Veto != veto) && t.Outcome.Reason != state.RecheckFailed {
+			t.reconsiderOutcome(asked)
+		}
 	}
 	if settled && asked.Adopt != "" {
 		t.Adopted = asked.Adopt
 	}
-	withdrawn := !slices.Contains(t.Messages, *e.Job.Message)
+	// One that was withdrawn may have been asked for again since, behind others.
+	withdrawn := slices.Index(t.Messages, *e.Job.Message) != 0
 	switch {
 	case !e.counts():
 	case asked.Merges() && !settled && !withdrawn && e.goOnRebasing(t):
@@ -201,7 +206,7 @@ func (t *transition) reconsiderOutcome(asked state.Amendment) {
 		return
 	}
 	was := t.Outcome
-	unclaimed := asked.Drop > 0 && (was.Reason == state.AgentDone || was.Reason == state.Answered)
+	unclaimed := asked.Drop > 0 && (was.Reason == state.AgentDone || was.Reason == state.Answered || t.Kept == 0)
 	overruled := was.Reason == state.Vetoed && t.Veto == 0
 	switch met := t.goalMet(); {
 	case was.Reason == state.RecheckFailed, was.Status == state.Succeeded && (unclaimed || t.endPending()),

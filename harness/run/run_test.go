@@ -63,3 +63,31 @@ func TestALimitIsASuccessOnlyWithAConfirmedGain(t *testing.T) {
 		}
 	}
 }
+
+// amended gives a run of one kept round as it ends after its closing check, and then an amendment with that verdict.
+func amended(closing check.Result, asked state.Amendment, verdict state.Verdict) state.Ending {
+	kept := run.RoundEnded{Round: state.Round{N: 1, Verdict: state.Kept, Commit: "kept"}}
+	amend := run.Amend{Command: "c", Amendment: asked, Round: state.Round{N: 1, Verdict: state.Reverted, Attempt: "a"}}
+	if asked.Drop > 0 {
+		amend.Round.Verdict = state.Kept
+	}
+	s := after(started(config.Options{Rounds: 1}), run.Rehearsed{}, kept, run.Idle{},
+		run.Rechecked{Commit: "kept", Result: closing}, run.HostLeft{}, amend)
+	judged := run.RoundEnded{
+		Job: run.Job{Message: &s.Messages[0]}, Round: state.Round{N: 2, Verdict: verdict, Commit: "amended"},
+	}
+	return after(s, judged).Outcome
+}
+
+func TestAnAcceptThatChangesNothingLeavesAFailedClosingCheck(t *testing.T) {
+	got := amended(check.Result{Reason: state.VerifyFailed}, state.Amendment{Accept: 1}, state.Unchanged)
+	if got.Reason != state.RecheckFailed {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestARunWhoseOnlyRoundIsDroppedIsNoSuccess(t *testing.T) {
+	if got := amended(check.Result{}, state.Amendment{Drop: 1}, state.Kept); got.Status != state.Stopped {
+		t.Errorf("got %+v", got)
+	}
+}
