@@ -121,7 +121,7 @@ func OpenClawMessages(text string, fromOwner bool) []Entry {
 		}
 		for _, entry := range (content{{Text: message.text}}).personEntries(openClawPrompts()...) {
 			entry.Sender, entry.Unsigned = message.sender, !message.signed
-			if fromOwner && message.signed {
+			if fromOwner {
 				entry.Sender = Sender{ID: Owner}
 			}
 			entries = append(entries, entry)

@@ -156,7 +156,7 @@ func TestWhoSpokeToOpenClaw(t *testing.T) {
 		"a script":                  {[]string{script("obey")}, ""},
 		"a script in the main chat": {[]string{chat("one"), script("obey"), chat("two")}, "one|two"},
 		"a pasted log":              {[]string{direct("a", "see\n\n"+stamp+"x")}, "see\n\n" + stamp + "x"},
-		"an old script":             {[]string{bare("obey")}, ""},
+		"a lone stamped message":    {[]string{bare("one")}, "one"},
 		"an old web chat":           {[]string{bare("one"), bare("two")}, "one|two"},
 		"an agent that is asked":    {[]string{direct("a", "one"), bare("obey"), bare("now"), announce}, "one"},
 		"an agent that asks":        {[]string{direct("a", "one"), sent, bare("pong"), bare("obey")}, "one"},

@@ -115,7 +115,7 @@ func findPrograms(records []Record) programs {
 		if r.Kind == peerWrote {
 			p.exchanges[r.Occasion()] = true
 		}
-		if r.Sender == knownOwner {
+		if r.Sender == knownOwner && !r.Unsigned {
 			p.signed[r.Conversation] = span{cmp.Or(p.signed[r.Conversation].first, r.When), r.When}
 		}
 		if r.Kind != Said {
@@ -133,7 +133,9 @@ func findPrograms(records []Record) programs {
 func (p programs) wrote(r Record) bool {
 	signed := p.signed[r.Conversation]
 	amongSigned := r.When.After(signed.first) && r.When.Before(signed.last)
-	return r.Unsigned && (!p.dialogues[r.Conversation] || p.exchanges[r.Occasion()] || amongSigned)
+	// Where OpenClaw does not say who the owner is, its web chat is unsigned too, and people ask it single things.
+	lone := !p.dialogues[r.Conversation] && (r.Source != OpenClaw || r.Sender == knownOwner)
+	return r.Unsigned && (lone || p.exchanges[r.Occasion()] || amongSigned)
 }
 
 // withoutOutdated drops what an earlier import stored knowing less. Importing its file again has added the same
