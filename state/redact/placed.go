@@ -30,7 +30,9 @@ const (
 	sameCommand = `(?:[^\n;|&]|\\\n)*?[ \t]`
 	// urlPart is the alphabet of a path segment or query value.
 	urlPart = `[\w%.~+=:@-]`
-	cookie  = `[\w.-]+=[\w%.~+/=:-]+`
+	cookie  = `[\w.-]+=[^\s;'"\\\x60]*`
+	// cookies is a list of them. Browsers send more than the standard allows, such as JSON.
+	cookies = `(?:\\?["'])?((?:(?:` + cookie + `|[\w.-]+=\{[^\s;']*\}); *)*` + cookie + `)`
 )
 
 type placedRuleSet struct {
@@ -59,7 +61,8 @@ var placedRules = sync.OnceValue(func() *placedRuleSet {
 		rule("authorization", "authorization",
 			`(?i)authorization\\?["']?[:=] *\\?["']?(?:(?:bearer|basic|token|bot) +)?([\w.~+/=-]{8,})`, notWords),
 		rule("authorization", "bearer", `(?i)bearer +([\w.~+/=-]{16,})`, generated),
-		rule("cookie", "cookie", `(?i:cookie)(?:\\?["']?:)? *\\?["']?(`+cookie+`(?:; *`+cookie+`)*)`, generated),
+		rule("cookie", "cookie", `(?i:cookie)(?:\\?["']?:)?(?:\s|\\n)*`+cookies, generated),
+		rule("cookie", "-b", `-b +`+cookies, func(p placed) bool { return startsWord(p) && generated(p) }),
 		rule("api-key", "sk-", `(sk-[\w-]{20,})`, func(p placed) bool { return startsWord(p) && generated(p) }),
 		rule("command-password", "mysql mariadb", `(?:mysql|mariadb)\w*`+sameCommand+`-p`+value, startsWord),
 		rule("command-password", "sshpass", `sshpass +-p *`+value, nil),
@@ -97,7 +100,7 @@ func placedSecrets(s string) []span {
 	set := placedRules()
 	set.index.each(s, func(i, at int) {
 		rule, rest := set.rules[i], s[at:min(len(s), at+keyReach)]
-		if rule.id != "private-key" {
+		if rule.id != "private-key" && rule.id != "cookie" {
 			rest = rest[:min(len(rest), commandReach)]
 		}
 		m := rule.pattern().FindStringSubmatchIndex(rest)

@@ -56,6 +56,8 @@ func examples(seed uint64) []example {
 		{"openssl enc -in a -pass pass:", word, " -out b"},
 		{"smbclient //nas/x -U mei%", word, ""},
 		{`curl -H "Cookie: `, "lang=en; sid=a1b2c3d4" + some(alnum, 24), `" https://example.com`},
+		{`curl -b '`, `a={"b":0}; c=(d|e); sid=a1b2c3d4` + some(alnum, 24), `' https://example.com`},
+		{"cookie\n", strings.Repeat("lang=en; ", 100) + "sid=a1b2c3d4" + some(alnum, 24), "\norigin"},
 		{"https://ntfy.sh/", "alerts-k8z3v9x1" + some(alnum, 4), " ok"},
 		{"https://status.example/api/push/", "k8z3v9x1" + some(alnum, 4), "?status=up"},
 		{"tool --password ", "swordfish", " --go"},
