@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "github.com/autosure/autosure/internal/seeded"
 	"github.com/autosure/autosure/state/fault"
 )
 

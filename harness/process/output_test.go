@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/autosure/autosure/internal/seeded"
 )
 
 // feed writes drawn pieces of text to w and returns them joined.

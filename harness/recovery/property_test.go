@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/autosure/autosure/harness/recovery"
+	_ "github.com/autosure/autosure/internal/seeded"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 )

@@ -16,6 +16,7 @@ import (
 	markup "github.com/yuin/goldmark/renderer/html"
 	"pgregory.net/rapid"
 
+	_ "github.com/autosure/autosure/internal/seeded"
 	"github.com/autosure/autosure/internal/testrepo"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"

@@ -14,6 +14,7 @@ import (
 	"github.com/autosure/autosure/harness/check"
 	"github.com/autosure/autosure/harness/recovery"
 	"github.com/autosure/autosure/harness/run"
+	_ "github.com/autosure/autosure/internal/seeded"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"
 	"github.com/autosure/autosure/state/git"
@@ -376,7 +377,7 @@ func (w *world) checkSuccess() {
 		if s.Batch.Done != s.Batch.Size() || s.Unplanned() {
 			w.Fatalf("success with tasks left: %+v", s.Batch)
 		}
-	case s.Kept == 0, s.Repair:
+	case s.Kept == 0 && (s.Head == s.Base || opts.Until == ""), s.Repair: // --until may pass once all is dropped
 		w.Fatalf("success with nothing verified: %+v", s.Run)
 	case opts.Until != "" && s.Reached != state.UntilPassed:
 		w.Fatalf("success although --until fails: %+v", s.Ending)

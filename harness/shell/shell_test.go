@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/autosure/autosure/harness/shell"
+	_ "github.com/autosure/autosure/internal/seeded"
 )
 
 func TestReadFindsEveryProgram(t *testing.T) {

@@ -24,6 +24,7 @@ import (
 	"github.com/autosure/autosure/harness/inbox"
 	"github.com/autosure/autosure/harness/learn/history/shell"
 	"github.com/autosure/autosure/harness/report"
+	_ "github.com/autosure/autosure/internal/seeded"
 	"github.com/autosure/autosure/internal/testrepo"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/config"

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/autosure/autosure/harness/workspace"
+	_ "github.com/autosure/autosure/internal/seeded"
 	"github.com/autosure/autosure/internal/testrepo"
 	"github.com/autosure/autosure/state/git"
 )
@@ -22,7 +23,6 @@ func TestMain(m *testing.M) {
 	os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	// Each case runs real git many times, so few by default; -rapid.checks on the command line wins.
 	_ = flag.Set("rapid.checks", "6")
-	_ = flag.Set("rapid.seed", "1")
 	m.Run()
 }
 

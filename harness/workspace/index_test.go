@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/autosure/autosure/harness/workspace"
+	_ "github.com/autosure/autosure/internal/seeded"
 	"github.com/autosure/autosure/internal/testrepo"
 	"github.com/autosure/autosure/state/git"
 )

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/autosure/autosure/harness/check/numbers"
+	_ "github.com/autosure/autosure/internal/seeded"
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/redact"
 )

@@ -12,6 +12,7 @@ import (
 
 	"github.com/autosure/autosure/harness/learn/history"
 	"github.com/autosure/autosure/harness/learn/history/shell"
+	_ "github.com/autosure/autosure/internal/seeded"
 )
 
 func decide(t testing.TB, log *history.Log, opts Options) []Decision {

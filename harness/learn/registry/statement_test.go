@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/autosure/autosure/internal/seeded"
 )
 
 func TestAddStatement(t *testing.T) {
