@@ -56,6 +56,11 @@ func TestBase(t *testing.T) {
 			script:  "git update-index --assume-unchanged a in/b; echo 2 > a",
 			changed: "a", notice: "skip-worktree): a.",
 		},
+		"flagged, and of the same size and time": {
+			script: "git config core.trustctime false; touch -t 200001010000 a; git add a; " +
+				"git update-index --assume-unchanged a; echo 2 > a; touch -t 200001010000 a",
+			changed: "a", notice: "skip-worktree): a.",
+		},
 		"skip-worktree": {
 			script:  "git update-index --skip-worktree a in/b; echo 2 > a; rm in/b",
 			changed: "a", notice: "skip-worktree): a.",

@@ -138,12 +138,27 @@ func (s *Shadow) addTracked(ctx context.Context, env []string) (survey Survey, e
 	if err := both.Wait(); err != nil || len(survey.Flagged) == 0 {
 		return survey, err
 	}
-	for _, flag := range []string{"--no-assume-unchanged", "--no-skip-worktree"} {
-		if err := s.updateIndex(ctx, env, survey.Flagged, flag); err != nil {
-			return survey, err
-		}
+	if err := s.unflag(ctx, env, survey.Flagged); err != nil {
+		return survey, err
 	}
 	return survey, update()
+}
+
+// unflag enters files anew, without flags and without sizes and times. Git does not guard those of a flagged file
+// against an edit within the same second, so only its content can tell.
+func (s *Shadow) unflag(ctx context.Context, env, files []string) error {
+	c := s.call(env...)
+	out, err := s.repo.exec(ctx, c, "ls-files", "-z", "--stage")
+	if err != nil {
+		return err
+	}
+	c.stdin = joinZ(slices.DeleteFunc(splitZ(out), func(entry string) bool {
+		_, name, _ := strings.Cut(entry, "\t")
+		_, flagged := slices.BinarySearch(files, name) // they are in the order of the index
+		return !flagged
+	}))
+	_, err = s.repo.exec(ctx, c, "update-index", "-z", "--index-info")
+	return err
 }
 
 func (s *Shadow) addUntracked(ctx context.Context, env, untracked []string) error {
