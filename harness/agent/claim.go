@@ -1,9 +1,7 @@
 package agent
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/text"
@@ -56,9 +54,7 @@ func sameLine(prompted, printed string) bool {
 	return strings.HasSuffix(printed, prompted) || len(printed) > maxMessage/2 && strings.HasSuffix(prompted, printed)
 }
 
-var choiceLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:[-*•]\s|\(?(?:\d+|[A-Za-z])[.)]\s|\d+、)`)
-})
+var choiceLine = text.LazyRegexp(`^(?:[-*•]\s|\(?(?:\d+|[A-Za-z])[.)]\s|\d+、)`)
 
 // asks reports whether a message ends on a question of its own, perhaps with a list of choices.
 func asks(message, prompt string) bool {

@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -127,11 +126,9 @@ func (f *Follower) take(entry transcript.Entry) {
 
 var (
 	// The CLIs record a skill as /name or $name, and OpenClaw as a sentence.
-	ownCommand = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\A(?:\[[^\]\n]*\] )?(?:\[?[/$](?:skill[ :])?autosure|` +
-			`use the ("autosure" skill|following .*skills.*\n- autosure\b))|\n\s*[/$]autosure.*\z`)
-	})
-	slashCommand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^/[\w:-]+(?:\s|$)`) })
+	ownCommand = text.LazyRegexp(`\A(?:\[[^\]\n]*\] )?(?:\[?[/$](?:skill[ :])?autosure|` +
+		`use the ("autosure" skill|following .*skills.*\n- autosure\b))|\n\s*[/$]autosure.*\z`)
+	slashCommand = text.LazyRegexp(`^/[\w:-]+(?:\s|$)`)
 )
 
 func (f *Follower) typed(message string) {

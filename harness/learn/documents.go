@@ -10,12 +10,12 @@ import (
 	"strings"
 
 	"github.com/autosure/autosure/harness/agent/transcript"
-	"github.com/autosure/autosure/harness/learn/history/words"
 	"github.com/autosure/autosure/harness/learn/registry"
+	"github.com/autosure/autosure/state/text"
 )
 
 // notInFolderName is what Claude Code replaces with "-" when it names a project's folder after its path.
-var notInFolderName = words.Pattern(`[^a-zA-Z0-9]`)
+var notInFolderName = text.LazyRegexp(`[^a-zA-Z0-9]`)
 
 // findDocuments reads the standing instructions that the agent programs load for this checkout.
 func (p *proposer) findDocuments(checkout fs.FS) {

@@ -3,9 +3,7 @@ package recovery
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/autosure/autosure/state"
 	"github.com/autosure/autosure/state/text"
@@ -13,10 +11,8 @@ import (
 
 // varying matches what differs between two reports of one failure: request ids, temporary names,
 // day and month names, and any word with a digit in it.
-var varying = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(?:req|msg|resp|call|toolu|ses|tmp)[_.-][\w-]+|[\w-]*\d[\w.:+-]*(?: ?[ap]m\b)?|` +
-		`\b(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\b`)
-})
+var varying = text.LazyRegexp(`\b(?:req|msg|resp|call|toolu|ses|tmp)[_.-][\w-]+|[\w-]*\d[\w.:+-]*(?: ?[ap]m\b)?|` +
+	`\b(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\b`)
 
 // Fingerprint is equal for two failures that differ only in ids and times.
 func Fingerprint(cause state.Cause, message string) string {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	gitleaks "github.com/zricethezav/gitleaks/v8/config"
+
+	"github.com/autosure/autosure/state/text"
 )
 
 // Only the rule file of gitleaks is used. Its detector compiles every rule at once and honours
@@ -58,7 +60,8 @@ var knownRules = sync.OnceValue(func() *ruleFile {
 			continue
 		}
 		// Slack's numbers have outgrown the 13 digits that the rules allow.
-		rule.pattern = lazy(strings.NewReplacer(namePrefix, "", "[0-9]{10,13}", "[0-9]{10,}").Replace(rule.Regex))
+		rule.pattern = text.LazyRegexp(
+			strings.NewReplacer(namePrefix, "", "[0-9]{10,13}", "[0-9]{10,}").Replace(rule.Regex))
 		for j := range rule.Allowlists {
 			rule.Allowlists[j].prepare()
 		}
@@ -69,11 +72,9 @@ var knownRules = sync.OnceValue(func() *ruleFile {
 	return &file
 })
 
-func lazy(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+func (a *allowlist) prepare() {
+	a.pattern = text.LazyRegexp("(?:" + strings.Join(a.Regexes, ")|(?:") + ")")
 }
-
-func (a *allowlist) prepare() { a.pattern = lazy("(?:" + strings.Join(a.Regexes, ")|(?:") + ")") }
 
 // allows reports whether a match is a known false alarm. Exemptions by path or by the rest of the
 // line are not honoured: whoever writes the line could claim them.

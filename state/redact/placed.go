@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/autosure/autosure/state/text"
 )
 
 // placedRule finds a secret by where it stands rather than by its shape.
@@ -42,7 +44,7 @@ type placedRuleSet struct {
 
 var placedRules = sync.OnceValue(func() *placedRuleSet {
 	rule := func(id, words, expr string, accept func(placed) bool) placedRule {
-		return placedRule{id, strings.Fields(words), lazy(`^(?:` + expr + `)`), accept}
+		return placedRule{id, strings.Fields(words), text.LazyRegexp(`^(?:` + expr + `)`), accept}
 	}
 	set := &placedRuleSet{rules: []placedRule{
 		rule("private-key", "-----begin",

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/autosure/autosure/state/text"
 )
 
 // In a sentence or a note, anything can stand between a label and its value: nothing, markup, a few words, a line
@@ -69,7 +71,7 @@ var proseLabels = sync.OnceValue(func() *proseLabelSet {
 })
 
 // inGroups matches the way in which mail providers show a password for an app.
-var inGroups = lazy(`^[a-z]{4}(?: [a-z]{4}){3}\b`)
+var inGroups = text.LazyRegexp(`^[a-z]{4}(?: [a-z]{4}){3}\b`)
 
 func proseSecrets(s string) []span {
 	var spans []span

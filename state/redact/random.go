@@ -3,6 +3,8 @@ package redact
 import (
 	"iter"
 	"strings"
+
+	"github.com/autosure/autosure/state/text"
 )
 
 // A token with no label and no known shape gives itself away by being random. A stretch of text is weighed under two
@@ -47,10 +49,11 @@ func (t tally) fits(a alphabet, length int) bool {
 }
 
 // digestBefore matches text that announces a digest: go.sum, lock files, wheels, fingerprints.
-var digestBefore = lazy(`(?i)(?:\bh1:|(?:sha-?\d+|md5|blake\w+|hash|checksum|digest|integrity|etag)\W{1,8})$`)
+var digestBefore = text.LazyRegexp(
+	`(?i)(?:\bh1:|(?:sha-?\d+|md5|blake\w+|hash|checksum|digest|integrity|etag)\W{1,8})$`)
 
 // accountBefore matches the number with which some tokens start, as those of Telegram's bots do.
-var accountBefore = lazy(`\b\d{8,12}:$`)
+var accountBefore = text.LazyRegexp(`\b\d{8,12}:$`)
 
 func isBase64(c byte) bool { return base64Bytes[c] }
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/autosure/autosure/state/text"
 )
 
 const (
@@ -29,14 +31,15 @@ type setting struct{ name, value string }
 
 var (
 	// settingLine matches dotenv, INI, TOML, properties, .npmrc and flat YAML, also when commented out.
-	settingLine = lazy(`(?m)^[ \t#;-]*(?:export[ \t]+)?["']?([\w.@/-]+(?::[\w.@/:-]+)?)["']?[ \t]*(?:=|:[ \t])[ \t]*` +
-		`("(?:[^"\\]|\\.)*"|'[^']*'|.*)`)
+	settingLine = text.LazyRegexp(
+		`(?m)^[ \t#;-]*(?:export[ \t]+)?["']?([\w.@/-]+(?::[\w.@/:-]+)?)["']?[ \t]*(?:=|:[ \t])[ \t]*` +
+			`("(?:[^"\\]|\\.)*"|'[^']*'|.*)`)
 	// namedLiteral matches a string that follows a name in code, or the text of an XML element.
-	namedLiteral = lazy(`([\w.-]+)["'\]]*[ \t]*(?:=>|:=|[=:,])[ \t]*("(?:[^"\\\n]|\\.)*"|'[^'\n]*')|` +
+	namedLiteral = text.LazyRegexp(`([\w.-]+)["'\]]*[ \t]*(?:=>|:=|[=:,])[ \t]*("(?:[^"\\\n]|\\.)*"|'[^'\n]*')|` +
 		`<([\w.-]+)>([^<\n]+)</`)
-	lineComment = lazy(`[ \t]+[#;].*`)
+	lineComment = text.LazyRegexp(`[ \t]+[#;].*`)
 	// wordWithNumber matches the stuff of typed passwords, such as hunter22.
-	wordWithNumber = lazy(`[A-Za-z]{4}[!@#$%&*]?\d{2}|\d{2}[A-Za-z]{4}`)
+	wordWithNumber = text.LazyRegexp(`[A-Za-z]{4}[!@#$%&*]?\d{2}|\d{2}[A-Za-z]{4}`)
 )
 
 // IsPrivateFile reports whether a file's name alone says that it holds credentials.
@@ -223,11 +226,11 @@ func (s setting) isPrivate(named, dotenv bool) bool {
 	return looksGenerated(v) && !strings.Contains(v, " ")
 }
 
-var reference = lazy(`^(?:\$\{.*\}|\$\(.*\)|\$[A-Z_]+|\{\{.*\}\}|<.*>|%.*%|[*xX.]+)$`)
+var reference = text.LazyRegexp(`^(?:\$\{.*\}|\$\(.*\)|\$[A-Z_]+|\{\{.*\}\}|<.*>|%.*%|[*xX.]+)$`)
 
 // isReference reports whether the whole of a value only stands for another.
 func isReference(v string) bool { return reference().MatchString(v) }
 
-var digestLabel = lazy(`^(?i:sha\d+[-:=]|h1:|md5[-:])`)
+var digestLabel = text.LazyRegexp(`^(?i:sha\d+[-:=]|h1:|md5[-:])`)
 
 func hasDigestLabel(v string) bool { return digestLabel().MatchString(v) }

@@ -3,12 +3,14 @@ package redact
 import (
 	"slices"
 	"strings"
+
+	"github.com/autosure/autosure/state/text"
 )
 
 // A label ends in one of these when the cell beside or below it holds a secret.
 var (
-	passwordLabel = lazy(`(?i)(?:pass(?:word|wd|phrase)s?|密码|密碼|口令|授权码)$`)
-	tokenLabel    = lazy(`(?i)(?:token|secret|(?:api|access|secret|app)[ _-]?key|密钥|令牌)$`)
+	passwordLabel = text.LazyRegexp(`(?i)(?:pass(?:word|wd|phrase)s?|密码|密碼|口令|授权码)$`)
+	tokenLabel    = text.LazyRegexp(`(?i)(?:token|secret|(?:api|access|secret|app)[ _-]?key|密钥|令牌)$`)
 )
 
 // tableSecrets finds the cells of Markdown tables that their column's head, or the cell before them, calls a password

@@ -1,25 +1,21 @@
 package text
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 )
 
 // Joiner is an invisible character that keeps a code host from recognising what it splits.
 const Joiner = "\u2060"
 
 // Each match is split before its last character.
-var live = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(strings.Join([]string{
-		`(?:^|[^A-Za-z0-9])@+\w`,
-		`[#!]\d`,
-		`(?i:\bg[hl]-|/(?:issues|incident|pulls?|merge_requests|work_items)/)\d`,
-		`\[(?:issue|work_item):`,
-		`(?i:\b(?:clos|fix|resolv|implement)\w*):? +[A-Z][A-Z0-9_]+-\d`,
-		`(?i:\[(?:skip[ -]|no ci|(?:ci|actions)[ -]skip)|skip-checks:)`,
-	}, "|"))
-})
+var live = LazyRegexp(strings.Join([]string{
+	`(?:^|[^A-Za-z0-9])@+\w`,
+	`[#!]\d`,
+	`(?i:\bg[hl]-|/(?:issues|incident|pulls?|merge_requests|work_items)/)\d`,
+	`\[(?:issue|work_item):`,
+	`(?i:\b(?:clos|fix|resolv|implement)\w*):? +[A-Z][A-Z0-9_]+-\d`,
+	`(?i:\[(?:skip[ -]|no ci|(?:ci|actions)[ -]skip)|skip-checks:)`,
+}, "|"))
 
 // Defuse puts gap inside whatever a code host would act on in a commit message or a pull request:
 // a mention, a reference that can close an issue, and an order to skip CI. Hosts look for these in

@@ -88,9 +88,7 @@ func (o *openClawParser) userEntries(m openClawMessage) []Entry {
 	}
 	entries := OpenClawMessages(text, owner != nil)
 	if owner != nil && m.Own.Transport != nil {
-		for i := range entries {
-			entries[i].Sender, entries[i].Unsigned = Sender{ID: Owner}, false
-		}
+		return unsignedIf(false, entries)
 	}
 	return entries
 }

@@ -2,10 +2,10 @@ package transcript
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/autosure/autosure/state/text"
 )
 
 // OpenClaw puts three things in the user's role: prompts of its own, context that it adds around a
@@ -48,37 +48,26 @@ const (
 
 var (
 	// stampPattern matches "[Mon 2026-01-05 09:00 UTC]" and "[Telegram Name id:7 +2m 2026-01-05 09:00 UTC]".
-	stampPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^\[([^\]\n]*?)(?: \+\d+\w)?(?: ?\b[A-Z][a-z]{2})? ?` +
-			`\d{4,}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]*\]`)
-	})
+	stampPattern = text.LazyRegexp(`^\[([^\]\n]*?)(?: \+\d+\w)?(?: ?\b[A-Z][a-z]{2})? ?` +
+		`\d{4,}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]*\]`)
 	// openingPattern matches where OpenClaw's own envelope starts, behind text that a plugin put before it.
-	openingPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\n\n(?:(?:Conversation info|Sender)(?: \(untrusted metadata\):|:? ` + contextMark +
+	openingPattern = text.LazyRegexp(
+		`\n\n(?:(?:Conversation info|Sender)(?: \(untrusted metadata\):|:? ` + contextMark +
 			`)\n|\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d [^\]\n]+\] )`)
-	})
 	// clockPattern matches the line that OpenClaw adds to every prompt of a timer or hook, whatever its wording.
-	clockPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)\nCurrent time: .*\d:\d\d.* \([\w/+-]+\)(?: / .* UTC)?$`)
-	})
+	clockPattern = text.LazyRegexp(`(?m)\nCurrent time: .*\d:\d\d.* \([\w/+-]+\)(?: / .* UTC)?$`)
 	// speakerPattern matches the name that Feishu puts between a message's id and its text.
-	speakerPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([^\n:]{1,64}): `) })
-	queuedPattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\n---\nQueued #\d+.*\n`) })
+	speakerPattern = text.LazyRegexp(`^([^\n:]{1,64}): `)
+	queuedPattern  = text.LazyRegexp(`\n---\nQueued #\d+.*\n`)
 	// trailerPattern matches what follows a message: context, attached files, and other people's messages.
-	trailerPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?ms)^\[(?:message_id:|System: )[^\n]*$|\[slack message id: [^\]\n]*]|` +
-			`^\[Quoted message begins].*?^\[Quoted message ends]|` +
-			`(?:^(?:Untrusted context \(metadata|Context: ⟦|\[Bootstrap )|` +
-			`\[(?:Replying to|Quoting|Forwarded from|Forwarded message)\b|<file name=").*`)
-	})
+	trailerPattern = text.LazyRegexp(`(?ms)^\[(?:message_id:|System: )[^\n]*$|\[slack message id: [^\]\n]*]|` +
+		`^\[Quoted message begins].*?^\[Quoted message ends]|` +
+		`(?:^(?:Untrusted context \(metadata|Context: ⟦|\[Bootstrap )|` +
+		`\[(?:Replying to|Quoting|Forwarded from|Forwarded message)\b|<file name=").*`)
 	// mediaPattern opens a message whose attachment a model has transcribed or described.
-	mediaPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:` + mediaTitle + `|User text:)`)
-	})
+	mediaPattern = text.LazyRegexp(`^(?:` + mediaTitle + `|User text:)`)
 	// describedPattern matches the label of a transcript, which is the sender's words, and a description, which is not.
-	describedPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?s)(?:` + mediaTitle + `\s+)?\b(?:Transcript:\s|Description:\s.*)`)
-	})
+	describedPattern = text.LazyRegexp(`(?s)(?:` + mediaTitle + `\s+)?\b(?:Transcript:\s|Description:\s.*)`)
 )
 
 // Sender is who wrote an OpenClaw message, as far as its envelope says.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/autosure/autosure/harness/learn/history/words"
+	"github.com/autosure/autosure/state/text"
 )
 
 const (
@@ -15,11 +16,11 @@ const (
 )
 
 var (
-	negation = words.Pattern(`(?i)\b(?:never|not|don['’]t|doesn['’]t|no|avoid|stop)\b|不|禁止|别`)
-	emphasis = words.Pattern(`(?i)\b(?:always|ever|must)\b|以后|永远|始终|一律|每次|必须|都`)
-	boundary = words.Pattern(`[.!?;]+(?:\s+|$)|[。！？；]+`)
+	negation = text.LazyRegexp(`(?i)\b(?:never|not|don['’]t|doesn['’]t|no|avoid|stop)\b|不|禁止|别`)
+	emphasis = text.LazyRegexp(`(?i)\b(?:always|ever|must)\b|以后|永远|始终|一律|每次|必须|都`)
+	boundary = text.LazyRegexp(`[.!?;]+(?:\s+|$)|[。！？；]+`)
 	// wrapping is a line break before a small letter, where a sentence goes on.
-	wrapping = words.Pattern(`\n[ \t]*([a-z])`)
+	wrapping = text.LazyRegexp(`\n[ \t]*([a-z])`)
 )
 
 // meaning is as much of a sentence's sense as its words show. Only a model sees through a paraphrase.

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/autosure/autosure/harness/learn/history"
-	"github.com/autosure/autosure/harness/learn/history/words"
 	"github.com/autosure/autosure/harness/learn/reading"
 	"github.com/autosure/autosure/state/redact"
 	"github.com/autosure/autosure/state/text"
@@ -23,25 +22,26 @@ const obliged = `(?:都|一律|不要|必须)`
 var (
 	// forGood announces a rule. 以后 also means "later", so it takes an obligation, and stays in the line. The sentence
 	// must have room to say what the obligation is about, since Chinese leaves out what the conversation has said.
-	forGood = words.Pattern(`(?i)^(?:please )?(?:from now on|你?(?:从现在(?:开始|起)|从今(?:以后|往后)|今后))[,:]? *|` +
-		`(?:^|^.*,)你?(?P<rule>以后(?:[^再都].*` + obliged + `|` + obliged + `[^,]{5}))|,? from now on$`)
+	forGood = text.LazyRegexp(
+		`(?i)^(?:please )?(?:from now on|你?(?:从现在(?:开始|起)|从今(?:以后|往后)|今后))[,:]? *|` +
+			`(?:^|^.*,)你?(?P<rule>以后(?:[^再都].*` + obliged + `|` + obliged + `[^,]{5}))|,? from now on$`)
 	// absolute is an order with no exception, if its second word is a verb in the imperative.
-	absolute = words.Pattern(`(?i)^(?:please )?(?:always|never) (\pL+) \S`)
+	absolute = text.LazyRegexp(`(?i)^(?:please )?(?:always|never) (\pL+) \S`)
 	// noImperative is what else follows those words: a verb's other forms, an article, or an idiom.
-	noImperative = words.Pattern(`(?i)^(?:\pL+[^e]ed|\pL{3,}ing|\pL+[^s]s|[bs]een|had|heard|got|knew|saw|thought|` +
+	noImperative = text.LazyRegexp(`(?i)^(?:\pL+[^e]ed|\pL{3,}ing|\pL+[^s]s|[bs]een|had|heard|got|knew|saw|thought|` +
 		`the|an?|mind|good)$`)
 	// chineseStop ends a sentence although no space follows.
-	chineseStop = words.Pattern(`\p{Han}[!?;]+`)
-	politeness  = words.Pattern(`(?i)^please `)
+	chineseStop = text.LazyRegexp(`\p{Han}[!?;]+`)
+	politeness  = text.LazyRegexp(`(?i)^please `)
 	// attribution opens a note of what the person said.
-	attribution = words.Pattern(`(?i)^(?:(?:the )?(?:user|owner) (?:said|asked)(?: that)?[:,]?|` +
+	attribution = text.LazyRegexp(`(?i)^(?:(?:the )?(?:user|owner) (?:said|asked)(?: that)?[:,]?|` +
 		`(?:用户[^:,]{0,8}(?:说|要求|规则)|[^:,]{1,12}明确要求)(?:\([^)]*\))?[:,]?) *"?`)
 	// pointing is a word that needs the conversation to be understood.
-	pointing = words.Pattern(`(?i)\b(?:this|that|these|those|it|them|here)\b|[这那][个样种里些]`)
+	pointing = text.LazyRegexp(`(?i)\b(?:this|that|these|those|it|them|here)\b|[这那][个样种里些]`)
 	// definite may point at something that the agent has just mentioned.
-	definite = words.Pattern(`(?i)\bthe\b`)
+	definite = text.LazyRegexp(`(?i)\bthe\b`)
 	// aboutSpeaker tells what the person will do, and so is no order.
-	aboutSpeaker = words.Pattern(`(?i)^I\b|我都`)
+	aboutSpeaker = text.LazyRegexp(`(?i)^I\b|我都`)
 )
 
 // Plain finds the rules that take no model to recognise: the person gives them outright, in a short message.

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/autosure/autosure/harness/learn/history/shell"
-	"github.com/autosure/autosure/harness/learn/history/words"
 	"github.com/autosure/autosure/harness/learn/reading"
 	"github.com/autosure/autosure/harness/learn/registry"
 	"github.com/autosure/autosure/state"
@@ -15,7 +14,7 @@ import (
 )
 
 // placeholder matches <name>, which a shell would take for two redirections.
-var placeholder = words.Pattern(`<[^<>\s][^<>]*>`)
+var placeholder = text.LazyRegexp(`<[^<>\s][^<>]*>`)
 
 // Needs gives the permissions that the commands in a Markdown text need.
 func Needs(markdown string) []string {

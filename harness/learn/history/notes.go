@@ -13,7 +13,6 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/autosure/autosure/harness/agent/transcript"
-	"github.com/autosure/autosure/harness/learn/history/words"
 	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/redact"
 	"github.com/autosure/autosure/state/text"
@@ -23,12 +22,12 @@ import (
 const maxNotes = 8 << 20
 
 var (
-	datePattern = words.Pattern(`(20\d\d)[-_/.年](\d\d?)[-_/.月](\d\d?)|(20\d\d)(\d\d)(\d\d)`)
+	datePattern = text.LazyRegexp(`(20\d\d)[-_/.年](\d\d?)[-_/.月](\d\d?)|(20\d\d)(\d\d)(\d\d)`)
 	// itemPattern matches a bullet or number, a checkbox and a time of day.
-	itemPattern = words.Pattern(
+	itemPattern = text.LazyRegexp(
 		`^(?:[-*+]\s+|[•·－＊]\s*|\d+[.)]\s+|\d+[、）]\s*)?(?:\[[ xX]\]\s*)?(?:\[?\d\d?[:：]\d\d\]?\s+(?:[-–—]\s+)?)?`,
 	)
-	headingPattern = words.Pattern(`^[#＃]{1,6}\s*`)
+	headingPattern = text.LazyRegexp(`^[#＃]{1,6}\s*`)
 )
 
 func (im *importer) readNotes(_ context.Context, f file) (bookmark, error) {

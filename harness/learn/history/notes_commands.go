@@ -5,16 +5,15 @@ import (
 	"strings"
 
 	"github.com/autosure/autosure/harness/learn/history/shell"
-	"github.com/autosure/autosure/harness/learn/history/words"
 	"github.com/autosure/autosure/state/text"
 )
 
 var (
-	failurePattern = words.Pattern(
+	failurePattern = text.LazyRegexp(
 		`(?i)\b(?:failed|fails|crashed|broke|error|did ?n.t work|never|don't|do not)\b|失败|报错|出错|不要|❌`,
 	)
 	// commandPattern tells a command in running text from a name, a path or a piece of code.
-	commandPattern = words.Pattern(`^(?:\./\S+|[a-z][\w./-]* +[^=\s].*)$`)
+	commandPattern = text.LazyRegexp(`^(?:\./\S+|[a-z][\w./-]* +[^=\s].*)$`)
 )
 
 // inlineCommands records the commands that a line mentions in backticks. Their output is not known.

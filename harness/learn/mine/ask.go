@@ -10,12 +10,13 @@ import (
 	"github.com/autosure/autosure/harness/learn/history/shell"
 	"github.com/autosure/autosure/harness/learn/history/words"
 	"github.com/autosure/autosure/state/redact"
+	"github.com/autosure/autosure/state/text"
 )
 
 // leastFit is the share of a request's words that a workflow must have to be the one meant.
 const leastFit = 0.5
 
-var askPreamble = words.Pattern(
+var askPreamble = text.LazyRegexp(
 	`(?i)^(?:please +)?(?:(?:make|create|write|build|add) +(?:me +)?an? +(?:new +)?skill +` +
 		`(?:for|to|that|from|out of)|` +
 		`turn)\b|` +

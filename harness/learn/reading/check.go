@@ -1,10 +1,8 @@
 package reading
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -153,8 +151,8 @@ func hanCount(s string) (count int) {
 }
 
 var (
-	hostPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://([\w.-]*\w)`) })
-	codePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("`([^`]+)`") })
+	hostPattern = text.LazyRegexp(`://([\w.-]*\w)`)
+	codePattern = text.LazyRegexp("`([^`]+)`")
 )
 
 // Grounded reports whether a line that a model wrote brings in nothing of its own that could be acted

@@ -8,10 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/autosure/autosure/state/redact"
 	"github.com/autosure/autosure/state/text"
@@ -35,14 +33,10 @@ const (
 const maxComparedBytes = 16 << 20
 
 // moments matches times of day, durations and Unix times, which no two runs share.
-var moments = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\d\d:\d\d:\d\d(\.\d+)?|\b\d+(\.\d+)? ?(ns|µs|ms|s|seconds?)\b|\b[12]\d{9}\b`)
-})
+var moments = text.LazyRegexp(`\d\d:\d\d:\d\d(\.\d+)?|\b\d+(\.\d+)? ?(ns|µs|ms|s|seconds?)\b|\b[12]\d{9}\b`)
 
 // stamps matches dates and object ids, which a run today need not share with the record.
-var stamps = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\d{4}-?\d\d-?\d\d|\b[A-Z][a-z]{2} +\d{1,2}\b|\b\d\d:\d\d\b|\b[0-9a-f]{7,64}\b`)
-})
+var stamps = text.LazyRegexp(`\d{4}-?\d\d-?\d\d|\b[A-Z][a-z]{2} +\d{1,2}\b|\b\d\d:\d\d\b|\b[0-9a-f]{7,64}\b`)
 
 // lines gives output in the form in which it is compared: redacted like history, and without
 // colour, spacing, blank lines and moments.

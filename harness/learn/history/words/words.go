@@ -2,10 +2,8 @@
 package words
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -111,9 +109,4 @@ func Common(sets []Set) Set {
 		}
 	}
 	return common
-}
-
-// Pattern gives a regular expression that is compiled on first use, not at every start of the program.
-func Pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }
