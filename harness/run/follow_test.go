@@ -3,12 +3,14 @@ package run_test
 import (
 	"fmt"
 	"slices"
+	"testing"
 	"time"
 
 	"pgregory.net/rapid"
 
 	"github.com/autosure/autosure/harness/run"
 	"github.com/autosure/autosure/state"
+	"github.com/autosure/autosure/state/config"
 )
 
 // Follow is a person who asks for a pull request to be followed, or a step of its follower.
@@ -42,5 +44,17 @@ func (w *world) checkExchange() {
 	queued := slices.ContainsFunc(w.s.Messages, func(m state.Message) bool { return m.Command == open.Message.Command })
 	if w.s.Following.On && open.Set() && open.Round == 0 && !queued {
 		w.Fatalf("the exchange %+v has lost its message", open)
+	}
+}
+
+func TestAFollowersRebaseCannotBeWithdrawn(t *testing.T) {
+	rebase := state.Message{Command: "f", Amendment: state.Amendment{Onto: "onto"}}
+	s := after(started(config.Options{}), run.Rehearsed{}, run.Follow{},
+		run.Heard{Exchange: state.Exchange{Message: rebase}}, run.Withdraw{Command: "f"})
+	if !slices.Contains(s.Messages, rebase) {
+		t.Errorf("the open exchange has lost its message: %+v", s.Messages)
+	}
+	if after(s, run.Stop{}).Following.On {
+		t.Error("a stop does not end the following")
 	}
 }

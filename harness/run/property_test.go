@@ -396,7 +396,7 @@ func TestEveryHistoryKeepsThePromises(t *testing.T) {
 		t.Repeat(map[string]func(*rapid.T){
 			"": w.Check, "stop": w.Stop, "message": w.Message, "continue": w.Continue, "resume": w.Resume,
 			"spend": w.Spend, "crash": w.Crash, "leave": w.Leave, "begin": w.Begin, "end": w.End,
-			"edit": w.EditPlan, "amend": w.Amend, "follow": w.Follow,
+			"edit": w.EditPlan, "amend": w.Amend, "follow": w.Follow, "withdraw": w.Withdraw,
 			"round": func(t *rapid.T) { w.Begin(t); w.End(t) },
 			"rounds": func(t *rapid.T) {
 				for range 3 {

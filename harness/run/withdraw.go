@@ -18,6 +18,10 @@ func (e Withdraw) apply(t *transition) {
 		return
 	}
 	withdrawn := t.Messages[at]
+	if open := t.Following.Open; open.Set() && open.Message.Command == e.Command {
+		t.do(Refuse{fault.Usage("{1} needs that to follow its pull request; to end it, use: autosure stop {1}", t.ID)})
+		return
+	}
 	t.Messages = slices.Delete(slices.Clone(t.Messages), at, at+1)
 	t.Withdrawals++
 	if at == 0 {
