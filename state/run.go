@@ -216,8 +216,9 @@ type Message struct {
 }
 
 // Withdrawable reports whether a person sent the message, and so may take it back.
-func (m Message) Withdrawable() bool {
-	return m.Command != "" && !m.Feedback && m.Amendment.Adopt == ""
+func (r Run) Withdrawable(m Message) bool {
+	followers := m.Feedback || m.Command == r.Following.Open.Message.Command
+	return m.Command != "" && !followers && m.Amendment.Adopt == ""
 }
 
 // Key tells this run from any other that ever had its id.

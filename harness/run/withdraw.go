@@ -12,16 +12,12 @@ import (
 type Withdraw struct{ Command state.CommandID }
 
 func (e Withdraw) apply(t *transition) {
-	at := slices.IndexFunc(t.Messages, func(m state.Message) bool { return m.Command == e.Command && m.Withdrawable() })
-	if at < 0 {
-		t.do(Refuse{fault.Usage("that command does not wait in {1} now, so nothing changed", t.ID)})
+	at := slices.IndexFunc(t.Messages, func(m state.Message) bool { return m.Command == e.Command })
+	if at < 0 || !t.Withdrawable(t.Messages[at]) {
+		t.do(Refuse{fault.Usage("no such command of yours waits in {1} now, so nothing changed", t.ID)})
 		return
 	}
 	withdrawn := t.Messages[at]
-	if open := t.Following.Open; open.Set() && open.Message.Command == e.Command {
-		t.do(Refuse{fault.Usage("{1} needs that to follow its pull request; to end it, use: autosure stop {1}", t.ID)})
-		return
-	}
 	t.Messages = slices.Delete(slices.Clone(t.Messages), at, at+1)
 	t.Withdrawals++
 	if at == 0 {

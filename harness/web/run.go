@@ -54,7 +54,8 @@ type queued struct {
 	state.Message
 	Text string
 	// Begun says that its round is under way.
-	Begun bool
+	Begun        bool
+	Withdrawable bool
 }
 
 // summaryKey holds all that a summary depends on, so that a turn's progress does not make it again.
@@ -124,7 +125,8 @@ func (v *runView) addConversation(view state.View) error {
 		}
 		// No other round starts while a message waits.
 		since := func(a state.Activity) bool { return a.Round > 0 && a.Since.After(command.When) }
-		v.Queue = append(v.Queue, queued{message, command.Text, i == 0 && slices.ContainsFunc(v.Now, since)})
+		begun := i == 0 && slices.ContainsFunc(v.Now, since)
+		v.Queue = append(v.Queue, queued{message, command.Text, begun, run.Withdrawable(message)})
 	}
 	latest, err := view.Rounds(run.ID, run.Last, run.Last)
 	for _, round := range latest {
