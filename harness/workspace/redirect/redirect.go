@@ -21,17 +21,19 @@ type Redirection struct {
 	Checkouts []string // the first one that holds a path counts
 	Ignored   []string // folders in them that are used where they are, such as a .venv
 	Workspace string
-	Hooks     string // a folder for the start-up file of Python, which commands must be able to read
+	Hooks     string // a folder for Python's start-up file and for stubs, which commands must be able to read
+	// Lacking are programs for which no other on PATH may stand in.
+	Lacking []Program
 }
 
-// Install writes the start-up file.
+// Install writes the start-up file and the stubs.
 func (r Redirection) Install() error {
 	if err := os.MkdirAll(r.Hooks, 0o700); err != nil {
 		return err
 	}
 	roots := append([]string{r.Workspace}, r.Checkouts...)
 	paths := strings.Join(roots, "\x00") + "\x00\x00" + strings.Join(r.Ignored, "\x00")
-	return errors.Join(
+	return errors.Join(r.installStubs(),
 		state.WriteFile(filepath.Join(r.Hooks, "paths"), []byte(paths), false),
 		state.WriteFile(filepath.Join(r.Hooks, "sitecustomize.py"), sitecustomize, false))
 }
@@ -47,6 +49,9 @@ func (r Redirection) Environ(env []string) (changed []string) {
 		paths := strings.Split(value, ":")
 		for i, path := range paths {
 			paths[i] = r.counterpart(path)
+			if name == "PATH" && slices.ContainsFunc(r.Lacking, func(p Program) bool { return p.Entry == i }) {
+				paths[i] += ":" + r.stubs(i)
+			}
 		}
 		moved := strings.Join(paths, ":")
 		if name == "PYTHONPATH" {

@@ -30,7 +30,7 @@ func (c *Checks) Explain(
 	}
 	f := failure{Checks: c, commit: commit, cmd: cmd, failed: failed}
 	for _, blame := range []func(context.Context) (*fact.Fact, error){
-		f.blameQuoting, f.blameFence, f.blameFolder, f.blameBranch,
+		f.blameQuoting, f.blameProgram, f.blameFence, f.blameFolder, f.blameBranch,
 	} {
 		advice, err := blame(ctx)
 		if advice != nil || err != nil {

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -12,10 +13,41 @@ import (
 	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/harness/workspace"
 	"github.com/autosure/autosure/harness/workspace/mirror"
+	"github.com/autosure/autosure/harness/workspace/redirect"
 	"github.com/autosure/autosure/state/fact"
 	"github.com/autosure/autosure/state/fspath"
 	"github.com/autosure/autosure/state/text"
 )
+
+// lackingPrograms gives the checkout's ignored programs in whose place a check would start others, such as the system's
+// compiler for a pinned one, or an installed release for the project's own build.
+func (s *sandbox) lackingPrograms(ctx context.Context) []redirect.Program {
+	programs := s.redirection.Displaced(os.Getenv("PATH"))
+	if len(programs) == 0 {
+		return nil
+	}
+	var paths []string
+	for _, program := range programs {
+		paths = append(paths, "./"+program.Path)
+	}
+	ignored, err := s.provider.Project.Repo.WouldIgnore(ctx, paths...)
+	if err != nil {
+		return programs // git does not answer for a path in a submodule
+	}
+	return slices.DeleteFunc(programs, func(p redirect.Program) bool { return !slices.Contains(ignored, "./"+p.Path) })
+}
+
+// blameProgram finds a lacking program that the command tried to start.
+func (f failure) blameProgram(context.Context) (*fact.Fact, error) {
+	for _, program := range f.box.redirection.Lacking {
+		if strings.Contains(f.failed.Both, program.Complaint()) {
+			return fact.Of("Your PATH leads it to {1}, which git ignores, so only your checkout has it. "+
+				"If that is a tool, bring its folder along with --copy. If it is built from this project, "+
+				"have the check build it first.", text.ShellWord(program.Path)), nil
+		}
+	}
+	return nil, nil
+}
 
 // blameIgnored takes the paths that the command looked for and that only the checkout has. It tries the command with
 // stand-ins for those that it may need, and blames them if it then gets further. The others are only named.

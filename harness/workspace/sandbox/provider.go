@@ -108,7 +108,7 @@ func (p *Provider) acquire(ctx context.Context, pool string, commit git.Hash, ag
 	}
 	s.Workspace = space
 	s.sayNotices()
-	if err := cmp.Or(listed, s.redirect()); err != nil {
+	if err := cmp.Or(listed, s.redirect(ctx)); err != nil {
 		s.Release()
 		return nil, err
 	}
@@ -116,10 +116,13 @@ func (p *Provider) acquire(ctx context.Context, pool string, commit git.Hash, ag
 }
 
 // redirect has the sandbox's commands find its own code where they would find the checkout's.
-func (s *sandbox) redirect() error {
+func (s *sandbox) redirect(ctx context.Context) error {
 	s.redirection.Checkouts = s.provider.Project.Repo.Checkouts()
 	s.redirection.Workspace = fspath.Real(s.Dir)
 	s.redirection.Hooks = filepath.Join(filepath.Dir(s.redirection.Workspace), "python")
+	if s.forChecks {
+		s.redirection.Lacking = s.lackingPrograms(ctx)
+	}
 	return s.redirection.Install()
 }
 
