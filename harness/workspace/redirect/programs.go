@@ -25,8 +25,8 @@ func (p Program) Complaint() string {
 	return "autosure: PATH leads to " + p.Path + ", which git ignores and this workspace lacks"
 }
 
-// Displaced lists the checkout's programs that the workspace lacks, and for which a search of PATH would go on to
-// find others of the same names.
+// Displaced lists the checkout's programs for which a search of PATH would go on to find others of the same names,
+// whenever the workspace lacks them. One that it has now counts too, because a clean or a failed build removes it.
 func (r Redirection) Displaced(searchPath string) (programs []Program) {
 	entries := filepath.SplitList(searchPath)
 	for i, entry := range entries {
@@ -42,7 +42,7 @@ func (r Redirection) Displaced(searchPath string) (programs []Program) {
 		for _, file := range files {
 			hasIt := func(folder string) bool { return isProgram(filepath.Join(folder, file.Name())) }
 			hasAnother := func(later string) bool { return filepath.IsAbs(later) && hasIt(r.counterpart(later)) }
-			if hasIt(original) && !hasIt(moved) && slices.ContainsFunc(entries[i+1:], hasAnother) {
+			if hasIt(original) && slices.ContainsFunc(entries[i+1:], hasAnother) {
 				programs = append(programs, Program{i, filepath.Join(folder, file.Name())})
 			}
 		}

@@ -121,7 +121,9 @@ func (s *sandbox) install(
 	ctx context.Context, supervisor *process.Supervisor, tree git.Hash, round int,
 ) (check.Output, error) {
 	s.installed = ""
-	output, err := s.execute(ctx, supervisor, check.Command{Name: "setup", Line: s.setup, Round: round}, "")
+	bare := *s
+	bare.redirection.Lacking = nil // a set-up makes those programs, often with the system's: python3 -m venv .venv
+	output, err := bare.execute(ctx, supervisor, check.Command{Name: "setup", Line: s.setup, Round: round}, "")
 	if err != nil {
 		return output, err
 	}
