@@ -30,19 +30,18 @@ func (p Program) Complaint() string {
 func (r Redirection) Displaced(searchPath string) (programs []Program) {
 	entries := filepath.SplitList(searchPath)
 	for i, entry := range entries {
-		moved, original := r.counterpart(entry), entry
-		if !filepath.IsAbs(entry) {
-			moved, original = filepath.Join(r.Workspace, entry), filepath.Join(r.Checkouts[0], entry)
-		}
-		folder, inWorkspace := fspath.Rel(moved, r.Workspace)
+		original := r.absolute(entry)
+		folder, inWorkspace := fspath.Rel(r.counterpart(original), r.Workspace)
 		if !inWorkspace {
 			continue
 		}
 		files, _ := os.ReadDir(original) // PATH may name a folder that does not exist
 		for _, file := range files {
-			hasIt := func(folder string) bool { return isProgram(filepath.Join(folder, file.Name())) }
-			hasAnother := func(later string) bool { return filepath.IsAbs(later) && hasIt(r.counterpart(later)) }
-			if hasIt(original) && slices.ContainsFunc(entries[i+1:], hasAnother) {
+			own := filepath.Join(original, file.Name())
+			if !isProgram(own) {
+				continue
+			}
+			if next := r.search(entries[i+1:], file.Name()); next != "" && !r.sameTool(own, next) {
 				programs = append(programs, Program{i, filepath.Join(folder, file.Name())})
 			}
 		}
@@ -50,9 +49,44 @@ func (r Redirection) Displaced(searchPath string) (programs []Program) {
 	return programs
 }
 
+// search gives the program that a command in the workspace finds in these entries of PATH, or "".
+func (r Redirection) search(entries []string, name string) string {
+	for _, entry := range entries {
+		if path := filepath.Join(r.counterpart(r.absolute(entry)), name); isProgram(path) {
+			return path
+		}
+	}
+	return ""
+}
+
+// sameTool reports whether two paths lead to one program that is no build in a checkout.
+func (r Redirection) sameTool(a, b string) bool {
+	target := fspath.Real(a)
+	return target == fspath.Real(b) && r.counterpart(target) == target
+}
+
 func isProgram(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && !info.IsDir() && info.Mode()&0o111 != 0
+}
+
+// absolute gives the folder that an entry of PATH means at the top of the checkout.
+func (r Redirection) absolute(entry string) string {
+	if filepath.IsAbs(entry) {
+		return entry
+	}
+	return filepath.Join(r.Checkouts[0], entry)
+}
+
+// fallback gives what is searched after an entry of PATH, for the programs that the workspace lacks there.
+func (r Redirection) fallback(place int, entry string) []string {
+	if slices.ContainsFunc(r.Lacking, func(p Program) bool { return p.Entry == place }) {
+		return []string{r.stubs(place)}
+	}
+	if folder := r.absolute(entry); folder != entry && r.usedInPlace(fspath.Real(folder)) {
+		return []string{folder}
+	}
+	return nil
 }
 
 // stubs is the folder that follows an entry of PATH. A search reaches it unless the workspace has made its own program.

@@ -46,11 +46,11 @@ func (r Redirection) Environ(env []string) (changed []string) {
 		if !isSearchPath(name) || value == "" {
 			continue
 		}
-		paths := strings.Split(value, ":")
-		for i, path := range paths {
-			paths[i] = r.counterpart(path)
-			if name == "PATH" && slices.ContainsFunc(r.Lacking, func(p Program) bool { return p.Entry == i }) {
-				paths[i] += ":" + r.stubs(i)
+		var paths []string
+		for i, path := range strings.Split(value, ":") {
+			paths = append(paths, r.counterpart(path))
+			if name == "PATH" {
+				paths = append(paths, r.fallback(i, path)...)
 			}
 		}
 		moved := strings.Join(paths, ":")
@@ -74,8 +74,7 @@ func (r Redirection) counterpart(path string) string {
 		return path
 	}
 	resolved := fspath.Real(path)
-	holdsIt := func(folder string) bool { return fspath.Inside(resolved, folder) }
-	if holdsIt(r.Workspace) || slices.ContainsFunc(r.Ignored, holdsIt) {
+	if fspath.Inside(resolved, r.Workspace) || r.usedInPlace(resolved) {
 		return path
 	}
 	for _, checkout := range r.Checkouts {
@@ -84,4 +83,8 @@ func (r Redirection) counterpart(path string) string {
 		}
 	}
 	return path
+}
+
+func (r Redirection) usedInPlace(resolved string) bool {
+	return slices.ContainsFunc(r.Ignored, func(folder string) bool { return fspath.Inside(resolved, folder) })
 }
