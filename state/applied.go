@@ -63,11 +63,11 @@ func (p *Project) Undone(ctx context.Context, runs ...Run) (map[ID]git.Hash, err
 		runs = slices.DeleteFunc(runs, func(run Run) bool {
 			applied := run.Applied
 			discarded := applied.Uncommitted != "" && !p.EditedSince(applied.Commit, applied.Uncommitted)
-			if discarded || slices.Contains(gone, applied.Commit) {
+			left := discarded || slices.Contains(gone, applied.Commit)
+			if left {
 				undone[run.ID] = ""
-				return true
 			}
-			return applied.Commit == tip
+			return left
 		})
 		if err := p.findReverts(ctx, tip, runs, undone); err != nil {
 			return nil, err
@@ -76,7 +76,7 @@ func (p *Project) Undone(ctx context.Context, runs ...Run) (map[ID]git.Hash, err
 	return undone, nil
 }
 
-// findReverts notes the runs of which a commit was reverted in tip's history, after they were last applied.
+// findReverts notes the runs of which a commit is reverted in tip's history.
 func (p *Project) findReverts(ctx context.Context, tip git.Hash, runs []Run, found map[ID]git.Hash) error {
 	if len(runs) == 0 || tip == "" {
 		return nil
@@ -84,20 +84,37 @@ func (p *Project) findReverts(ctx context.Context, tip git.Hash, runs []Run, fou
 	oldest := slices.MinFunc(runs, func(a, b Run) int { return a.Started.Compare(b.Started) })
 	reverts, err := p.Repo.Reverts(ctx, tip, oldest.Started)
 	for _, revert := range reverts {
-		id := ParseEvent(revert.Of.Message).Run
+		id := ParseEvent(revert.Undone.Message).Run
 		at := slices.IndexFunc(runs, func(run Run) bool { return run.ID == id })
 		if at < 0 || found[id] != "" {
 			continue
 		}
-		earlier, err := p.Repo.IsAncestor(revert.By, runs[at].Applied.Commit)
+		mended, err := p.appliedAnew(*runs[at].Applied, revert)
 		if err != nil {
 			return err
 		}
-		if !earlier {
+		if !mended {
 			found[id] = revert.By
 		}
 	}
 	return err
+}
+
+// appliedAnew reports whether the last apply brought back what a revert took. It does so for a squash or another copy.
+// The run's own commits, merged or not, stay in the branch's history, so a later apply leaves them out.
+func (p *Project) appliedAnew(applied Applied, revert git.Revert) (bool, error) {
+	earlier, err := p.Repo.IsAncestor(revert.By, applied.Commit)
+	if err != nil || !earlier || !p.Repo.HasCommit(applied.Head) {
+		return earlier, err
+	}
+	work := revert.Of
+	if parents := revert.Undone.Parents; len(parents) > 1 {
+		work = parents[1]
+	} else if ParseEvent(revert.Undone.Message).Round == 0 {
+		return true, nil
+	}
+	own, err := p.Repo.IsAncestor(work, applied.Head)
+	return !own, err
 }
 
 // ConfirmApplied clears Applied in the runs whose kept work is not all in the checkout now.

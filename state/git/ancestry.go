@@ -58,8 +58,8 @@ func (r *Repo) Adding(ctx context.Context, tip, without Hash) ([]Hash, error) {
 
 // Revert is a commit that `git revert` made, with the commit that it undoes.
 type Revert struct {
-	By Hash
-	Of Commit
+	By, Of Hash
+	Undone Commit // the content of Of
 }
 
 var revertLine = text.LazyRegexp(`(?m)^This reverts commit ([0-9a-f]{7,40})\b`)
@@ -83,7 +83,7 @@ func (r *Repo) Reverts(ctx context.Context, tip Hash, since time.Time) (reverts 
 			if err != nil {
 				return nil, err
 			}
-			undone[hash], reverts = true, append(reverts, Revert{Hash(by), of})
+			undone[hash], reverts = true, append(reverts, Revert{Hash(by), hash, of})
 		}
 	}
 	return reverts, err
