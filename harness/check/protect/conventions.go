@@ -123,6 +123,9 @@ const (
 
 var ciFolders = globs{".github/workflows", ".github/actions", ".gitea/workflows", ".forgejo/workflows", ".gitlab/ci"}
 
+// IsRunnerModule reports whether a top-level Python module is a test runner, which a round may not supply.
+func IsRunnerModule(name string) bool { return among(name+".py", runnerPaths) }
+
 // standingRole names the files that configure a test runner or CI. Letter case is ignored, as on macOS.
 func standingRole(file string) Role {
 	file = strings.ToLower(file)

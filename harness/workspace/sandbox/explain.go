@@ -37,12 +37,12 @@ func (c *Checks) Explain(
 			return advice, err
 		}
 	}
-	switch failed.ExitCode {
-	case notFound:
+	switch {
+	case failed.ExitCode == notFound, lacksRunner(failed.Both):
 		return fact.Of("A program that it starts was not found. Correct the command, install the program, " +
 			"or have --setup install it. Checks start at the top of the repository, " +
 			"and get no file that git ignores unless --copy names it."), nil
-	case notExecutable:
+	case failed.ExitCode == notExecutable:
 		return fact.Of("A program that it starts is not executable. Set that with chmod +x, or start it with sh."), nil
 	}
 	return nil, nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/autosure/autosure/harness/check/protect"
 	"github.com/autosure/autosure/harness/shell"
 	"github.com/autosure/autosure/harness/workspace"
 	"github.com/autosure/autosure/state/config"
@@ -48,6 +49,16 @@ func (p *Provider) borrowEnvironment(name string) string {
 	}
 	return fmt.Sprintf("if [ ! -e %s ]; then mkdir -p %[1]s && %s %s/* %[1]s && echo '*' >%[1]s/.gitignore; fi",
 		shell.Quote("./"+name), bring, shell.Quote(filepath.Join(p.Project.Repo.Root, name)))
+}
+
+// lacksRunner reports whether output ends as `python -m RUNNER` does, with exit code 1, where that is not installed.
+// Any other missing module may be the one that the agent is to write.
+//
+//fact:verbatim Python's words
+func lacksRunner(output string) bool {
+	const complaint = ": No module named "
+	at := strings.LastIndex(output, complaint)
+	return at >= 0 && protect.IsRunnerModule(strings.TrimSpace(output[at+len(complaint):]))
 }
 
 // versionFiles gives the modules into which, as pyproject.toml says, an install writes the project's version.
