@@ -51,7 +51,7 @@ func (p *Provider) borrowEnvironment(name string) string {
 		shell.Quote("./"+name), bring, shell.Quote(filepath.Join(p.Project.Repo.Root, name)))
 }
 
-// lacksRunner reports whether output ends as `python -m RUNNER` does, with exit code 1, where that is not installed.
+// lacksRunner reports whether output ends as that of `python -m RUNNER` does where the runner is not installed.
 // Any other missing module may be the one that the agent is to write.
 //
 //fact:verbatim Python's words
